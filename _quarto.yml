@@ -9,7 +9,7 @@ format:
     theme: default
     toc: true
     css: styles.css
-    html-math-method: {method: katex, url: katex/}
+    html-math-method: {method: katex, url: /katex/}
     code-overflow: scroll
     grid: {sidebar-width: 260px, body-width: 950px, margin-width: 190px}
 

@@ -2,9 +2,9 @@
 
 __version__ = "0.1.0"
 
-from ._coding import code_report
-from ._decoding import decode
-from ._random_codes import make_code
+from ._codes.coding import code_report
+from ._codes.decoding import decode
+from ._codes.random_codes import make_code
 from .aecoc import AECOCClassifier
 from .annealing import AnnealedLinearClassifier
 from .ecoc import ECOCClassifier

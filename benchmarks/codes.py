@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsOneClassifier, OutputCodeClassifier
 
 from aecoc_nb import ECOCClassifier
-from aecoc_nb._decoding import DECODERS
+from aecoc_nb._codes.decoding import DECODERS
 from benchmarks.common import ALL_SETS, Split, scaled_folds
 
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]

@@ -14,7 +14,7 @@ return {{
   Header = leave_alone,
   Code = function(code)
     if public[code.text] then
-      return pandoc.Link(code, "reference.html#" .. code.text:lower()), false
+      return pandoc.Link(code, "/reference/reference.html#" .. code.text:lower()), false
     end
   end,
 }}

@@ -11,7 +11,7 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 @pytest.fixture(params=range(6), ids=["aecoc", "cv", "kernel", "ecoc", "annealed", "prototypes"])
 def estimator(request):
     """A fresh copy of each estimator in turn."""
-    from estimators import ESTIMATORS  # after the thread limits above
+    from examples import ESTIMATORS  # after the thread limits above
     from sklearn.base import clone
 
     return clone(ESTIMATORS[request.param])

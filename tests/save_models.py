@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import skops.io
-from estimators import ESTIMATORS, blobs
+from examples import ESTIMATORS, blobs
 from sklearn.base import clone
 
 import aecoc_nb

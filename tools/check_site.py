@@ -47,14 +47,15 @@ class Page(HTMLParser):
 
 
 def problems(site: Path) -> list[str]:
-    pages = {path.resolve(): Page(path) for path in site.glob("*.html")}
+    pages = {path.resolve(): Page(path) for path in site.rglob("*.html")}
     found = [] if pages else [f"{site} has no pages"]
     for path, page in pages.items():
         for link in set(page.links):
             url = urlsplit(link)
             if url.scheme or url.netloc:
                 continue
-            target = (path.parent / unquote(url.path).lstrip("/")).resolve() if url.path else path
+            folder = site if url.path.startswith("/") else path.parent
+            target = (folder / unquote(url.path).lstrip("/")).resolve() if url.path else path
             if not target.exists() or (
                 target in pages and unquote(url.fragment) not in pages[target].ids
             ):

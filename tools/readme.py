@@ -27,7 +27,7 @@ def render() -> tuple[str, bytes]:
                 )
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
-    return re.sub(r"\]\((\w+\.ipynb)", r"](nbs/\1", "\n\n".join(parts)) + "\n", picture
+    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", "\n\n".join(parts)) + "\n", picture
 
 
 if __name__ == "__main__":

@@ -1,0 +1,108 @@
+"""fit_dask on a real cluster of worker processes, on loopback."""
+
+import os
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from examples import blobs
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+from aecoc_nb import AECOCClassifier, ECOCClassifier, KernelAECOCClassifier
+from aecoc_nb.distributed import fit_dask, predict_dask
+
+pytestmark = pytest.mark.xdist_group("cluster")
+
+X, Y = blobs(n_rows=400)
+X, Y = X[np.argsort(Y)], np.array(list("abcd"))[np.sort(Y)]  # so most partitions lack classes
+CHUNKS = (0, 50, 1, 0, 149, 100, 100)
+MODELS = [
+    AECOCClassifier(pooling=0.2, class_weight="balanced"),
+    KernelAECOCClassifier(n_landmarks=60, class_weight={"b": 3}),
+]
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_arrays_with_weights(client, model):
+    weights = np.arange(400) % 3 * (np.arange(400) > 50)
+    rows = da.from_array(X, (CHUNKS, 2))
+    fitted = fit_dask(clone(model), rows, da.from_array(Y, 70), weights)
+    expected = clone(model).fit(X, Y, weights)
+    assert_allclose(fitted.predict_proba(X), expected.predict_proba(X), atol=1e-7)
+    assert_array_equal(predict_dask(fitted, rows).compute(), expected.predict(X))
+    assert_allclose(
+        predict_dask(fitted, rows, "transform").compute(), expected.transform(X), atol=1e-7
+    )
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+def test_folder_of_parquet_files(client, model, tmp_path):
+    table = pd.DataFrame(X, columns=list("vwxyz")).assign(label=Y)
+    for part, (start, size) in enumerate(zip(np.cumsum((0, *CHUNKS)), CHUNKS, strict=False)):
+        table[start : start + size].to_parquet(tmp_path / f"{part}.parquet", index=False)
+    lazy = dd.read_parquet(tmp_path)
+    fitted = fit_dask(clone(model), lazy.drop(columns="label"), lazy["label"])
+    rows = table.drop(columns="label")
+    expected = clone(model).fit(rows, Y)
+    assert list(fitted.feature_names_in_) == list("vwxyz")
+    assert_allclose(fitted.predict_proba(rows), expected.predict_proba(rows), atol=1e-7)
+    assert_array_equal(
+        predict_dask(fitted, lazy.drop(columns="label")).compute(), expected.predict(rows)
+    )
+
+
+def test_worker_lost_midway(client, tmp_path):
+    marker = tmp_path / "died"
+
+    def die_once(block, block_id=None):
+        if block_id[0] == 5 and not marker.exists():
+            marker.touch()
+            os._exit(1)
+        return block
+
+    rows = da.from_array(X, (40, -1)).map_blocks(die_once, meta=X[:0])
+    fitted = fit_dask(AECOCClassifier(), rows, da.from_array(Y, 40))
+    assert marker.exists()
+    assert_allclose(fitted.coef_, AECOCClassifier().fit(X, Y).coef_, atol=1e-8)
+
+
+def test_labels_and_a_weight_in_memory():
+    fitted = fit_dask(AECOCClassifier(), da.from_array(X, 50), pd.Series(Y, dtype=object), 2)
+    assert_allclose(fitted.coef_, AECOCClassifier(alpha=0.05).fit(X, Y).coef_, atol=1e-6)
+
+
+def test_prediction_is_lazy():
+    def unreadable(block):
+        raise OSError("read too soon")
+
+    rows = da.from_array(X, (100, -1)).map_blocks(unreadable, meta=X[:0])
+    assert predict_dask(AECOCClassifier().fit(X, Y), rows, "predict_proba").shape == (400, 4)
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "labels", "cause"),
+    [
+        (ECOCClassifier(), X, Y, "fit_dask takes"),
+        (AECOCClassifier(code="decoc"), X, Y, "needs the rows again"),
+        (KernelAECOCClassifier(laplacian_weight=1), X, Y, "all the rows at once"),
+        (AECOCClassifier(), X * np.nan, Y, "NaN"),
+        (AECOCClassifier(), X, Y[1:], "Inconsistent numbers"),
+        (AECOCClassifier(), X[:50], Y[:50], "only one class"),
+        (AECOCClassifier(max_memory_gb=1e-9), X, Y, "max_memory_gb"),
+    ],
+)
+def test_refusals_leave_the_estimator_unfitted(model, rows, labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit_dask(model, da.from_array(rows, (30, -1)), labels)
+    assert not hasattr(model, "n_features_in_")

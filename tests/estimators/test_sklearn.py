@@ -1,0 +1,39 @@
+"""scikit-learn's own estimator checks, with no expected failures."""
+
+import pytest
+from examples import ESTIMATORS
+from sklearn.utils import estimator_checks
+
+from aecoc_nb import AECOCClassifier, AECOCClassifierCV
+
+VARIANTS = [AECOCClassifier(trace_weight=1, decoder="loss_weighted", code="one_vs_all")]
+QUICK = [
+    AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2) if isinstance(e, AECOCClassifierCV) else e
+    for e in ESTIMATORS
+]
+
+
+@estimator_checks.parametrize_with_checks(QUICK + VARIANTS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_column_names(estimator):
+    estimator_checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize("transformer", [e for e in QUICK if hasattr(e, "transform")], ids=str)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_get_feature_names_out_error",
+    ],
+)
+def test_output_names(transformer, check):
+    getattr(estimator_checks, check)(type(transformer).__name__, transformer)

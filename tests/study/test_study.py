@@ -1,0 +1,237 @@
+"""`aecoc reproduce`, on small made-up files. OpenML is replaced by a function that fails."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.error import URLError
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris, load_wine
+from sklearn.linear_model import RidgeClassifier
+from sklearn.multiclass import OneVsOneClassifier
+
+from aecoc_nb._study import experiments as _experiments
+from aecoc_nb._study import findings as _findings
+from aecoc_nb._study import reproduce as _study
+from aecoc_nb._study.experiments import Trial, fold_data, plan, run_trial
+from aecoc_nb._study.published import MEAN_RANKS, published
+from aecoc_nb._study.ranks import ranks
+from aecoc_nb.datasets import list_datasets
+
+STORED = Path(__file__).parents[2] / "benchmarks/results/study"
+
+
+@pytest.fixture(autouse=True)
+def fetches(monkeypatch, tmp_path):
+    asked = []
+
+    def offline(data_id, **options):
+        asked.append(data_id)
+        raise URLError("no route")
+
+    monkeypatch.setattr("aecoc_nb.datasets.fetch_openml", offline)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "cache"))
+    monkeypatch.delenv("AECOC_DATA_DIR", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return asked
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """Stands in for the fits, where only the bookkeeping is under test, and lists the calls."""
+    done = []
+
+    def pretend(trial, X, y, seed):
+        done.append(trial)
+        scores = {"accuracy": 0.5 + len(trial.method) / 100, "fit_seconds": 1.0, "converged": True}
+        return trial._asdict() | scores
+
+    monkeypatch.setattr(_study, "run_trial", pretend)
+    return done
+
+
+def save(name, seed=0):
+    entry = list_datasets().loc[name]
+    y = np.arange(entry.rows) % entry.classes
+    X = np.random.default_rng(seed).normal(size=(entry.rows, entry.features)) + y[:, None]
+    pd.DataFrame(X).assign(label=y).to_csv(f"{name}.csv.gz", index=False)
+
+
+def reproduce(flags):
+    parser = argparse.ArgumentParser()
+    _study.add_arguments(parser)
+    return _study.run(parser.parse_args(["--jobs", "1", *flags.split()]))
+
+
+def output(name, part="paper"):
+    return Path("aecoc-results/study", part, name)
+
+
+def test_table_3_gives_its_printed_mean_ranks():
+    assert_allclose(ranks(published("table3")[0]).mean(), MEAN_RANKS["table3"], atol=5e-5)
+
+
+def test_test_rows_never_reach_the_scaling_or_imputation():
+    X, y = load_wine(return_X_y=True)
+    X[::5, 0], X[:, 1] = np.nan, np.arange(len(X))
+    trial = Trial("paper", "wine", "PCA", 2, 0)
+    before = fold_data(trial, X, y, 0)[0]
+    is_test = ~np.isin(X[:, 1], np.round(before[:, 1] * np.ptp(X[:, 1])))
+    assert is_test.sum() == 36
+    X[is_test] += 1000
+    assert_allclose(fold_data(trial, X, y, 0)[0], before)
+
+
+def test_row_cap_thins_training_rows_only():
+    y = np.arange(6000) % 4
+    _, _, train, test = fold_data(Trial("peers", "", "SVC", 0, 0), y[:, None] * 1.0, y, 0)
+    assert (list(np.bincount(train)), len(test)) == ([500] * 4, 2000)
+
+
+def test_one_vs_one_agrees_with_scikit_learn():
+    trial = Trial("paper", "iris", "one-vs-one", 2, 0)
+    X_train, X_test, y_train, _ = fold_data(trial, *load_iris(return_X_y=True), 0)
+    ours = _experiments.paper_model("one-vs-one", 2, 0).fit(X_train, y_train)
+    theirs = OneVsOneClassifier(RidgeClassifier(0.5)).fit(X_train, y_train)
+    assert list(ours.predict(X_test)) == list(theirs.predict(X_test))
+
+
+@pytest.mark.parametrize("beyond", [False, True])
+def test_every_method_learns_wine(beyond):
+    X, y = load_wine(return_X_y=True)
+    for trial in plan("wine", X, y, beyond):
+        if trial.fold == 0 and trial.d != 1:
+            result = run_trial(trial, X, y, 0)
+            assert result["accuracy"] > 0.85, trial
+            assert result.get("log_loss", 0) < 0.5, trial
+
+
+def test_two_jobs_give_the_results_of_one(capsys):
+    save("thyroid")
+    tables = []
+    for jobs in (1, 2):
+        assert reproduce(f"--data-dir . --datasets thyroid,Thyroid --jobs {jobs} --out {jobs}") == 0
+        tables.append(pd.read_csv(f"{jobs}/paper/folds.csv").filter(regex="^(?!.*seconds)"))
+    pd.testing.assert_frame_equal(*tables)
+    assert len(tables[0]) == 9 * 5
+    summary = pd.read_csv("2/paper/summary.csv").set_index(["dataset", "method"])
+    assert summary.published_accuracy["thyroid", "MFA"] == 0.9488
+    assert "(0.9488)" in capsys.readouterr().out
+    assert set(pd.read_csv("2/paper/claims.csv").verdict) == {"undecided"}
+    assert Path("2/paper/agreement.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_interrupted_run_resumes(trials, monkeypatch):
+    save("thyroid")
+    pretend = _study.run_trial
+
+    def interrupt(*arguments):
+        if len(trials) == 20:
+            raise KeyboardInterrupt
+        return pretend(*arguments)
+
+    monkeypatch.setattr(_study, "run_trial", interrupt)
+    assert reproduce("--data-dir . --datasets thyroid") == 130
+    monkeypatch.setattr(_study, "run_trial", pretend)
+    assert reproduce("--data-dir . --datasets thyroid") == 0
+    assert len(trials) == len(set(trials)) == 45
+
+    next(output("trials").iterdir()).write_text('{"cut sho')
+    assert reproduce("--data-dir . --datasets thyroid") == 0
+    assert len(trials) == 46
+
+
+def test_other_settings_data_or_versions_are_never_reused(trials, monkeypatch):
+    save("thyroid")
+    reproduce("--data-dir . --datasets thyroid")
+    reproduce("--data-dir . --datasets thyroid --seed 1")
+    save("thyroid", seed=1)
+    reproduce("--data-dir . --datasets thyroid")
+    monkeypatch.setattr(_study, "version", lambda name: "99")
+    reproduce("--data-dir . --datasets thyroid")
+    assert len(trials) == 4 * 45
+
+
+@pytest.mark.usefixtures("trials")
+def test_a_narrower_run_leaves_no_stale_output():
+    save("thyroid")
+    save("vowel")
+    reproduce("--data-dir . --datasets thyroid vowel")
+    assert output("ranks.csv").exists()
+    reproduce("--data-dir . --datasets vowel")  # the paper has no figure for it
+    assert not list(output("").glob("*.png"))
+    assert not output("ranks.csv").exists()
+    assert set(pd.read_csv(output("folds.csv")).dataset) == {"vowel"}
+
+
+def test_offline_runs_the_bundled_sets_and_says_so(trials, fetches, capsys):
+    assert reproduce("") == 0
+    assert len(fetches) == 1
+    assert {trial.dataset for trial in trials} == {"iris", "wine", "digits"}
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "bundled with scikit-learn for: iris, wine, digits" in printed
+    assert "usps.csv.gz" in printed
+    assert len(json.loads(output("run.json").read_text())["skipped"]) == 13
+
+
+@pytest.mark.usefixtures("trials")
+def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
+    save("thyroid")
+    pretend = _study.run_trial
+
+    def fail(trial, *arguments):
+        if (trial.method, trial.fold) == ("LPP", 3):
+            raise FloatingPointError("overflow")
+        return pretend(trial, *arguments)
+
+    monkeypatch.setattr(_study, "run_trial", fail)
+    assert reproduce("--data-dir . --datasets thyroid") == 1
+    assert "LPP failed on thyroid" in capsys.readouterr().out
+    assert len(pd.read_csv(output("folds.csv"))) == 40
+
+
+def test_past_the_paper(monkeypatch):
+    monkeypatch.setattr(_experiments, "N_FOLDS", {"peers": 2, "dimension": 2})
+    assert reproduce("--beyond --datasets iris") == 0
+    folds = pd.read_csv(output("folds.csv", "beyond"))
+    assert len(_findings.peer_table(folds).dropna()) == 10
+    assert list(_findings.dimension_table(folds).index) == ["d = 1", "d = 2"]
+    assert {path.stem for path in output("", "beyond").glob("*.png")} == {"cost", "dimensions"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--datasets irs", "got 'irs'. Choose from dermatology"),
+        ("--datasets ,", "Choose from"),
+        ("--jobs 0", "--jobs"),
+        ("--seed -1", "--seed"),
+        ("--data-dir absent", "is not a folder"),
+        ("--datasets glass", "glass.csv.gz"),
+        ("--datasets iris --out taken", "Cannot write to"),
+    ],
+)
+def test_user_errors(flags, message):
+    Path("taken").write_text("mine")
+    with pytest.raises(ValueError, match=message):
+        reproduce(flags)
+    assert not Path("aecoc-results").exists()
+    assert Path("taken").read_text() == "mine"
+
+
+@pytest.mark.parametrize("part", ["paper", "beyond"])
+def test_stored_results_are_one_whole_run(part):
+    record = json.loads((STORED / part / "run.json").read_text())
+    folds = pd.read_csv(STORED / part / "folds.csv")
+    assert (record["trials"], record["trials_reused"], record["failures"]) == (len(folds), 0, [])
+    assert record["sources"] == dict.fromkeys(folds.dataset, "file")
+
+
+def test_flags_need_no_matplotlib():
+    check = "import sys, aecoc_nb._study.reproduce; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
