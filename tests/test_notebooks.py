@@ -46,7 +46,7 @@ def test_inline_checks(notebook):
 
 def modules(root):
     """The source of each module, by its dotted name."""
-    paths = (root / "aecoc_nb").rglob("*.py")
+    paths = (path for path in (root / "aecoc_nb").rglob("*.py") if path.stem != "_modidx")
     return {
         ".".join(p.relative_to(root).with_suffix("").parts): p.read_text("utf-8") for p in paths
     }
