@@ -15,10 +15,16 @@ import aecoc_nb
 METHODS = ["decision_function", "predict_proba", "transform"]
 
 
+def saved_rows():
+    """The rows that the saved models were fitted to."""
+    X, y = blobs(n_rows=30, n_features=3, n_classes=3)
+    return X, np.array(["ash", "elm", "oak"])[y]
+
+
 def save(folder):
     folder.mkdir(parents=True)  # never overwrite a release's models
-    X, y = blobs(n_rows=30, n_features=3, n_classes=3)
-    y, rows = np.array(["ash", "elm", "oak"])[y], X[:5] + 0.1
+    X, y = saved_rows()
+    rows = X[:5] + 0.1
     models = {type(estimator).__name__: clone(estimator).fit(X, y) for estimator in ESTIMATORS}
     models["unsolved_stream"] = aecoc_nb.AECOCClassifier().partial_fit(X, y)
     models["paper_setting"] = aecoc_nb.AECOCClassifier(

@@ -2,27 +2,33 @@
 
 import ast
 import json
+import multiprocessing
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
+from notebook_runner import run_notebook
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(path for path in ROOT.glob("nbs/**/*.ipynb") if "checkpoint" not in path.name)
-RUN_NOTEBOOK = "import sys; from nbdev.test import test_nb; sys.exit(not test_nb(sys.argv[1])[0])"
+
+# Importing these takes longer than running most notebooks, so each run is forked after it.
+SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "pandas", "sklearn.datasets", "sklearn.svm"]
 
 # For each folder of notebooks: its private subpackage, and the folders that it may import.
-ESTIMATOR_FOLDERS = {"base", "codes", "aecoc", "annealing"}
+ESTIMATOR_FOLDERS = {"base", "codes", "aecoc", "annealing", "together"}
 LAYERS = {
     "base": ("_base", set()),
     "codes": ("_codes", {"base"}),
     "aecoc": ("_adaptive", {"base", "codes"}),
     "annealing": ("_annealed", {"base"}),
+    "together": ("_together", ESTIMATOR_FOLDERS - {"together"}),
     "study": ("_study", ESTIMATOR_FOLDERS),
     "workflow": ("_cli", ESTIMATOR_FOLDERS | {"study"}),
 }
@@ -38,10 +44,13 @@ def test_notebooks_are_found():
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=short_name)
 def test_inline_checks(notebook):
-    run = subprocess.run(
-        [sys.executable, "-c", RUN_NOTEBOOK, notebook], cwd=ROOT, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stderr
+    """Each notebook runs alone, in a process of its own."""
+    method = "forkserver" if sys.platform == "linux" else "spawn"
+    context = multiprocessing.get_context(method)
+    context.set_forkserver_preload(SLOW_IMPORTS)
+    with ProcessPoolExecutor(1, context) as process:
+        passed, report = process.submit(run_notebook, notebook).result()
+    assert passed, report
 
 
 def modules(root):

@@ -1,8 +1,10 @@
-"""The public names and signatures are those on record, and each parameter is documented."""
+"""The public names and signatures are those on record, documented, and shown in examples."""
 
 import argparse
+import doctest
 import inspect
 import pkgutil
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -52,7 +54,27 @@ def test_surface_is_on_record():
     assert sorted(surface()) == Path(__file__).with_name("public_api.txt").read_text().splitlines()
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+def documented():
+    """Each public class and function, and each method of ours, once."""
+    items = {item.__qualname__: item for item in PUBLIC.values()}
+    for item in filter(inspect.isclass, PUBLIC.values()):
+        for name, method in inspect.getmembers(item, inspect.isroutine):
+            if not name.startswith("_") and method.__module__.startswith("aecoc_nb"):
+                items[f"{item.__name__}.{name}"] = method
+    return items
+
+
+@pytest.mark.parametrize("name", documented())
 def test_every_parameter_is_documented(name):
-    item = PUBLIC[name]
-    assert [p for p in signature(item).parameters if f"`{p}`" not in item.__doc__] == []
+    item = documented()[name]
+    entries = re.findall(r"^\**(\w+)(?: : .+)?\n {4}\S", inspect.getdoc(item), re.MULTILINE)
+    assert signature(item).parameters.keys() - {"self", *entries} == set()
+
+
+@pytest.mark.parametrize("name", [name for name in documented() if "." not in name])
+def test_every_name_has_an_example_that_runs(name):
+    text = inspect.getdoc(documented()[name])
+    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
+    assert result.attempted > 0
+    assert result.failed == 0

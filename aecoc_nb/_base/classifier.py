@@ -22,7 +22,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .saved_state import from_plain, to_plain
 from .types import Array, Matrix, MatrixLike
 
-# %% ../../nbs/base/06_classifier.ipynb #db491f01
+# %% ../../nbs/base/06_classifier.ipynb #5647ac1d
 State = dict[str, Any]  # an estimator's attributes, by name
 SAVED_FORMAT = 2  # release 0.1.0 wrote format 1, and did not mark it
 TIED_SCORES = 1e-12
@@ -108,7 +108,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
         if saved_format > SAVED_FORMAT:
             raise ValueError("This model was saved by a later release. Upgrade aecoc_nb.")
         state = {name: from_plain(value) for name, value in state.items() if name != "_format"}
-        vars(self).update(defaults | state)
+        self.__dict__.update(defaults | state)
         if saved_format < SAVED_FORMAT and "classes_" in state:
             self._migrate(saved_format)
 

@@ -7,16 +7,18 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['MAX_COMPLETE_COLUMNS', 'FIXED_CODES', 'one_vs_one', 'one_vs_all', 'ordinal', 'leading_sign', 'has_both_signs',
-           'complete', 'check_code', 'row_distances', 'code_report', 'side_matrix', 'learners_of']
+           'complete', 'Design', 'check_code', 'row_distances', 'code_report', 'side_matrix', 'learners_of',
+           'class_pairs']
 
-# %% ../../nbs/codes/01_coding.ipynb #1aa6058b
+# %% ../../nbs/codes/01_coding.ipynb #241d3594
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .._base.types import Array
+from .._base.types import Array, Sparse
 
 # %% ../../nbs/codes/01_coding.ipynb #5c803d90
 def one_vs_one(n_classes: int) -> Array:
@@ -35,7 +37,7 @@ def one_vs_all(n_classes: int) -> Array:
 def ordinal(n_classes: int) -> Array:
     return 2 * np.tri(n_classes, n_classes - 1, k=-1, dtype=np.int8) - 1
 
-# %% ../../nbs/codes/01_coding.ipynb #07345d12
+# %% ../../nbs/codes/01_coding.ipynb #2c8a28a3
 MAX_COMPLETE_COLUMNS = 32_767
 
 
@@ -55,20 +57,23 @@ def complete(n_classes: int, symbols: tuple[int, ...]) -> Array:
     return columns[:, has_both_signs(columns) & (leading_sign(columns) > 0)]
 
 
-# For each name: the design, and its number of columns, both as functions of C.
-FIXED_CODES: dict[str, tuple[Callable[[int], Array], Callable[[int], int]]] = {
-    "one_vs_one": (one_vs_one, lambda C: C * (C - 1) // 2),
-    "one_vs_all": (one_vs_all, lambda C: 1 if C == 2 else C),
-    "ordinal": (ordinal, lambda C: C - 1),
-    "binary_complete": (lambda C: complete(C, (1, -1)), lambda C: 2 ** (C - 1) - 1),
-    "ternary_complete": (
-        lambda C: complete(C, (1, 0, -1)),
-        lambda C: (3**C - 2 ** (C + 1) + 1) // 2,
+class Design(NamedTuple):
+    build: Callable[[int], Array]  # the code for C classes
+    length: Callable[[int], int]  # its number of columns
+
+
+FIXED_CODES = {
+    "one_vs_one": Design(one_vs_one, lambda C: C * (C - 1) // 2),
+    "one_vs_all": Design(one_vs_all, lambda C: 1 if C == 2 else C),
+    "ordinal": Design(ordinal, lambda C: C - 1),
+    "binary_complete": Design(lambda C: complete(C, (1, -1)), lambda C: 2 ** (C - 1) - 1),
+    "ternary_complete": Design(
+        lambda C: complete(C, (1, 0, -1)), lambda C: (3**C - 2 ** (C + 1) + 1) // 2
     ),
 }
 
-# %% ../../nbs/codes/01_coding.ipynb #e392351c
-def check_code(code: Any, n_classes: int | None = None) -> Array:
+# %% ../../nbs/codes/01_coding.ipynb #5d353a71
+def check_code(code: ArrayLike, n_classes: int | None = None) -> Array:
     "A validated int8 copy of a user's code matrix."
     code = np.asarray(code)
     if code.ndim != 2 or code.size == 0 or code.dtype.kind not in "iuf":
@@ -93,24 +98,34 @@ def check_code(code: Any, n_classes: int | None = None) -> Array:
             )
     return code
 
-# %% ../../nbs/codes/01_coding.ipynb #a9c0eb29
+# %% ../../nbs/codes/01_coding.ipynb #49694375
 def row_distances(code: Array) -> Array:
     "For each pair of classes, the number of columns that oppose them."
     signed = code.astype(np.float32)
     return ((np.abs(signed) @ np.abs(signed).T - signed @ signed.T) / 2).astype(int)
 
-
-def code_report(code: Any) -> dict[str, Any]:
+# %% ../../nbs/codes/01_coding.ipynb #761f5c35
+def code_report(code: ArrayLike) -> dict[str, Any]:
     """Measure how far apart a code's rows are, and how many wrong votes it corrects.
 
-    **Parameters**
+    Parameters
+    ----------
+    code : array-like of shape (n_classes, n_columns)
+        A matrix of -1, 0 and +1, such as a model's `code_book_`.
 
-    - `code`: a classes × columns matrix of -1, 0 and +1, such as a model's `code_book_`.
+    Returns
+    -------
+    dict
+        `n_classes`, `n_columns`, `row_distances` (for each pair of classes, the number of columns
+        that oppose them), `min_distance`, `mean_distance` and `errors_corrected`. The last is
+        guaranteed under the `"attenuated_euclidean"` decoder, and under `"hamming"` when all rows
+        have equally many zeros.
 
-    **Returns** a dict of `n_classes`, `n_columns`, `row_distances` (for each pair of classes, the
-    number of columns that oppose them), `min_distance`, `mean_distance` and `errors_corrected`.
-    The last is guaranteed under the `"attenuated_euclidean"` decoder, and under `"hamming"` when
-    all rows have equally many zeros.
+    Examples
+    --------
+    >>> from aecoc_nb import code_report, make_code
+    >>> code_report(make_code("binary_complete", 5))["errors_corrected"]
+    3
     """
     code = check_code(code)
     distances = row_distances(code)
@@ -124,8 +139,8 @@ def code_report(code: Any) -> dict[str, Any]:
         "errors_corrected": max(0, int(between.min() - 1) // 2),
     }
 
-# %% ../../nbs/codes/01_coding.ipynb #fefabba8
-def side_matrix(code: Array) -> Any:
+# %% ../../nbs/codes/01_coding.ipynb #bd15576a
+def side_matrix(code: Array) -> Sparse:
     "The sparse matrix [code == +1, code == -1]."
     rows, columns = np.nonzero(code)
     sides = columns + code.shape[1] * (code[rows, columns] < 0)
@@ -133,8 +148,13 @@ def side_matrix(code: Array) -> Any:
     return sparse.csr_array((np.ones(len(rows)), (rows, sides)), shape=shape)
 
 
-def learners_of(sides: Any, label: int) -> tuple[Array, Array]:
+def learners_of(sides: Sparse, label: int) -> tuple[Array, Array]:
     "The columns that know a class, and its sign in each."
     own_sides = sides.indices[sides.indptr[label] : sides.indptr[label + 1]]
     negative, columns = np.divmod(own_sides, sides.shape[1] // 2)
     return columns, 1 - 2 * negative
+
+
+def class_pairs(sides: Sparse) -> Array | None:
+    "The +1 and the -1 class of each column (2 × L), or None if some column has more than two."
+    return sides.tocsc().indices.reshape(2, -1) if sides.nnz == sides.shape[1] else None

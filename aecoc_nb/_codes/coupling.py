@@ -6,23 +6,20 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MAX_EXPONENT', 'couple_pairs', 'pairwise_winners', 'couple_evidence', 'couple', 'fit_sigmoid']
+__all__ = ['MAX_EXPONENT', 'couple_pairs', 'couple_evidence', 'couple', 'fit_sigmoid']
 
-# %% ../../nbs/codes/03_coupling.ipynb #640bae08
-from collections.abc import Callable
-from typing import Any
-
+# %% ../../nbs/codes/03_coupling.ipynb #81aebb80
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from .._base.types import Array
+from .._base.types import Array, Sparse
 
-# %% ../../nbs/codes/03_coupling.ipynb #fb911377
+# %% ../../nbs/codes/03_coupling.ipynb #abeef328
 MAX_EXPONENT = 600  # e**600 leaves room to add up any number of terms
 
 
-def couple_pairs(log_odds: Array, sides: Any) -> Array:
+def couple_pairs(log_odds: Array, sides: Sparse) -> Array:
     "Log probabilities (C × n) from the log odds (L × n) of a one-vs-one code."
     odds_against = np.empty((2, *log_odds.shape))
     on_plus_side, on_minus_side = odds_against
@@ -31,41 +28,8 @@ def couple_pairs(log_odds: Array, sides: Any) -> Array:
     np.reciprocal(on_minus_side, out=on_plus_side)  # cheaper than a second exponential
     return -np.log1p(sides @ odds_against.reshape(sides.shape[1], -1))
 
-# %% ../../nbs/codes/03_coupling.ipynb #cafe1008
-def pairwise_winners(
-    contests: Callable[[int, Array], Array], guesses: Array, n_classes: int, only_test: bool = False
-) -> Array:
-    """The class that `couple_pairs` would rank first in each row, or -1 where it is nearly a tie.
-
-    `contests(c, rows)` gives the log odds of class c against each class (rows × C).
-    `guesses` are the classes to try first: they change the work, and not the result.
-    With `only_test`, a row stops at any class that beats its guess.
-    """
-    n_rows = len(guesses)
-    rows, candidates, bounds = np.arange(n_rows), guesses, np.ones((n_rows, 1))
-    best, winners = np.full(n_rows, np.inf), np.full(n_rows, -1)
-    while len(rows):
-        order = np.argsort(candidates.astype(np.min_scalar_type(n_classes)), kind="stable")
-        rows, candidates, each = rows[order], candidates[order], np.arange(len(rows))
-        edges = np.searchsorted(candidates, np.arange(n_classes + 1))
-        groups = np.flatnonzero(np.diff(edges)).tolist()
-        odds = np.concatenate([contests(c, rows[edges[c] : edges[c + 1]]) for c in groups])
-        np.exp(np.clip(odds, -MAX_EXPONENT, MAX_EXPONENT, out=odds), out=odds)
-        odds[each, candidates] = np.inf  # no term in its own sum, and never a candidate again
-        total, before = 1 + (1 / odds) @ np.ones(n_classes), best[rows]
-        winners[rows[total <= before * (1 + 1e-6)]] = -1  # a near-tie, unless clearly better
-        is_better = total < before * (1 - 1e-6)
-        winners[rows[is_better]], best[rows] = candidates[is_better], np.minimum(total, before)
-        odds += bounds.take(order, axis=0)
-        candidates = odds.argmin(axis=1)
-        is_open = odds[each, candidates] <= best[rows] * (1 + 1e-6)
-        if only_test:
-            is_open &= ~is_better | (winners[rows] == guesses[rows])
-        rows, candidates, bounds = rows[is_open], candidates[is_open], odds[is_open]
-    return winners
-
-# %% ../../nbs/codes/03_coupling.ipynb #ac780d99
-def couple_evidence(log_odds: Array, sides: Any, priors: Array) -> Array:
+# %% ../../nbs/codes/03_coupling.ipynb #c5954ed0
+def couple_evidence(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     "Log probabilities (C × n), up to a shift, from the log odds (L × n) of any code."
     side_weights = (priors @ sides).reshape(2, -1)
     log_shares = np.log(side_weights / side_weights.sum(axis=0)).reshape(-1, 1)
@@ -75,17 +39,18 @@ def couple_evidence(log_odds: Array, sides: Any, priors: Array) -> Array:
     return np.log(priors)[:, None] + sides @ evidence / mean_distance
 
 
-def couple(log_odds: Array, sides: Any, priors: Array) -> Array:
+def couple(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     "Log probabilities, up to a shift, by the rule that suits the code."
     n_classes = len(priors)
     if sides.nnz == sides.shape[1] == n_classes * (n_classes - 1):
         return couple_pairs(log_odds, sides)
     return couple_evidence(log_odds, sides, priors)
 
-# %% ../../nbs/codes/03_coupling.ipynb #e03ae791
+# %% ../../nbs/codes/03_coupling.ipynb #0425acae
 def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, float]:
     "The slope and offset that turn scores into log odds."
-    n_plus, n_minus = weights @ is_plus, weights @ ~is_plus
+    n_plus = weights @ is_plus
+    n_minus = weights @ ~is_plus
     targets = np.where(is_plus, (n_plus + 1) / (n_plus + 2), 1 / (n_minus + 2))
     shares = weights / weights.sum()
     centre = shares @ scores

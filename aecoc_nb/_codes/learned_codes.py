@@ -6,20 +6,23 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows', 'similarity_table', 'information_form', 'floating_search',
-           'grow_forest', 'confusion', 'ecoc_one']
+__all__ = ['SAMPLE_SIZE', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows', 'by_class',
+           'similarity_table', 'information_form', 'floating_search', 'grow_forest', 'confusion', 'ecoc_one']
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #7a8367db
+# %% ../../nbs/codes/05_learned_codes.ipynb #38101ce5
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .._base.types import Array
+from .._base.types import Array, Rng, Sparse
 from .decoding import decode
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #4a53d7e6
+# %% ../../nbs/codes/05_learned_codes.ipynb #4c15cfa2
+SAMPLE_SIZE = 3000  # their distances take 72 MB
+
+
 class Sample(NamedTuple):
     labels: Array  # (n,)
     weights: Array  # (n,)
@@ -28,13 +31,15 @@ class Sample(NamedTuple):
     train: Callable[[Array], Array]
 
 
-def shuffled_ranks(labels: Array, rng: Any) -> Array:
+def shuffled_ranks(labels: Array, rng: Rng) -> Array:
     "Each row's place in a random ordering of its own class."
     order = np.lexsort((rng.random(len(labels)), labels))
     return np.argsort(order) - np.searchsorted(labels[order], labels)
 
 
-def sample_rows(labels: Array, weights: Array, rng: Any, size: int = 3000) -> tuple[Array, Array]:
+def sample_rows(
+    labels: Array, weights: Array, rng: Rng, size: int = SAMPLE_SIZE
+) -> tuple[Array, Array]:
     "About `size` rows at most, and their weights."
     rows = np.flatnonzero(weights > 0)
     if len(rows) > size:
@@ -42,9 +47,14 @@ def sample_rows(labels: Array, weights: Array, rng: Any, size: int = 3000) -> tu
     scales = np.bincount(labels, weights) / np.bincount(labels[rows], weights[rows])
     return rows, weights[rows] * scales[labels[rows]]
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #a7771de4
+# %% ../../nbs/codes/05_learned_codes.ipynb #ededa1b1
+def by_class(labels: Array, weights: Array) -> Sparse:
+    "The classes × rows matrix that adds up each class's weighted rows."
+    return sparse.csr_array((weights, (labels, np.arange(len(labels)))))
+
+
 def similarity_table(sample: Sample) -> Array:
-    membership = sparse.csr_array((sample.weights, (sample.labels, np.arange(len(sample.labels)))))
+    membership = by_class(sample.labels, sample.weights)
     similarity = np.exp(sample.squared_distances / -(sample.squared_distances.max() or 1))
     return membership @ (membership @ similarity).T
 
@@ -55,11 +65,14 @@ def information_form(table: Array, counts: Array) -> Array:
     half = table - np.outer(table.sum(axis=1), shares)
     return 2 * (half - np.outer(shares, half.sum(axis=0))) / counts.sum() ** 2
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #9ad1f563
+# %% ../../nbs/codes/05_learned_codes.ipynb #e0118bd3
 def floating_search(Q: Array) -> Iterator[tuple[float, Array]]:
     "The splits met on the way, each with its value."
-    side, pull, value = np.zeros(len(Q), dtype=bool), np.zeros(len(Q)), 0.0
-    best_of_size, rounding = np.full(len(Q), -np.inf), 1e-12 * np.abs(Q).max()
+    side = np.zeros(len(Q), dtype=bool)
+    pull = np.zeros(len(Q))
+    value = 0.0
+    best_of_size = np.full(len(Q), -np.inf)
+    rounding = 1e-12 * np.abs(Q).max()
     while (size := side.sum()) < len(Q) - 1:
         after_move = value + np.diag(Q) + np.where(side, -2, 2) * pull
         moved = np.where(side, after_move, -np.inf).argmax()
@@ -71,9 +84,10 @@ def floating_search(Q: Array) -> Iterator[tuple[float, Array]]:
         best_of_size[side.sum()] = max(value, best_of_size[side.sum()])
         yield value, side.copy()
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #9c5dd5b8
+# %% ../../nbs/codes/05_learned_codes.ipynb #c1c95754
 def grow_forest(sample: Sample, n_trees: int) -> Array:
-    table, counts = similarity_table(sample), np.bincount(sample.labels, sample.weights)
+    table = similarity_table(sample)
+    counts = np.bincount(sample.labels, sample.weights)
     columns: dict[bytes, Array] = {}
 
     def split(classes: Array) -> Array:
@@ -91,12 +105,13 @@ def grow_forest(sample: Sample, n_trees: int) -> Array:
         nodes += [part for sign in (-1, 1) if len(part := np.flatnonzero(column == sign)) > 1]
     return np.column_stack(list(columns.values()))
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #eb96fb4f
+# %% ../../nbs/codes/05_learned_codes.ipynb #2ad2e99c
+TOLERABLE_ERROR = 0.05
+
+
 def confusion(code: Array, scores: Array, sample: Sample, held_out: Array) -> Array:
     "The share of rows of each class given to each other class, blending both parts."
-    trained = sparse.csr_array(
-        (sample.weights * ~held_out, (sample.labels, np.arange(len(scores))))
-    )
+    trained = by_class(sample.labels, sample.weights * ~held_out)
     accuracy = trained @ (np.sign(scores) == code[sample.labels])  # `decode` scales each row
     predicted = decode(scores, code, "loss_weighted", accuracy=accuracy).argmax(axis=1)
     part_totals = np.bincount(held_out, sample.weights)
@@ -106,7 +121,7 @@ def confusion(code: Array, scores: Array, sample: Sample, held_out: Array) -> Ar
     return mistakes
 
 
-def ecoc_one(sample: Sample, rng: Any) -> Array:
+def ecoc_one(sample: Sample, rng: Rng) -> Array:
     held_out = shuffled_ranks(sample.labels, rng) % 7 == 3  # never a class's first rows
     code = grow_forest(sample, n_trees=1)
     scores = np.column_stack([sample.train(column[sample.labels] * ~held_out) for column in code.T])
@@ -116,7 +131,7 @@ def ecoc_one(sample: Sample, rng: Any) -> Array:
         untried[tuple(np.flatnonzero(column))] = False
     for _ in range(2 * len(code)):
         confused = (mistakes + mistakes.T) * untried
-        if mistakes.sum() <= 0.05 or not confused.any():
+        if mistakes.sum() <= TOLERABLE_ERROR or not confused.any():
             break
         pair = np.unravel_index(confused.argmax(), confused.shape)
         untried[pair] = False
@@ -124,14 +139,13 @@ def ecoc_one(sample: Sample, rng: Any) -> Array:
         column[list(pair)] = 1, -1
         new_scores = np.column_stack([scores, sample.train(column[sample.labels] * ~held_out)])
         new_code = np.column_stack([code, column])
-        if (
-            new_mistakes := confusion(new_code, new_scores, sample, held_out)
-        ).sum() < mistakes.sum():
+        new_mistakes = confusion(new_code, new_scores, sample, held_out)
+        if new_mistakes.sum() < mistakes.sum():
             code, scores, mistakes = new_code, new_scores, new_mistakes
     return code
 
 
-LEARNED_CODES: dict[str, Callable[[Sample, Any], Array]] = {
+LEARNED_CODES: dict[str, Callable[[Sample, Rng], Array]] = {
     "decoc": lambda sample, rng: grow_forest(sample, n_trees=1),
     "forest": lambda sample, rng: grow_forest(sample, n_trees=3),
     "ecoc_one": ecoc_one,

@@ -41,13 +41,20 @@ def test_alpha_for_each_column():
         assert_allclose(coef, Ridge(alpha).fit(X[used], column[y][used]).coef_, atol=1e-9)
 
 
-def test_restarts_never_do_worse():
-    X, y = load_digits(return_X_y=True)
-    ends = [
-        AECOCClassifier(1, n_init=n, random_state=0).fit(X, y).objective_path_[-1]
-        for n in (1, 2, 8)
-    ]
-    assert ends[0] >= ends[1] >= ends[2]
+def test_more_starts_escape_a_local_minimum():
+    """Eight classes have many orders along a line, and each order is a local minimum."""
+    ends = {1: [], 2: [], 12: []}
+    for seed in range(8):
+        X, y = blobs(seed, n_rows=160, n_features=5, n_classes=8)
+        X += 2 * np.array([X[y == c].mean(axis=0) for c in range(8)])[y]
+        for n_init, values in ends.items():
+            model = AECOCClassifier(1, n_init=n_init, random_state=0).fit(X, y)
+            values.append(model.objective_path_[-1])
+    one, two, twelve = np.array(list(ends.values()))
+    assert (one >= two).all()
+    assert (two >= twelve).all()
+    assert (one > 1.01 * two).any()
+    assert (two > 1.01 * twelve).any()
 
 
 def test_too_few_iterations_warn():

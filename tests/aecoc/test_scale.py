@@ -50,7 +50,7 @@ def test_any_batches_end_in_the_batch_model(declared, options):
 def test_partial_fit_continues_a_fit_and_a_pickle_with_one_solve():
     X, y = blobs()
     stream = AECOCClassifier().fit(X[:30], y[:30])
-    with patch("aecoc_nb._adaptive.subspace_classifier.fit_subspace", wraps=fit_subspace) as solve:
+    with patch("aecoc_nb._adaptive.solve.fit_subspace", wraps=fit_subspace) as solve:
         for row in range(30, 90):
             stream = pickle.loads(pickle.dumps(stream.partial_fit(X[[row]], y[[row]])))
         stream.predict(X), stream.transform(X)

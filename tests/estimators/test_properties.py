@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from aecoc_nb import AnnealedPrototypeClassifier
-from aecoc_nb._adaptive.moments import class_moments, merge
+from aecoc_nb._adaptive.moments import Rows, class_moments, merge
 
 
 @pytest.fixture(params=range(3))
@@ -35,15 +35,17 @@ def probabilities(estimator, X, y, folds, rows, weights=None):
     return model.fit(X, y, sample_weight=weights).predict_proba(rows)
 
 
-def assert_same(first, second):
-    assert_allclose(first, second, atol=2e-3)
+def assert_same(estimator, first, second, rounding=1e-10):
+    """Only the prototypes' descent ends short of rounding error, by about 4e-6."""
+    tolerance = 3e-5 if isinstance(estimator, AnnealedPrototypeClassifier) else rounding
+    assert_allclose(first, second, rtol=0, atol=tolerance)
 
 
 def test_row_order(estimator, problem):
     X, y, folds, rng = problem
     order = rng.permutation(len(y))
     shuffled = probabilities(estimator, X[order], y[order], folds[order], X)
-    assert_same(shuffled, probabilities(estimator, X, y, folds, X))
+    assert_same(estimator, shuffled, probabilities(estimator, X, y, folds, X))
 
 
 def test_column_order(estimator, problem):
@@ -52,7 +54,9 @@ def test_column_order(estimator, problem):
     X, y, folds, rng = problem
     moved = X[:, rng.permutation(X.shape[1])]
     assert_same(
-        probabilities(estimator, moved, y, folds, moved), probabilities(estimator, X, y, folds, X)
+        estimator,
+        probabilities(estimator, moved, y, folds, moved),
+        probabilities(estimator, X, y, folds, X),
     )
 
 
@@ -60,15 +64,14 @@ def test_relabelling(estimator, problem):
     X, y, folds, rng = problem
     names = np.roll(np.arange(y.max() + 1), rng.integers(1, y.max() + 1))
     renamed = probabilities(estimator, X, names[y], folds, X)
-    assert_same(renamed[:, names], probabilities(estimator, X, y, folds, X))
+    assert_same(estimator, renamed[:, names], probabilities(estimator, X, y, folds, X))
 
 
 def test_shift(estimator, problem):
     X, y, folds, rng = problem
-    far = X + 1e6 * rng.normal(size=X.shape[1])
-    assert_same(
-        probabilities(estimator, far, y, folds, far), probabilities(estimator, X, y, folds, X)
-    )
+    far = X + 1e6 * rng.normal(size=X.shape[1])  # which costs the rows six digits
+    shifted = probabilities(estimator, far, y, folds, far)
+    assert_same(estimator, shifted, probabilities(estimator, X, y, folds, X), rounding=1e-8)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
@@ -77,7 +80,7 @@ def test_weights_are_repeats(estimator, problem, class_weight):
     times = rng.integers(4, size=len(y))
     estimator.set_params(class_weight=class_weight)
     repeated = probabilities(estimator, *(a.repeat(times, axis=0) for a in (X, y, folds)), X)
-    assert_same(probabilities(estimator, X, y, folds, X, times), repeated)
+    assert_same(estimator, probabilities(estimator, X, y, folds, X, times), repeated)
 
 
 @settings(derandomize=True, deadline=None, max_examples=50, database=None)
@@ -86,10 +89,14 @@ def test_merged_moments(seed, n_parts, offset):
     (X, y), rng = blobs(seed, n_rows=40), np.random.default_rng(seed)
     weights, part = rng.random(40) + 0.1, rng.integers(n_parts, size=40)
     parts = [
-        class_moments(X[rows] + offset, *np.unique(y[rows], return_inverse=True), weights[rows])
+        class_moments(
+            Rows(X[rows] + offset, *np.unique(y[rows], return_inverse=True), weights[rows])
+        )
         for rows in (part == k for k in np.unique(part))
     ]
-    for label, count, mean, scatter in zip(*reduce(merge, parts), strict=True):
+    merged = reduce(merge, parts)
+    fields = merged.classes, merged.counts, merged.means, merged.scatters.dense()
+    for label, count, mean, scatter in zip(*fields, strict=True):
         rows, own = X[y == label], weights[y == label]
         assert_allclose(count, own.sum())
         assert_allclose(mean - offset, np.average(rows, axis=0, weights=own), atol=1e-7)

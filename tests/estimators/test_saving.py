@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import joblib
@@ -13,7 +14,11 @@ import pytest
 import skops.io
 from examples import ESTIMATORS, blobs
 from numpy.testing import assert_allclose, assert_array_equal
+from save_models import saved_rows
 from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
+
+from aecoc_nb import AECOCClassifier
 
 RELEASED = sorted((Path(__file__).parents[1] / "saved_models").glob("*/*.[sp]*"))
 PREDICT_FROM_FILES = """
@@ -56,19 +61,53 @@ def test_every_estimator_has_a_released_model():
     }
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def load(path):
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        if path.suffix != ".skops":
+            return pickle.loads(path.read_bytes())
+        untrusted = skops.io.get_untrusted_types(file=path)
+        return skops.io.load(path, [name for name in untrusted if name.startswith("aecoc_nb.")])
+
+
+def file_name(path):
+    return f"{path.parent.name}/{path.name}"
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=file_name)
 def test_released_models_still_open(path):
-    if path.suffix == ".skops":
-        ours = [
-            name for name in skops.io.get_untrusted_types(file=path) if name.startswith("aecoc_nb.")
-        ]
-        model = skops.io.load(path, trusted=ours)
-    else:
-        model = pickle.loads(path.read_bytes())
     expected = json.loads((path.parent / "expected.json").read_text())
     rows, outputs = np.array(expected["rows"]), expected["outputs"][path.stem]
-    assert_array_equal(model.predict(rows), outputs.pop("predict"))
-    for method, output in outputs.items():
-        assert_allclose(getattr(model, method)(rows), output, atol=1e-6)
-    assert clone(model).get_params().keys() == model.get_params().keys()  # no parameter is missing
+    labels = outputs.pop("predict")
+    model = load(path)
+    for copy in (model, pickle.loads(pickle.dumps(model))):  # and once saved again
+        assert_array_equal(copy.predict(rows), labels)
+        for method, output in outputs.items():
+            assert_allclose(getattr(copy, method)(rows), output, atol=1e-6)
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=file_name)
+def test_released_models_are_whole(path):
+    """They have every parameter and attribute that a fit gives today, and nothing left over."""
+    model = load(path)
+    refitted = clone(model).fit(*saved_rows())
+    assert model.get_params(deep=False).keys() == type(model)().get_params(deep=False).keys()
+    assert vars(model).keys() == vars(refitted).keys()
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in RELEASED if p.stem in ("AECOCClassifier", "unsolved_stream")], ids=file_name
+)
+def test_released_streams_go_on(path):
+    X, y = saved_rows()
+    more, labels = blobs(1, n_rows=20, n_features=3)
+    labels = np.array(["ash", "elm", "oak", "yew"])[labels]  # one class is new
+    expected = AECOCClassifier().fit(np.vstack([X, more]), np.append(y, labels))
+    assert_allclose(load(path).partial_fit(more, labels).coef_, expected.coef_, atol=1e-8)
+
+
+def test_a_parameter_that_a_file_lacks_takes_its_default(estimator):
+    state = estimator.fit(*blobs()).__getstate__()
+    del state["verbose"]
+    loaded = type(estimator).__new__(type(estimator))
+    loaded.__setstate__(state)
+    assert clone(loaded).get_params()["verbose"] is False

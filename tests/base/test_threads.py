@@ -1,0 +1,47 @@
+"""However fits overlap, the caller's thread limits are left as they were."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import dask.array as da
+import pytest
+from examples import blobs
+from sklearn.base import clone
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from aecoc_nb import AECOCClassifier
+from aecoc_nb._base.resources import threads_for
+from aecoc_nb.distributed import fit_dask
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+@pytest.fixture(autouse=True)
+def two_threads():
+    with threadpool_limits(2, user_api="blas"):
+        if blas_threads() != {2}:
+            pytest.skip("this BLAS has no thread pool to limit")
+        yield
+
+
+def test_limits_that_overlap_without_nesting():
+    first, second = threads_for(1), threads_for(1)
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert blas_threads() == {1}
+    second.__exit__(None, None, None)
+    assert blas_threads() == {2}
+
+
+def test_fits_in_several_threads(estimator):
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda seed: clone(estimator).fit(*blobs(seed)), range(4)))
+    assert blas_threads() == {2}
+
+
+def test_fit_dask_on_threads():
+    X, y = blobs(n_rows=4000)
+    fit_dask(AECOCClassifier(), da.from_array(X, (100, 5)), y)
+    assert blas_threads() == {2}
