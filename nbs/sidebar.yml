@@ -4,9 +4,11 @@ website:
     contents:
       - {href: index.ipynb, text: Overview}
       - {section: Guides, contents: guides/*}
-      - {section: Output codes, contents: codes/*}
+      - {href: introduction.ipynb, text: Introduction}
       - {section: AECOC, contents: aecoc/*}
       - {section: Annealing, contents: annealing/*}
+      - {section: Both papers, contents: together/*}
+      - {section: Output codes, contents: codes/*}
       - {section: Results, contents: results/*}
       - {section: Reference, contents: reference/*}
       - {section: Pictures and the command, contents: workflow/*}
