@@ -8,19 +8,20 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['LocalityPreservingProjection', 'MarginalFisherAnalysis']
 
-# %% ../nbs/study/02_embeddings.ipynb #d675e771
-from typing import Any, Self
+# %% ../nbs/study/02_embeddings.ipynb #51ee4fc2
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.inputs import check_number, check_option, check_targets
-from ._base.types import Array
+from ._base.types import Array, LabelsLike, MatrixLike
 
-# %% ../nbs/study/02_embeddings.ipynb #f3a38c85
+# %% ../nbs/study/02_embeddings.ipynb #47eb6313
 def _nearest(X: Array, rows: Array, among: Array | None, k: int) -> Array:
     "Edges (2 × E) from `rows` to their `k` nearest `among` other rows, or among themselves."
     pool = rows if among is None else among
@@ -32,23 +33,26 @@ def _nearest(X: Array, rows: Array, among: Array | None, k: int) -> Array:
     return np.stack([np.repeat(rows, k), pool[found.ravel()]])
 
 
-def _graph(edges: Array, weights: Array | float, n_rows: int) -> Any:
+def _graph(edges: Array, weights: Array | float, n_rows: int) -> sparse.csr_array:
     "The symmetric sparse matrix of edge weights."
     values = np.ones(edges.shape[1]) * weights
     directed = sparse.csr_array((values, tuple(edges)), shape=(n_rows, n_rows))
     return directed.maximum(directed.T)
 
-# %% ../nbs/study/02_embeddings.ipynb #e3bf214f
-def _edge_scatter(X: Array, graph: Any) -> Array:
+# %% ../nbs/study/02_embeddings.ipynb #94844b26
+def _edge_scatter(X: Array, graph: sparse.csr_array) -> Array:
     "Xᵀ(Δ − S)X, the scatter of the graph's edges."
     return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
 
-# %% ../nbs/study/02_embeddings.ipynb #0128d87e
+# %% ../nbs/study/02_embeddings.ipynb #b4c85fd6
+_RANK_TOLERANCE = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
+
+
 def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
     "The least eigenvalues of Pa = λQa, and their vectors as rows, scaled so that aᵀQa = 1."
     scale = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), np.inf))
     spread, axes = np.linalg.eigh(Q / np.outer(scale, scale))
-    kept = spread > 1e-10 * spread[-1]
+    kept = spread > _RANK_TOLERANCE * spread[-1]
     if kept.sum() < (n_components or 1):
         raise ValueError(
             f"n_components={n_components}, but the rows vary in only {kept.sum()} direction(s), "
@@ -60,7 +64,7 @@ def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Arra
     largest = np.take_along_axis(vectors, abs(vectors).argmax(axis=1)[:, None], axis=1)
     return ratios[:n_components], vectors * np.sign(largest)
 
-# %% ../nbs/study/02_embeddings.ipynb #b27c81a2
+# %% ../nbs/study/02_embeddings.ipynb #08760296
 class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     "What LPP and MFA share: a linear map of centred rows."
 
@@ -69,14 +73,25 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     components_: Array
     mean_: Array
 
-    def _check_fit(self, X: Any) -> Array:
+    def _check_fit(self, X: MatrixLike) -> Array:
         if self.n_components is not None:
             check_number("n_components", self.n_components, 1, integer=True)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         return validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
 
-    def transform(self, X: Any) -> Array:
-        "Project rows: `(X - mean_) @ components_.T`."
+    def transform(self, X: MatrixLike) -> Array:
+        """Project rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+            `(X - mean_) @ components_.T`.
+        """
         check_is_fitted(self, "components_")
         return (validate_data(self, X, reset=False) - self.mean_) @ self.components_.T
 
@@ -84,36 +99,74 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-# %% ../nbs/study/02_embeddings.ipynb #7a782d4c
+# %% ../nbs/study/02_embeddings.ipynb #71a489f0
+_Weights = Literal["uniform", "heat"]
+
+
 class LocalityPreservingProjection(_Embedding):
     """Locality preserving projections (LPP): a linear map that keeps neighbours close.
 
-    **Parameters**
+    Parameters
+    ----------
+    n_components : int, default=None
+        The dimensions to keep. None keeps every direction in which the rows vary.
+    n_neighbors : int, default=5
+        How many nearest rows each row is joined to.
+    weights : {"uniform", "heat"}, default="uniform"
+        The weight of an edge: 1, or exp(−squared length / mean squared length of an edge).
 
-    - `n_components`: dimensions to keep. `None` keeps every direction in which the rows vary.
-    - `n_neighbors`: how many nearest rows each row is joined to. Scale the features first.
-    - `weights`: `"uniform"`, or `"heat"` for exp(−squared length / mean squared length of an edge).
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first. Each has degree-weighted variance 1.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The ratio that each direction attains, from 0 (best) to 2.
+    mean_ : ndarray of shape (n_features,)
+        The degree-weighted mean row.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a DataFrame.
 
-    **Attributes**
-
-    - `components_`: the directions as rows, best first. Each has degree-weighted variance 1.
-    - `eigenvalues_`: the ratio that each direction attains, from 0 (best) to 2.
-    - `mean_`: the degree-weighted mean row.
-    - `n_features_in_`, `feature_names_in_`: as in scikit-learn.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb.baselines import LocalityPreservingProjection
+    >>> X, y = load_iris(return_X_y=True)
+    >>> LocalityPreservingProjection(2).fit_transform(X).shape
+    (150, 2)
     """
 
     def __init__(
-        self, n_components: int | None = None, *, n_neighbors: int = 5, weights: str = "uniform"
+        self,
+        n_components: int | None = None,
+        *,
+        n_neighbors: int = 5,
+        weights: _Weights = "uniform",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.weights = weights
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        "Learn the projection. `y` is ignored."
+    def fit(self, X: MatrixLike, y: LabelsLike | None = None) -> Self:
+        """Learn the projection.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows. Scale the features first.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted transformer.
+        """
         check_option("weights", self.weights, ["uniform", "heat"])
         X = self._check_fit(X)
-        origin, X = X[0], X - X[0]  # a constant feature becomes exactly zero
+        origin = X[0]
+        X = X - origin  # a constant feature becomes exactly zero
         edges = _nearest(X, np.arange(len(X)), None, self.n_neighbors)
         weights: Array | float = 1.0
         if self.weights == "heat":
@@ -130,23 +183,40 @@ class LocalityPreservingProjection(_Embedding):
         self.mean_ = origin + mean
         return self
 
-# %% ../nbs/study/02_embeddings.ipynb #598794a4
+# %% ../nbs/study/02_embeddings.ipynb #0493d635
 class MarginalFisherAnalysis(_Embedding):
-    """Marginal Fisher analysis (MFA): a linear map that parts neighbours of different classes.
+    """Marginal Fisher analysis (MFA): a linear map that separates neighbours of different classes.
 
-    **Parameters**
+    Parameters
+    ----------
+    n_components : int, default=None
+        The dimensions to keep. None keeps every direction in which the edges vary.
+    n_neighbors : int, default=5
+        How many nearest rows of its own class each row is joined to.
+    n_penalty_neighbors : int, default=5
+        How many nearest rows of other classes each row is joined to.
 
-    - `n_components`: dimensions to keep. `None` keeps every direction in which the edges vary.
-    - `n_neighbors`: how many nearest rows of its own class each row is joined to.
-    - `n_penalty_neighbors`: how many nearest rows of other classes each row is joined to.
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first. Along each, the edges of the two graphs have a mean squared
+        length of 1.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The intrinsic graph's share of that length, from 0 (best) to 1.
+    mean_ : ndarray of shape (n_features,)
+        The mean row.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a DataFrame.
 
-    **Attributes**
-
-    - `components_`: the directions as rows, best first. Along each, the edges of the two graphs
-      have a mean squared length of 1.
-    - `eigenvalues_`: the intrinsic graph's share of that length, from 0 (best) to 1.
-    - `mean_`: the mean row.
-    - `n_features_in_`, `feature_names_in_`: as in scikit-learn.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb.baselines import MarginalFisherAnalysis
+    >>> X, y = load_iris(return_X_y=True)
+    >>> MarginalFisherAnalysis(2).fit_transform(X, y).shape
+    (150, 2)
     """
 
     def __init__(
@@ -156,25 +226,41 @@ class MarginalFisherAnalysis(_Embedding):
         self.n_neighbors = n_neighbors
         self.n_penalty_neighbors = n_penalty_neighbors
 
-    def fit(self, X: Any, y: Any) -> Self:
-        "Learn the projection from labelled rows. Scale the features first."
+    def fit(self, X: MatrixLike, y: LabelsLike) -> Self:
+        """Learn the projection from labelled rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows. Scale the features first.
+        y : array-like of shape (n_samples,)
+            Their labels.
+
+        Returns
+        -------
+        self
+            The fitted transformer.
+        """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
         classes, labels, _ = check_targets(y, len(X), None, None)
-        mean, X = X.mean(axis=0), X - X[0]  # a constant feature becomes exactly zero
-        inner, outer = [], []
+        mean = X.mean(axis=0)
+        X = X - X[0]  # a constant feature becomes exactly zero
+        intrinsic = []
+        penalty = []
         for c in range(len(classes)):
-            members, others = np.flatnonzero(labels == c), np.flatnonzero(labels != c)
-            inner.append(_nearest(X, members, None, self.n_neighbors))
-            outer.append(_nearest(X, members, others, self.n_penalty_neighbors))
-        graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (inner, outer)]
+            members = np.flatnonzero(labels == c)
+            intrinsic.append(_nearest(X, members, None, self.n_neighbors))
+            others = np.flatnonzero(labels != c)
+            penalty.append(_nearest(X, members, others, self.n_penalty_neighbors))
+        graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
         W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)
         self.eigenvalues_, self.components_ = _smallest_ratios(W, W + B, self.n_components)
         self.mean_ = mean
         return self
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags

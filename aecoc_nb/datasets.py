@@ -8,14 +8,14 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['list_datasets', 'load_dataset']
 
-# %% ../nbs/study/01_datasets.ipynb #6c8022bf
+# %% ../nbs/study/01_datasets.ipynb #3874c80c
 import os
 import socket
 import warnings
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 from urllib.error import HTTPError
 
 import numpy as np
@@ -24,6 +24,7 @@ from sklearn.datasets import fetch_openml, get_data_home, load_digits, load_iris
 from sklearn.utils import Bunch
 
 from ._base.inputs import check_option
+from ._base.types import Array
 
 # %% ../nbs/study/01_datasets.ipynb #cc2a416f
 class _Entry(NamedTuple):
@@ -63,48 +64,65 @@ _SETS = _PAPER_SETS | {
     "plants_margin": _Entry(1600, 64, 100, 241, 1491, _LEAVES),
 }
 
-# %% ../nbs/study/01_datasets.ipynb #4ed0ee3f
+# %% ../nbs/study/01_datasets.ipynb #2fc1bc46
 def list_datasets() -> pd.DataFrame:
-    """The sets that `load_dataset` knows, indexed by name.
+    """List the data sets that `load_dataset` knows.
 
-    The columns are `rows`, `features`, `classes`, `uci_id`, `openml_id`, `credit` and `in_paper`.
+    Returns
+    -------
+    DataFrame
+        Indexed by name, with the columns `rows`, `features`, `classes`, `uci_id`, `openml_id`,
+        `credit` and `in_paper`.
+
+    Examples
+    --------
+    >>> from aecoc_nb.datasets import list_datasets
+    >>> list_datasets().query("classes > 10").index.tolist()
+    ['letter', 'vowel', 'plants_margin']
     """
     table = pd.DataFrame(list(_SETS.values()), index=pd.Index(list(_SETS), name="name"))
     table["in_paper"] = table.index.isin(list(_PAPER_SETS))
     return table.astype({"uci_id": "Int64", "openml_id": "Int64"})
 
-# %% ../nbs/study/01_datasets.ipynb #11d6dee7
-def _as_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
-    "Check a copy against what the set should hold."
-    entry = _SETS[name]
-    found, expected = (*features.shape, labels.nunique()), entry[:3]
+# %% ../nbs/study/01_datasets.ipynb #9065b8e0
+_Source = Literal["file", "OpenML", "scikit-learn"]
+
+
+def _as_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: _Source) -> Bunch:
+    return Bunch(
+        data=np.ascontiguousarray(features.astype(float)),  # ARFF may declare numbers as categories
+        target=labels.to_numpy(dtype=str),
+        feature_names=list(features.columns),
+        source=source,
+        credit=_SETS[name].credit,
+    )
+
+
+def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: _Source) -> Bunch:
+    "A copy of a set, if it holds what the set should."
+    found = (*features.shape, labels.nunique())
+    expected = (_SETS[name].rows, _SETS[name].features, _SETS[name].classes)
     # OpenML is expected to list satimage five rows short.
     if found != expected and (name, source, found) != ("satimage", "OpenML", (6430, 36, 6)):
         shape = "{} rows, {} features and {} classes".format
         raise ValueError(f"it has {shape(*found)}, where {name} has {shape(*expected)}")
     if labels.isna().any():
         raise ValueError("some labels are missing")
-    data = np.ascontiguousarray(features.astype(float))  # ARFF may declare numbers as categories
-    if np.isinf(data).any():
+    bunch = _as_bunch(name, features, labels, source)
+    if np.isinf(bunch.data).any():
         raise ValueError("some values are infinite")
-    return Bunch(
-        data=data,
-        target=labels.to_numpy(dtype=str),
-        feature_names=list(features.columns),
-        source=source,
-        credit=entry.credit,
-    )
+    return bunch
 
 
 def _read_file(name: str, path: Path) -> Bunch:
     try:
         table = pd.read_csv(path, na_values="?")
-        return _as_bunch(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
+        return _checked(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise ValueError(f"{path} cannot be used: {error}. {_mend(name)}") from error
+        raise ValueError(f"{path} cannot be used: {error}. {_how_to_supply(name)}") from error
 
 
-def _mend(*names: str) -> str:
+def _how_to_supply(*names: str) -> str:
     ids = {name: _SETS[name].uci_id for name in names}
     files = [f"{name}.csv.gz" + (f" (UCI set {ids[name]})" if ids[name] else "") for name in names]
     return (
@@ -112,10 +130,13 @@ def _mend(*names: str) -> str:
         "UTF-8 CSV with a header row and the label last."
     )
 
-# %% ../nbs/study/01_datasets.ipynb #85e956b9
+# %% ../nbs/study/01_datasets.ipynb #1b526abc
+_TIMEOUT = 15  # seconds of silence after which OpenML counts as out of reach
+
+
 def _fetch(name: str) -> Bunch:
     timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(timeout or 15)
+    socket.setdefaulttimeout(timeout or _TIMEOUT)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error occurred")
@@ -125,7 +146,7 @@ def _fetch(name: str) -> Bunch:
         socket.setdefaulttimeout(timeout)
     # Vowel's ten measurements follow columns that describe the speaker.
     features = fetched.data.iloc[:, -10:] if name == "vowel" else fetched.data
-    return _as_bunch(name, features, fetched.target, "OpenML")
+    return _checked(name, features, fetched.target, "OpenML")
 
 
 def _is_cached(name: str) -> bool:
@@ -134,18 +155,12 @@ def _is_cached(name: str) -> bool:
 
 
 def _bundled(name: str) -> Bunch:
-    "Iris, wine, or digits, which is the test part of optdigits."
-    load = {"iris": load_iris, "wine": load_wine, "digits": load_digits}[name]
-    bunch, entry = load(), _SETS["optdigits" if name == "digits" else name]
-    return Bunch(
-        data=bunch.data,
-        target=bunch.target.astype(str),
-        feature_names=list(bunch.feature_names),
-        source="scikit-learn",
-        credit=entry.credit,
-    )
+    "scikit-learn's copy of iris or wine, or of the test part of optdigits."
+    load = {"iris": load_iris, "wine": load_wine, "optdigits": load_digits}[name]
+    features, labels = load(return_X_y=True, as_frame=True)
+    return _as_bunch(name, features, labels, "scikit-learn")
 
-# %% ../nbs/study/01_datasets.ipynb #9b88fea0
+# %% ../nbs/study/01_datasets.ipynb #7e9eb05e
 class _Loader:
     "Loads sets one by one, and remembers that OpenML is out of reach."
 
@@ -168,7 +183,7 @@ class _Loader:
             if not self.folder and name in ("iris", "wine"):
                 return _bundled(name)
             absent = f"There is no such file in {self.folder}, and " if self.folder else ""
-            raise ValueError(f"{absent}{error}. {_mend(name)}") from error
+            raise ValueError(f"{absent}{error}. {_how_to_supply(name)}") from error
 
     def _from_openml(self, name: str) -> Bunch:
         if _SETS[name].openml_id is None:
@@ -184,33 +199,57 @@ class _Loader:
             raise ValueError(self.offline) from error
 
     def load_all(self, names: Iterable[str]) -> tuple[dict[str, Bunch], dict[str, str]]:
-        "The sets that can be had, and for each of the others the reason and the mend."
-        loaded, missing = {}, {}
+        "The sets that can be had, and for each of the others the reason and the fix."
+        loaded = {}
+        missing = {}
         for name in names:
             try:
                 loaded[name] = self.load(name)
             except ValueError as error:
                 missing[name] = str(error)
         if self.offline and not self.folder and "optdigits" in missing:
-            loaded["digits"] = _bundled("digits")  # under its own name: it is a third of the set
+            loaded["digits"] = _bundled("optdigits")  # under its own name: it is a third of the set
         return loaded, missing
 
-# %% ../nbs/study/01_datasets.ipynb #cade203e
+# %% ../nbs/study/01_datasets.ipynb #599da14d
 def load_dataset(
     name: str, data_dir: str | os.PathLike[str] | None = None, *, return_X_y: bool = False
-) -> Any:
+) -> Bunch | tuple[Array, Array]:
     """Load one of the study's data sets from a folder, or else from OpenML.
 
-    Returns a `Bunch` of `data` (floats, unscaled, NaN where missing), `target` (strings),
-    `feature_names`, `credit` and `source`: `"file"`, `"OpenML"`, or `"scikit-learn"` for iris and
-    wine offline. Rows keep their published order, often sorted by class. A set that cannot be had,
-    or has the wrong shape, raises a `ValueError` that says what to do.
+    Rows keep their published order, which is often sorted by class.
 
-    **Parameters**
+    Parameters
+    ----------
+    name : str
+        A name from `list_datasets()`.
+    data_dir : str or path, default=None
+        A folder of `NAME.csv.gz` files. None means `AECOC_DATA_DIR`, if that is set.
+    return_X_y : bool, default=False
+        Whether to return `(data, target)` in place of the `Bunch`.
 
-    - `name`: a name from `list_datasets()`.
-    - `data_dir`: a folder of `NAME.csv.gz` files. `None` means `AECOC_DATA_DIR`, if that is set.
-    - `return_X_y`: return `(data, target)` in place of the `Bunch`.
+    Returns
+    -------
+    Bunch or tuple
+        The `Bunch` holds `data` (floats, unscaled, NaN where missing), `target` (strings),
+        `feature_names`, `credit` and `source`: `"file"`, `"OpenML"`, or `"scikit-learn"` for iris
+        and wine offline.
+
+    Raises
+    ------
+    ValueError
+        If the set cannot be had, or has the wrong shape. The message says what to do.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn.datasets import load_wine
+    >>> from aecoc_nb.datasets import load_dataset
+    >>> with TemporaryDirectory() as folder:
+    ...     load_wine(as_frame=True).frame.to_csv(f"{folder}/wine.csv.gz", index=False)
+    ...     wine = load_dataset("wine", folder)
+    >>> wine.data.shape, wine.source
+    ((178, 13), 'file')
     """
     check_option("name", name, _SETS)
     bunch = _Loader(data_dir).load(name)

@@ -8,55 +8,70 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['ProjectionDisplay', 'LoadingsDisplay', 'CodeMatrixDisplay', 'ConvergenceDisplay', 'CoolingPathDisplay']
 
-# %% ../nbs/workflow/01_plots.ipynb #2d58056b
-from collections.abc import Mapping, Sequence
+# %% ../nbs/workflow/01_plots.ipynb #fe7334f9
+from collections.abc import Iterable, Mapping, Sequence
+from math import ceil
 from typing import Any, Self
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ._base.inputs import check_length, check_number, encode_labels
 from ._base.resources import blocks
-from ._base.types import Array
+from ._base.types import Array, LabelsLike, MatrixLike
 
-# %% ../nbs/workflow/01_plots.ipynb #62d83fc9
+# %% ../nbs/workflow/01_plots.ipynb #0e4b19b5
 # Petroff's ten colours for colour-blind readers. The two counts share no factor, so every one of
 # the first 90 classes has its own pairing of colour and shape.
 _COLOURS = ["#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"]
 _COLOURS += ["#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"]
 _MARKERS = "os^Dv*PX<"
 _MAX_NAMED = 60  # more names than this cannot be read in a legend or along an axis
+_LEGEND_ROWS = 20  # as many as fit beside the axes
+
+_Style = dict[str, Any]  # keywords for matplotlib
 
 
-def _look(k: int) -> dict[str, Any]:
+class _Display:
+    "What the displays share: the axes that they draw on."
+
+    def _use_axes(self, ax: Axes | None, width: float, height: float) -> Axes:
+        if ax is None:
+            _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+        self.ax_ = ax
+        self.figure_ = ax.figure
+        return ax
+
+
+def _look(k: int) -> _Style:
     return {"color": _COLOURS[k % len(_COLOURS)], "marker": _MARKERS[k % len(_MARKERS)]}
 
 
-def _axes(ax: Axes | None, width: float = 6.4, height: float = 4.4) -> Axes:
-    return ax if ax is not None else plt.subplots(figsize=(width, height), layout="constrained")[1]
-
-
-def _short(name: Any, limit: int = 32) -> str:
+def _short(name: object, limit: int = 32) -> str:
     "A name as text, cut in the middle if long: similar names tend to differ at one end."
     text = str(name)
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
-def _name_rows(ax: Axes, names: Sequence[Any] | Array) -> None:
-    rows = range(0, len(names), 1 + (len(names) - 1) // _MAX_NAMED)
+def _name_rows(ax: Axes, names: Sequence[object]) -> None:
+    rows = range(0, len(names), ceil(len(names) / _MAX_NAMED))
     size = "medium" if len(rows) <= 15 else "small"
     ax.set_yticks(rows, [_short(names[row]) for row in rows], parse_math=False, fontsize=size)
 
 
-def _steps(estimator: Any) -> list[Any]:
+def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
     "The fitted steps of a model, looking inside searches and pipelines."
     estimator = getattr(estimator, "best_estimator_", estimator)
     if isinstance(estimator, Pipeline):
@@ -65,32 +80,36 @@ def _steps(estimator: Any) -> list[Any]:
     return [estimator]
 
 
-def _step_with(estimator: Any, attribute: str, example: str) -> tuple[list[Any], Any]:
-    "The last step that has `attribute`, and the steps before it."
+def _steps_to(estimator: BaseEstimator, attribute: str, example: str) -> list[BaseEstimator]:
+    "The steps of a model, as far as the last that has `attribute`."
     steps = _steps(estimator)
     check_is_fitted(steps[-1])
     for k in reversed(range(len(steps))):
         if hasattr(steps[k], attribute):
-            return steps[:k], steps[k]
+            return steps[: k + 1]
     raise ValueError(
         f"{type(steps[-1]).__name__} has no {attribute} to draw. Use a model such as {example}."
     )
 
-# %% ../nbs/workflow/01_plots.ipynb #81076512
-def _predict_plane(model: Any, X: Any, projection: Array, points: Array) -> Array:
+# %% ../nbs/workflow/01_plots.ipynb #b143294b
+_AGREEMENT = 0.995  # not 1, since rounding may tip a tie
+
+
+def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, points: Array) -> Array:
     "The model's prediction at `points` of the plane in which the rows `X` lie at `projection`."
-    predicted, centre = model.predict(X), projection.mean(axis=0)
+    predicted = model.predict(X)
     if not hasattr(X, "toarray"):
         rows = np.asarray(X, dtype=float)
         mean_row = rows.mean(axis=0)
+        centre = projection.mean(axis=0)
         slopes = np.linalg.lstsq(projection - centre, rows - mean_row, rcond=None)[0]
 
         def predict_at(z: Array) -> Array:
             lifted = mean_row + (z - centre) @ slopes
-            named = hasattr(X, "columns")
-            return model.predict(pd.DataFrame(lifted, columns=X.columns) if named else lifted)
+            names = getattr(X, "columns", None)
+            return model.predict(lifted if names is None else pd.DataFrame(lifted, columns=names))
 
-        if np.mean(predict_at(projection) == predicted) > 0.995:  # rounding may tip a tie
+        if np.mean(predict_at(projection) == predicted) > _AGREEMENT:
             parts = blocks(len(points), rows.shape[1])
             return np.concatenate([predict_at(points[part]) for part in parts])
     classes, labels = encode_labels(predicted)
@@ -98,7 +117,10 @@ def _predict_plane(model: Any, X: Any, projection: Array, points: Array) -> Arra
     vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, 25))
     return classes[vote.fit(projection / spread, labels).predict(points / spread)]
 
-# %% ../nbs/workflow/01_plots.ipynb #fdc3221c
+# %% ../nbs/workflow/01_plots.ipynb #c982368c
+_NAME_WIDTH = 0.055  # of a name written on its class, as a share of the axes
+
+
 def _grid(projection: Array, resolution: int) -> tuple[Array, Array]:
     "The limits of each component, with a margin, and a grid of points between them."
     span = np.ptp(projection, axis=0)
@@ -108,14 +130,14 @@ def _grid(projection: Array, resolution: int) -> tuple[Array, Array]:
     return limits, np.column_stack([axis.ravel() for axis in mesh])
 
 
-def _draw_regions(ax: Axes, regions: Array, extent: Any) -> Any:
+def _draw_regions(ax: Axes, regions: Array, limits: Array) -> AxesImage:
     "Tint each class's region, and rule the borders, which colour alone would not always show."
     tints = 0.86 + 0.14 * np.array([to_rgb(colour) for colour in _COLOURS])
     pixels = np.where(regions[..., None] < 0, 1.0, tints[regions % len(tints)])
-    image = ax.imshow(pixels, extent=extent, origin="lower", aspect="auto")
+    extent = tuple(limits.ravel())
     for k in np.unique(regions)[1:]:
         ax.contour(regions == k, [0.5], colors="0.55", linewidths=0.5, extent=extent, zorder=0.5)
-    return image
+    return ax.imshow(pixels, extent=extent, origin="lower", aspect="auto")
 
 
 def _write_names(ax: Axes, points: Array, labels: Array, names: Sequence[str]) -> None:
@@ -126,47 +148,72 @@ def _write_names(ax: Axes, points: Array, labels: Array, names: Sequence[str]) -
         own = np.flatnonzero(labels == k)
         off_centre = np.linalg.norm(on_page[own] - np.median(on_page[own], axis=0), axis=1)
         room = np.abs(on_page[own, None] - taken).max(axis=2).min(axis=1)
-        best = own[np.argmin(off_centre - 100 * np.minimum(room, 0.055))]
+        best = own[np.argmin(off_centre - 100 * np.minimum(room, _NAME_WIDTH))]  # room comes first
         taken = np.vstack([taken, on_page[best]])
         box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": _look(k)["color"]}
-        style: dict[str, Any] = {"ha": "center", "va": "center", "size": "small", "weight": "bold"}
+        style: _Style = {"ha": "center", "va": "center", "size": "small", "weight": "bold"}
         ax.text(points[best, 0], points[best, 1], names[k], bbox=box, parse_math=False, **style)
 
 
-def _draw_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], scale: float = 1) -> Any:
+def _draw_legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str], scale: float = 1) -> None:
+    place: _Style = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+    spacing: _Style = {"borderpad": 0, "handletextpad": 0.3, "columnspacing": 0.8}
+    size: _Style = {"fontsize": "small" if len(names) > 12 else "medium", "markerscale": scale}
+    n_columns = ceil(len(names) / _LEGEND_ROWS)
     # Names are set afterwards: matplotlib hides one that starts with _ and typesets one with $.
-    layout = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False, "borderpad": 0}
-    size = "small" if len(names) > 12 else "medium"
-    columns = 1 + (len(names) - 1) // 20
-    style: dict[str, Any] = {"fontsize": size, "markerscale": scale, "handletextpad": 0.3, **layout}
-    legend = ax.legend(handles, ["name"] * len(names), ncols=columns, columnspacing=0.8, **style)
+    legend = ax.legend(keys, ["name"] * len(names), ncols=n_columns, **place, **spacing, **size)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)
-    return legend
 
-# %% ../nbs/workflow/01_plots.ipynb #946500f8
-class ProjectionDisplay:
+# %% ../nbs/workflow/01_plots.ipynb #fab2363c
+class ProjectionDisplay(_Display):
     """Rows in a model's first two components, over the model's decision regions.
 
     Each class has its own colour and marker, and with a single component its own strip. Regions are
     exact for a linear model with two components, and otherwise a vote of the nearest rows'
     predictions.
 
-    **Parameters**
+    Parameters
+    ----------
+    projection : array-like of shape (n_samples, 2) or (n_samples, 1)
+        The projected rows.
+    y : array-like of shape (n_samples,)
+        The label of each row.
+    regions : array-like of two dimensions, default=None
+        Predicted labels on an even grid, bottom row first.
+    limits : array-like of shape (2, 2) or (1, 2), default=None
+        The grid's lowest and highest value, for each component.
 
-    - `projection`: the projected rows, of shape (N, 2) or (N, 1).
-    - `y`: the label of each row.
-    - `regions`: predicted labels on an even grid, bottom row first, or None.
-    - `limits`: the grid's lowest and highest value, for each component.
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        Where it was drawn.
+    figure_ : matplotlib Figure
+        The figure that holds `ax_`.
+    scatters_ : list of PathCollection
+        The points of each class, in sorted order of label.
+    surface_ : AxesImage or None
+        The image of the regions.
 
-    **Attributes**
-
-    - `ax_`, `figure_`: where it was drawn.
-    - `scatters_`: the points of each class, in sorted order of label.
-    - `surface_`: the image of the regions, or None.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.plots import ProjectionDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> display = ProjectionDisplay.from_estimator(AECOCClassifier(2).fit(X, y), X, y)
+    >>> len(display.scatters_)
+    3
     """
 
-    def __init__(self, projection: Any, y: Any, *, regions: Any = None, limits: Any = None) -> None:
+    def __init__(
+        self,
+        projection: ArrayLike,
+        y: LabelsLike,
+        *,
+        regions: ArrayLike | None = None,
+        limits: ArrayLike | None = None,
+    ) -> None:
         self.projection = projection
         self.y = y
         self.regions = regions
@@ -175,9 +222,9 @@ class ProjectionDisplay:
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        X: Any,
-        y: Any,
+        estimator: BaseEstimator,
+        X: MatrixLike,
+        y: LabelsLike,
         *,
         regions: bool = True,
         grid_resolution: int = 300,
@@ -187,19 +234,32 @@ class ProjectionDisplay:
     ) -> Self:
         """Project rows with a fitted model and draw them.
 
-        **Parameters**
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted model with `transform`, or a pipeline or search that holds one.
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows to draw.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        regions : bool, default=True
+            Whether to colour the plane by prediction, if the model has `predict`.
+        grid_resolution : int, default=300
+            The number of points along each side of the regions' grid.
+        legend : bool, default=True
+            Whether to list the classes beside the picture.
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
+        **kwargs : dict
+            Passed to matplotlib's `scatter`.
 
-        - `estimator`: a fitted model with `transform`, or a pipeline or search that holds one.
-        - `X`: the rows to draw.
-        - `y`: their labels.
-        - `regions`: whether to colour the plane by prediction, if the model has `predict`.
-        - `grid_resolution`: the number of points along each side of the regions' grid.
-        - `legend`: whether to list the classes beside the picture.
-        - `ax`: the axes to draw on; None makes a new figure.
-        - `kwargs`: passed to matplotlib's `scatter`.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
         check_number("grid_resolution", grid_resolution, 2, 2000, integer=True)
-        _step_with(estimator, "transform", "AECOCClassifier")
+        _steps_to(estimator, "transform", "AECOCClassifier")  # refuses a model that has none
         *before, model = _steps(estimator)
         for step in before:
             X = step.transform(X)
@@ -208,111 +268,144 @@ class ProjectionDisplay:
         grid = None
         if regions and hasattr(model, "predict"):
             grid = _predict_plane(model, X, projection, points).reshape(-1, grid_resolution)
-        display = cls(projection, y, regions=grid, limits=limits)
-        return display.plot(ax=ax, legend=legend, **kwargs)
+        return cls(projection, y, regions=grid, limits=limits).plot(ax, legend=legend, **kwargs)
 
     def plot(self, ax: Axes | None = None, *, legend: bool = True, **kwargs: Any) -> Self:
         """Draw the display. Labels of up to three characters are also written on their classes.
 
-        **Parameters**
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
+        legend : bool, default=True
+            Whether to list the classes beside the picture, which is done for up to 60.
+        **kwargs : dict
+            Passed to matplotlib's `scatter`.
 
-        - `ax`: the axes to draw on; None makes a new figure.
-        - `legend`: whether to list the classes beside the picture, which is done for up to 60.
-        - `kwargs`: passed to matplotlib's `scatter`.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        self.ax_, self.scatters_, self.surface_ = _draw_projection(self, ax, legend, kwargs)
-        self.figure_ = self.ax_.figure
+        points = np.asarray(self.projection)
+        classes, labels = encode_labels(self.y)
+        check_length(labels, len(points))
+        names = [_short(name) for name in classes]
+        longest = max(map(len, names))
+        in_strips = points.shape[1] == 1
+        legend = legend and not in_strips and len(names) <= _MAX_NAMED
+        legend_width = ceil(len(names) / _LEGEND_ROWS) * (0.5 + 0.07 * longest) if legend else 0
+        ax = self._use_axes(ax, 5.8 + legend_width, 5)
+        limits = _grid(points, 2)[0] if self.limits is None else np.asarray(self.limits)
+        if in_strips:
+            jitter = np.arange(len(labels)) * 0.618 % 1  # golden-ratio steps: even, with no seed
+            points = np.column_stack([points, labels + 0.6 * jitter - 0.3])
+            limits = np.array([limits[0], (-0.5, len(names) - 0.5)])
+            _name_rows(ax, names)
+        self.surface_ = None
+        if self.regions is not None:
+            grid = np.repeat(self.regions, 2 if in_strips else 1, axis=0)  # a contour needs 2 rows
+            regions = pd.Index(classes).get_indexer(grid.ravel()).reshape(grid.shape)
+            self.surface_ = _draw_regions(ax, regions, limits)
+        style = {"s": np.clip(22000 / len(points), 6, 26), "linewidths": 0, "alpha": 0.8, **kwargs}
+        groups = [points[labels == k] for k in range(len(names))]
+        self.scatters_ = [ax.scatter(*rows.T, **_look(k) | style) for k, rows in enumerate(groups)]
+        if not in_strips and longest <= 3:
+            _write_names(ax, points, labels, names)
+        if legend:
+            _draw_legend(ax, self.scatters_, names, 6.5 / np.sqrt(self.scatters_[0].get_sizes()[0]))
+        ax.set(xlim=limits[0], xlabel="Component 1")
+        ax.set(ylim=limits[1], ylabel="" if in_strips else "Component 2")
         return self
 
-# %% ../nbs/workflow/01_plots.ipynb #0558f555
-def _draw_projection(
-    display: ProjectionDisplay, ax: Axes | None, legend: bool, style: Mapping[str, Any]
-) -> tuple[Axes, list[Any], Any]:
-    points = np.asarray(display.projection)
-    classes, labels = encode_labels(display.y)
-    check_length(labels, len(points))
-    names, strips = [_short(name) for name in classes], points.shape[1] == 1
-    legend = legend and not strips and len(names) <= _MAX_NAMED
-    legend_width = (1 + (len(names) - 1) // 20) * (0.5 + 0.07 * max(map(len, names)))
-    ax = _axes(ax, 5.8 + legend * legend_width, 5)
-    limits = _grid(points, 2)[0] if display.limits is None else display.limits
-    if strips:  # golden-ratio steps spread a strip's points evenly, with no seed
-        points = np.column_stack(
-            [points, labels + 0.6 * (np.arange(len(labels)) * 0.618 % 1) - 0.3]
-        )
-        limits = [limits[0], (-0.5, len(names) - 0.5)]
-        _name_rows(ax, names)
-    surface = None
-    if display.regions is not None:
-        grid = np.asarray(display.regions)
-        regions = pd.Index(classes).get_indexer(grid.ravel()).reshape(grid.shape)
-        surface = _draw_regions(ax, np.repeat(regions, 1 + strips, axis=0), np.ravel(limits))
-    size, scatters = float(np.clip(22000 / len(points), 6, 26)), []
-    for k in range(len(names)):
-        options = {**_look(k), "s": size, "linewidths": 0, "alpha": 0.8, **style}
-        scatters.append(ax.scatter(*points[labels == k].T, **options))
-    if not strips and max(map(len, names)) <= 3:
-        _write_names(ax, points, labels, names)
-    if legend:
-        _draw_legend(ax, scatters, names, scale=6.5 / np.sqrt(scatters[0].get_sizes()[0]))
-    ax.set(xlabel="Component 1", ylabel="" if strips else "Component 2")
-    ax.set(xlim=limits[0], ylim=limits[1])
-    return ax, scatters, surface
-
-# %% ../nbs/workflow/01_plots.ipynb #60759fcd
-class LoadingsDisplay:
+# %% ../nbs/workflow/01_plots.ipynb #c992ba3d
+class LoadingsDisplay(_Display):
     """The weight of each feature in each component, with the heaviest features first.
 
-    **Parameters**
+    Parameters
+    ----------
+    components : array-like of shape (n_components, n_features)
+        The loadings.
+    feature_names : array-like of shape (n_features,), default=None
+        The names of the features. None calls them `x0`, `x1` and so on.
 
-    - `components`: the loadings, of shape (d, D).
-    - `feature_names`: D names, or None for `x0`, `x1` and so on.
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        Where it was drawn.
+    figure_ : matplotlib Figure
+        The figure that holds `ax_`.
+    im_ : AxesImage
+        The image of the loadings.
 
-    **Attributes**
-
-    - `ax_`, `figure_`: where it was drawn.
-    - `im_`: the image of the loadings.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.plots import LoadingsDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> display = LoadingsDisplay.from_estimator(AECOCClassifier(2).fit(X, y), max_features=3)
+    >>> display.ax_.get_ylabel()
+    'The 3 heaviest of 4 features'
     """
 
-    def __init__(self, components: Any, *, feature_names: Any = None) -> None:
+    def __init__(
+        self, components: ArrayLike, *, feature_names: Iterable[str] | None = None
+    ) -> None:
         self.components = components
         self.feature_names = feature_names
 
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
-        feature_names: Any = None,
+        feature_names: Iterable[str] | None = None,
         max_features: int = 20,
         ax: Axes | None = None,
     ) -> Self:
         """Draw the loadings of a fitted model.
 
-        **Parameters**
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted model with `components_`, or a pipeline or search that holds one.
+        feature_names : array-like of shape (n_features,), default=None
+            The names of the model's inputs. None takes them from the DataFrame that it was fitted
+            on, through any earlier steps of a pipeline.
+        max_features : int, default=20
+            How many of the heaviest features to show.
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
 
-        - `estimator`: a fitted model with `components_`, or a pipeline or search that holds one.
-        - `feature_names`: the names of the model's inputs. None takes them from the DataFrame it
-          was fitted on, through any earlier steps of a pipeline.
-        - `max_features`: how many of the heaviest features to show.
-        - `ax`: the axes to draw on; None makes a new figure.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        before, model = _step_with(estimator, "components_", "AECOCClassifier")
+        *before, model = _steps_to(estimator, "components_", "AECOCClassifier")
         if feature_names is None:
             for step in before:
                 named = hasattr(step, "get_feature_names_out")
                 feature_names = step.get_feature_names_out(feature_names) if named else None
             feature_names = getattr(model, "feature_names_in_", feature_names)
         display = cls(model.components_, feature_names=feature_names)
-        return display.plot(ax=ax, max_features=max_features)
+        return display.plot(ax, max_features=max_features)
 
     def plot(self, ax: Axes | None = None, *, max_features: int = 20) -> Self:
         """Draw the display. The values are written in for up to ten components.
 
-        **Parameters**
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
+        max_features : int, default=20
+            How many of the heaviest features to show.
 
-        - `ax`: the axes to draw on; None makes a new figure.
-        - `max_features`: how many of the heaviest features to show.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
         check_number("max_features", max_features, 1, integer=True)
         loadings = np.asarray(self.components).T
@@ -322,125 +415,188 @@ class LoadingsDisplay:
         if len(names) != n_features:
             raise ValueError(f"feature_names has {len(names)} names for {n_features} features.")
         shown = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_features]
-        ax = _axes(ax, min(4.2 + 0.5 * d, 10), min(1.4 + 0.23 * len(shown), 12))
+        ax = self._use_axes(ax, min(4.2 + 0.5 * d, 10), min(1.4 + 0.23 * len(shown), 12))
         peak = np.abs(loadings).max()
         self.im_ = ax.imshow(loadings[shown], cmap="RdBu", vmin=-peak, vmax=peak, aspect="auto")
-        for (row, column), value in np.ndenumerate(
-            loadings[shown] if d <= 10 else np.empty((0, 0))
-        ):
-            ink = "white" if abs(value) > 0.6 * peak else "black"
-            ax.text(column, row, f"{value:z.2f}", ha="center", va="center", size="small", color=ink)
-        ticks = np.arange(0, d, 1 + (d - 1) // 20)
+        if d <= 10:
+            for (y, x), value in np.ndenumerate(loadings[shown]):
+                ink = "white" if abs(value) > 0.6 * peak else "black"
+                ax.text(x, y, f"{value:z.2f}", ha="center", va="center", size="small", color=ink)
+        ticks = np.arange(0, d, ceil(d / 20))
         ax.set(xticks=ticks, xticklabels=ticks + 1, xlabel="Component")
         if len(shown) < n_features:
             ax.set_ylabel(f"The {len(shown)} heaviest of {n_features} features")
         _name_rows(ax, [names[j] for j in shown])
         ax.figure.colorbar(self.im_, ax=ax, label="Loading")
-        self.ax_, self.figure_ = ax, ax.figure
         return self
 
-# %% ../nbs/workflow/01_plots.ipynb #31a5e979
-class CodeMatrixDisplay:
+# %% ../nbs/workflow/01_plots.ipynb #3d9405a8
+class CodeMatrixDisplay(_Display):
     """A code matrix, with a row for each class and a column for each binary learner.
 
-    **Parameters**
+    Parameters
+    ----------
+    code_book : array-like of shape (n_classes, n_columns)
+        The matrix of −1, 0 and +1.
+    classes : array-like of shape (n_classes,), default=None
+        The label of each row. None numbers them from 0.
 
-    - `code_book`: the matrix of −1, 0 and +1, of shape (C, L).
-    - `classes`: the label of each row, or None to number them from 0.
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        Where it was drawn.
+    figure_ : matplotlib Figure
+        The figure that holds `ax_`.
+    im_ : AxesImage
+        The image of the matrix.
 
-    **Attributes**
-
-    - `ax_`, `figure_`: where it was drawn.
-    - `im_`: the image of the matrix.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.plots import CodeMatrixDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> display = CodeMatrixDisplay.from_estimator(AECOCClassifier().fit(X, y))
+    >>> display.code_book.shape
+    (3, 3)
     """
 
-    def __init__(self, code_book: Any, *, classes: Any = None) -> None:
+    def __init__(self, code_book: ArrayLike, *, classes: Iterable[object] | None = None) -> None:
         self.code_book = code_book
         self.classes = classes
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Axes | None = None) -> Self:
+    def from_estimator(cls, estimator: BaseEstimator, *, ax: Axes | None = None) -> Self:
         """Draw the code matrix of a fitted model.
 
-        **Parameters**
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted model with `code_book_`, or a pipeline or search that holds one.
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
 
-        - `estimator`: a fitted model with `code_book_`, or a pipeline or search that holds one.
-        - `ax`: the axes to draw on; None makes a new figure.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        _, model = _step_with(estimator, "code_book_", "AECOCClassifier or ECOCClassifier")
+        *_, model = _steps_to(estimator, "code_book_", "AECOCClassifier or ECOCClassifier")
         return cls(model.code_book_, classes=model.classes_).plot(ax=ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the display.
 
-        **Parameters**
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
 
-        - `ax`: the axes to draw on; None makes a new figure.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
         code = np.asarray(self.code_book)
         n_classes, n_columns = code.shape
-        ax = _axes(ax, min(3.5 + 0.12 * n_columns, 11), min(1.5 + 0.16 * n_classes, 10))
+        ax = self._use_axes(ax, min(3.5 + 0.12 * n_columns, 11), min(1.5 + 0.16 * n_classes, 10))
         colours = ["#E69F00", "#F4F4F4", "#08306B"]  # three lightnesses, so it reads in grey too
-        style: dict[str, Any] = {"vmin": -1, "vmax": 1, "aspect": "auto"}
+        style: _Style = {"vmin": -1, "vmax": 1, "aspect": "auto"}
         self.im_ = ax.imshow(code, ListedColormap(colours), interpolation="nearest", **style)
         if n_classes <= _MAX_NAMED:
             ax.hlines(np.arange(1, n_classes) - 0.5, -0.5, n_columns - 0.5, "white", lw=1)
         if n_columns <= _MAX_NAMED:
             ax.vlines(np.arange(1, n_columns) - 0.5, -0.5, n_classes - 0.5, "white", lw=1)
-        _name_rows(ax, np.arange(n_classes) if self.classes is None else list(self.classes))
+        _name_rows(ax, range(n_classes) if self.classes is None else list(self.classes))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.set(xlabel="Code column", ylabel="Class")
         keys = [Patch(facecolor=colour, edgecolor="0.6") for colour in reversed(colours)]
         _draw_legend(ax, keys, ["+1", "0", "−1"])
-        self.ax_, self.figure_ = ax, ax.figure
         return self
 
-# %% ../nbs/workflow/01_plots.ipynb #33ff0da8
-class ConvergenceDisplay:
+# %% ../nbs/workflow/01_plots.ipynb #c9147d62
+class ConvergenceDisplay(_Display):
     """The objective at each iteration of a fit.
 
-    **Parameters**
+    Parameters
+    ----------
+    objective_path : array-like of shape (n_iterations + 1,)
+        The objective at the start and after each iteration.
+    name : str, default=None
+        The curve's name in the legend. None draws no legend.
 
-    - `objective_path`: the objective at the start and after each iteration.
-    - `name`: the curve's name in the legend, or None for no legend.
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        Where it was drawn.
+    figure_ : matplotlib Figure
+        The figure that holds `ax_`.
+    line_ : Line2D
+        The curve.
 
-    **Attributes**
-
-    - `ax_`, `figure_`: where it was drawn.
-    - `line_`: the curve.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.plots import ConvergenceDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> display = ConvergenceDisplay.from_estimator(AECOCClassifier(1).fit(X, y), name="d = 1")
+    >>> display.line_.get_label()
+    'd = 1'
     """
 
-    def __init__(self, objective_path: Any, *, name: str | None = None) -> None:
+    def __init__(self, objective_path: ArrayLike, *, name: str | None = None) -> None:
         self.objective_path = objective_path
         self.name = name
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, name: str | None = None, ax: Axes | None = None, **kwargs: Any
+        cls,
+        estimator: BaseEstimator,
+        *,
+        name: str | None = None,
+        ax: Axes | None = None,
+        **kwargs: Any,
     ) -> Self:
         """Draw how a fitted model converged.
 
-        **Parameters**
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted model with `objective_path_`, or a pipeline or search that holds one.
+        name : str, default=None
+            The curve's name in the legend, for comparing several on one `ax`.
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
+        **kwargs : dict
+            Passed to matplotlib's `plot`.
 
-        - `estimator`: a fitted model with `objective_path_`, or a pipeline or search with one.
-        - `name`: the curve's name in the legend, for comparing several on one `ax`.
-        - `ax`: the axes to draw on; None makes a new figure.
-        - `kwargs`: passed to matplotlib's `plot`.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        _, model = _step_with(estimator, "objective_path_", "AECOCClassifier")
+        *_, model = _steps_to(estimator, "objective_path_", "AECOCClassifier")
         return cls(model.objective_path_, name=name).plot(ax=ax, **kwargs)
 
     def plot(self, ax: Axes | None = None, **kwargs: Any) -> Self:
         """Draw the display.
 
-        **Parameters**
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
+        **kwargs : dict
+            Passed to matplotlib's `plot`.
 
-        - `ax`: the axes to draw on; None makes a new figure.
-        - `kwargs`: passed to matplotlib's `plot`.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        ax = _axes(ax, 6.4, 3.4)
+        ax = self._use_axes(ax, 6.4, 3.4)
         k = len(ax.lines)
-        every = 1 + len(self.objective_path) // 40
+        every = 1 + np.size(self.objective_path) // 40  # about 40 markers at most
         (self.line_,) = ax.plot(self.objective_path, markersize=4, markevery=every, **_look(k))
         self.line_.set(**kwargs)
         if self.name is not None:
@@ -449,51 +605,81 @@ class ConvergenceDisplay:
             _draw_legend(ax, named, [str(line.get_label()) for line in named])
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.set(xlabel="Iteration", ylabel="Objective")
-        self.ax_, self.figure_ = ax, ax.figure
         return self
 
-# %% ../nbs/workflow/01_plots.ipynb #de0d35e7
-class CoolingPathDisplay:
+# %% ../nbs/workflow/01_plots.ipynb #640ed1ac
+class CoolingPathDisplay(_Display):
     """Entropy, validation loss and free energy as an annealed model cools.
 
-    **Parameters**
+    Parameters
+    ----------
+    path : dict of array-like
+        Arrays of equal length under `"temperature"`, `"entropy"`, `"free_energy"` and, optionally,
+        `"validation_loss"`.
+    temperature : float, default=None
+        The temperature at which the model predicts, to be marked.
 
-    - `path`: arrays of equal length under `"temperature"`, `"entropy"`, `"free_energy"` and,
-      optionally, `"validation_loss"`.
-    - `temperature`: the temperature at which the model predicts, to be marked, or None.
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        Where it was drawn.
+    figure_ : matplotlib Figure
+        The figure that holds `ax_`.
+    energy_ax_ : matplotlib Axes
+        The axes on the right, which hold the free energy.
+    lines_ : dict of Line2D
+        The curves, under their keys in `path`.
 
-    **Attributes**
-
-    - `ax_`, `figure_`: where it was drawn.
-    - `energy_ax_`: the axes on the right, which hold the free energy.
-    - `lines_`: the curves, under their keys in `path`.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AnnealedLinearClassifier
+    >>> from aecoc_nb.plots import CoolingPathDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> display = CoolingPathDisplay.from_estimator(AnnealedLinearClassifier().fit(X, y))
+    >>> list(display.lines_)
+    ['entropy', 'validation_loss', 'free_energy']
     """
 
-    def __init__(self, path: Mapping[str, Any], *, temperature: float | None = None) -> None:
+    def __init__(self, path: Mapping[str, ArrayLike], *, temperature: float | None = None) -> None:
         self.path = path
         self.temperature = temperature
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Axes | None = None) -> Self:
+    def from_estimator(cls, estimator: BaseEstimator, *, ax: Axes | None = None) -> Self:
         """Draw the cooling path of a fitted model.
 
-        **Parameters**
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted model with `path_`, or a pipeline or search that holds one.
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
 
-        - `estimator`: a fitted model with `path_`, or a pipeline or search that holds one.
-        - `ax`: the axes to draw on; None makes a new figure.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        _, model = _step_with(estimator, "path_", "AnnealedLinearClassifier")
+        *_, model = _steps_to(estimator, "path_", "AnnealedLinearClassifier")
         return cls(model.path_, temperature=getattr(model, "temperature_", None)).plot(ax=ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the display.
 
-        **Parameters**
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to draw on. None makes a new figure.
 
-        - `ax`: the axes to draw on; None makes a new figure.
+        Returns
+        -------
+        display
+            The display, as drawn.
         """
-        ax = _axes(ax, 6.8, 3.8)
-        self.energy_ax_, self.lines_ = ax.twinx(), {}
+        ax = self._use_axes(ax, 6.8, 3.8)
+        self.energy_ax_ = ax.twinx()
+        self.lines_ = {}
         curves = [
             ("entropy", ax, "o-", "Entropy"),
             ("validation_loss", ax, "s-", "Validation loss"),
@@ -510,7 +696,6 @@ class CoolingPathDisplay:
         ax.set(xscale="log", xlabel="Temperature", ylabel="Nats")
         ax.xaxis.set_inverted(True)
         self.energy_ax_.set_ylabel("Free energy")
-        layout: dict[str, Any] = {"bbox_to_anchor": (0.5, 1), "frameon": False, "fontsize": "small"}
+        layout: _Style = {"bbox_to_anchor": (0.5, 1), "frameon": False, "fontsize": "small"}
         ax.legend(handles=keys, loc="lower center", ncols=4, columnspacing=1, **layout)
-        self.ax_, self.figure_ = ax, ax.figure
         return self

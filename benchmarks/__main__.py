@@ -14,19 +14,18 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-import aecoc_nb  # noqa: F401  (loads every BLAS, so that the limit below reaches them all)
+# This also loads every BLAS, so that the limit below reaches them all.
+from aecoc_nb._study.reproduce import processor
 
 FOLDER = Path(__file__).parent
 NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem != "common")
 
 
 def describe_machine() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    models = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
     packages = ", ".join(f"{p} {metadata.version(p)}" for p in ("numpy", "scipy", "scikit-learn"))
-    processor = models[0] if models else platform.machine()
-    return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}\n"
+    return (
+        f"{processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}\n"
+    )
 
 
 def main(names: list[str]) -> int:

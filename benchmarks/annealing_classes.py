@@ -9,11 +9,11 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
-from aecoc_nb.annealing import AnnealedLinearClassifier
+from aecoc_nb._study.cross_validation import score_fold
+from aecoc_nb._study.models import make_estimator
 from benchmarks.annealing import standardised_folds
 from benchmarks.common import ALL_SETS, load
 
@@ -24,25 +24,24 @@ FEWER_CLASSES = {"letter": [3, 6, 13], "plants_margin": [3, 10, 30]}
 def run() -> pd.DataFrame:
     grid = {"C": [0.01, 0.1, 1, 10]}
     models = {
-        "linear": AnnealedLinearClassifier(),
-        "logistic": GridSearchCV(LogisticRegression(), grid, cv=3),
+        "linear": make_estimator("annealed"),
+        "logistic": GridSearchCV(make_estimator("logistic", max_iter=100), grid, cv=3),
         "svm": GridSearchCV(LinearSVC(dual=False, tol=1e-3), grid, cv=3),
     }
     rows = []
     for name in ALL_SETS:
         X, y = load(name)
         rng = np.random.default_rng(0)
-        sample, classes = rng.permutation(len(y))[:MAX_ROWS], rng.permutation(np.unique(y))
+        sample = rng.permutation(len(y))[:MAX_ROWS]
+        classes = rng.permutation(np.unique(y))
         for n_classes in [len(classes), *FEWER_CLASSES.get(name, [])]:
-            kept, is_whole = (
-                sample[np.isin(y[sample], classes[:n_classes])],
-                n_classes == len(classes),
-            )
-            for X_train, y_train, X_test, y_test in standardised_folds(X[kept], y[kept]):
+            kept = sample[np.isin(y[sample], classes[:n_classes])]
+            is_whole = n_classes == len(classes)
+            for fold in standardised_folds(X[kept], y[kept]):
                 for label, model in models.items():
                     with warnings.catch_warnings(action=None if label == "linear" else "ignore"):
-                        accuracy = model.fit(X_train, y_train).score(X_test, y_test)
-                    rows.append((name, n_classes, is_whole, label, accuracy))
+                        scores = score_fold(model, fold, with_log_loss=False).scores
+                    rows.append((name, n_classes, is_whole, label, scores["accuracy"]))
     keys = ["data", "classes", "all_classes", "model"]
     table = pd.DataFrame(rows, columns=[*keys, "accuracy"])
     return table.groupby(keys, sort=False, as_index=False).mean()

@@ -10,22 +10,24 @@ from itertools import islice
 import pandas as pd
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
-from sklearn.multiclass import OneVsOneClassifier, OutputCodeClassifier
+from sklearn.multiclass import OutputCodeClassifier
 
-from aecoc_nb import ECOCClassifier
 from aecoc_nb._codes.decoding import DECODERS
-from benchmarks.common import ALL_SETS, Split, scaled_folds
+from aecoc_nb._study.cross_validation import Fold
+from aecoc_nb._study.models import make_estimator
+from benchmarks.common import ALL_SETS, folds, load
 
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]
 CODES += ["decoc", "forest", "ecoc_one"]
 SHOWN = [name for name in DECODERS if not name.startswith("matlab")] + ["matlab_hinge"]
 
 
-def one_fold(split: Split, seed: int) -> list[dict]:
-    X, y, X_test, y_test = split
-    rows, n_columns = [], {}
+def one_fold(fold: Fold, seed: int) -> list[dict]:
+    X, y, X_test, y_test = fold
+    rows = []
+    n_columns = {}
     for code in CODES:
-        model = ECOCClassifier(code=code, random_state=seed).fit(X, y)
+        model = make_estimator("ecoc", seed, code=code).fit(X, y)
         n_columns[code] = model.code_book_.shape[1]
         loss = log_loss(y_test, model.predict_proba(X_test), labels=model.classes_)
         for decoder in SHOWN:
@@ -34,7 +36,7 @@ def one_fold(split: Split, seed: int) -> list[dict]:
             rows[-1]["log_loss"] = loss if decoder == "coupling" else None
     code_size = (n_columns["dense_random"] + 0.5) / len(set(y))  # it rounds the length down
     peers = {
-        "one_vs_one": OneVsOneClassifier(RidgeClassifier()),
+        "one_vs_one": make_estimator("ovo-ridge"),
         "dense_random": OutputCodeClassifier(
             RidgeClassifier(), code_size=code_size, random_state=seed
         ),
@@ -46,14 +48,10 @@ def one_fold(split: Split, seed: int) -> list[dict]:
 
 
 def run() -> pd.DataFrame:
-    rows = [
-        {"dataset": name, **row}
-        for name in ALL_SETS
-        for seed, split in enumerate(
-            islice(scaled_folds(name), 1 if name == "plants_margin" else 5)
-        )
-        for row in one_fold(split, seed)
-    ]
-    return (
-        pd.DataFrame(rows).groupby(["dataset", "code", "decoder"], sort=False).mean().reset_index()
-    )
+    rows = []
+    for name in ALL_SETS:
+        n_folds = 1 if name == "plants_margin" else 5
+        for seed, fold in enumerate(islice(folds(*load(name)), n_folds)):
+            rows += [{"dataset": name, **row} for row in one_fold(fold, seed)]
+    groups = pd.DataFrame(rows).groupby(["dataset", "code", "decoder"], sort=False)
+    return groups.mean().reset_index()

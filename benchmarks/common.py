@@ -2,49 +2,49 @@
 
 import os
 import tracemalloc
-import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.impute import SimpleImputer
-from sklearn.metrics import log_loss
-from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.base import BaseEstimator
 
-PAPER_SETS = [
-    "dermatology",
-    "ecoli",
-    "glass",
-    "iris",
-    "optdigits",
-    "pendigits",
-    "satimage",
-    "segmentation",
-    "thyroid",
-    "vehicle",
-    "waveform21",
-    "waveform40",
-    "wine",
-    "yeast",
-    "usps",
-]
-ALL_SETS = [*PAPER_SETS, "letter", "vowel", "plants_margin"]
+from aecoc_nb._study.cross_validation import (
+    Fold,
+    Scaling,
+    cross_validate,
+    prepare_fold,
+    shuffled_splits,
+)
+from aecoc_nb.datasets import list_datasets, load_dataset
+
+ALL_SETS = list(list_datasets().index)
 
 
 def load(name: str) -> tuple[np.ndarray, np.ndarray]:
-    if "AECOC_DATA_DIR" not in os.environ:
+    """A set from AECOC_DATA_DIR, and from nowhere else: another copy could give other figures."""
+    folder = os.environ.get("AECOC_DATA_DIR")
+    if not folder or not Path(folder, f"{name}.csv.gz").exists():
         raise FileNotFoundError(f"set AECOC_DATA_DIR to a folder that holds {name}.csv.gz.")
-    table = pd.read_csv(Path(os.environ["AECOC_DATA_DIR"]) / f"{name}.csv.gz")
-    return np.ascontiguousarray(table.iloc[:, :-1], dtype=float), table["class"].to_numpy()
+    X, y = load_dataset(name, folder, return_X_y=True)
+    with suppress(ValueError):  # a code matrix's rows follow the labels' order, where 2 precedes 10
+        return X, y.astype(int)
+    return X, y.astype(object)
 
 
-def folds() -> StratifiedKFold:
-    return StratifiedKFold(5, shuffle=True, random_state=0)
+def folds(X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max") -> Iterator[Fold]:
+    """Five shuffled stratified folds, each imputed and scaled by its own training rows."""
+    return (prepare_fold(X, y, split, scaling) for split in shuffled_splits(y))
+
+
+def mean_scores(
+    estimator: BaseEstimator, X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max"
+) -> pd.Series:
+    """The means over those folds of the accuracy, the times and any log loss."""
+    results = cross_validate(estimator, X, y, shuffled_splits(y), scaling)
+    return pd.DataFrame(result.scores for result in results).mean()
 
 
 def seconds(work: Callable[[], object], budget: float = 3.0) -> float:
@@ -65,32 +65,6 @@ def peak_mb(work: Callable[[], object]) -> float:
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
-
-
-Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-
-
-def scaled_folds(name: str) -> Iterator[Split]:
-    """X, y, X_test and y_test of each fold, imputed and min-max scaled within the fold."""
-    X, y = load(name)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = list(folds().split(X, y))
-    for train, test in splits:
-        scaler = make_pipeline(SimpleImputer(strategy="median"), MinMaxScaler()).fit(X[train])
-        yield scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test]
-
-
-def cross_validate(name: str, model: BaseEstimator) -> dict[str, float]:
-    """Mean accuracy and log loss over the folds."""
-    rows = []
-    for X, y, X_test, y_test in scaled_folds(name):
-        fitted = clone(model).fit(X, y)
-        row = {"accuracy": fitted.score(X_test, y_test)}
-        if hasattr(fitted, "predict_proba"):
-            row["log_loss"] = log_loss(y_test, fitted.predict_proba(X_test), labels=fitted.classes_)
-        rows.append(row)
-    return pd.DataFrame(rows).mean().to_dict()
 
 
 def gaussian_classes(

@@ -6,12 +6,9 @@ allocation. Accuracy is on 2,000 new rows.
 
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.multiclass import OneVsOneClassifier
-from sklearn.svm import SVC
 
-import aecoc_nb
+from aecoc_nb._study.cross_validation import Fold
+from aecoc_nb._study.models import make_estimator
 from benchmarks.common import gaussian_classes, peak_mb, seconds
 
 SHAPES = {
@@ -20,24 +17,24 @@ SHAPES = {
     "features × 10": (3000, 160, 4),
     "classes × 10": (3000, 16, 40),
 }
-MODELS = [
-    aecoc_nb.AECOCClassifier(),
-    LinearDiscriminantAnalysis(solver="lsqr"),
-    aecoc_nb.AECOCClassifierCV(),
-    aecoc_nb.ECOCClassifier(),
-    OneVsOneClassifier(RidgeClassifier()),
-    aecoc_nb.KernelAECOCClassifier(),
-    SVC(),
-    aecoc_nb.AnnealedLinearClassifier(),
-    aecoc_nb.AnnealedPrototypeClassifier(),
-    LogisticRegression(max_iter=1000),
+ESTIMATORS = [
+    make_estimator("aecoc"),
+    make_estimator("lda", solver="lsqr"),
+    *map(
+        make_estimator, ["aecoc-cv", "ecoc", "ovo-ridge", "kernel", "svc", "annealed", "prototypes"]
+    ),
+    make_estimator("logistic", max_iter=1000),
 ]
 
 
-def measure(model: BaseEstimator, n_rows: int, n_features: int, n_classes: int) -> dict[str, float]:
+def problem(n_rows: int, n_features: int, n_classes: int) -> Fold:
     spread = 2.5 / n_features**0.5  # keeps the classes equally far apart
-    X, y = gaussian_classes(n_rows, n_features, n_classes, spread)
-    X_test, y_test = gaussian_classes(2000, n_features, n_classes, spread, seed=1)
+    train = gaussian_classes(n_rows, n_features, n_classes, spread)
+    return Fold(*train, *gaussian_classes(2000, n_features, n_classes, spread, seed=1))
+
+
+def measure(model: BaseEstimator, fold: Fold) -> dict[str, float]:
+    X, y, X_test, y_test = fold
     return {
         "fit_seconds": seconds(lambda: model.fit(X, y), budget=0.5),
         "predict_seconds": seconds(lambda: model.predict(X_test), budget=0.2),
@@ -48,7 +45,7 @@ def measure(model: BaseEstimator, n_rows: int, n_features: int, n_classes: int) 
 
 def run() -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": type(model).__name__, "shape": name, **measure(model, *shape)}
-        for model in MODELS
+        {"model": type(model).__name__, "shape": name, **measure(model, problem(*shape))}
+        for model in ESTIMATORS
         for name, shape in SHAPES.items()
     )

@@ -4,20 +4,22 @@ The folds and scaling are those of `accuracy`.
 """
 
 import pandas as pd
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
 
-from aecoc_nb import AECOCClassifier
-from benchmarks.common import ALL_SETS, cross_validate, load
+from aecoc_nb._study.experiments import project_and_vote
+from aecoc_nb.datasets import list_datasets
+from benchmarks.common import load, mean_scores
 
-PROJECTIONS = {"AECOC": AECOCClassifier(2), "LDA": LinearDiscriminantAnalysis(n_components=2)}
+SETS = list(list_datasets().query("4 <= classes <= 26").index)
+
+
+def measure(name: str) -> pd.DataFrame:
+    X, y = load(name)
+    rows = []
+    for method in ("AECOC", "LDA"):
+        scores = mean_scores(project_and_vote(method, d=2, n_neighbors=15, seed=None), X, y)
+        rows.append({"dataset": name, "model": method, "accuracy": scores["accuracy"]})
+    return pd.DataFrame(rows)
 
 
 def run() -> pd.DataFrame:
-    rows = []
-    for name in (name for name in ALL_SETS if 3 < len(set(load(name)[1])) <= 26):
-        for label, projection in PROJECTIONS.items():
-            scores = cross_validate(name, make_pipeline(projection, KNeighborsClassifier(15)))
-            rows.append({"dataset": name, "model": label, "accuracy": scores["accuracy"]})
-    return pd.DataFrame(rows)
+    return pd.concat(map(measure, SETS))

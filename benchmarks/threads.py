@@ -8,7 +8,7 @@ from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import seconds
-from benchmarks.growth import MODELS
+from benchmarks.growth import ESTIMATORS
 
 
 def measure(model: BaseEstimator, X, y) -> dict[str, float]:
@@ -24,7 +24,7 @@ def run() -> pd.DataFrame:
     sets = {"wine": load_wine(return_X_y=True), "digits": load_digits(return_X_y=True)}
     return pd.DataFrame(
         {"model": type(model).__name__, "dataset": name, **measure(model, minmax_scale(X), y)}
-        for model in MODELS
+        for model in ESTIMATORS
         if type(model).__module__.startswith("aecoc_nb")
         for name, (X, y) in sets.items()
     )

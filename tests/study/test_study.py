@@ -2,8 +2,7 @@
 
 import argparse
 import json
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 from urllib.error import URLError
 
@@ -15,10 +14,8 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsOneClassifier
 
-from aecoc_nb._study import experiments as _experiments
-from aecoc_nb._study import findings as _findings
-from aecoc_nb._study import reproduce as _study
-from aecoc_nb._study.experiments import Trial, fold_data, plan, run_trial
+from aecoc_nb._study import experiments, findings, reproduce
+from aecoc_nb._study.experiments import Trial, fold_of, plan, run_trial
 from aecoc_nb._study.published import MEAN_RANKS, published
 from aecoc_nb._study.ranks import ranks
 from aecoc_nb.datasets import list_datasets
@@ -51,7 +48,7 @@ def trials(monkeypatch):
         scores = {"accuracy": 0.5 + len(trial.method) / 100, "fit_seconds": 1.0, "converged": True}
         return trial._asdict() | scores
 
-    monkeypatch.setattr(_study, "run_trial", pretend)
+    monkeypatch.setattr(reproduce, "run_trial", pretend)
     return done
 
 
@@ -62,10 +59,10 @@ def save(name, seed=0):
     pd.DataFrame(X).assign(label=y).to_csv(f"{name}.csv.gz", index=False)
 
 
-def reproduce(flags):
+def run(flags):
     parser = argparse.ArgumentParser()
-    _study.add_arguments(parser)
-    return _study.run(parser.parse_args(["--jobs", "1", *flags.split()]))
+    reproduce.add_arguments(parser)
+    return reproduce.run(parser.parse_args(["--jobs", "1", *flags.split()]))
 
 
 def output(name, part="paper"):
@@ -73,30 +70,30 @@ def output(name, part="paper"):
 
 
 def test_table_3_gives_its_printed_mean_ranks():
-    assert_allclose(ranks(published("table3")[0]).mean(), MEAN_RANKS["table3"], atol=5e-5)
+    assert_allclose(ranks(published("table3")).mean(), MEAN_RANKS["table3"], atol=5e-5)
 
 
 def test_test_rows_never_reach_the_scaling_or_imputation():
     X, y = load_wine(return_X_y=True)
     X[::5, 0], X[:, 1] = np.nan, np.arange(len(X))
     trial = Trial("paper", "wine", "PCA", 2, 0)
-    before = fold_data(trial, X, y, 0)[0]
+    before = fold_of(trial, X, y, 0)[0]
     is_test = ~np.isin(X[:, 1], np.round(before[:, 1] * np.ptp(X[:, 1])))
     assert is_test.sum() == 36
     X[is_test] += 1000
-    assert_allclose(fold_data(trial, X, y, 0)[0], before)
+    assert_allclose(fold_of(trial, X, y, 0)[0], before)
 
 
 def test_row_cap_thins_training_rows_only():
     y = np.arange(6000) % 4
-    _, _, train, test = fold_data(Trial("peers", "", "SVC", 0, 0), y[:, None] * 1.0, y, 0)
+    _, train, _, test = fold_of(Trial("peers", "", "SVC", 0, 0), y[:, None] * 1.0, y, 0)
     assert (list(np.bincount(train)), len(test)) == ([500] * 4, 2000)
 
 
 def test_one_vs_one_agrees_with_scikit_learn():
     trial = Trial("paper", "iris", "one-vs-one", 2, 0)
-    X_train, X_test, y_train, _ = fold_data(trial, *load_iris(return_X_y=True), 0)
-    ours = _experiments.paper_model("one-vs-one", 2, 0).fit(X_train, y_train)
+    X_train, y_train, X_test, _ = fold_of(trial, *load_iris(return_X_y=True), 0)
+    ours = experiments.paper_estimator("one-vs-one", 2, 0).fit(X_train, y_train)
     theirs = OneVsOneClassifier(RidgeClassifier(0.5)).fit(X_train, y_train)
     assert list(ours.predict(X_test)) == list(theirs.predict(X_test))
 
@@ -115,7 +112,7 @@ def test_two_jobs_give_the_results_of_one(capsys):
     save("thyroid")
     tables = []
     for jobs in (1, 2):
-        assert reproduce(f"--data-dir . --datasets thyroid,Thyroid --jobs {jobs} --out {jobs}") == 0
+        assert run(f"--data-dir . --datasets thyroid,Thyroid --jobs {jobs} --out {jobs}") == 0
         tables.append(pd.read_csv(f"{jobs}/paper/folds.csv").filter(regex="^(?!.*seconds)"))
     pd.testing.assert_frame_equal(*tables)
     assert len(tables[0]) == 9 * 5
@@ -128,49 +125,61 @@ def test_two_jobs_give_the_results_of_one(capsys):
 
 def test_an_interrupted_run_resumes(trials, monkeypatch):
     save("thyroid")
-    pretend = _study.run_trial
+    pretend = reproduce.run_trial
 
     def interrupt(*arguments):
         if len(trials) == 20:
             raise KeyboardInterrupt
         return pretend(*arguments)
 
-    monkeypatch.setattr(_study, "run_trial", interrupt)
-    assert reproduce("--data-dir . --datasets thyroid") == 130
-    monkeypatch.setattr(_study, "run_trial", pretend)
-    assert reproduce("--data-dir . --datasets thyroid") == 0
+    monkeypatch.setattr(reproduce, "run_trial", interrupt)
+    assert run("--data-dir . --datasets thyroid") == 130
+    monkeypatch.setattr(reproduce, "run_trial", pretend)
+    assert run("--data-dir . --datasets thyroid") == 0
     assert len(trials) == len(set(trials)) == 45
 
     next(output("trials").iterdir()).write_text('{"cut sho')
-    assert reproduce("--data-dir . --datasets thyroid") == 0
+    assert run("--data-dir . --datasets thyroid") == 0
     assert len(trials) == 46
 
 
-def test_other_settings_data_or_versions_are_never_reused(trials, monkeypatch):
+def test_other_settings_data_versions_or_code_are_never_reused(trials, monkeypatch):
     save("thyroid")
-    reproduce("--data-dir . --datasets thyroid")
-    reproduce("--data-dir . --datasets thyroid --seed 1")
+    run("--data-dir . --datasets thyroid")
+    run("--data-dir . --datasets thyroid --seed 1")
     save("thyroid", seed=1)
-    reproduce("--data-dir . --datasets thyroid")
-    monkeypatch.setattr(_study, "version", lambda name: "99")
-    reproduce("--data-dir . --datasets thyroid")
-    assert len(trials) == 4 * 45
+    run("--data-dir . --datasets thyroid")
+    monkeypatch.setattr(reproduce, "version", lambda name: "99")
+    run("--data-dir . --datasets thyroid")
+    monkeypatch.setattr(reproduce, "code_key", lambda: "other code")
+    run("--data-dir . --datasets thyroid")
+    assert len(trials) == 5 * 45
+
+
+@pytest.mark.parametrize("module", ["aecoc.py", "_codes/decoding.py", "_study/mtrl.py"])
+def test_a_change_to_any_module_changes_the_key(module, monkeypatch, tmp_path):
+    key = reproduce.code_key()
+    copy = shutil.copytree(reproduce.PACKAGE, tmp_path / "copy", ignore=lambda *_: ["__pycache__"])
+    monkeypatch.setattr(reproduce, "PACKAGE", copy)
+    assert reproduce.code_key() == key
+    (copy / module).write_bytes((copy / module).read_bytes() + b"# changed")
+    assert reproduce.code_key() != key
 
 
 @pytest.mark.usefixtures("trials")
 def test_a_narrower_run_leaves_no_stale_output():
     save("thyroid")
     save("vowel")
-    reproduce("--data-dir . --datasets thyroid vowel")
+    run("--data-dir . --datasets thyroid vowel")
     assert output("ranks.csv").exists()
-    reproduce("--data-dir . --datasets vowel")  # the paper has no figure for it
+    run("--data-dir . --datasets vowel")  # the paper has no figure for it
     assert not list(output("").glob("*.png"))
     assert not output("ranks.csv").exists()
     assert set(pd.read_csv(output("folds.csv")).dataset) == {"vowel"}
 
 
 def test_offline_runs_the_bundled_sets_and_says_so(trials, fetches, capsys):
-    assert reproduce("") == 0
+    assert run("") == 0
     assert len(fetches) == 1
     assert {trial.dataset for trial in trials} == {"iris", "wine", "digits"}
     printed = " ".join(capsys.readouterr().out.split())
@@ -182,25 +191,25 @@ def test_offline_runs_the_bundled_sets_and_says_so(trials, fetches, capsys):
 @pytest.mark.usefixtures("trials")
 def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
     save("thyroid")
-    pretend = _study.run_trial
+    pretend = reproduce.run_trial
 
     def fail(trial, *arguments):
         if (trial.method, trial.fold) == ("LPP", 3):
             raise FloatingPointError("overflow")
         return pretend(trial, *arguments)
 
-    monkeypatch.setattr(_study, "run_trial", fail)
-    assert reproduce("--data-dir . --datasets thyroid") == 1
+    monkeypatch.setattr(reproduce, "run_trial", fail)
+    assert run("--data-dir . --datasets thyroid") == 1
     assert "LPP failed on thyroid" in capsys.readouterr().out
     assert len(pd.read_csv(output("folds.csv"))) == 40
 
 
 def test_past_the_paper(monkeypatch):
-    monkeypatch.setattr(_experiments, "N_FOLDS", {"peers": 2, "dimension": 2})
-    assert reproduce("--beyond --datasets iris") == 0
+    monkeypatch.setattr(experiments, "N_FOLDS", {"peers": 2, "dimension": 2})
+    assert run("--beyond --datasets iris") == 0
     folds = pd.read_csv(output("folds.csv", "beyond"))
-    assert len(_findings.peer_table(folds).dropna()) == 10
-    assert list(_findings.dimension_table(folds).index) == ["d = 1", "d = 2"]
+    assert len(findings.peer_table(folds).dropna()) == 10
+    assert list(findings.dimension_table(folds).index) == ["d = 1", "d = 2"]
     assert {path.stem for path in output("", "beyond").glob("*.png")} == {"cost", "dimensions"}
 
 
@@ -219,7 +228,7 @@ def test_past_the_paper(monkeypatch):
 def test_user_errors(flags, message):
     Path("taken").write_text("mine")
     with pytest.raises(ValueError, match=message):
-        reproduce(flags)
+        run(flags)
     assert not Path("aecoc-results").exists()
     assert Path("taken").read_text() == "mine"
 
@@ -230,8 +239,3 @@ def test_stored_results_are_one_whole_run(part):
     folds = pd.read_csv(STORED / part / "folds.csv")
     assert (record["trials"], record["trials_reused"], record["failures"]) == (len(folds), 0, [])
     assert record["sources"] == dict.fromkeys(folds.dataset, "file")
-
-
-def test_flags_need_no_matplotlib():
-    check = "import sys, aecoc_nb._study.reproduce; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

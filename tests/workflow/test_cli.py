@@ -17,8 +17,8 @@ from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._cli.evaluate import DEFAULT_MODELS, MODELS, Model
-from aecoc_nb._cli.main import main
+from aecoc_nb._cli.main import DEFAULT_MODELS, OFFERED, main
+from aecoc_nb._study.models import MODELS, Model
 
 IRIS = load_iris(as_frame=True).frame
 OUT = Path("aecoc-results")
@@ -88,13 +88,13 @@ AWKWARD = {
 @pytest.mark.parametrize("table", AWKWARD.values(), ids=AWKWARD)
 def test_every_model_copes(aecoc, table):
     aecoc("evaluate t.csv --models all --folds 3", table)
-    assert len(results()) == len(MODELS)
+    assert len(results()) == len(OFFERED)
     assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
     assert (results()["accuracy"] > 0.7).all()
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
-    monkeypatch.setitem(MODELS, "aecoc", Model("AECOC", AECOCClassifier(alpha=-1), "min-max"))
+    monkeypatch.setitem(MODELS, "aecoc", Model(AECOCClassifier(alpha=-1), "AECOC"))
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
     assert re.search("AECOC +failed: .*alpha", aecoc("evaluate t.csv --models aecoc,lda"))

@@ -1,4 +1,4 @@
-"""Files as people save them give the clean file's table, or a message with the mend."""
+"""Files as people save them give the clean file's table, or a message with the fix."""
 
 import codecs
 import gzip
@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
-from aecoc_nb._cli import files as _files
+from aecoc_nb._cli import files
 from aecoc_nb._cli.files import ReadOptions
 from aecoc_nb._cli.tables import read_table
 
@@ -94,11 +94,11 @@ AMBIGUOUS = {
 }
 
 
-@pytest.mark.parametrize(("content", "flag", "mend"), AMBIGUOUS.values(), ids=AMBIGUOUS)
-def test_ambiguous_files_name_a_flag_that_mends_them(read, content, flag, mend):
+@pytest.mark.parametrize(("content", "flag", "fix"), AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_ambiguous_files_name_a_flag_that_fixes_them(read, content, flag, fix):
     with pytest.raises(ValueError, match=re.escape(flag)):
         read(content)
-    assert_is_the_frame(read(content, **mend))
+    assert_is_the_frame(read(content, **fix))
 
 
 REFUSED = {
@@ -147,7 +147,7 @@ def test_limits(read, monkeypatch):
         read(wide.to_csv(index=False))
     with pytest.raises(ValueError, match="20,000,000 cells"):
         read("1 1:1\n2 900000000:1\n", "wide.svm")
-    monkeypatch.setattr(_files, "MAX_CELLS", 40)
+    monkeypatch.setattr(files, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match="more than 40 cells"):
         read(CLEAN)
 
