@@ -84,7 +84,7 @@ def list_datasets() -> pd.DataFrame:
     table["in_paper"] = table.index.isin(list(_PAPER_SETS))
     return table.astype({"uci_id": "Int64", "openml_id": "Int64"})
 
-# %% ../nbs/study/01_datasets.ipynb #9065b8e0
+# %% ../nbs/study/01_datasets.ipynb #271612c3
 _Source = Literal["file", "OpenML", "scikit-learn"]
 
 
@@ -119,10 +119,11 @@ def _read_file(name: str, path: Path) -> Bunch:
         table = pd.read_csv(path, na_values="?")
         return _checked(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise ValueError(f"{path} cannot be used: {error}. {_how_to_supply(name)}") from error
+        raise ValueError(f"{path} cannot be used: {error}. {_remedy(name)}") from error
 
 
-def _how_to_supply(*names: str) -> str:
+def _remedy(*names: str) -> str:
+    "How to supply these sets by hand."
     ids = {name: _SETS[name].uci_id for name in names}
     files = [f"{name}.csv.gz" + (f" (UCI set {ids[name]})" if ids[name] else "") for name in names]
     return (
@@ -160,7 +161,7 @@ def _bundled(name: str) -> Bunch:
     features, labels = load(return_X_y=True, as_frame=True)
     return _as_bunch(name, features, labels, "scikit-learn")
 
-# %% ../nbs/study/01_datasets.ipynb #7e9eb05e
+# %% ../nbs/study/01_datasets.ipynb #6ecee455
 class _Loader:
     "Loads sets one by one, and remembers that OpenML is out of reach."
 
@@ -183,7 +184,7 @@ class _Loader:
             if not self.folder and name in ("iris", "wine"):
                 return _bundled(name)
             absent = f"There is no such file in {self.folder}, and " if self.folder else ""
-            raise ValueError(f"{absent}{error}. {_how_to_supply(name)}") from error
+            raise ValueError(f"{absent}{error}. {_remedy(name)}") from error
 
     def _from_openml(self, name: str) -> Bunch:
         if _SETS[name].openml_id is None:

@@ -7,10 +7,10 @@ __all__ = ['Setting', 'OURS', 'PEERS', 'PROJECTIONS', 'DIMENSIONS', 'Experiment'
            'project_and_vote', 'paper_estimator', 'Search', 'thin', 'tune', 'Trial', 'plan', 'fold_of', 'score_trial',
            'run_trial']
 
-# %% ../../nbs/study/09_experiments.ipynb #16d15f50
+# %% ../../nbs/study/09_experiments.ipynb #d94e4ee3
 import warnings
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import product
 from time import perf_counter
 from typing import Literal, NamedTuple
 
@@ -48,28 +48,28 @@ def paper_estimator(method: str, d: int, seed: int) -> BaseEstimator:
         return project_and_vote(method, d, 1, seed)
     return make_estimator(key, seed, n_components=d) if method == "SDAE" else make_estimator(key)
 
-# %% ../../nbs/study/09_experiments.ipynb #24cea02b
+# %% ../../nbs/study/09_experiments.ipynb #704d6399
 Setting = dict[str, object]
 
 
 class Search(NamedTuple):
     key: str  # in the registry
-    candidates: dict[str, list[object]]
-    fixed: Setting
+    candidates: Mapping[str, list[object]] = {}
+    fixed: Mapping[str, object] = {}
 
 
 OURS = {
-    "AECOC": Search("aecoc", {"alpha": [0.01, 0.1, 1]}, {}),
-    "AECOC, self-tuned": Search("aecoc-cv", {}, {"cv": 3}),
-    "kernel AECOC": Search("kernel", {"alpha": [0.01, 0.1, 1]}, {}),
-    "annealed linear, self-tuned": Search("annealed", {}, {}),
-    "annealed prototypes": Search("prototypes", {"temperature": [1, 3, 9]}, {}),
+    "AECOC": Search("aecoc", {"alpha": [0.01, 0.1, 1]}),
+    "AECOC, self-tuned": Search("aecoc-cv", fixed={"cv": 3}),
+    "kernel AECOC": Search("kernel", {"alpha": [0.01, 0.1, 1]}),
+    "annealed linear, self-tuned": Search("annealed"),
+    "annealed prototypes": Search("prototypes", {"temperature": [1, 3, 9]}),
 }
 PEERS = {
-    "logistic regression": Search("logistic", {"C": [3, 30, 300]}, {}),
+    "logistic regression": Search("logistic", {"C": [3, 30, 300]}),
     "LDA": Search("lda", {"shrinkage": [1e-4, 0.02, 0.3]}, {"solver": "lsqr"}),
     "SVC": Search("svc", {"C": [1, 10, 100]}, {"probability": True}),
-    "random forest": Search("forest", {"max_features": [1, "sqrt", 0.3]}, {}),
+    "random forest": Search("forest", {"max_features": [1, "sqrt", 0.3]}),
     "gradient boosting": Search(
         "boosting", {"max_leaf_nodes": [4, 12, 31]}, {"l2_regularization": 1}
     ),
@@ -77,7 +77,7 @@ PEERS = {
 PROJECTIONS = ["AECOC", "LDA", "NCA", "PCA"]
 DIMENSIONS = [1, 2, 3, 5, 9, 20]
 
-# %% ../../nbs/study/09_experiments.ipynb #62b55d1e
+# %% ../../nbs/study/09_experiments.ipynb #f10d77f4
 def thin(y: Array, n_rows: int, seed: int) -> Array:
     "A mask of `n_rows` random rows, or of all if there are no more, in the classes' proportions."
     shuffled = np.random.default_rng(seed).permutation(len(y))
@@ -92,13 +92,12 @@ def tune(search: Search, X: Array, y: Array, seed: int) -> Setting:
 
     def brier_score(setting: Setting) -> float:
         estimator = make_estimator(search.key, seed, **search.fixed, **setting)
-        estimator.fit(X[~held], y[~held])
-        probabilities = cv.class_probabilities(estimator, X[held], classes)
+        probabilities = cv.class_probabilities(estimator.fit(X[~held], y[~held]), X[held], classes)
         return np.sum((probabilities - (y[held, None] == classes)) ** 2)
 
     return min(ParameterGrid(search.candidates), key=brier_score) if search.candidates else {}
 
-# %% ../../nbs/study/09_experiments.ipynb #66ee6931
+# %% ../../nbs/study/09_experiments.ipynb #923b942f
 Experiment = Literal["paper", "peers", "dimension"]
 N_FOLDS = {"paper": 5, "peers": 3, "dimension": 3}
 MAX_TRAINING_ROWS = {"peers": 2000, "dimension": 1000}
@@ -115,18 +114,18 @@ class Trial(NamedTuple):
 def plan(name: str, X: Array, y: Array, beyond: bool) -> list[Trial]:
     "The trials on one data set, for the paper's part or the part past it."
 
-    def trials(experiment: Experiment, methods: Iterable[str], d: int) -> list[Trial]:
-        folds = range(N_FOLDS[experiment])
-        return [Trial(experiment, name, method, d, fold) for method in methods for fold in folds]
+    def trials(experiment: Experiment, methods: Iterable[str], ds: list[int]) -> list[Trial]:
+        grid = product(ds, methods, range(N_FOLDS[experiment]))
+        return [Trial(experiment, name, method, d, fold) for d, method, fold in grid]
 
     paper_d = int(min(X.shape[1] - 1, y.max()))  # min(D − 1, C − 1)
     if beyond:
-        by_d = [trials("dimension", PROJECTIONS, d) for d in DIMENSIONS if d <= paper_d]
-        return list(chain(trials("peers", OURS | PEERS, 0), *by_d))
+        allowed = [d for d in DIMENSIONS if d <= paper_d]
+        return trials("peers", OURS | PEERS, [0]) + trials("dimension", PROJECTIONS, allowed)
     methods = METHODS["table2"] + METHODS["table3"]
     if name in TRAINING_TIMES.index:
         methods += METHODS["table4"]
-    return trials("paper", dict.fromkeys(methods), paper_d)
+    return trials("paper", dict.fromkeys(methods), [paper_d])
 
 
 def fold_of(trial: Trial, X: Array, y: Array, seed: int) -> cv.Fold:
@@ -135,7 +134,7 @@ def fold_of(trial: Trial, X: Array, y: Array, seed: int) -> cv.Fold:
     train = train[thin(y[train], MAX_TRAINING_ROWS.get(trial.experiment, len(train)), seed)]
     return cv.prepare_fold(X, y, (train, test), "min-max")
 
-# %% ../../nbs/study/09_experiments.ipynb #2d570a8b
+# %% ../../nbs/study/09_experiments.ipynb #04ffe4c1
 Row = dict[str, object]
 
 
@@ -144,10 +143,10 @@ def score_trial(trial: Trial, fold: cv.Fold, seed: int) -> Mapping[str, object]:
         search = (OURS | PEERS)[trial.method]
         started = perf_counter()
         setting = tune(search, fold.X_train, fold.y_train, seed)
-        tuning = {"tuning_seconds": perf_counter() - started}
-        estimator = make_estimator(search.key, seed, **search.fixed, **setting)
+        seconds = perf_counter() - started
+        result = cv.score_fold(make_estimator(search.key, seed, **search.fixed, **setting), fold)
         chosen = " ".join(f"{name}={value}" for name, value in setting.items())
-        return {**cv.score_fold(estimator, fold).scores, **tuning, "setting": chosen}
+        return {**result.scores, "tuning_seconds": seconds, "setting": chosen}
     if trial.experiment == "dimension":
         estimator = project_and_vote(trial.method, trial.d, 5, seed)
     else:

@@ -7,7 +7,7 @@ __all__ = ['PACKAGE', 'DECIMALS', 'OPTIONAL_FILES', 'RANK_TEST', 'add_arguments'
            'code_key', 'read_result', 'run_and_save', 'run_trials', 'wrapped', 'data_notes', 'write_report',
            'command_line', 'run']
 
-# %% ../../nbs/study/11_reproduce.ipynb #8e071796
+# %% ../../nbs/study/11_reproduce.ipynb #6761cf20
 import argparse
 import json
 import os
@@ -31,7 +31,7 @@ from .._base.types import Array
 from . import findings
 from .cross_validation import MAX_SEED
 from .experiments import Row, Trial, plan, run_trial
-from ..datasets import _PAPER_SETS, _SETS, _how_to_supply, _Loader
+from ..datasets import _PAPER_SETS, _SETS, _Loader, _remedy
 
 # %% ../../nbs/study/11_reproduce.ipynb #4e5b8bb8
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -125,7 +125,7 @@ def run_trials(
     rows = [row for trial, row in results.items() if trial._replace(fold=0) not in failed]
     return pd.DataFrame(rows).round(DECIMALS), sorted(failures), n_reused
 
-# %% ../../nbs/study/11_reproduce.ipynb #486e61fb
+# %% ../../nbs/study/11_reproduce.ipynb #4e925c7d
 def wrapped(*lines: str) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))
@@ -135,10 +135,8 @@ def data_notes(data: dict[str, Bunch], missing: dict[str, str]) -> list[str]:
     "What was skipped, grouped by reason, and what stood in for it."
     skipped: dict[str, list[str]] = {}
     for name, message in missing.items():
-        skipped.setdefault(message.removesuffix(_how_to_supply(name)), []).append(name)
-    notes = []
-    for reason, names in skipped.items():
-        notes.append(f"Skipped {', '.join(names)}: {reason}{_how_to_supply(*names)}")
+        skipped.setdefault(message.removesuffix(_remedy(name)), []).append(name)
+    notes = [f"Skipped {', '.join(sets)}: {why}{_remedy(*sets)}" for why, sets in skipped.items()]
     if bundled := [name for name, bunch in data.items() if bunch.source == "scikit-learn"]:
         notes.append(
             "There is no data folder and OpenML failed, so this run uses the copies bundled with "
@@ -184,13 +182,10 @@ def write_report(folds: pd.DataFrame, folder: Path) -> str:
 
 def command_line(args: argparse.Namespace, has_folder: bool) -> str:
     "The command that repeats this run, without the paths of one machine."
-    optional = {
-        "--data-dir DIR": has_folder,
-        "--beyond": args.beyond,
-        f"--datasets {' '.join(chosen_sets(args))}": args.datasets,
-    }
-    given = [flag for flag, is_given in optional.items() if is_given]
-    return " ".join(["aecoc reproduce", *given, f"--jobs {args.jobs} --seed {args.seed}"])
+    flags = ["--data-dir DIR"] if has_folder else []
+    flags += ["--beyond"] if args.beyond else []
+    flags += ["--datasets", *chosen_sets(args)] if args.datasets else []
+    return " ".join(["aecoc reproduce", *flags, f"--jobs {args.jobs} --seed {args.seed}"])
 
 # %% ../../nbs/study/11_reproduce.ipynb #d07c13e9
 def run(args: argparse.Namespace) -> int:

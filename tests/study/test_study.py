@@ -40,7 +40,10 @@ def fetches(monkeypatch, tmp_path):
 
 @pytest.fixture
 def trials(monkeypatch):
-    """Stands in for the fits, where only the bookkeeping is under test, and lists the calls."""
+    """Stands in for the fits, where only the bookkeeping is under test, and lists the calls.
+
+    Such tests use vowel where they can: the paper has no figure for it, so nothing is drawn.
+    """
     done = []
 
     def pretend(trial, X, y, seed):
@@ -116,6 +119,8 @@ def test_two_jobs_give_the_results_of_one(capsys):
         tables.append(pd.read_csv(f"{jobs}/paper/folds.csv").filter(regex="^(?!.*seconds)"))
     pd.testing.assert_frame_equal(*tables)
     assert len(tables[0]) == 9 * 5
+    assert run("--data-dir . --datasets thyroid --jobs 2 --out 2") == 0
+    assert json.loads(Path("2/paper/run.json").read_text())["trials_reused"] == 9 * 5
     summary = pd.read_csv("2/paper/summary.csv").set_index(["dataset", "method"])
     assert summary.published_accuracy["thyroid", "MFA"] == 0.9488
     assert "(0.9488)" in capsys.readouterr().out
@@ -124,7 +129,7 @@ def test_two_jobs_give_the_results_of_one(capsys):
 
 
 def test_an_interrupted_run_resumes(trials, monkeypatch):
-    save("thyroid")
+    save("vowel")
     pretend = reproduce.run_trial
 
     def interrupt(*arguments):
@@ -133,26 +138,26 @@ def test_an_interrupted_run_resumes(trials, monkeypatch):
         return pretend(*arguments)
 
     monkeypatch.setattr(reproduce, "run_trial", interrupt)
-    assert run("--data-dir . --datasets thyroid") == 130
+    assert run("--data-dir . --datasets vowel") == 130
     monkeypatch.setattr(reproduce, "run_trial", pretend)
-    assert run("--data-dir . --datasets thyroid") == 0
+    assert run("--data-dir . --datasets vowel") == 0
     assert len(trials) == len(set(trials)) == 45
 
     next(output("trials").iterdir()).write_text('{"cut sho')
-    assert run("--data-dir . --datasets thyroid") == 0
+    assert run("--data-dir . --datasets vowel") == 0
     assert len(trials) == 46
 
 
 def test_other_settings_data_versions_or_code_are_never_reused(trials, monkeypatch):
-    save("thyroid")
-    run("--data-dir . --datasets thyroid")
-    run("--data-dir . --datasets thyroid --seed 1")
-    save("thyroid", seed=1)
-    run("--data-dir . --datasets thyroid")
+    save("vowel")
+    run("--data-dir . --datasets vowel")
+    run("--data-dir . --datasets vowel --seed 1")
+    save("vowel", seed=1)
+    run("--data-dir . --datasets vowel")
     monkeypatch.setattr(reproduce, "version", lambda name: "99")
-    run("--data-dir . --datasets thyroid")
+    run("--data-dir . --datasets vowel")
     monkeypatch.setattr(reproduce, "code_key", lambda: "other code")
-    run("--data-dir . --datasets thyroid")
+    run("--data-dir . --datasets vowel")
     assert len(trials) == 5 * 45
 
 
@@ -190,7 +195,7 @@ def test_offline_runs_the_bundled_sets_and_says_so(trials, fetches, capsys):
 
 @pytest.mark.usefixtures("trials")
 def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
-    save("thyroid")
+    save("vowel")
     pretend = reproduce.run_trial
 
     def fail(trial, *arguments):
@@ -199,8 +204,8 @@ def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
         return pretend(trial, *arguments)
 
     monkeypatch.setattr(reproduce, "run_trial", fail)
-    assert run("--data-dir . --datasets thyroid") == 1
-    assert "LPP failed on thyroid" in capsys.readouterr().out
+    assert run("--data-dir . --datasets vowel") == 1
+    assert "LPP failed on vowel" in capsys.readouterr().out
     assert len(pd.read_csv(output("folds.csv"))) == 40
 
 

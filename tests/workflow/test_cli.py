@@ -44,7 +44,7 @@ def results():
 
 
 def test_first_run_on_digits(tmp_path):
-    command = [Path(sys.executable).with_name("aecoc"), "evaluate"]
+    command = [Path(sys.executable).with_name("aecoc"), "evaluate", "--folds", "2"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert "1,797 rows, 64 features, 10 classes" in run.stdout
@@ -87,7 +87,8 @@ AWKWARD = {
 
 @pytest.mark.parametrize("table", AWKWARD.values(), ids=AWKWARD)
 def test_every_model_copes(aecoc, table):
-    aecoc("evaluate t.csv --models all --folds 3", table)
+    n_folds = 3 if table["target"].value_counts().min() == 2 else 2  # one fold lacks that class
+    aecoc(f"evaluate t.csv --models all --folds {n_folds}", table)
     assert len(results()) == len(OFFERED)
     assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
     assert (results()["accuracy"] > 0.7).all()
@@ -97,7 +98,8 @@ def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
     monkeypatch.setitem(MODELS, "aecoc", Model(AECOCClassifier(alpha=-1), "AECOC"))
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
-    assert re.search("AECOC +failed: .*alpha", aecoc("evaluate t.csv --models aecoc,lda"))
+    printed = aecoc("evaluate t.csv --models aecoc,lda")
+    assert re.search("Means over 5 .*AECOC +failed: .*alpha", printed, re.DOTALL)
     assert results()["accuracy"].notna().tolist() == [False, True]
 
 
@@ -119,6 +121,7 @@ def test_labels_stay_text(aecoc):
         ("t.csv --folds 51", "--folds 50"),
         ("t.csv --seed 99999999999", "--seed"),
         ("t.csv --models forest", "choose from aecoc"),
+        ("t.csv --models pca", "kernel, ecoc, or all"),
         ("t.csv --sep ab", "--sep"),
         ("t.csv --sep ';'", "one column"),
         ("t.csv --encoding klingon", "--encoding"),

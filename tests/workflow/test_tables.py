@@ -142,7 +142,8 @@ def test_damaged_files_are_refused(read, name):
 
 
 def test_limits(read, monkeypatch):
-    wide = pd.DataFrame(np.eye(4, 2001)).add_prefix("x").assign(y=list("aabb"))
+    sites = {f"site {k}": [f"s{row % 50}" for row in range(100)] for k in range(40)}
+    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 50)  # 40 × 50 + 1 once encoded
     with pytest.raises(ValueError, match="2,001 features"):
         read(wide.to_csv(index=False))
     with pytest.raises(ValueError, match="20,000,000 cells"):
