@@ -8,21 +8,21 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['State', 'SAVED_FORMAT', 'TIED_SCORES', 'Method', 'ScoreClassifier', 'all_or_nothing']
 
-# %% ../../nbs/base/06_classifier.ipynb #e320c9c9
+# %% ../../nbs/base/06_classifier.ipynb #6721dc43
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .saved_state import from_plain, to_plain
 from .types import Array, Matrix, MatrixLike
 
-# %% ../../nbs/base/06_classifier.ipynb #5647ac1d
+# %% ../../nbs/base/06_classifier.ipynb #8d197fd0
 State = dict[str, Any]  # an estimator's attributes, by name
 SAVED_FORMAT = 2  # release 0.1.0 wrote format 1, and did not mark it
 TIED_SCORES = 1e-12
@@ -95,6 +95,21 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
             Columns are in the order of `classes_`.
         """
         return softmax(self._scores(X), axis=1)
+
+    def predict_log_proba(self, X: MatrixLike) -> Array:
+        """Estimate the logarithm of each class's probability, however small that is.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Rows with the features seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Columns are in the order of `classes_`.
+        """
+        return log_softmax(self._scores(X), axis=1)
 
     def __getstate__(self) -> State:
         state = super().__getstate__()

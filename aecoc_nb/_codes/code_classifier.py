@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['is_learned', 'CodeClassifier', 'codebook_from_format_1']
+__all__ = ['if_probabilistic', 'is_learned', 'CodeClassifier', 'codebook_from_format_1']
 
-# %% ../../nbs/codes/08_code_classifier.ipynb #8ab8a681
+# %% ../../nbs/codes/08_code_classifier.ipynb #fc2d65c6
 from collections.abc import Callable
 
 import numpy as np
@@ -21,13 +21,16 @@ from .._base.classifier import ScoreClassifier, State
 from .._base.inputs import Targets, check_number, check_option
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
 from .coding import FIXED_CODES, check_code
-from .decoding import DECODERS, Codebook
+from .decoding import DECODERS, PROBABILISTIC_DECODERS, Codebook
 from .learned_codes import LEARNED_CODES, Sample, sample_rows
 from .random_codes import RANDOM_CODES, make_code
 
-# %% ../../nbs/codes/08_code_classifier.ipynb #c538d343
+# %% ../../nbs/codes/08_code_classifier.ipynb #af98f206
 def is_learned(code: CodeLike) -> bool:
     return isinstance(code, str) and code in LEARNED_CODES
+
+
+if_probabilistic = available_if(lambda model: model.decoder in PROBABILISTIC_DECODERS)
 
 
 class CodeClassifier(ScoreClassifier):
@@ -38,17 +41,21 @@ class CodeClassifier(ScoreClassifier):
     decoder: str
     random_state: Seed
     max_memory_gb: float
+    # Names that a subclass accepts, and handles itself.
+    _own_codes: tuple[str, ...] = ()
+    _own_decoders: tuple[str, ...] = ()
 
     def _learner_scores(self, X: Matrix) -> Array:
         "The learners' scores (L × n) on validated rows."
         raise NotImplementedError
 
     def _check_parameters(self) -> None:
-        check_option("decoder", self.decoder, DECODERS)
+        check_option("decoder", self.decoder, [*DECODERS, *self._own_decoders])
         if self.n_columns is not None:
             check_number("n_columns", self.n_columns, 1, integer=True)
         if isinstance(self.code, str):
-            check_option("code", self.code, [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES])
+            codes = [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES, *self._own_codes]
+            check_option("code", self.code, codes)
 
     def _fixed_code(self, n_classes: int, seed: Seed) -> Array:
         if not isinstance(self.code, str):
@@ -82,9 +89,8 @@ class CodeClassifier(ScoreClassifier):
         check_is_fitted(self, "classes_")
         return self._learner_scores(self._check_rows(X)).T
 
-    predict_proba = available_if(lambda self: self.decoder == "coupling")(
-        ScoreClassifier.predict_proba
-    )
+    predict_proba = if_probabilistic(ScoreClassifier.predict_proba)
+    predict_log_proba = if_probabilistic(ScoreClassifier.predict_log_proba)
 
 
 def codebook_from_format_1(stored: State) -> Codebook:

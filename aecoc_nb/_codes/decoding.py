@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Loss', 'MATLAB_LOSSES', 'hamming', 'linear_loss', 'DECODERS', 'Codebook', 'tally', 'row_normalised', 'LossDecoder',
-           'exponential', 'logistic', 'matlab_lossbased', 'count_votes', 'euclidean', 'attenuated_euclidean',
-           'laplacian', 'beta_density', 'inverse_hamming', 'coupling', 'needs_accuracy', 'break_ties', 'row_blocks',
-           'decode_scores', 'decode']
+__all__ = ['Loss', 'MATLAB_LOSSES', 'hamming', 'linear_loss', 'DECODERS', 'PROBABILISTIC_DECODERS', 'Codebook', 'tally',
+           'row_normalised', 'LossDecoder', 'exponential', 'logistic', 'matlab_lossbased', 'count_votes', 'euclidean',
+           'attenuated_euclidean', 'laplacian', 'beta_density', 'inverse_hamming', 'coupling', 'needs_accuracy',
+           'break_ties', 'row_blocks', 'decode_scores', 'decode']
 
 # %% ../../nbs/codes/02_decoding.ipynb #c68f6eda
 from collections.abc import Callable, Iterator
@@ -148,7 +148,7 @@ def inverse_hamming(scores: Array, book: Codebook) -> Array:
 def coupling(scores: Array, book: Codebook) -> Array:
     return couple(book.log_odds(scores), book.sides, book.priors) / book.temperature
 
-# %% ../../nbs/codes/02_decoding.ipynb #b8a86d5d
+# %% ../../nbs/codes/02_decoding.ipynb #c130c7d9
 DECODERS: dict[str, Callable[[Array, Codebook], Array]] = {
     "coupling": coupling,
     "hamming": hamming,
@@ -170,6 +170,8 @@ DECODERS: dict[str, Callable[[Array, Codebook], Array]] = {
         for name, g in MATLAB_LOSSES.items()
     },
 }
+# Their scores are log probabilities, up to a shift. "density" is AECOC's own.
+PROBABILISTIC_DECODERS = ("coupling", "density")
 
 
 def needs_accuracy(decoder: str) -> bool:
