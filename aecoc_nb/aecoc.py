@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['AECOCClassifier']
 
-# %% ../nbs/aecoc/05_aecoc.ipynb #e2bdf6fa
+# %% ../nbs/aecoc/05_aecoc.ipynb #818e3889
 from collections.abc import Callable, Mapping
 from dataclasses import field
 from inspect import getmembers, isdatadescriptor
@@ -19,10 +19,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
+from ._adaptive.density import Density
 from aecoc_nb._adaptive.moments import (
     Moments,
     Rows,
-    check_moments_fit,
     class_moments,
     merge,
     no_moments,
@@ -32,15 +32,15 @@ from ._adaptive.scatters import Scatters
 from ._adaptive.solution import Solution
 from ._adaptive.solve import Settings
 from aecoc_nb._adaptive.subspace_classifier import (
-    MOST_AUTO_DIMENSIONS,
     Partitions,
     SubspaceClassifier,
     check_alpha,
+    check_alpha_suits,
     check_one_pass,
     choose_dimension,
     solution_field,
+    usual_dimension,
 )
-from ._adaptive.wide import working_rows
 from ._base.classifier import all_or_nothing
 from aecoc_nb._base.inputs import (
     check_length,
@@ -49,6 +49,7 @@ from aecoc_nb._base.inputs import (
     class_factors,
     encode_labels,
 )
+from ._base.resources import stored_per_row
 from ._base.saved_state import Record
 from aecoc_nb._base.types import (
     Array,
@@ -61,15 +62,19 @@ from aecoc_nb._base.types import (
 )
 from ._codes.decoding import needs_accuracy
 
-# %% ../nbs/aecoc/05_aecoc.ipynb #4fcf82ae
+# %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
+_FEATURES_FOR_WARM_START = 10  # with fewer, a fresh solve is instant, and exactly that of `fit`
+
+
 class _Stream(Record):
     "What is kept so that more rows can be added."
 
     moments: Moments
-    code: Array
+    code: Array | None  # None if it is adaptive
     design: str  # the parameters that the code was made from
     classes_are_fixed: bool = False
     unsolved: Settings | None = None  # the settings at the last `partial_fit`
+    start: Array | None = None  # the last subspace that was solved for
     lock: Lock = field(default_factory=Lock, init=False)  # lets one thread solve
 
 
@@ -99,7 +104,7 @@ def _stream_classes(stream: _Stream | None, seen: Array, declared: Array | None)
         raise ValueError(f"y has labels {[*extra]} that are not among the classes, {declared}.")
     return declared
 
-# %% ../nbs/aecoc/05_aecoc.ipynb #b2a380ce
+# %% ../nbs/aecoc/05_aecoc.ipynb #69b376f6
 class AECOCClassifier(SubspaceClassifier):
     """Adaptive error-correcting output codes: ridge learners that share one learned subspace.
 
@@ -109,13 +114,16 @@ class AECOCClassifier(SubspaceClassifier):
     Parameters
     ----------
     n_components : int, default=None
-        The dimension of the subspace. `None` means min(n_features, n_classes - 1, 64).
+        The dimension of the subspace. `None` means min(n_features, n_classes - 1, 64). With over 41
+        classes it keeps every feature if there are at most twice that many, which saves the search.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
-        A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
+        A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
+        that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
+        the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
     decoder : str, default="coupling"
-        A name that `decode` knows. Only `"coupling"` gives `predict_proba`. It can be changed on a
-        fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
+        `"density"`, which usually gives the best labels and probabilities, or a name that `decode`
+        knows, of which only the couplings give probabilities. It can be changed on a fitted model;
+        for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
     alpha : float or array-like of shape (n_columns,), default=0.1
         The ridge strength, above 0: one number, or one for each column of the code.
     trace_weight : float, default=0.0
@@ -135,11 +143,17 @@ class AECOCClassifier(SubspaceClassifier):
     max_iter : int, default=2000
         The most steps from each start.
     max_memory_gb : float, default=4.0
-        Moments, a code or learners that need more memory than this are refused.
+        A fit that needs more memory than this, beyond the data, is refused before it starts.
     random_state : int or RandomState, default=None
         The seed for random and learned codes, and for random starts.
     verbose : bool, default=False
         Whether to show a progress bar.
+    shrinkage : float or "auto", default="auto"
+        For the density decoder: how many rows' worth of the common covariance is added to each
+        class's own. `"auto"` takes 2 * n_components + 5, or more if the classes look alike.
+    temperature : float or "auto", default="auto"
+        Divides the class scores, so a higher one gives less certain probabilities and the same
+        labels. `"auto"` is 1 for coupling; for the density decoder it rises with `n_components`.
 
     Attributes
     ----------
@@ -173,6 +187,7 @@ class AECOCClassifier(SubspaceClassifier):
     (150, 2)
     """
 
+    _own_decoders = ("density",)
     _stream: _Stream | None = None
 
     components_ = solution_field("components")
@@ -195,6 +210,8 @@ class AECOCClassifier(SubspaceClassifier):
         max_memory_gb: float = 4.0,
         random_state: Seed = None,
         verbose: bool = False,
+        shrinkage: float | Literal["auto"] = "auto",
+        temperature: float | Literal["auto"] = "auto",
     ) -> None:
         self.n_components = n_components
         self.code = code
@@ -210,6 +227,8 @@ class AECOCClassifier(SubspaceClassifier):
         self.max_memory_gb = max_memory_gb
         self.random_state = random_state
         self.verbose = verbose
+        self.shrinkage = shrinkage
+        self.temperature = temperature
 
     @all_or_nothing
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
@@ -232,12 +251,9 @@ class AECOCClassifier(SubspaceClassifier):
         if isinstance(X, Partitions):
             return self._fit_partitions(X)
         rows, targets = self._read(X, y, sample_weight)
-        d = self._dimension(rows.X.shape[1])
-        working, span = working_rows(rows, d if self.trace_weight else 0, self.max_memory_gb)
-        code = self._code_for(working.X, targets, self.alpha)
-        moments = class_moments(working)
-        self._solution = self._solve(moments, code, self._settings_for(moments, code), span)
-        self._stream = _Stream(moments, code, self._design()) if span is None else None
+        code = self._code_for(rows.X, targets, self.alpha)
+        settings = self._settings_for(rows.sizes(), code, per_row=stored_per_row(rows.X))
+        self._start_stream(class_moments(rows), code, settings)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
@@ -273,8 +289,8 @@ class AECOCClassifier(SubspaceClassifier):
         stream = self._stream
         if stream is None and hasattr(self, "classes_"):
             raise ValueError(
-                "This model was fitted in the span of its rows, as it has more features than rows, "
-                "and cannot take more. Call fit on all the rows."
+                "This model has no training state to add rows to, as happens after compact(). "
+                "Go on from the full model, or call fit on all the rows."
             )
         needs_classes = not isinstance(self.code, str) or np.ndim(self.alpha) > 0
         if needs_classes and stream is None and classes is None:
@@ -286,25 +302,48 @@ class AECOCClassifier(SubspaceClassifier):
         self.classes_ = _stream_classes(stream, seen, declared)
         are_fixed = declared is not None or (stream is not None and stream.classes_are_fixed)
         self._check_class_weight(are_fixed)
-        check_moments_fit(len(self.classes_), X.shape[1], self.max_memory_gb)
+        batch = Rows(X, seen, labels, check_weights(sample_weight, len(labels)))
+        sizes = np.zeros(len(self.classes_), dtype=int)
+        sizes[np.searchsorted(self.classes_, seen)] = batch.sizes()
+        if stream is not None:
+            sizes[np.searchsorted(self.classes_, stream.moments.classes)] += (
+                stream.moments.scatters.sizes
+            )
+        code = self._stream_code(self.random_state)
+        settings = self._settings_for(sizes, code, per_row=stored_per_row(X), n_copies=2)
 
-        moments = class_moments(Rows(X, seen, labels, check_weights(sample_weight, len(labels))))
+        moments = class_moments(batch)
         if stream is not None:
             moments = merge(stream.moments, moments)
         if len(moments.classes) < len(self.classes_):
             moments = merge(moments, no_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
-        code = self._stream_code(self.random_state)
-        settings = self._settings_for(moments, code)
-        self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
+        self._stream = _Stream(
+            moments, code, self._design(), are_fixed, settings, self._last_subspace()
+        )
         self._solution = None
         return self
+
+    def _last_subspace(self) -> Array | None:
+        if self._stream is None or self.n_features_in_ < _FEATURES_FOR_WARM_START:
+            return None
+        return self._stream.start if self._solution is None else self._solution.components.T
+
+    def _start_stream(self, moments: Moments, code: Array | None, settings: Settings) -> None:
+        self._solution = self._solve(moments, code, settings)
+        self._stream = _Stream(moments, code, self._design())
+
+    def _forget_rows(self) -> None:
+        self._stream = None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_alpha(self.alpha)
         check_number("pooling", self.pooling, 0, 1)
         check_number("trace_weight", self.trace_weight)
+        for name in ("shrinkage", "temperature"):
+            if (value := getattr(self, name)) != "auto":
+                check_number(f"{name}, if not 'auto',", value, strict=True)
 
     def _check_class_weight(self, classes_are_fixed: bool) -> None:
         "A weight may name a class that is still to come, if the name is of the right kind."
@@ -315,43 +354,53 @@ class AECOCClassifier(SubspaceClassifier):
             weights = {name: weights[name] for name in weights.keys() - to_come}
         class_factors(weights, self.classes_, np.ones(len(names)))
 
-    def _dimension(self, n_features: int) -> int:
-        usual = min(len(self.classes_) - 1, MOST_AUTO_DIMENSIONS)
-        return choose_dimension(self.n_components, n_features, usual)
-
-    def _settings_for(self, moments: Moments, code: Array) -> Settings:
-        n_features = moments.means.shape[1]
-        self._check_learners_fit(code, n_features, self.alpha)
-        d = self._dimension(n_features)
-        return self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight))
+    def _settings_for(
+        self, sizes: Array, code: Array | None, per_row: int | None = None, n_copies: int = 1
+    ) -> Settings:
+        "The settings for classes of those sizes, once the fit is known to be possible."
+        n_features = self.n_features_in_
+        d = choose_dimension(self.n_components, n_features, usual_dimension(n_features, len(sizes)))
+        check_alpha_suits(self.alpha, code)
+        n_copies += self.class_weight is not None
+        self._check_size(sizes, n_features, code, d, per_row=per_row, n_copies=n_copies)
+        return self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight)).replace(
+            shrinkage=None if self.shrinkage == "auto" else self.shrinkage,
+            temperature=None if self.temperature == "auto" else self.temperature,
+        )
 
     def _design(self) -> str:
         return f"{self.code} {self.n_columns}" if isinstance(self.code, str) else ""
 
-    def _stream_code(self, seed: Seed) -> Array:
+    def _stream_code(self, seed: Seed) -> Array | None:
         "The stream's code, which is drawn again only if the classes or the design have changed."
-        n_classes, stream = len(self.classes_), self._stream
-        if n_classes == 1:
+        if len(self.classes_) == 1 and not self._code_is_adaptive():
             return np.zeros((1, 0), dtype=np.int8)
-        if stream and len(stream.code) == n_classes and stream.design == self._design() != "":
+        stream = self._stream
+        if (
+            stream
+            and len(stream.moments.classes) == len(self.classes_)
+            and stream.design == self._design() != ""
+        ):
             return stream.code
-        return self._fixed_code(n_classes, seed)
+        return self._code_without_rows(seed)
 
     def _fit_partitions(self, partitions: Partitions) -> Self:
         validate_data(self, partitions.header, skip_check_array=True)
         moments = partitions.moments(self.max_memory_gb)
         self._keep_weighted_classes(moments.classes, moments.counts)
         moments = moments.take(np.isin(moments.classes, self.classes_))
-        code = self._fixed_code(len(self.classes_), self.random_state)
-        self._solution = self._solve(moments, code, self._settings_for(moments, code))
-        self._stream = _Stream(moments, code, self._design())
+        code = self._code_without_rows(self.random_state)
+        per_row = stored_per_row(moments.scatters.rows)
+        self._start_stream(moments, code, self._settings_for(moments.scatters.sizes, code, per_row))
         return self
 
     def _solved(self) -> Solution:
         if (stream := self._stream) and stream.unsolved and self._solution is None:
             with stream.lock:
                 if self._solution is None:
-                    self._solution = self._solve(stream.moments, stream.code, stream.unsolved)
+                    self._solution = self._solve(
+                        stream.moments, stream.code, stream.unsolved, stream.start
+                    )
         return super()._solved()
 
     # scikit-learn's HTML view reads these two, and displaying a model must not solve it.
@@ -375,11 +424,19 @@ class AECOCClassifier(SubspaceClassifier):
         more_classes = self.__dict__.pop("_more_classes")
         if stored is None:
             return
-        moments = Moments(**stored | {"scatters": Scatters(stored["scatters"])})
+        moments = Moments(**stored | {"scatters": Scatters.of_matrices(stored["scatters"])})
         solution, settings = self._solution, None
-        if solution is not None and solution.present.all():
-            code = solution.code
-        else:  # format 1 kept no code for a stream, so every load must draw the same one
+        if solution is None:
+            # Format 1 kept no code for a stream, so every load must draw the same one.
             code = self._stream_code(self.random_state or 0)
-            settings = self._settings_for(moments, code)
+            d = choose_dimension(
+                self.n_components, self.n_features_in_, min(len(self.classes_) - 1, 64)
+            )
+            settings = self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight))
+        else:
+            whole = solution.present.all()
+            code = solution.code if whole else self._stream_code(self.random_state or 0)
+            projected = moments.take(solution.present).project(solution.components.T)
+            density = Density(projected, solution.codebook.priors, np.asarray(self.alpha).mean())
+            self._solution = solution.replace(density=density)
         self._stream = _Stream(moments, code, self._design(), not more_classes, settings)

@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['KernelAECOCClassifier']
 
-# %% ../nbs/aecoc/10_kernel.ipynb #215dddc9
+# %% ../nbs/aecoc/10_kernel.ipynb #f9085688
 from collections.abc import Mapping
 from typing import Literal, Self
 
@@ -29,12 +29,13 @@ from aecoc_nb._adaptive.kernel_features import (
     near_origin,
     roughness,
 )
-from ._adaptive.moments import Moments, check_moments_fit, class_moments
+from ._adaptive.moments import Moments, class_moments
 from ._adaptive.objective import Penalty
 from aecoc_nb._adaptive.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
     check_alpha,
+    check_alpha_suits,
     choose_dimension,
 )
 from ._base.classifier import all_or_nothing
@@ -52,7 +53,8 @@ from aecoc_nb._base.types import (
 )
 from ._codes.decoding import Codebook, needs_accuracy
 
-# %% ../nbs/aecoc/10_kernel.ipynb #c26de5f2
+# %% ../nbs/aecoc/10_kernel.ipynb #12a7a00c
+_MOST_AUTO_DIMENSIONS = 100
 _MOST_AUTO_LANDMARKS = 1000
 _MOST_AUTO_FLOPS = 5e11  # some ten seconds
 
@@ -73,7 +75,7 @@ def _with_cautious_odds(book: Codebook) -> Codebook:
     loss_per_row = 2 / book.slopes
     return book.replace(slopes=2 / (loss_per_row + 1 / 4), offsets=np.zeros_like(book.offsets))
 
-# %% ../nbs/aecoc/10_kernel.ipynb #aa3f4a48
+# %% ../nbs/aecoc/10_kernel.ipynb #1a3fe501
 class KernelAECOCClassifier(SubspaceClassifier):
     """Adaptive ECOC in a kernel's feature space: a nonlinear classifier and projection.
 
@@ -98,8 +100,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
     n_neighbors : int, default=10
         The number of neighbours of each row in that penalty's graph.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
-        A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
+        A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
+        that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
+        the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
     decoder : str, default="coupling"
         A name that `decode` knows. Only `"coupling"` gives `predict_proba`. It can be changed on a
         fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
@@ -120,7 +123,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     max_iter : int, default=2000
         The most steps from each start.
     max_memory_gb : float, default=4.0
-        Moments, a code or learners that need more memory than this are refused.
+        A fit that needs more memory than this, beyond the data, is refused before it starts.
     random_state : int or RandomState, default=None
         The seed for codes, starts and landmarks. With `None`, the landmarks are still the same at
         every fit.
@@ -229,9 +232,10 @@ class KernelAECOCClassifier(SubspaceClassifier):
             raise ValueError(f"A precomputed kernel must be a square matrix; got shape {shape}.")
         chosen = choose_landmarks(rows.X, rows.weights, *self._landmark_draw())
         chosen = chosen[: self._landmark_count(len(chosen))]
+        self._check_room(rows.sizes(), len(chosen), code=None)  # before the landmarks' kernel
         features = self._set_landmarks(rows.X[chosen], chosen)
         code = self._code_for(rows.X, targets, self.alpha, features)
-        self._check_learners_fit(code, len(chosen), self.alpha)
+        self._check_room(rows.sizes(), len(chosen), code)
         penalty = Penalty()
         if self.laplacian_weight > 0:
             matrix = roughness(rows.X, targets.weights, features, self.n_neighbors)
@@ -251,22 +255,35 @@ class KernelAECOCClassifier(SubspaceClassifier):
         ignored = [name for name, factor in by_label.items() if not factor]
         classes, totals, candidates = partitions.survey(*self._landmark_draw(), ignored)
         self._keep_weighted_classes(classes, totals)
-        features = self._set_landmarks(candidates[: self._landmark_count(len(candidates))])
-        code = self._fixed_code(len(self.classes_), self.random_state)
-        self._check_learners_fit(code, len(features.normaliser), self.alpha)
+        landmarks = candidates[: self._landmark_count(len(candidates))]
+        code = self._code_without_rows(self.random_state)
+        self._check_room(np.full(len(self.classes_), len(landmarks)), len(landmarks), code)
+        features = self._set_landmarks(landmarks)
         moments = partitions.moments(self.max_memory_gb, features)
         self._fit_features(moments.take(np.isin(classes, self.classes_)), code, features, Penalty())
         return self
 
     def _fit_features(
-        self, moments: Moments, code: Array, features: FeatureMap, penalty: Penalty
+        self, moments: Moments, code: Array | None, features: FeatureMap, penalty: Penalty
     ) -> None:
-        usual = min(3 * len(code), code.shape[1], 100)  # curved classes use more than C - 1
-        d = choose_dimension(self.n_components, moments.means.shape[1], usual)
+        check_alpha_suits(self.alpha, code)
+        d = self._dimension(moments.means.shape[1], code)
         solution = self._solve(moments, code, self._settings(d, self.alpha, self.pooling, penalty))
         if self.kernel != "linear":
             solution = solution.replace(codebook=_with_cautious_odds(solution.codebook))
-        self._solution = solution.replace(components=solution.components @ features.normaliser.T)
+        self._solution = solution.replace(
+            components=solution.components @ features.normaliser.T, density=None
+        )
+
+    def _dimension(self, n_features: int, code: Array | None) -> int:
+        "Curved classes use more than C - 1 dimensions. An adaptive code has few columns to use them."
+        n_classes = len(self.classes_)
+        usual = n_classes - 1 if code is None else min(3 * n_classes, code.shape[1])
+        return choose_dimension(self.n_components, n_features, min(usual, _MOST_AUTO_DIMENSIONS))
+
+    def _check_room(self, sizes: Array, n_landmarks: int, code: Array | None) -> None:
+        d = self._dimension(n_landmarks, code)
+        self._check_size(sizes, n_landmarks, code, d, fix="Lower n_landmarks")
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -290,9 +307,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
 
     def _landmark_count(self, n_candidates: int) -> int:
         n_classes, is_auto = len(self.classes_), self.n_landmarks == "auto"
-        count = _auto_landmarks(n_candidates, n_classes) if is_auto else n_candidates
-        check_moments_fit(n_classes, count, self.max_memory_gb, "Lower n_landmarks")
-        return count
+        return _auto_landmarks(n_candidates, n_classes) if is_auto else n_candidates
 
     def _set_landmarks(self, rows: Matrix, positions: Array | None = None) -> FeatureMap:
         rows = rows.astype(float)

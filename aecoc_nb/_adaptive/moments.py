@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['FEWER_FEATURES', 'Features', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments',
-           'check_moments_fit', 'merge', 'add_rows', 'Rows', 'class_moments', 'reweighted']
+__all__ = ['Features', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows', 'Rows',
+           'class_moments', 'short_moments', 'tall_moments']
 
-# %% ../../nbs/aecoc/12_moments.ipynb #e1a1351f
+# %% ../../nbs/aecoc/12_moments.ipynb #b487bd8c
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,14 +23,13 @@ from aecoc_nb._base.resources import (
     SMALL_BLOCK,
     as_dense,
     blocks,
-    check_memory,
     stored_per_row,
     threads_for,
 )
 from .._base.saved_state import Record
 from .._base.types import Array, Matrix
 
-# %% ../../nbs/aecoc/12_moments.ipynb #171abfd8
+# %% ../../nbs/aecoc/12_moments.ipynb #419c71bb
 class Moments(Record):
     classes: Array  # (C,) sorted labels
     counts: Array  # (C,) total weight; 0 for a class not yet seen
@@ -44,24 +43,20 @@ class Moments(Record):
         scatters = self.scatters.take(kept)
         return Moments(self.classes[kept], self.counts[kept], self.means[kept], scatters)
 
+    def project(self, A: Array) -> Moments:
+        "The moments of XA."
+        return self.replace(means=self.means @ A, scatters=self.scatters.project(A)[0])
+
+    def weighted(self, factors: Array) -> Moments:
+        "With each class's weight multiplied by its factor, and the scatters ready for a solve."
+        return self.replace(counts=self.counts * factors, scatters=self.scatters.rooted(factors))
+
 
 def no_moments(classes: Array, n_features: int) -> Moments:
     means = np.zeros((len(classes), n_features))
-    scatters = Scatters(np.zeros((*means.shape, n_features)))
-    return Moments(classes, np.zeros(len(classes)), means, scatters)
+    return Moments(classes, np.zeros(len(classes)), means, Scatters.zeros(*means.shape))
 
-
-FEWER_FEATURES = "Reduce the features first, for instance with TruncatedSVD"
-
-
-def check_moments_fit(
-    n_classes: int, n_features: int, limit: float, fix: str = FEWER_FEATURES, n_copies: int = 2
-) -> None:
-    "Refuse moments past `limit` GB. Merging or pooling them takes a second copy."
-    what = f"The moments of {n_classes:,} classes × {n_features:,}² features"
-    check_memory(8 * n_copies * n_classes * n_features**2, limit, what, fix)
-
-# %% ../../nbs/aecoc/12_moments.ipynb #5e06d177
+# %% ../../nbs/aecoc/12_moments.ipynb #7b03891b
 def merge(first: Moments, second: Moments) -> Moments:
     "The moments of two sets of rows taken together. Their classes may differ."
     classes = np.union1d(first.classes, second.classes)
@@ -77,11 +72,13 @@ def merge(first: Moments, second: Moments) -> Moments:
     means += shares[:, None] * gaps
     gaps *= np.sqrt(counts * shares)[:, None]
     counts[theirs] += second.counts
-    return Moments(classes, counts, means, first.scatters.merge(second.scatters, own, theirs, gaps))
+    scatters = first.scatters.placed(own, len(classes))
+    scatters = scatters.merge(second.scatters.placed(theirs, len(classes)), gaps)
+    return Moments(classes, counts, means, scatters)
 
-# %% ../../nbs/aecoc/12_moments.ipynb #0f5d3975
+# %% ../../nbs/aecoc/12_moments.ipynb #cdb17275
 def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
-    "Add float64 rows of class `c` to `moments`, in place. `rows` is overwritten."
+    "Add float64 rows of class `c` to tall `moments`, in place. `rows` is overwritten."
     count = weights.sum()
     total = moments.counts[c] + count
     mean = weights @ rows / count
@@ -89,11 +86,11 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
     rows -= mean - np.sqrt(moments.counts[c] / total) * gap
     if (weights != 1).any():
         rows *= np.sqrt(weights)[:, None]
-    moments.scatters.dense()[c] += rows.T @ rows
+    moments.scatters.matrices[c] += rows.T @ rows
     moments.means[c] += count / total * gap
     moments.counts[c] = total
 
-# %% ../../nbs/aecoc/12_moments.ipynb #3f0f9ff4
+# %% ../../nbs/aecoc/12_moments.ipynb #e308fdc1
 Features = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
 FEWEST_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
 LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
@@ -108,40 +105,79 @@ class Rows(NamedTuple):
     labels: Array  # (N,) positions in `classes`
     weights: Array  # (N,) sample weights, without the class weights
 
+    def sizes(self) -> Array:
+        "The number of rows of each class that have weight."
+        return np.bincount(self.labels, self.weights > 0, len(self.classes)).astype(int)
+
+    def take(self, chosen: Array) -> Rows:
+        return Rows(self.X[chosen], self.classes, self.labels[chosen], self.weights[chosen])
+
 
 def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
     "The moments of `features(X)`."
+    n_features = features(rows.X[:1]).shape[1]
+    tall = rows.sizes() >= n_features
+    with np.errstate(invalid="ignore", over="ignore"):
+        moments = short_moments(rows, tall, n_features, features)
+        if tall.any():
+            summed = tall_moments(rows, tall, n_features, features)
+            moments.counts[tall], moments.means[tall] = summed.counts, summed.means
+            scatters = moments.scatters.replace(tall=tall, matrices=summed.scatters.matrices)
+            moments = moments.replace(scatters=scatters)
+    # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
+    spreads = np.einsum("cjj->cj", moments.scatters.matrices) ** 0.5
+    kept = moments.scatters.rows
+    for values in (
+        spreads,
+        moments.means,
+        np.asarray(kept.data) if sparse.issparse(kept) else kept,
+    ):
+        if not -LARGEST_VALUE < values.min(initial=0) <= values.max(initial=0) < LARGEST_VALUE:
+            assert_all_finite(rows.X, input_name="X")
+            raise ValueError(TOO_LARGE)
+    return moments
+
+
+def short_moments(rows: Rows, tall: Array, n_features: int, features: Features) -> Moments:
+    "The moments of the classes that are not `tall`. The others are left empty."
+    empty = no_moments(rows.classes, n_features)
+    if tall.all() or not len(chosen := np.flatnonzero(~tall[rows.labels] & (rows.weights > 0))):
+        return empty
+    X, classes, labels, weights = rows.take(chosen[np.argsort(rows.labels[chosen], kind="stable")])
+    if features is not as_dense:
+        X = np.vstack([features(X[block]) for block in blocks(len(labels), n_features)])
+    elif sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=float)
+    else:
+        X = np.asarray(X, dtype=np.float32 if X.dtype == np.float32 else float)
+    counts = np.bincount(labels, weights, len(classes))
+    shares = (weights / counts[labels], (labels, np.arange(len(labels))))
+    means = as_dense(sparse.csr_array(shares, (len(classes), len(labels))) @ X)
+    return Moments(
+        classes, counts, means, empty.scatters.replace(rows=X, labels=labels, weights=weights)
+    )
+
+
+def tall_moments(rows: Rows, tall: Array, n_features: int, features: Features) -> Moments:
+    "The moments of the `tall` classes alone."
     X, classes, labels, weights = rows
-    n_features = features(X[:1]).shape[1]
-    moments = no_moments(classes, n_features)
+    classes = classes[tall]
+    positions = np.where(tall, np.cumsum(tall) - 1, len(classes))
+    scatters = Scatters.of_matrices(np.zeros((len(classes), n_features, n_features)))
+    moments = no_moments(classes, n_features).replace(scatters=scatters)
     chunk_rows = max(FEWEST_CHUNK_ROWS, SMALL_BLOCK // n_features)
     # Sorting takes room too, so a row counts as at least 32 numbers.
     for block in blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
         part = X[block] if sparse.issparse(X) else np.ascontiguousarray(X[block])
-        keys = np.where(weights[block] > 0, labels[block], len(classes))  # weightless rows go last
+        keys = np.where(
+            weights[block] > 0, positions[labels[block]], len(classes)
+        )  # others go last
         order = np.argsort(keys.astype(np.min_scalar_type(len(classes))), kind="stable")
         by_class = np.split(order, np.cumsum(np.bincount(keys, minlength=len(classes))))
-        threads = threads_for(FEWEST_CHUNK_ROWS * n_features**2)
-        with np.errstate(invalid="ignore", over="ignore"), threads:
+        with threads_for(FEWEST_CHUNK_ROWS * n_features**2):
             for c, members in enumerate(by_class[: len(classes)]):
                 for start in range(0, len(members), chunk_rows):
                     chunk = members[start : start + chunk_rows]
                     gathered = part[chunk] if sparse.issparse(X) else part.take(chunk, axis=0)
                     add_rows(moments, c, features(gathered), weights[block][chunk])
-    # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
-    if (
-        not np.maximum(moments.scatters.diagonals() ** 0.5, abs(moments.means)).max()
-        < LARGEST_VALUE
-    ):
-        assert_all_finite(X, input_name="X")
-        raise ValueError(TOO_LARGE)
     return moments
-
-# %% ../../nbs/aecoc/12_moments.ipynb #8f21e221
-def reweighted(moments: Moments, factors: Array, pooling: float) -> Moments:
-    "Apply class weights and pooling to classes that all have weight."
-    if (factors == 1).all() and pooling == 0:
-        return moments
-    counts = moments.counts * factors
-    scatters = moments.scatters.pooled(factors, counts / counts.sum(), pooling)
-    return moments.replace(counts=counts, scatters=scatters)

@@ -6,112 +6,196 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['ROUNDING_RIDGE', 'pair_tasks', 'group_tasks', 'Problem', 'make_problem', 'project', 'fit_learners', 'data_term']
+__all__ = ['ROUNDING_RIDGE', 'Problem', 'make_problem', 'View', 'view_in', 'direct_tasks', 'group_sides', 'dual_tasks',
+           'step_is_slow', 'dual_is_cheaper', 'fit_learners', 'data_term']
 
-# %% ../../nbs/aecoc/14_problem.ipynb #a404ac28
+# %% ../../nbs/aecoc/14_problem.ipynb #3cfb4e31
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
 from .moments import Moments
-from .ridge import Learners, Tasks, solve_tasks
+from .ridge import Learners, Tasks, solve_positive, solve_tasks
 from .scatters import Scatters
-from .._base.resources import BLOCK, SMALL_BLOCK, blocks
+from .._base.resources import BLOCK, blocks
 from .._base.types import Array, Sparse
 from .._codes.coding import class_pairs, learners_of, side_matrix
 
-# %% ../../nbs/aecoc/14_problem.ipynb #4fd4a387
-def pair_tasks(moments: Moments, pairs: Array) -> Tasks:
-    "Tasks that each oppose one class to another; `pairs` is 2 × B."
-    scatters = moments.scatters.dense()
-    within = scatters[pairs[0]]
-    within += scatters[pairs[1]]
-    return Tasks(moments.counts[pairs], moments.means[pairs], within)
-
-
-def group_tasks(moments: Moments, code: Array) -> Tasks:
-    "The tasks of any C × B block of a code."
-    weights = np.stack([code.T > 0, code.T < 0]) * moments.counts
-    counts = weights.sum(axis=2)
-    means = weights @ moments.means / counts[..., None]
-    own_side_means = np.where(code.T[..., None] > 0, means[0][:, None], means[1][:, None])
-    spread = (moments.means - own_side_means) * np.sqrt(weights.sum(axis=0))[..., None]
-    within = np.tensordot(np.abs(code.T).astype(float), moments.scatters.dense(), axes=1)
-    within += spread.transpose(0, 2, 1) @ spread
-    return Tasks(counts, means, within)
-
-# %% ../../nbs/aecoc/14_problem.ipynb #a405d6e3
+# %% ../../nbs/aecoc/14_problem.ipynb #f2f53766
 ROUNDING_RIDGE = 1e-12
 
 
 class Problem(NamedTuple):
-    moments: Moments  # with means measured from `centre`
+    moments: Moments  # with means measured from `centre`, and no scatters if all is pooled
     centre: Array  # (D,)
     code: Array  # (C, L)
     sides: Sparse  # (C, 2L)
     pairs: Array | None  # (2, L) the classes of each column, if no column has more than two
+    side_counts: Array  # (2, L)
     alpha: Array  # (L,)
-    typical_scatter: Array  # (D, D) about the mean of V over the columns
+    pooling: float
+    within: Array  # (D, D) the sum of the classes' scatters
     floor: Array  # (D,) the ridge against rounding
 
+    def pooled_shares(self, counts: Array) -> Array:
+        "How much of `within` goes to classes or columns of that weight."
+        return self.pooling * counts / self.moments.counts.sum()
 
-def make_problem(moments: Moments, code: Array, alpha: Array | float) -> Problem:
+
+def make_problem(
+    moments: Moments, code: Array, alpha: Array | float, pooling: float = 0.0
+) -> Problem:
     centre = np.average(moments.means, axis=0, weights=moments.counts)
-    moments = moments.replace(means=moments.means - centre)
+    means = moments.means - centre
+    scatters = moments.scatters.rooted()
     sides = side_matrix(code)
-    scatter = moments.scatters.total()
-    if (pairs := class_pairs(sides)) is None:  # sides also hold the spread of their classes' means
-        scatter += moments.means.T * moments.counts @ moments.means
-    share_used = moments.counts @ np.diff(sides.indptr) / moments.counts.sum() / code.shape[1]
-    alphas = np.broadcast_to(alpha, code.shape[1])
-    floor = ROUNDING_RIDGE * np.diag(scatter)
-    return Problem(moments, centre, code, sides, pairs, alphas, share_used * scatter, floor)
+    pairs = class_pairs(sides)
+    spreads = np.diag(scatters.total) + (moments.counts @ means**2 if pairs is None else 0)
+    own = Scatters.zeros(*means.shape).rooted() if pooling == 1 else scatters
+    return Problem(
+        moments=moments.replace(means=means, scatters=own),
+        centre=centre,
+        code=code,
+        sides=sides,
+        pairs=pairs,
+        side_counts=(moments.counts @ sides).reshape(2, -1),
+        alpha=np.broadcast_to(alpha, code.shape[1]),
+        pooling=pooling,
+        within=scatters.total,
+        floor=ROUNDING_RIDGE * spreads,
+    )
 
-# %% ../../nbs/aecoc/14_problem.ipynb #a1f34bdb
-def project(moments: Moments, A: Array) -> tuple[Moments, Array]:
-    "The moments of XA, and the products S_c A (C × D × d), which the gradient reuses."
-    products = moments.scatters.times(A)
-    return moments.replace(means=moments.means @ A, scatters=Scatters(A.T @ products)), products
+# %% ../../nbs/aecoc/14_problem.ipynb #8b163194
+class View(NamedTuple):
+    "A problem as it is seen in a subspace with the basis A."
+
+    means: Array  # (C, d)
+    scatters: Scatters
+    products: Array  # from `Scatters.project`
+    within: Array  # (d, d), or 0 if nothing is pooled
+    gram: Array  # AᵀA, which the ridge multiplies
+    floor: Array  # (d, d)
 
 
-def fit_learners(problem: Problem, projected: Moments, A: Array) -> Learners:
-    "Every column's learner, given the moments `projected` on A. Intercepts are for centred rows."
-    n_classes, n_columns = problem.code.shape
-    d = A.shape[1]
-    gram = A.T @ A
-    floor = A.T * problem.floor @ A
-    ridge = problem.alpha[0] * gram + floor
+def view_in(problem: Problem, A: Array | None) -> View:
+    "`None` stands for the whole space, and saves multiplying by the identity."
+    means, scatters = problem.moments.means, problem.moments.scatters
+    if A is None:
+        identity = np.eye(len(problem.centre))
+        return View(
+            means, scatters, scatters.matrices, problem.within, identity, np.diag(problem.floor)
+        )
+    within = A.T @ problem.within @ A if problem.pooling else np.zeros(())
+    return View(means @ A, *scatters.project(A), within, A.T @ A, A.T * problem.floor @ A)
+
+# %% ../../nbs/aecoc/14_problem.ipynb #695cd67a
+def direct_tasks(problem: Problem, view: View) -> Iterator[tuple[slice, Tasks]]:
+    counts, pairs = problem.moments.counts, problem.pairs
+    n_classes, d = view.means.shape
+    scatters = view.scatters.dense()
+    if problem.pooling:
+        scatters = (1 - problem.pooling) * scatters
+        for scatter, share in zip(scatters, problem.pooled_shares(counts), strict=True):
+            scatter += share * view.within
+    ridge = problem.alpha[0] * view.gram + view.floor
     alphas_differ = np.ptp(problem.alpha) > 0
-    learners = Learners(np.empty((n_columns, d)), *np.empty((4, n_columns)))
     # A block of groups reads every class's scatter, so those blocks are larger.
-    sizes = (d * (d + n_classes), 2 * BLOCK) if problem.pairs is None else (d * d, SMALL_BLOCK)
-    for block in blocks(n_columns, *sizes):
-        if problem.pairs is None:
-            tasks = group_tasks(projected, problem.code[:, block])
+    sizes = (d * (d + n_classes), 2 * BLOCK) if pairs is None else (d * d, BLOCK // 4)
+    for block in blocks(len(problem.alpha), *sizes):
+        if pairs is None:
+            means, within = group_sides(counts, view.means, scatters, problem.code[:, block].T)
         else:
-            tasks = pair_tasks(projected, problem.pairs[:, block])
+            means, within = view.means[pairs[:, block]], scatters[pairs[0, block]]
+            within += scatters[pairs[1, block]]
         if alphas_differ:
-            ridge = problem.alpha[block, None, None] * gram + floor
-        np.add(tasks.within, ridge, out=tasks.within)
+            ridge = problem.alpha[block, None, None] * view.gram + view.floor
+        within += ridge
+        directions = solve_positive(within, means[0] - means[1])
+        yield block, Tasks(problem.side_counts[:, block], means, directions)
+
+
+def group_sides(
+    counts: Array, means: Array, scatters: Array, columns: Array
+) -> tuple[Array, Array]:
+    "The means of the two sides (2 × B × d) and the matrices V, for B × C `columns` of any code."
+    weights = np.stack([columns > 0, columns < 0]) * counts
+    side_means = weights @ means / weights.sum(axis=2, keepdims=True)
+    own_side = np.where(columns[..., None] > 0, side_means[0][:, None], side_means[1][:, None])
+    spread = (means - own_side) * np.sqrt(weights.sum(axis=0))[..., None]
+    within = np.tensordot(np.abs(columns).astype(float), scatters, axes=1)
+    within += spread.transpose(0, 2, 1) @ spread
+    return side_means, within
+
+# %% ../../nbs/aecoc/14_problem.ipynb #3bf4cc0a
+def dual_tasks(problem: Problem, view: View) -> Iterator[tuple[slice, Tasks]]:
+    assert problem.pairs is not None
+    column_counts = problem.side_counts.sum(axis=0)
+    alpha = problem.alpha.mean()
+    # In this basis the typical column's two parts add up to I, whatever the features' units.
+    typical = problem.pooled_shares(column_counts.mean()) * view.within + alpha * view.gram
+    ridges, basis = eigh(view.gram, typical + view.floor, check_finite=False)
+    pooled_parts = np.maximum(1 - alpha * ridges, 0) / column_counts.mean()
+    means = view.means @ basis
+    roots = np.sqrt(1 - problem.pooling) * view.scatters.padded_roots() @ basis
+    n_dual, d = 2 * roots.shape[1], len(basis)
+    # With a large basis, a block must be large too, for the last product to be worth its reading.
+    for block in blocks(len(column_counts), (n_dual + 1) * d, max(BLOCK // 4, d * d // 4)):
+        pairs = problem.pairs[:, block]
+        diagonals = column_counts[block, None] * pooled_parts + problem.alpha[block, None] * ridges
+        directions = (means[pairs[0]] - means[pairs[1]]) / diagonals
+        if n_dual:
+            R = roots[pairs.T].reshape(-1, n_dual, d)
+            scaled = R / diagonals[:, None]
+            system = scaled @ R.transpose(0, 2, 1) + np.eye(n_dual)
+            duals = solve_positive(system, (R @ directions[..., None])[..., 0])
+            directions -= (duals[:, None] @ scaled)[:, 0]
+        yield block, Tasks(problem.side_counts[:, block], view.means[pairs], directions @ basis.T)
+
+
+def step_is_slow(n_columns: int, d: int) -> bool:
+    "Whether solving every column directly takes tens of milliseconds: 42 classes, at d = C - 1."
+    return n_columns * d**3 / 3 > 1.9e7
+
+
+def dual_is_cheaper(n_columns: int, most_rows: int, d: int) -> bool:
+    "For pairs: whether the dual is half the size, and enough columns share its eigendecomposition."
+    return 4 * most_rows <= d and n_columns >= 20
+
+
+def fit_learners(problem: Problem, view: View) -> Learners:
+    "Every column's learner. Intercepts are for centred rows."
+    n_columns, d = len(problem.alpha), view.means.shape[1]
+    dual = problem.pairs is not None and dual_is_cheaper(n_columns, view.scatters.sizes.max(), d)
+    learners = Learners(np.empty((n_columns, d)), *np.empty((4, n_columns)))
+    for block, tasks in (dual_tasks if dual else direct_tasks)(problem, view):
         for whole, part in zip(learners, solve_tasks(tasks), strict=True):
             whole[block] = part
     return learners
 
-# %% ../../nbs/aecoc/14_problem.ipynb #a983c9f0
+# %% ../../nbs/aecoc/14_problem.ipynb #312f8708
 def data_term(problem: Problem, A: Array) -> tuple[float, Array, Learners]:
     "The learners' total loss in the span of A, its gradient (D × d), and the learners."
-    projected, scatters_times_A = project(problem.moments, A)
-    learners = fit_learners(problem, projected, A)
+    view = view_in(problem, A)
+    learners = fit_learners(problem, view)
     weights = learners.weights
-    outer_sums = np.empty_like(projected.scatters.dense())
-    residual_sums = np.empty_like(projected.means)
-    for c, mean in enumerate(projected.means):
+    has_own_scatters = problem.pooling < 1
+    outer_sums, residual_sums = [], []
+    for c, mean in enumerate(view.means):
         columns, targets = learners_of(problem.sides, c)
         own = weights[columns]
-        outer_sums[c] = own.T @ own
-        residual_sums[c] = (own @ mean + learners.intercepts[columns] - targets) @ own
-    gradient = (scatters_times_A @ outer_sums).sum(axis=0)
-    gradient += problem.moments.means.T * projected.counts @ residual_sums
+        residual_sums.append((own @ mean + learners.intercepts[columns] - targets) @ own)
+        if has_own_scatters:
+            outer_sums.append(own.T @ own)
+    moments = problem.moments
+    gradient = moments.means.T * moments.counts @ np.array(residual_sums)
+    if has_own_scatters:
+        pull = moments.scatters.pull_back(view.scatters, view.products, np.array(outer_sums))
+        gradient += (1 - problem.pooling) * pull
+    if problem.pooling:
+        shares = problem.pooled_shares(problem.side_counts.sum(axis=0))
+        gradient += problem.within @ (A @ (weights.T * shares @ weights))
     gradient += A @ (weights.T * problem.alpha @ weights)
     gradient += problem.floor[:, None] * A @ (weights.T @ weights)
     return learners.losses.sum(), 2 * gradient, learners

@@ -16,13 +16,13 @@ from scipy.linalg.lapack import dposv
 
 from .._base.types import Array
 
-# %% ../../nbs/aecoc/02_ridge.ipynb #36408b63
+# %% ../../nbs/aecoc/02_ridge.ipynb #729f0720
 class Tasks(NamedTuple):
     "The two-sided summary of a block of B code columns; the plus side comes first."
 
     counts: Array  # (2, B)
     means: Array  # (2, B, d)
-    within: Array  # (B, d, d) V + αI
+    directions: Array  # (B, d) Fisher's v
 
 
 class Learners(NamedTuple):
@@ -34,14 +34,13 @@ class Learners(NamedTuple):
 
 
 def solve_tasks(tasks: Tasks) -> Learners:
-    "Lemma 1 for a block of tasks, whose `within` is overwritten."
+    "Lemma 1 for a block of tasks."
     n_plus, n_minus = tasks.counts
     mean_plus, mean_minus = tasks.means
     n_rows = n_plus + n_minus
     h = n_plus * n_minus / n_rows
-    gaps = mean_plus - mean_minus
-    directions = solve_positive(tasks.within, gaps)
-    separations = np.einsum("ld,ld->l", gaps, directions)
+    directions = tasks.directions
+    separations = np.einsum("ld,ld->l", mean_plus - mean_minus, directions)
     gains = 2 * h / (1 + h * separations)
     at_midpoint = np.einsum("ld,ld->l", mean_plus + mean_minus, directions) / 2
     # Eq. (7): the mean row, which is off the midpoint by mean_target × gap / 2, scores mean_target.

@@ -8,11 +8,17 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['CLASSES_FOR_BOUNDS', 'CLASSES_FOR_BOUNDS_WITH_GUESSES', 'Solution']
 
-# %% ../../nbs/aecoc/17_solution.ipynb #e58aa719
+# %% ../../nbs/aecoc/17_solution.ipynb #3fc62a62
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from aecoc_nb._adaptive.adaptive_code import (
+    PooledDiscriminant,
+    check_adaptive_decoder,
+    couple_graph,
+)
+from .density import Density
 from .._base.resources import FLOATS_PER_MB, LARGE_BLOCK, blocks
 from .._base.saved_state import Record
 from .._base.types import Array
@@ -20,7 +26,7 @@ from .._codes.coding import class_pairs, learners_of
 from .._codes.decoding import Codebook, decode_scores, row_blocks
 from .._codes.winners import pairwise_winners
 
-# %% ../../nbs/aecoc/17_solution.ipynb #d9cba2f4
+# %% ../../nbs/aecoc/17_solution.ipynb #2c9ea2c8
 CLASSES_FOR_BOUNDS = 20  # with fewer, asking every learner is quicker than branch and bound
 CLASSES_FOR_BOUNDS_WITH_GUESSES = 6
 
@@ -34,6 +40,8 @@ class Solution(Record):
     codebook: Codebook  # of those classes alone
     objective_path: Array
     converged: bool = True
+    density: Density | None = None
+    discriminant: PooledDiscriminant | None = None  # for the pairs that an adaptive code leaves out
 
     def learner_scores(self, projected: Array) -> Array:
         "Eq. (19), as columns × rows."
@@ -46,10 +54,34 @@ class Solution(Record):
         if self.present.sum() == 1:
             return scores
         classes = slice(None) if self.present.all() else self.present  # a slice is quicker
-        for rows in row_blocks(len(projected), len(self.intercepts)):
-            answers = self.learner_scores(projected[rows])
-            scores[rows, classes] = decode_scores(answers, self.codebook, decoder)
+        for rows in row_blocks(len(projected), max(len(self.intercepts), len(self.present))):
+            scores[rows, classes] = self.decode(projected[rows], decoder)
         return scores
+
+    def decode(self, projected: Array, decoder: str) -> Array:
+        "The scores of the classes that are present."
+        if decoder == "density":
+            if self.density is None:
+                raise ValueError(
+                    "decoder='density' needs the classes' covariances, which this model has not "
+                    "kept. Set the decoder, and fit it again."
+                )
+            return self.density.scores(projected)
+        book, answers = self.codebook, self.learner_scores(projected)
+        if self.discriminant is None:
+            return decode_scores(answers, book, decoder)
+        check_adaptive_decoder(decoder)
+        pooled_scores = self.discriminant.scores(projected)
+        log_p = couple_graph(book.log_odds(answers), book.sides, pooled_scores, self.unpaired)
+        return log_p.T / book.temperature
+
+    @cached_property
+    def unpaired(self) -> Array:
+        "1 for each two classes that have no learner between them."
+        first, second = np.asarray(class_pairs(self.codebook.sides))
+        unpaired = 1 - np.eye(len(self.codebook.priors))
+        unpaired[first, second] = unpaired[second, first] = 0
+        return unpaired
 
     def winners(self, projected: Array, decoder: str, guesses: Array | None = None) -> Array:
         "The position of each row's best class. `guesses` change the work, and not the result."
@@ -77,8 +109,11 @@ class Solution(Record):
     @cached_property
     def is_one_vs_one(self) -> bool:
         "Whether every pair of classes has a column, in the order of `one_vs_one`."
+        n_classes = len(self.present)
+        if len(self.intercepts) != n_classes * (n_classes - 1) // 2:
+            return False
         pairs = class_pairs(self.codebook.sides)
-        return pairs is not None and np.array_equal(pairs, np.triu_indices(len(self.present), 1))
+        return pairs is not None and np.array_equal(pairs, np.triu_indices(n_classes, 1))
 
     def class_lines(self, c: int) -> tuple[Array, Array]:
         "For that code, the log odds of class c against each class, as weights (d × C) and offsets."
@@ -106,3 +141,12 @@ class Solution(Record):
 
     def with_accuracy(self, right: Array) -> Solution:
         return self.replace(codebook=self.codebook.replace(accuracy=right))
+
+    def with_density(self, **changes: float | None) -> Solution:
+        return self.replace(density=self.density and self.density.replace(**changes))
+
+    def with_temperature(self, temperature: float, decoder: str) -> Solution:
+        "A temperature belongs to the decoder that it was fitted for."
+        if decoder == "density":
+            return self.with_density(temperature=temperature)
+        return self.replace(codebook=self.codebook.replace(temperature=temperature))

@@ -8,18 +8,20 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['Settings', 'solve', 'without_learners']
 
-# %% ../../nbs/aecoc/18_solve.ipynb #ed6090ff
+# %% ../../nbs/aecoc/18_solve.ipynb #4f387e4f
 from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from .moments import Moments, reweighted
+from .adaptive_code import grow_code, pooled_discriminant
+from .density import Density
+from .moments import Moments
 from .objective import Penalty
-from .problem import make_problem
+from .problem import Problem, make_problem
 from .solution import Solution
-from .subspace import SearchSettings, fit_subspace, orthonormal_form
-from .wide import RowSpan
+from .subspace import SearchSettings, Subspace, fit_subspace, orthonormal_form
+from .wide import in_span
 from .._base.inputs import class_factors
 from .._base.resources import threads_for
 from .._base.saved_state import Record
@@ -27,7 +29,7 @@ from .._base.types import Array
 from .._codes.coding import has_both_signs, side_matrix
 from .._codes.decoding import Codebook
 
-# %% ../../nbs/aecoc/18_solve.ipynb #8a3cc6bd
+# %% ../../nbs/aecoc/18_solve.ipynb #16348ba3
 class Settings(Record):
     n_components: int
     alpha: Array  # one value, or one for each column of the code
@@ -35,17 +37,18 @@ class Settings(Record):
     class_weight: Array | Literal["balanced"]  # a factor for each class
     penalty: Penalty
     search: SearchSettings
+    shrinkage: float | None = None  # None leaves it to the decoder
+    temperature: float | None = None
 
 
 def solve(
     moments: Moments,
-    code: Array,
+    code: Array | None,
     settings: Settings,
-    span: RowSpan | None = None,
     warm_start: Array | None = None,
     on_step: Callable[[], object] = lambda: None,
 ) -> Solution:
-    "Minimise Eq. (5). The moments carry the sample weights, and are in the coordinates of `span`."
+    "Minimise Eq. (5), for moments that carry the sample weights. A code of None is learned too."
     d, alpha, penalty = settings.n_components, settings.alpha, settings.penalty
     factors = settings.class_weight
     if isinstance(factors, str):
@@ -53,32 +56,56 @@ def solve(
     present = moments.counts * factors > 0
     if not present.any():
         raise ValueError("The weights of all the rows so far are zero. Give some a weight.")
-    if not present.all():
+    if code is not None and not present.all():
         usable = has_both_signs(code[present])
         code = code[:, usable]
         alpha = alpha[usable] if alpha.ndim else alpha
-    if code.size == 0:
+    if present.sum() == 1 or (code is not None and code.size == 0):
         return without_learners(moments.counts * factors, np.eye(d, moments.means.shape[1]))
+    moments = moments.take(present)
 
-    moments = reweighted(moments.take(present), factors[present], settings.pooling)
-    problem = make_problem(moments, code if present.all() else code[present], alpha)
-    with threads_for(len(problem.centre) ** 3):
-        found = fit_subspace(problem, d, penalty, settings.search, warm_start, on_step)
-        basis, centre = found.basis, problem.centre
-        if span is not None:
-            basis = span.lift(basis)
-            centre = span.mean + span.lift(centre[:, None])[:, 0]
+    working, span = in_span(moments, d) if penalty.roughness is None else (moments, None)
+    if span is not None and warm_start is not None:
+        warm_start = span.lower(warm_start)
+    with threads_for(working.means.shape[1] ** 3):
+        working = working.weighted(factors[present])
+
+        def fit(
+            code: Array, start: Array | None, search: SearchSettings
+        ) -> tuple[Problem, Subspace]:
+            problem = make_problem(working, code, alpha, settings.pooling)
+            return problem, fit_subspace(problem, d, penalty, search, start, on_step)
+
+        if code is None:
+            problem, found = grow_code(working, float(alpha), fit, warm_start, settings.search)
+        else:
+            problem, found = fit(
+                code if present.all() else code[present], warm_start, settings.search
+            )
+        basis = found.basis if span is None else span.lift(found.basis)
         A, learners = orthonormal_form(basis, found.learners, penalty.trace_weight > 0)
-    priors = moments.counts / moments.counts.sum()
+        projected = moments.project(A)
+
+    priors = working.counts / working.counts.sum()
+    discriminant = None
+    if code is None:
+        code = np.zeros((len(present), len(problem.alpha)), dtype=np.int8)
+        code[present] = problem.code
+        discriminant = pooled_discriminant(projected.weighted(factors[present]), float(alpha))
+    temperature = settings.temperature
     return Solution(
         components=A.T,
         learner_weights=learners.weights,
-        intercepts=learners.intercepts - learners.weights @ (centre @ A),
+        intercepts=learners.intercepts - learners.weights @ (priors @ projected.means),
         code=code,
         present=present,
-        codebook=Codebook(problem.sides, priors, learners.slopes, learners.offsets),
+        codebook=Codebook(
+            problem.sides, priors, learners.slopes, learners.offsets, None, temperature or 1.0
+        ),
         objective_path=np.array(found.values) - penalty.trace_weight * d,
         converged=found.converged,
+        density=Density(projected, priors, float(alpha.mean()), settings.shrinkage, temperature),
+        discriminant=discriminant,
     )
 
 

@@ -48,7 +48,7 @@ def barzilai_borwein(move: Array, change: Array, metric: Array, long: bool) -> f
         return float(np.vdot(move, move @ metric) / curvature)
     return float(curvature / np.vdot(change.T, np.linalg.solve(metric, change.T)))
 
-# %% ../../nbs/aecoc/04_stiefel.ipynb #f6a8309f
+# %% ../../nbs/aecoc/04_stiefel.ipynb #26b9059f
 VALUES_REMEMBERED = 5
 ENOUGH_DESCENT = 1e-4  # of what the slope promises: Armijo's usual constant
 MOST_CUTS = 15  # by then the step is a billionth of its first size
@@ -63,7 +63,11 @@ class Search(NamedTuple):
 
 
 def minimise(
-    objective: Callable[[Array], Evaluation], start: Array, tol: float, max_iter: int
+    objective: Callable[[Array], Evaluation],
+    start: Array,
+    tol: float,
+    max_iter: int,
+    enough: float = 0.0,
 ) -> Search:
     "Curvilinear search from an orthonormal `start`, visiting at most `max_iter` points."
     A, here = start, objective(start)
@@ -72,7 +76,7 @@ def minimise(
     while True:
         direction = here.direction()
         descent = np.vdot(here.gradient, along_manifold(A, direction))
-        if descent <= tol * abs(here.value):
+        if descent <= tol * abs(here.value) + enough:
             return Search(A, values, "converged")
         if len(values) >= max_iter:
             return Search(A, values, "max_iter")

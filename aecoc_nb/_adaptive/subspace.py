@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['METRIC_FLOOR', 'Whitening', 'whiten', 'whitened_objective', 'leading_directions', 'most_used', 'unconstrained',
-           'gap_directions', 'starts', 'SearchSettings', 'Subspace', 'rebased', 'fit_subspace', 'orthonormal_form']
+__all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start', 'leading_directions',
+           'most_used', 'span_of', 'gap_directions', 'other_starts', 'SearchSettings', 'Subspace', 'rebased',
+           'negligible_gain', 'fit_subspace', 'orthonormal_form']
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #9cc02ed0
+# %% ../../nbs/aecoc/15_subspace.ipynb #1dce6e5c
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -20,14 +21,14 @@ from scipy.linalg.lapack import dtrtri
 from sklearn.utils import check_random_state
 
 from .objective import Penalty, trace_rotation
-from .problem import Problem, data_term, fit_learners, project
+from .problem import Problem, data_term, fit_learners, view_in
 from .ridge import Learners
 from .stiefel import Evaluation, minimise
 from .._base.resources import blocks
 from .._base.saved_state import Record
 from .._base.types import Array
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #f5d9fbc2
+# %% ../../nbs/aecoc/15_subspace.ipynb #3e26636a
 METRIC_FLOOR = 1e-3  # of its mean eigenvalue; bounds the steps in columns that no learner uses
 
 
@@ -38,12 +39,19 @@ class Whitening(NamedTuple):
 
 def whiten(problem: Problem) -> Whitening:
     "By Cholesky's factor, which, unlike eigenvectors, is accurate whatever the features' units."
-    typical = problem.typical_scatter + np.diag(problem.alpha.mean() + problem.floor)
+    counts, means = problem.moments.counts, problem.moments.means
+    typical = problem.within.copy()
+    if problem.pairs is None:  # a side of several classes also holds the spread of their means
+        typical += means.T * counts @ means
+    typical *= problem.side_counts.sum(axis=0).mean() / counts.sum()
+    typical[np.diag_indices_from(typical)] += problem.alpha.mean() + problem.floor
     root = np.linalg.cholesky(typical).T
     return Whitening(dtrtri(root)[0], root)
 
 
-def whitened_objective(problem: Problem, penalty: Penalty, P: Array, B: Array) -> Evaluation:
+def whitened_objective(
+    problem: Problem, penalty: Penalty, P: Array, B: Array
+) -> tuple[Evaluation, Learners]:
     A = P @ B
     value, gradient, learners = data_term(problem, A)
     if not penalty.is_zero():
@@ -52,9 +60,17 @@ def whitened_objective(problem: Problem, penalty: Penalty, P: Array, B: Array) -
         gradient += cost_gradient
     metric = 2 * learners.weights.T @ learners.weights
     metric += (METRIC_FLOOR * np.trace(metric) / len(metric) or 1.0) * np.eye(len(metric))
-    return Evaluation(value, P.T @ gradient, metric)
+    return Evaluation(value, P.T @ gradient, metric), learners
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #81710033
+# %% ../../nbs/aecoc/15_subspace.ipynb #4d9321ce
+CHEAP_FLOPS = 2e9  # about a tenth of a second
+
+
+def has_exact_start(n_classes: int, n_columns: int, n_features: int, d: int) -> bool:
+    is_cheap = n_columns * n_features**3 / 3 <= CHEAP_FLOPS
+    return is_cheap or d > n_classes or d >= min(n_columns, n_features)
+
+
 def leading_directions(gram: Array, d: int) -> Array:
     "The eigenvectors of the d largest eigenvalues, largest first."
     _, vectors = eigh(gram, subset_by_index=(len(gram) - d, len(gram) - 1), check_finite=False)
@@ -63,30 +79,47 @@ def leading_directions(gram: Array, d: int) -> Array:
 
 def most_used(learners: Learners, B: Array, d: int) -> Array:
     "The d directions that learners with weights on the columns of B use most."
-    return leading_directions(B @ (learners.weights.T @ learners.weights) @ B.T, d)
+    weights = learners.weights
+    if len(weights) >= len(B):
+        return leading_directions(B @ (weights.T @ weights) @ B.T, d)
+    basis, coordinates = span_of(B @ weights.T, d)
+    return basis @ leading_directions(coordinates @ coordinates.T, d)
 
 
-def unconstrained(problem: Problem) -> Learners:
-    return fit_learners(problem, problem.moments, np.eye(len(problem.centre)))
+def span_of(columns: Array, d: int) -> tuple[Array, Array]:
+    "An orthonormal basis of at least d directions that hold the columns, and their coordinates."
+    n_features, n_columns = columns.shape
+    basis, coordinates = np.linalg.qr(
+        np.hstack([columns, np.eye(n_features, max(d - n_columns, 0))])
+    )
+    return basis, coordinates[:, :n_columns]
 
 
-def gap_directions(problem: Problem, P: Array, d: int) -> Array:
-    counts = problem.moments.counts
-    means = problem.moments.means @ P
-    side_means = problem.sides.T @ (counts[:, None] * means) / (counts @ problem.sides)[:, None]
-    gaps = np.subtract(*np.split(side_means, 2))
-    gaps /= np.maximum(np.linalg.norm(gaps, axis=1, keepdims=True), np.finfo(float).tiny)
-    return leading_directions(gaps.T @ gaps, d)
+def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False) -> Array:
+    "The directions of the whitened gaps, each of unit length, or scaled as its learner would be."
+    basis, means = span_of((problem.moments.means @ P).T, d)
+    totals = (means * problem.moments.counts).T
+    plus, minus = (
+        problem.sides.T.tocsr()[half] for half in np.split(np.arange(problem.sides.shape[1]), 2)
+    )
+    gram = np.zeros((len(means), len(means)))
+    for block in blocks(len(problem.alpha), len(means)):
+        n_plus, n_minus = problem.side_counts[:, block, None]
+        gaps = plus[block] @ totals / n_plus - minus[block] @ totals / n_minus
+        squares = np.sum(gaps**2, axis=1, keepdims=True)
+        h = n_plus * n_minus / (n_plus + n_minus)
+        gaps /= 1 / h + squares if as_learners else np.sqrt(np.where(squares > 0, squares, 1))
+        gram += gaps.T @ gaps
+    return basis @ leading_directions(gram, d)
 
 
-def starts(problem: Problem, whitening: Whitening, d: int, seed: int) -> Iterator[Array]:
-    yield most_used(unconstrained(problem), whitening.from_features, d)
-    yield gap_directions(problem, whitening.to_features, d)
+def other_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Array]:
+    yield gap_directions(problem, P, d)
     rng = check_random_state(seed)
     while True:
-        yield np.linalg.qr(rng.normal(size=(len(problem.centre), d)))[0]
+        yield np.linalg.qr(rng.normal(size=(len(P), d)))[0]
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #b4ec3076
+# %% ../../nbs/aecoc/15_subspace.ipynb #6ba286b2
 class SearchSettings(Record):
     n_init: int = 1
     tol: float = 1e-8
@@ -109,6 +142,13 @@ def rebased(learners: Learners, change: Array) -> Learners:
     return learners._replace(weights=np.ascontiguousarray(weights[:, : len(change)]))
 
 
+def negligible_gain(problem: Problem, tol: float) -> float:
+    n_plus, n_minus = problem.side_counts
+    if np.mean(n_plus + n_minus) >= 2 * len(problem.centre):
+        return 0.0
+    return min(100 * tol, 1e-6) * np.sum(4 * n_plus * n_minus / (n_plus + n_minus))
+
+
 def fit_subspace(
     problem: Problem,
     d: int,
@@ -117,29 +157,43 @@ def fit_subspace(
     warm_start: Array | None = None,
     on_step: Callable[[], object] = lambda: None,
 ) -> Subspace:
-    "Minimise Eq. (11) over subspaces of d dimensions, from `warm_start` (D × d) if given."
-    P, P_inverse = whitening = whiten(problem)
+    "Minimise Eq. (11) over subspaces of d dimensions, from `warm_start` (D × any) if given."
+    P, P_inverse = whiten(problem)
     if d == len(P) or (d >= problem.code.shape[1] and penalty.is_zero()):
-        learners = unconstrained(problem)
+        learners = fit_learners(problem, view_in(problem, None))
         B = most_used(learners, P_inverse, d)
         learners = rebased(learners, B.T @ P_inverse)
         return Subspace(P @ B, learners, [learners.losses.sum() + penalty(P @ B)[0]], True)
 
-    def objective(B: Array) -> Evaluation:
-        on_step()
-        return whitened_objective(problem, penalty, P, B)
+    recent: list[tuple[Array, tuple[Evaluation, Learners]]] = []
 
-    if warm_start is None:
-        points = list(islice(starts(problem, whitening, d, settings.seed), settings.n_init))
+    def evaluate(B: Array) -> tuple[Evaluation, Learners]:
+        "The starts and the end of a search are each wanted twice, so the last two are kept."
+        if all(B is not point for point, _ in recent):
+            on_step()
+            recent[:] = [*recent[-1:], (B, whitened_objective(problem, penalty, P, B))]
+        return next(result for point, result in recent if point is B)
+
+    if warm_start is None and has_exact_start(len(problem.code), len(problem.alpha), len(P), d):
+        first = most_used(fit_learners(problem, view_in(problem, None)), P_inverse, d)
     else:
-        points = [np.linalg.qr(P_inverse @ warm_start)[0]]
-    searches = (minimise(objective, B, settings.tol, settings.max_iter) for B in points)
+        first = gap_directions(problem, P, d, as_learners=True)
+    if warm_start is not None:
+        warm = np.linalg.qr(np.hstack([P_inverse @ warm_start, first])[:, :d])[0]
+        first = min(warm, first, key=lambda B: evaluate(B)[0].value)
+    starts = [first, *islice(other_starts(problem, P, d, settings.seed), settings.n_init - 1)]
+    enough = negligible_gain(problem, settings.tol)
+    searches = (
+        minimise(lambda B: evaluate(B)[0], start, settings.tol, settings.max_iter, enough)
+        for start in starts
+    )
     best = min(searches, key=lambda search: search.values[-1])
-    A = P @ best.point
-    learners = fit_learners(problem, project(problem.moments, A)[0], A)
+    learners = evaluate(best.point)[1]
     rotation = most_used(learners, np.eye(d), d)
     learners = rebased(learners, rotation.T)
-    return Subspace(A @ rotation, learners, best.values, best.stop_reason != "max_iter")
+    return Subspace(
+        P @ best.point @ rotation, learners, best.values, best.stop_reason != "max_iter"
+    )
 
 # %% ../../nbs/aecoc/15_subspace.ipynb #b658cece
 def orthonormal_form(basis: Array, learners: Learners, has_trace: bool) -> tuple[Array, Learners]:

@@ -6,27 +6,21 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_KEPT', 'OUTSIZED', 'ALWAYS_DENSE', 'features_to_keep', 'other_columns', 'RowSpan', 'row_span', 'working_rows']
+__all__ = ['MOST_KEPT', 'OUTSIZED', 'FEW_FEATURES', 'features_to_keep', 'other_columns', 'RowSpan', 'row_span', 'is_wide',
+           'in_span']
 
-# %% ../../nbs/aecoc/16_wide.ipynb #53cbacec
+# %% ../../nbs/aecoc/16_wide.ipynb #ba17b2f5
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import assert_all_finite
 
-from aecoc_nb._adaptive.moments import (
-    FEWER_FEATURES,
-    LARGEST_VALUE,
-    TOO_LARGE,
-    Rows,
-    check_moments_fit,
-)
-from .._base.resources import as_dense, blocks, check_memory
+from .moments import Moments, Rows, class_moments
+from .._base.resources import as_dense, blocks
 from .._base.types import Array, Matrix
 
-# %% ../../nbs/aecoc/16_wide.ipynb #6637400b
+# %% ../../nbs/aecoc/16_wide.ipynb #13c3ab03
 MOST_KEPT = 64
 OUTSIZED = 1e3
 
@@ -34,11 +28,9 @@ OUTSIZED = 1e3
 def features_to_keep(X: Matrix, n_leading: int) -> Array:
     high, low = as_dense(X.max(axis=0)).ravel(), as_dense(X.min(axis=0)).ravel()
     sizes = np.maximum(high, -low) if sparse.issparse(X) else high - low
-    if sizes.max() > LARGEST_VALUE:
-        raise ValueError(TOO_LARGE)
     largest = np.argsort(sizes)[-MOST_KEPT:]
     typical = np.median(sizes[sizes > 0]) if sizes.any() else 0
-    return np.union1d(np.arange(max(n_leading, 1)), largest[sizes[largest] > OUTSIZED * typical])
+    return np.union1d(np.arange(n_leading), largest[sizes[largest] > OUTSIZED * typical])
 
 
 def other_columns(X: Matrix, mean: Array, kept: Array) -> Iterator[Matrix]:
@@ -49,7 +41,7 @@ def other_columns(X: Matrix, mean: Array, kept: Array) -> Iterator[Matrix]:
         return iter([X @ sparse.diags_array(mask)])
     return ((X[:, block] - mean[block]) * mask[block] for block in blocks(X.shape[1], len(X)))
 
-# %% ../../nbs/aecoc/16_wide.ipynb #771b6906
+# %% ../../nbs/aecoc/16_wide.ipynb #e2a2664f
 class RowSpan(NamedTuple):
     X: Matrix
     mean: Array  # (D,)
@@ -67,8 +59,17 @@ class RowSpan(NamedTuple):
         lifted[self.kept] = directions[: len(self.kept)]
         return lifted
 
+    def lower(self, directions: Array) -> Array:
+        "The parts of directions in feature space that lie in the span, in its coordinates."
+        others = directions.copy()
+        others[self.kept] = 0
+        along_rows = self.X @ others
+        return np.vstack(
+            [directions[self.kept], self.mixing.T @ (along_rows - along_rows.mean(axis=0))]
+        )
 
-def row_span(X: Matrix, n_leading: int = 0) -> RowSpan:
+
+def row_span(X: Matrix, n_leading: int) -> RowSpan:
     kept = features_to_keep(X, n_leading)
     mean = np.asarray(X.mean(axis=0, dtype=float)).ravel()
     gram = np.zeros((X.shape[0], X.shape[0]))
@@ -83,23 +84,19 @@ def row_span(X: Matrix, n_leading: int = 0) -> RowSpan:
     return RowSpan(X, mean, kept, vectors / roots, coordinates)
 
 
-ALWAYS_DENSE = 256  # so few features are cheap however few the rows, and can be streamed
+FEW_FEATURES = 256  # so few are cheap however few the rows
 
 
-def working_rows(
-    rows: Rows, n_leading: int, limit: float, n_copies: int = 2
-) -> tuple[Rows, RowSpan | None]:
-    "The rows in the coordinates that the problem is solved in, and the way back."
-    n_rows, n_features = rows.X.shape
-    n_classes = len(rows.classes)
-    if n_features <= max(n_rows, ALWAYS_DENSE):
-        check_moments_fit(n_classes, n_features, limit, n_copies=n_copies)
-        return rows, None
-    what = f"Working in the span of {n_rows:,} rows with {n_classes:,} classes"
-    check_memory(8 * n_copies * (n_classes + 1) * n_rows**2, limit, what, FEWER_FEATURES)
-    used = rows.X if rows.weights.all() else rows.X[rows.weights > 0]
-    assert_all_finite(used, input_name="X")
-    span = row_span(used, n_leading)
-    coordinates = np.zeros((n_rows, span.coordinates.shape[1]))
-    coordinates[rows.weights > 0] = span.coordinates
-    return rows._replace(X=coordinates), span
+def is_wide(n_rows: int, n_features: int) -> bool:
+    return n_features > max(2 * n_rows, FEW_FEATURES)
+
+
+def in_span(moments: Moments, d: int) -> tuple[Moments, RowSpan | None]:
+    "The moments in the coordinates that the problem is solved in, and the way back."
+    scatters = moments.scatters
+    if scatters.weights is None or not is_wide(scatters.sizes.sum(), moments.means.shape[1]):
+        return moments, None
+    span = row_span(scatters.rows, d)
+    return class_moments(
+        Rows(span.coordinates, moments.classes, scatters.labels, scatters.weights)
+    ), span

@@ -8,13 +8,12 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['LOG_RATIOS', 'make_splits', 'fit_temperature']
 
-# %% ../../nbs/base/04_folds.ipynb #b0a59c38
+# %% ../../nbs/base/04_folds.ipynb #7426f748
 from numbers import Real
 from typing import cast
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 from sklearn.model_selection import check_cv
 
 from .inputs import check_number, encode_labels
@@ -37,7 +36,7 @@ def make_splits(
     splits = splitter.split(X, labels) if groups is None else splitter.split(X, labels, groups)
     return [(np.asarray(train), np.asarray(test)) for train, test in splits]
 
-# %% ../../nbs/base/04_folds.ipynb #8350eb35
+# %% ../../nbs/base/04_folds.ipynb #cb4d277f
 LOG_RATIOS = (-7, 7)  # temperatures within a factor of 1,000 of the scores' own spread
 
 
@@ -46,9 +45,14 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, n_rows: float)
     spread = np.sqrt(np.average(scores.var(axis=1), weights=weights)) or 1.0
     doubt = 1 / (n_rows + 2)
 
+    behind = (scores - scores.max(axis=1, keepdims=True)) / spread
+    smoothed = (1 - doubt) * behind[np.arange(len(labels)), labels] + doubt * behind.mean(axis=1)
+
     def loss(log_ratio: float) -> float:
-        log_p = log_softmax(scores / (spread * np.exp(log_ratio)), axis=1)
-        own = log_p[np.arange(len(labels)), labels]
-        return -np.average((1 - doubt) * own + doubt * log_p.mean(axis=1), weights=weights)
+        sharpness = np.exp(-log_ratio)
+        odds = np.exp(
+            np.maximum(behind * sharpness, -50)
+        )  # smaller odds are lost in the sum anyway
+        return np.average(np.log(odds.sum(axis=1)) - sharpness * smoothed, weights=weights)
 
     return float(spread * np.exp(minimize_scalar(loss, bounds=LOG_RATIOS, method="bounded").x))

@@ -23,7 +23,7 @@ from tqdm import tqdm
 from .inputs import check_number
 from .types import Array, Matrix
 
-# %% ../../nbs/base/03_resources.ipynb #b43ee24a
+# %% ../../nbs/base/03_resources.ipynb #3df92cce
 FLOATS_PER_MB = 2**17
 SMALL_BLOCK = FLOATS_PER_MB // 2  # stays in one core's cache, for arrays that are read many times
 BLOCK = 8 * FLOATS_PER_MB  # stays in the cache that the cores share
@@ -43,7 +43,7 @@ def as_dense(rows: Matrix) -> Array:
 
 def stored_per_row(X: Matrix) -> int:
     "The features of a dense matrix, or the mean number of non-zeros of a sparse one."
-    return X.size // X.shape[0]
+    return X.size // max(X.shape[0], 1)
 
 # %% ../../nbs/base/03_resources.ipynb #c6649928
 def check_memory(n_bytes: float, max_memory_gb: float, what: str, fix: str) -> None:
