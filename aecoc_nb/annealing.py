@@ -8,306 +8,116 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['AnnealedLinearClassifier']
 
-# %% ../nbs/annealing/06_annealing.ipynb #2a0adff5
-import warnings
-from typing import Any, NamedTuple, Self
+# %% ../nbs/annealing/06_annealing.ipynb #ae44c3aa
+from typing import Literal, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from ._annealed.free_energy import LOSSES, check_temperature, mean_entropy
-from aecoc_nb._annealed.leave_one_out import (
-    Holdout,
-    hand_share,
-    left_out_shifts,
-    make_folds,
-    plan_holdout,
-    row_losses,
-)
-from aecoc_nb._annealed.linear import (
-    Cooling,
-    Design,
-    FreeEnergy,
-    Problem,
-    input_weights,
-    is_small,
-    make_design,
-)
-from ._annealed.newton import NORMS
+from ._annealed.free_energy import Loss
+from ._annealed.holdout import make_training_set
+from ._annealed.linear import Penalty
+from ._annealed.schedule import LinearSettings, fit_linear
+from ._base import types
 from ._base.classifier import ScoreClassifier, all_or_nothing
-from ._base.folds import fit_temperature
-from ._base.inputs import check_number, check_option, check_targets
-from ._base.resources import check_memory, progress, threads_for
-from ._base.types import Array
+from ._base.inputs import warn_caller
+from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
-# %% ../nbs/annealing/06_annealing.ipynb #8ec23630
-_JUDGED_ROWS = 2000  # enough to compare temperatures
-_PATH_TOL = 1e-3  # on the way down; only the chosen temperature is solved to `tol`
-
-
-class _LeaveOneOut:
-    "The training loss of all rows, plus the leave-one-out correction of an even sample of them."
-
-    def __init__(self, cooling: Cooling, holdout: Holdout) -> None:
-        _, labels, weights, *_ = cooling.problem
-        judged = np.bincount(labels, holdout.copies)[labels] > 1
-        weights = weights * judged if judged.any() else weights
-        n_hands = np.ceil(holdout.copies.sum() / _JUDGED_ROWS)
-        drawn = weights * hand_share(holdout.first, holdout.copies, 0, n_hands)
-        self.cooling, self.weights, self.chosen = (
-            cooling,
-            weights / weights.sum(),
-            drawn.nonzero()[0],
-        )
-        self.drawn = drawn[self.chosen] / drawn.sum()
-        self.removed = (weights / holdout.copies)[self.chosen]
-
-    def __call__(self, point: FreeEnergy) -> tuple[float, float]:
-        temperature, labels = point.state.temperature, self.cooling.problem.labels[self.chosen]
-        training = point.state.soft_excess / temperature
-        logits = point.rows[self.chosen] @ point.theta.T / temperature
-        logits += left_out_shifts(point, self.chosen, self.removed)
-        correction = self.drawn @ (row_losses(logits, labels) - training[self.chosen])
-        self.cooling.refresh(point)  # its Hessian is paid for
-        return float(self.weights @ training + correction), temperature
-
-# %% ../nbs/annealing/06_annealing.ipynb #7f2d3086
-def _needs_output_temperature(problem: Problem) -> bool:
-    return problem.margin > 0 or problem.loss == "bounded"
-
-
-class _Folds:
-    "The log loss of the held-out rows of all folds together."
-
-    def __init__(self, cooling: Cooling, holdout: Holdout) -> None:
-        problem = self.problem = cooling.problem
-        rows, labels, weights, *_ = problem
-        folds, self.models = make_folds(holdout, labels, weights, _JUDGED_ROWS), []
-        for fold in folds:
-            share = fold.train_weights.sum()
-            part = problem._replace(
-                rows=rows[fold.train], labels=fold.train_labels, weights=fold.train_weights / share
-            )
-            self.models.append((Cooling(part, cooling.max_iter), share, fold.seen, rows[fold.test]))
-        # With too few rows to hold any out, the training rows have to do.
-        self.labels = np.concatenate([labels[fold.test] for fold in folds] or [labels])
-        held = np.concatenate([fold.test_weights for fold in folds] or [weights])
-        self.weights, self.n_held = held / held.sum(), min(held.sum(), 1) * holdout.copies.sum()
-
-    def __call__(self, point: FreeEnergy) -> tuple[float, float]:
-        temperature, parts = point.state.temperature, []
-        for cooling, share, seen, rows in self.models:
-            known = rows @ cooling.settle(point.alpha / share, temperature, _PATH_TOL).theta.T
-            parts.append(np.repeat(known.min(axis=1, keepdims=True), len(point.theta), axis=1))
-            parts[-1][:, seen] = known  # a class that the fold never saw ties for last
-        scores = np.vstack(parts or [point.rows @ point.theta.T])
-        if _needs_output_temperature(self.problem):
-            temperature = fit_temperature(scores, self.labels, self.weights, self.n_held)
-        return float(self.weights @ row_losses(scores / temperature, self.labels)), temperature
-
-# %% ../nbs/annealing/06_annealing.ipynb #1f5193b6
-class _Rung(NamedTuple):
-    temperature: float
-    alpha: float
-    free_energy: float
-    entropy: float
-    validation_loss: float
-    output_temperature: float
-
-
-def _ladder(hot: float, cold: float) -> Array:
-    "Powers of √10 from about `hot` downwards, ending on `cold` itself."
-    rungs = 10 ** (np.arange(np.round(2 * np.log10(hot)), 2 * np.log10(cold) + 0.2, -1) / 2)
-    return np.append(rungs, cold)
-
-
-def _landmarks(design: Design, penalty: str, n_rows: float) -> Array:
-    "Penalty strengths at T = 1 that hold every feature back, that free half, and that free all."
-    variances = np.sort(design.variances[design.variances > 0])
-    if len(variances) == 0:
-        return np.ones(3)
-    freeing = np.array([variances[(len(variances) - 1) // 2] / 10, variances[0] / 30])
-    if penalty == "l2":
-        # On wide data, chance alone gives some directions a variance of (total variance) / N.
-        return np.r_[max(variances[-1], 10 * variances.sum() / n_rows), freeing]
-    return np.sqrt(np.r_[variances.sum() if penalty == "l2_norm" else variances[-1], freeing / 100])
-
-
-def _cool(
-    cooling: Cooling, judge: Any, schedule: Array, limits: tuple[float, float], verbose: bool
-) -> list[_Rung]:
-    "Visit the (temperature, alpha) pairs of `schedule` until the judge sees no more progress."
-    rise_counts_below, level_counts_below = limits
-    path, best, stalled = [], np.inf, 0
-    with progress(verbose, "Cooling", total=len(schedule), unit="temperature") as bar:
-        for temperature, alpha in schedule:
-            point = cooling.settle(alpha, temperature, _PATH_TOL)
-            loss, output = judge(point) if judge else (np.nan, temperature)
-            entropy = mean_entropy(point.state.posteriors, cooling.problem.weights)
-            path.append(_Rung(temperature, alpha, point.value, entropy, loss, output))
-            bar.update()
-            if loss < 0.999 * best - 1e-5:
-                stalled = 0
-            elif temperature < (rise_counts_below if loss > 1.1 * best else level_counts_below):
-                stalled += 1
-            best = min(best, loss)
-            if stalled == 2:
-                bar.total = bar.n
-                break
-    return path
-
-# %% ../nbs/annealing/06_annealing.ipynb #3cc8616f
-def _scaling_power(problem: Problem) -> int:
-    "The power of T in the effective strength of the penalty (P4)."
-    return (2 if problem.penalty == "l2" else 1) - (2 if problem.loss == "squared" else 1)
-
-
-def _choose_judge(cooling: Cooling, design: Design, holdout: Holdout) -> _LeaveOneOut | _Folds:
-    problem, n_rows, width = cooling.problem, holdout.copies.sum(), len(design.shift)
-    width = width if design.basis is None else min(width, n_rows)
-    is_logistic = (problem.margin, problem.penalty, problem.loss) == (0, "l2", "identity")
-    if is_logistic and is_small(n_rows, (problem.labels.max() + 1) * (width + 1)):
-        return (_Folds if holdout.splits else _LeaveOneOut)(cooling, holdout)
-    return _Folds(cooling, holdout)
-
-
-def _anneal(
-    model: AnnealedLinearClassifier, design: Design, problem: Problem, holdout: Holdout
-) -> tuple[Cooling, list[_Rung]]:
-    "Lay out the schedule that the model's parameters ask for, and cool along it."
-    alpha, margin, power = model.alpha, problem.margin, _scaling_power(problem)
-    hot, half_free, free = _landmarks(design, problem.penalty, holdout.copies.sum()) / alpha
-    cooling, is_auto = Cooling(problem, model.max_iter), model.temperature == "auto"
-    if not is_auto:
-        hot = max(hot if power == 1 and problem.loss == "identity" else 1, margin)
-        frozen = 1e-12 * margin if margin else 1e-30 * min(free, 1)  # colder is lost in rounding
-        temperatures, limits = _ladder(hot, max(float(model.temperature), frozen)), (0.0, 0.0)
-    elif _needs_output_temperature(problem):
-        convex = "identity" if problem.loss == "bounded" else problem.loss
-        _, path = _anneal(model, design, problem._replace(margin=0.0, loss=convex), holdout)
-        unit = margin or 1.0
-        alpha *= min(1, path[_best_rung(path)].temperature / unit**power)
-        temperatures, limits = unit * _ladder(1, 1e-3), (np.inf, np.inf)
-    else:
-        hot = hot if power == 1 else min(hot, 1)
-        temperatures = _ladder(hot, 10 ** np.floor(np.log10(min(hot, free)) - 6))
-        alpha, limits = alpha * temperatures ** (1 - power), (half_free, free)
-    is_judged = is_auto or _needs_output_temperature(problem)
-    judge = _choose_judge(cooling, design, holdout) if is_judged else None
-    schedule = np.column_stack(np.broadcast_arrays(temperatures, alpha))
-    return cooling, _cool(cooling, judge, schedule, limits, model.verbose)
-
-
-def _best_rung(path: list[_Rung]) -> int:
-    "The hottest rung whose held-out loss is the least, to within rounding."
-    losses = np.array([rung.validation_loss for rung in path])
-    return int(np.argmax(losses <= losses.min() + 1e-9))
-
-# %% ../nbs/annealing/06_annealing.ipynb #2467f6f0
-def _check_parameters(model: AnnealedLinearClassifier) -> None:
-    check_number("alpha", model.alpha, strict=True)
-    check_temperature(model.temperature)
-    check_number("margin", model.margin)
-    check_option("penalty", model.penalty, ["l2", *NORMS])
-    check_option("loss", model.loss, LOSSES)
-    check_number("max_iter", model.max_iter, 1, integer=True)
-    check_number("tol", model.tol)
-
-
-def _check_size(model: AnnealedLinearClassifier, X: Any, n_classes: int, n_folds: int) -> None:
-    "Refuse a problem whose copies of the rows, tables of scores and weights would not fit."
-    n_rows, width = X.shape
-    stored = 1.5 * X.nnz if sparse.issparse(X) else n_rows * width
-    if not sparse.issparse(X) and model.penalty != "l1":
-        width = min(width, n_rows)
-    n_floats = (2 + n_folds) * (stored + 20 * n_classes * width) + 8 * n_rows * n_classes
-    check_memory(
-        8 * (n_floats + 4 * n_classes**2),
-        model.max_memory_gb,
-        f"Fitting {n_rows:,} rows of {X.shape[1]:,} features in {n_classes:,} classes",
-        "Use fewer rows, features or classes",
-    )
-
-
-def _prepare(
-    model: AnnealedLinearClassifier, X: Any, y: Any, sample_weight: Any, groups: Any
-) -> tuple[Array, Design, Problem, Holdout]:
-    "Check the data, drop the rows without weight, and state the problem."
-    targets = check_targets(y, X.shape[0], sample_weight, model.class_weight)
-    classes, labels, weights = targets
-    holdout = plan_holdout(model, X, y, targets, sample_weight, groups)
-    n_folds = min(5, 1 + 5 * _JUDGED_ROWS // X.shape[0])
-    _check_size(model, X, len(classes), len(holdout.splits or range(n_folds)))
-    if not (kept := weights > 0).all():
-        X, labels, weights = X[kept], labels[kept], weights[kept]
-    weights = weights / weights.sum()
-    with threads_for(X.size * min(X.shape)):
-        design = make_design(X, weights, may_rotate=model.penalty != "l1")
-    problem = Problem(design.rows, labels, weights, model.margin, model.penalty, model.loss)
-    return classes, design, problem, holdout
-
-# %% ../nbs/annealing/06_annealing.ipynb #12efdcea
+# %% ../nbs/annealing/06_annealing.ipynb #78f315d8
 class AnnealedLinearClassifier(ScoreClassifier):
     """A linear classifier fitted by cooling, which finds its own amount of regularisation.
 
     It minimises the mean loss plus `alpha` times the penalty. At the defaults the result is
     `LogisticRegression(C=1 / (N * alpha * temperature_))`, or twice that `C` for two classes,
-    where N is the total weight of the rows.
-    Features are not rescaled for the penalty, so standardise them if their units differ.
-    Sparse input stays sparse.
+    where N is the total weight of the rows. Features are not rescaled for the penalty, so
+    standardise them if their units differ. Sparse input stays sparse.
 
-    **Parameters**
+    Parameters
+    ----------
+    alpha : float, default=1.0
+        The strength of the penalty, the paper's λ. To have it used exactly as given, set
+        `temperature` to a number; "auto" tunes the effective strength.
+    temperature : float or "auto", default="auto"
+        A number to cool to, or "auto" to stop at the least held-out log loss. Where cooling
+        alone cannot weaken the penalty (any other `penalty`, `loss` or `margin` than the
+        default), "auto" also lowers `alpha` as far as that helps.
+    margin : float, default=0.0
+        The lead asked of the true class. At 1, a cold fit is the Crammer–Singer SVM.
+    penalty : {"l2", "l1", "l2_norm"}, default="l2"
+        "l2" is squared. The others are the paper's unsquared norms: "l1" zeroes single weights,
+        and "l2_norm" zeroes all the weights of a class.
+    loss : {"identity", "squared", "bounded"}, default="identity"
+        What a row pays for its excess. "bounded" limits the pull of mislabelled rows.
+    cv : int, splitter or iterable of splits, optional
+        How rows are held out. None uses approximate leave-one-out for the default model with up
+        to 1,000 weights, and otherwise up to five folds that do not depend on row order. Give
+        your own if rows are related.
+    class_weight : dict or "balanced", optional
+        A weight for each label.
+    max_iter : int, default=200
+        The most Newton steps at one temperature.
+    tol : float, default=1e-10
+        The last temperature is solved until a step promises less than this relative gain.
+    max_memory_gb : float, default=4.0
+        A fit that would need more working memory is refused.
+    random_state : int or RandomState, optional
+        Varies which rows `cv=None` holds out together. None is a fixed choice.
+    verbose : bool, default=False
+        Show a progress bar.
 
-    - `alpha`: the strength of the penalty, the paper's λ. To have it used exactly as given, set
-      `temperature` to a number; `"auto"` tunes the effective strength.
-    - `temperature`: a number to cool to, or `"auto"` to stop at the least held-out log loss.
-      Where cooling alone cannot weaken the penalty (any other `penalty`, `loss` or `margin` than
-      the default), `"auto"` also lowers `alpha` as far as that helps.
-    - `margin`: the lead asked of the true class. At 1, a cold fit is the Crammer–Singer SVM.
-    - `penalty`: `"l2"` (squared), or the paper's unsquared norms: `"l1"`, which zeroes single
-      weights, and `"l2_norm"`, which zeroes all the weights of a class.
-    - `loss`: `"identity"`, `"squared"` or `"bounded"`, which limits the pull of mislabelled rows.
-    - `cv`: how rows are held out. `None` uses approximate leave-one-out for the default model with
-      up to 1,000 weights, and otherwise up to five folds that do not depend on row order. Or give a
-      number of folds, a splitter or a list of splits, as you should if rows are related.
-    - `class_weight`: `None`, `"balanced"` or a dict from label to weight.
-    - `max_iter`: the most Newton steps at one temperature.
-    - `tol`: the last temperature is solved until a step promises less than this relative gain.
-    - `max_memory_gb`: a fit that would need more working memory is refused.
-    - `random_state`: varies which rows `cv=None` holds out together. `None` is a fixed choice.
-    - `verbose`: show a progress bar.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
+        `decision_function` is `X @ coef_.T + intercept_`. These two are the paper's θ divided by
+        `output_temperature_`.
+    intercept_ : ndarray of shape (n_classes,), or (1,) for two classes
+        The constant term of each score.
+    temperature_ : float
+        Where the fit ended. Cooling halts short of a given `temperature` only where rounding
+        error would take over, such as below `1e-12 * margin`.
+    alpha_ : float
+        The strength of the penalty where the fit ended.
+    output_temperature_ : float
+        The temperature of the probabilities. It is `temperature_`, except with a margin or the
+        bounded loss, when it is fitted to held-out rows.
+    path_ : dict of ndarray
+        An entry for each temperature visited, under "temperature", "alpha", "free_energy",
+        "entropy" and "validation_loss" (NaN if it was not needed).
+    n_iter_ : int
+        The Newton steps taken on all the rows, over the whole path.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they had any.
 
-    **Attributes**
-
-    - `classes_`: the sorted labels.
-    - `coef_`, `intercept_`: `decision_function` is `X @ coef_.T + intercept_`. One row a class,
-      or a single row for two classes. They are the paper's θ divided by `output_temperature_`.
-    - `temperature_`, `alpha_`: where the fit ended. Cooling halts early only where rounding error
-      would take over, such as below `1e-12 * margin`.
-    - `output_temperature_`: the temperature of the probabilities. It is `temperature_`, except with
-      a margin or the bounded loss, when it is fitted to held-out rows.
-    - `path_`: a dict of arrays with an entry for each temperature visited: `"temperature"`,
-      `"alpha"`, `"free_energy"`, `"entropy"` and `"validation_loss"` (NaN if it was not needed).
-    - `n_iter_`: the Newton steps taken on all the rows, over the whole path.
-    - `n_features_in_`, `feature_names_in_`: the columns seen in `fit`.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AnnealedLinearClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AnnealedLinearClassifier().fit(X, y)
+    >>> model.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     def __init__(
         self,
         *,
         alpha: float = 1.0,
-        temperature: float | str = "auto",
+        temperature: float | Literal["auto"] = "auto",
         margin: float = 0.0,
-        penalty: str = "l2",
-        loss: str = "identity",
-        cv: Any = None,
-        class_weight: Any = None,
+        penalty: Penalty = "l2",
+        loss: Loss = "identity",
+        cv: types.FoldsLike = None,
+        class_weight: types.ClassWeight = None,
         max_iter: int = 200,
         tol: float = 1e-10,
         max_memory_gb: float = 4.0,
-        random_state: Any = None,
+        random_state: types.Seed = None,
         verbose: bool = False,
     ) -> None:
         self.alpha = alpha
@@ -324,48 +134,66 @@ class AnnealedLinearClassifier(ScoreClassifier):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        "Cool to the chosen temperature. A weight of 3 is three equal rows; `groups` goes to `cv`."
-        _check_parameters(self)
+    def fit(
+        self,
+        X: MatrixLike,
+        y: LabelsLike,
+        sample_weight: WeightsLike = None,
+        groups: LabelsLike = None,
+    ) -> Self:
+        """Cool to the chosen temperature.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many rows each row stands for: a weight of 3 is three equal rows.
+        groups : array-like of shape (n_rows,), optional
+            Group labels for a `cv` that uses them, such as `GroupKFold`.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+
+        Examples
+        --------
+        >>> from aecoc_nb import AnnealedLinearClassifier
+        >>> model = AnnealedLinearClassifier(temperature=0.1)
+        >>> model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).temperature_
+        0.1
+        """
+        settings = LinearSettings.of(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
-        _fit(self, *_prepare(self, X, y, sample_weight, groups))
+        data = make_training_set(X, y, sample_weight, groups, settings)
+        fit = fit_linear(data, settings)
+        if not fit.converged:
+            warn_caller(
+                f"The fit at temperature {fit.chosen.temperature:.3g} did not converge in "
+                f"{self.max_iter} steps. Raise max_iter, alpha or temperature, or standardise the "
+                "features.",
+                ConvergenceWarning,
+            )
+        is_binary = len(data.classes) == 2
+        self.classes_ = data.classes
+        self.coef_ = np.ascontiguousarray(np.diff(fit.coef, axis=0) if is_binary else fit.coef)
+        self.intercept_ = np.diff(fit.intercept) if is_binary else fit.intercept
+        self.temperature_ = float(fit.chosen.temperature)
+        self.alpha_ = float(fit.chosen.alpha)
+        self.output_temperature_ = float(fit.chosen.output_temperature)
+        self.n_iter_ = fit.n_iter
+        names = ["temperature", "alpha", "free_energy", "entropy", "validation_loss"]
+        self.path_ = {key: np.array([getattr(s, key) for s in fit.path], float) for key in names}
         return self
 
-    def _class_scores(self, X: Any) -> Array:
+    def _class_scores(self, X: Matrix) -> Array:
         scores = X @ self.coef_.T + self.intercept_
         return np.hstack([-scores, scores]) / 2 if len(self.classes_) == 2 else scores
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-# %% ../nbs/annealing/06_annealing.ipynb #1e2e8f8c
-def _fit(
-    model: AnnealedLinearClassifier,
-    classes: Array,
-    design: Design,
-    problem: Problem,
-    holdout: Holdout,
-) -> None:
-    with threads_for(2 * problem.rows.size * len(classes)):
-        cooling, path = _anneal(model, design, problem, holdout)
-        index = _best_rung(path) if model.temperature == "auto" else len(path) - 1
-        rung, cooling.visited = path[index], [cooling.visited[index - len(path)]]
-        point = cooling.settle(rung.alpha, rung.temperature, model.tol)
-    if not cooling.converged:
-        warnings.warn(
-            f"The fit at temperature {rung.temperature:.3g} did not converge in {model.max_iter} "
-            "steps. Raise max_iter, alpha or temperature, or standardise the features.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
-    entropy = mean_entropy(point.state.posteriors, problem.weights)
-    path[index] = rung._replace(free_energy=point.value, entropy=entropy)
-    coef, intercept = input_weights(design, point.theta / rung.output_temperature)
-    if len(classes) == 2:
-        coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
-    model.classes_, model.coef_, model.intercept_ = classes, np.ascontiguousarray(coef), intercept
-    model.temperature_, model.alpha_ = float(rung.temperature), float(rung.alpha)
-    model.output_temperature_, model.n_iter_ = float(rung.output_temperature), cooling.n_iter
-    model.path_ = dict(zip(_Rung._fields[:-1], np.array(path).T[:-1].copy(), strict=True))

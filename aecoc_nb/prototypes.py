@@ -8,204 +8,23 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['AnnealedPrototypeClassifier']
 
-# %% ../nbs/annealing/08_prototypes.ipynb #7ed1fd04
-import warnings
-from typing import Any, NamedTuple, Self
+# %% ../nbs/annealing/08_prototypes.ipynb #a587ad34
+from typing import Literal, Self
 
 import numpy as np
-from scipy import linalg
-from scipy.optimize import minimize
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from aecoc_nb._annealed.distances import (
-    Stage,
-    Task,
-    class_means,
-    cool_prototypes,
-    principal_axes,
-    prototype_energy,
-    prototype_scores,
-    subspace_energy,
-    whitener,
-)
-from ._annealed.free_energy import LOSSES, check_temperature
-from aecoc_nb._annealed.leave_one_out import (
-    Fold,
-    fixed_normal,
-    make_folds,
-    plan_holdout,
-    row_losses,
-)
-from ._annealed.linear import centre
+from ._annealed.free_energy import Loss
+from ._annealed.holdout import make_training_set
+from ._annealed.prototype_fit import PrototypeSettings, fit_prototypes, prototype_logits
+from ._base import types
 from ._base.classifier import ScoreClassifier, all_or_nothing
-from ._base.inputs import check_number, check_option, check_targets
-from ._base.resources import blocks, check_memory, progress, threads_for
-from ._base.types import Array
+from ._base.inputs import check_number, warn_caller
+from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
-# %% ../nbs/annealing/08_prototypes.ipynb #0bba5960
-class _Start(NamedTuple):
-    mean: Array  # (D,)
-    whitener: Array  # (D, rank), for centred rows in their own units
-    task: Task
-    basis: Array | None  # (rank, d), if there is a subspace to learn
-    stages: list[Stage]
-
-
-def _ordered_axes(leading: Array, rows: Array) -> Array:
-    "A rotation: the principal axes of `leading`, then those of `rows` in the space that is left."
-    first = principal_axes(leading)
-    rest = linalg.qr(first)[0][:, first.shape[1] :] if first.size else np.eye(rows.shape[1])
-    if rest.size:
-        left = rows @ rest
-        rest = rest @ linalg.eigh(left.T @ left)[1][:, ::-1]
-    return np.hstack([first, rest])
-
-
-def _start(
-    model: AnnealedPrototypeClassifier, X: Array, labels: Array, weights: Array, cold: float
-) -> _Start:
-    weights = weights / weights.sum()
-    standard, mean, variances = centre(X, weights)
-    deviations = np.where(variances > 0, np.sqrt(variances), np.inf)
-    standard /= deviations
-    A = whitener(standard, labels, weights, model.shrinkage)
-    task, basis = Task(standard @ A, labels, weights, model.alpha, 1.0, model.loss), None
-    nudges = fixed_normal(model.random_state, (model.n_prototypes, len(A))) @ A
-    stages = list(cool_prototypes(task, nudges, cold))
-    if model.n_components is not None and model.n_components < A.shape[1]:
-        spread = stages[-1].prototypes * np.sqrt(np.bincount(labels, weights))[:, None, None]
-        axes = _ordered_axes(np.vstack(list(spread)), task.rows * np.sqrt(weights)[:, None])
-        basis = axes[:, : model.n_components]
-        stages = list(cool_prototypes(task._replace(rows=task.rows @ basis), nudges @ basis, cold))
-    return _Start(mean, A / deviations[:, None], task, basis, stages)
-
-# %% ../nbs/annealing/08_prototypes.ipynb #ece9cda7
-def _refine(
-    start: _Start, temperature: float, tol: float, max_iter: int, verbose: bool = False
-) -> tuple[Array, Array, Any]:
-    "Minimise the whole free energy: the prototypes, their orthonormal basis, and SciPy's report."
-    task, basis = start.task._replace(temperature=temperature), start.basis
-    prototypes = start.stages[-1].prototypes
-    scale = np.sqrt(np.bincount(task.labels, task.weights) / prototypes.shape[1])[:, None, None]
-    shape, size = prototypes.shape, prototypes.size
-
-    def objective(flat: Array) -> tuple[float, Array]:
-        centres, free = flat[:size].reshape(shape) / scale, flat[size:].reshape(-1, shape[2])
-        if basis is None:
-            value, by_centres, by_free = prototype_energy(task, centres)
-        else:
-            value, by_centres, by_free = subspace_energy(task, centres, free)
-        return value, np.append(by_centres / scale, by_free)
-
-    with progress(verbose, "Refining", unit="step") as bar:
-        result = minimize(
-            objective,
-            np.append(prototypes * scale, [] if basis is None else basis),
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": max_iter, "maxfun": np.inf, "ftol": tol, "gtol": 1e-10},
-            callback=lambda _: bar.update(),
-        )
-    free = result.x[size:].reshape(-1, shape[2])
-    basis = np.eye(shape[2]) if basis is None else linalg.polar(free)[0]
-    return result.x[:size].reshape(shape) / scale, basis, result
-
-
-def _logits(Z: Array, prototypes: Array, priors: Array, temperature: float) -> Array:
-    logits = np.empty((len(Z), len(priors)))
-    for part in blocks(len(Z), prototypes[..., 0].size):
-        logits[part] = prototype_scores(Z[part], prototypes, temperature)[0].T
-    return logits / temperature + np.log(priors)
-
-# %% ../nbs/annealing/08_prototypes.ipynb #3fcf8a1c
-def _choose_temperature(
-    model: AnnealedPrototypeClassifier, X: Array, labels: Array, folds: list[Fold]
-) -> float:
-    starts = [_start(model, X[f.train], f.train_labels, f.train_weights, 0.25) for f in folds]
-
-    def held_out_loss(temperature: float) -> float:
-        total = 0.0
-        for fold, start in zip(folds, starts, strict=True):
-            prototypes, basis, _ = _refine(start, temperature, 10 * model.tol, model.max_iter)
-            Z = (X[fold.test] - start.mean) @ start.whitener @ basis
-            priors = np.bincount(start.task.labels, start.task.weights)
-            logits = _logits(Z, prototypes, priors, temperature)
-            total += fold.test_weights @ row_losses(
-                logits, fold.seen.searchsorted(labels[fold.test])
-            )
-        bar.update()
-        return total
-
-    with progress(model.verbose, "Choosing a temperature", unit="trial") as bar:
-        best, least = 2.0, held_out_loss(2.0)
-        for factor in (0.5, 2.0):
-            while 1 / 16 <= best * factor <= 1024:
-                loss = held_out_loss(best * factor)
-                if loss > 0.995 * least - 1e-5:
-                    break
-                best, least = best * factor, loss
-            if best != 2:
-                break
-    return best
-
-# %% ../nbs/annealing/08_prototypes.ipynb #c84ae1f2
-def _check_parameters(model: AnnealedPrototypeClassifier, n_features: int) -> None:
-    check_number("n_prototypes", model.n_prototypes, 1, integer=True)
-    if model.n_components is not None:
-        check_number("n_components", model.n_components, 1, n_features, integer=True)
-    check_number("alpha", model.alpha, strict=True)
-    check_temperature(model.temperature)
-    check_number("shrinkage", model.shrinkage, 0, 1)
-    check_option("loss", model.loss, LOSSES)
-    check_number("max_iter", model.max_iter, 1, integer=True)
-    check_number("tol", model.tol)
-
-
-def _check_size(
-    model: AnnealedPrototypeClassifier, shape: tuple[int, int], n_classes: int, n_folds: int
-) -> None:
-    "Refuse a problem whose copies of the rows, metric and optimiser's history would not fit."
-    (n_rows, width), rank = shape, min(shape)
-    n_floats = 5 * n_rows * width + (6 + 2 * n_folds) * rank * max(shape)
-    n_floats += model.n_prototypes * (60 * n_classes * rank + 3 * n_rows + width)
-    check_memory(
-        8 * n_floats,
-        model.max_memory_gb,
-        f"Fitting {n_classes * model.n_prototypes:,} prototypes to {n_rows:,} rows "
-        f"of {width:,} features",
-        "Use fewer rows, features or prototypes",
-    )
-
-
-def _fit(
-    model: AnnealedPrototypeClassifier, X: Array, labels: Array, weights: Array, temperature: float
-) -> None:
-    start = _start(model, X, labels, weights, cold=min(temperature, 1) / 4)
-    prototypes, basis, result = _refine(
-        start, temperature, model.tol, model.max_iter, model.verbose
-    )
-    if result.status == 1:
-        warnings.warn(
-            f"The prototypes did not settle in {model.max_iter} steps. Raise max_iter or alpha.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
-    # Rotating or mirroring the axes changes no distance, so a convention fixes them.
-    Z, priors = start.task.rows @ basis, np.bincount(labels, weights)
-    means = class_means(Z, labels, weights) * np.sqrt(priors)[:, None]
-    turn = _ordered_axes(means, Z * np.sqrt(weights)[:, None])
-    turn *= np.where(np.cos(np.arange(X.shape[1])) @ start.whitener @ basis @ turn < 0, -1, 1)
-    spare = (0, max(0, (model.n_components or 0) - len(turn)))  # more axes than the rows span
-    model.components_ = np.pad((start.whitener @ (basis @ turn)).T, (spare, (0, 0)))
-    model.prototypes_ = np.pad(prototypes @ turn, ((0, 0), (0, 0), spare))
-    model.mean_, model.priors_ = start.mean, priors
-    model.temperature_, model.n_iter_ = temperature, max(1, result.nit)
-    steps = np.array([stage[:-1] for stage in start.stages])
-    model.path_ = dict(zip(Stage._fields[:-1], steps.T.copy(), strict=True))
-
-# %% ../nbs/annealing/08_prototypes.ipynb #98988bc1
+# %% ../nbs/annealing/08_prototypes.ipynb #c90b3835
 class AnnealedPrototypeClassifier(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier
 ):
@@ -214,39 +33,73 @@ class AnnealedPrototypeClassifier(
     Several prototypes give curved boundaries. The result does not depend on the features' units.
     Input must be dense.
 
-    **Parameters**
+    Parameters
+    ----------
+    n_prototypes : int, default=3
+        Prototypes for each class. With 1 the boundaries are linear.
+    n_components : int, optional
+        The dimensions of a subspace learned together with the prototypes. It may exceed the
+        number of classes. None keeps every direction in which the rows vary.
+    alpha : float, default=0.01
+        How firmly prototypes are anchored to their class's rows. Raise it if the model overfits.
+        With one prototype, a large value gives linear discriminant analysis.
+    temperature : float or "auto", default="auto"
+        That of the final fit, in units of the within-class variance, or "auto" to choose it by
+        held-out log loss. A number, such as 1, fits several times faster.
+    shrinkage : float, default=0.05
+        From 0 to 1, how far the within-class covariance of the standardised features is moved
+        towards a multiple of the identity.
+    loss : {"identity", "squared", "bounded"}, default="identity"
+        What a row pays for its excess. "bounded" limits the pull of mislabelled rows.
+    cv : int, splitter or iterable of splits, optional
+        How "auto" holds rows out. None uses up to five folds that do not depend on row order.
+    class_weight : dict or "balanced", optional
+        A weight for each label.
+    max_iter : int, default=2000
+        The most L-BFGS steps in the final fit.
+    tol : float, default=1e-5
+        The final fit stops when a step lowers the free energy by less than this.
+    max_memory_gb : float, default=4.0
+        A fit that would need more working memory is refused.
+    random_state : int or RandomState, optional
+        Varies the nudges that let prototypes split, and the folds of `cv=None`. None is a fixed
+        choice.
+    verbose : bool, default=False
+        Show progress bars.
 
-    - `n_prototypes`: prototypes for each class. With 1 the boundaries are linear.
-    - `n_components`: the dimensions of a subspace learned together with the prototypes. It may
-      exceed the number of classes. `None` keeps every direction in which the rows vary.
-    - `alpha`: how firmly prototypes are anchored to their class's rows. Raise it if the model
-      overfits; with one prototype, a large value gives linear discriminant analysis.
-    - `temperature`: that of the final fit, in units of the within-class variance, or `"auto"` to
-      choose it by held-out log loss. A number, such as 1, fits several times faster.
-    - `shrinkage`: from 0 to 1, how far the within-class covariance of the standardised features is
-      moved towards a multiple of the identity.
-    - `loss`: `"identity"`, `"squared"` or `"bounded"`, which limits the pull of mislabelled rows.
-    - `cv`: how `"auto"` holds rows out. `None` uses up to five folds that do not depend on row
-      order. Or give a number of folds, a splitter or a list of splits.
-    - `class_weight`: `None`, `"balanced"` or a dict from label to weight.
-    - `max_iter`: the most L-BFGS steps in the final fit.
-    - `tol`: the final fit stops when a step lowers the free energy by less than this.
-    - `max_memory_gb`: a fit that would need more working memory is refused.
-    - `random_state`: varies the nudges that let prototypes split, and the folds of `cv=None`.
-      `None` is a fixed choice.
-    - `verbose`: show progress bars.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    priors_ : ndarray of shape (n_classes,)
+        Their shares of the weight.
+    components_ : ndarray of shape (n_components, n_features)
+        `transform(X)` is `(X - mean_) @ components_.T`. The axes that best separate the class
+        means come first.
+    mean_ : ndarray of shape (n_features,)
+        The weighted mean of the training rows.
+    prototypes_ : ndarray of shape (n_classes, n_prototypes, n_components)
+        In the coordinates of `transform`.
+    temperature_ : float
+        The temperature of the final fit and of the probabilities.
+    path_ : dict of ndarray
+        An entry for each cooling step: its "temperature", the "free_energy" of the anchor, and
+        the "entropy" with which rows are shared among their class's prototypes.
+    n_iter_ : int
+        The L-BFGS steps taken.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they had any.
 
-    **Attributes**
-
-    - `classes_`, `priors_`: the sorted labels, and their shares of the weight.
-    - `components_`, `mean_`: `transform(X)` is `(X - mean_) @ components_.T`. The axes that best
-      separate the class means come first.
-    - `prototypes_`: classes × `n_prototypes` × components, in the coordinates of `transform`.
-    - `temperature_`: the temperature of the final fit and of the probabilities.
-    - `path_`: a dict of arrays over the cooling steps: `"temperature"`, the `"free_energy"` of the
-      anchor, and the `"entropy"` with which rows are shared among their class's prototypes.
-    - `n_iter_`: the L-BFGS steps taken.
-    - `n_features_in_`, `feature_names_in_`: the columns seen in `fit`.
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from aecoc_nb import AnnealedPrototypeClassifier
+    >>> X, y = make_circles(noise=0.05, factor=0.3, random_state=0)
+    >>> model = AnnealedPrototypeClassifier(n_prototypes=5).fit(X, y)
+    >>> model.predict([[0, 0], [1, 0]])
+    array([1, 0])
     """
 
     def __init__(
@@ -255,15 +108,15 @@ class AnnealedPrototypeClassifier(
         *,
         n_components: int | None = None,
         alpha: float = 0.01,
-        temperature: float | str = "auto",
+        temperature: float | Literal["auto"] = "auto",
         shrinkage: float = 0.05,
-        loss: str = "identity",
-        cv: Any = None,
-        class_weight: Any = None,
+        loss: Loss = "identity",
+        cv: types.FoldsLike = None,
+        class_weight: types.ClassWeight = None,
         max_iter: int = 2000,
         tol: float = 1e-5,
         max_memory_gb: float = 4.0,
-        random_state: Any = None,
+        random_state: types.Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
@@ -281,32 +134,86 @@ class AnnealedPrototypeClassifier(
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        "Learn the metric and prototypes. A weight of 3 is three equal rows; `groups` goes to `cv`."
+    def fit(
+        self,
+        X: MatrixLike,
+        y: LabelsLike,
+        sample_weight: WeightsLike = None,
+        groups: LabelsLike = None,
+    ) -> Self:
+        """Learn the metric and the prototypes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The training rows.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many rows each row stands for: a weight of 3 is three equal rows.
+        groups : array-like of shape (n_rows,), optional
+            Group labels for a `cv` that uses them, such as `GroupKFold`.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+
+        Examples
+        --------
+        >>> from aecoc_nb import AnnealedPrototypeClassifier
+        >>> model = AnnealedPrototypeClassifier(2, temperature=1)
+        >>> model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).prototypes_.shape
+        (2, 2, 1)
+        """
+        settings = PrototypeSettings.of(self)
         X = validate_data(self, X, dtype=[np.float64, np.float32])
-        _check_parameters(self, X.shape[1])
-        targets = check_targets(y, len(X), sample_weight, self.class_weight)
-        holdout = plan_holdout(self, X, y, targets, sample_weight, groups)
-        classes, labels, weights = targets
-        if not (kept := weights > 0).all():
-            X, labels, weights = X[kept], labels[kept], weights[kept]
-        weights, is_auto = weights / weights.sum(), self.temperature == "auto"
-        folds = make_folds(holdout, labels, weights, 1000) if is_auto else []
-        _check_size(self, X.shape, len(classes), len(folds))
-        with threads_for(2 * X.size * len(classes) * self.n_prototypes):
-            chosen = _choose_temperature(self, X, labels, folds) if is_auto else self.temperature
-            _fit(self, X, labels, weights, float(chosen))
-        self.classes_ = classes
+        if self.n_components is not None:
+            check_number("n_components", self.n_components, 1, self.n_features_in_, integer=True)
+        data = make_training_set(X, y, sample_weight, groups, settings)
+        fit = fit_prototypes(data, settings)
+        if not fit.converged:
+            problem = f"The prototypes did not settle in {self.max_iter} steps."
+            warn_caller(f"{problem} Raise max_iter or alpha.", ConvergenceWarning)
+        self.classes_ = data.classes
+        self.priors_ = np.bincount(data.labels, data.weights)
+        self.mean_ = fit.start.mean
+        self.components_ = fit.components
+        self.prototypes_ = fit.prototypes
+        self.temperature_ = fit.temperature
+        self.n_iter_ = fit.n_iter
+        names = ["temperature", "free_energy", "entropy"]
+        self.path_ = {key: np.array([getattr(s, key) for s in fit.start.stages]) for key in names}
         return self
 
-    def transform(self, X: Any) -> Array:
-        "The rows in the space where distances to `prototypes_` are measured."
+    def transform(self, X: MatrixLike) -> Array:
+        """Project rows into the space where distances to `prototypes_` are measured.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Rows with the features seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            The projected rows.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from aecoc_nb import AnnealedPrototypeClassifier
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = AnnealedPrototypeClassifier(n_components=2, temperature=1)
+        >>> model.fit(X, y).transform(X).shape
+        (150, 2)
+        """
         check_is_fitted(self, "classes_")
         return (self._check_rows(X) - self.mean_) @ self.components_.T
 
-    def _class_scores(self, X: Any) -> Array:
+    def _class_scores(self, X: Matrix) -> Array:
         Z = (X - self.mean_) @ self.components_.T
-        return _logits(Z, self.prototypes_, self.priors_, self.temperature_)
+        return prototype_logits(Z, self.prototypes_, self.priors_, self.temperature_)
 
     @property
     def _n_features_out(self) -> int:

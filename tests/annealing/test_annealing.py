@@ -100,7 +100,7 @@ def test_validation_loss_of_given_folds_is_scikit_learns():
     assert_allclose(model.path_["validation_loss"].min(), expected, rtol=0.01)
 
 
-def test_groups_keep_copies_from_vouching_for_each_other():
+def test_groups_keep_copies_of_a_row_in_one_fold():
     rows, labels = make_classification(60, 30, flip_y=0.3, random_state=0)
     groups = np.tile(np.arange(60), 10)
     blind = AnnealedLinearClassifier().fit(rows[groups], labels[groups])
@@ -115,7 +115,7 @@ def test_groups_keep_copies_from_vouching_for_each_other():
 @pytest.mark.parametrize("options", [{}, {"margin": 1.0}], ids=["leave-one-out", "folds"])
 def test_weights_equal_shuffled_renamed_copies(options):
     rng = np.random.default_rng(0)
-    counts = rng.integers(0, 40, size=len(y))  # enough rows that only a sample is judged
+    counts = rng.integers(0, 40, size=len(y))  # enough rows that only a sample is left out
     source = rng.permutation(np.repeat(np.arange(len(y)), counts))
     weighted = AnnealedLinearClassifier(**options).fit(X, y, sample_weight=counts)
     copied = AnnealedLinearClassifier(**options).fit(X[source], 2 - y[source])
@@ -129,7 +129,8 @@ def test_folds_that_never_meet_a_known_class_are_refused():
 
 @pytest.mark.parametrize("is_sparse", [False, True])
 def test_wide_data_needs_memory_in_proportion(is_sparse):
-    rows = sparse.random(1000 if is_sparse else 100, 20_000, density=0.002, random_state=0)
+    rng = np.random.default_rng(0)  # a Generator samples without shuffling every position
+    rows = sparse.random(1000 if is_sparse else 100, 20_000, density=0.002, random_state=rng)
     rows = rows.tocsr() if is_sparse else rows.toarray()
     tracemalloc.start()
     AnnealedLinearClassifier().fit(rows, np.arange(rows.shape[0]) % 3)
@@ -146,9 +147,12 @@ def test_kernel_features_beat_the_raw_pixels():
     assert model.score(pixels[1::3], digits[1::3]) > linear.score(pixels[1::3], digits[1::3]) > 0.93
 
 
-def test_running_out_of_steps_warns():
-    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
-        AnnealedLinearClassifier(temperature=1e-4, max_iter=1).fit(X, y)
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_running_out_of_steps_warns_at_the_callers_line(in_pipeline):
+    model = AnnealedLinearClassifier(temperature=1e-4, max_iter=1)
+    with pytest.warns(ConvergenceWarning, match="Raise max_iter") as caught:
+        (make_pipeline(model) if in_pipeline else model).fit(X, y)
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_wine, make_circles
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
 
 from aecoc_nb.prototypes import AnnealedPrototypeClassifier
 
@@ -97,9 +98,12 @@ def test_wide_data_needs_memory_in_proportion():
     assert model.score(rows[45:], labels[45:]) == 1
 
 
-def test_running_out_of_steps_warns():
-    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
-        AnnealedPrototypeClassifier(temperature=1, max_iter=1).fit(X, y)
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_running_out_of_steps_warns_at_the_callers_line(in_pipeline):
+    model = AnnealedPrototypeClassifier(temperature=1, max_iter=1)
+    with pytest.warns(ConvergenceWarning, match="Raise max_iter") as caught:
+        (make_pipeline(model) if in_pipeline else model).fit(X, y)
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @pytest.mark.parametrize(
