@@ -6,7 +6,7 @@
 __all__ = ['N_FOLDS', 'CoolingSettings', 'line_up', 'fold_share', 'TrainingSet', 'fixed_normal', 'make_training_set',
            'HeldOutFold', 'hold_out', 'row_losses']
 
-# %% ../../nbs/annealing/10_holdout.ipynb #253cf44d
+# %% ../../nbs/annealing/10_holdout.ipynb #5525221b
 from dataclasses import dataclass, fields
 from typing import Literal, NamedTuple, Self
 
@@ -20,7 +20,7 @@ from .._base.folds import make_splits
 from .._base.inputs import check_number, check_option, check_targets, check_weights
 from .._base.types import Array, LabelsLike, Matrix, WeightsLike
 
-# %% ../../nbs/annealing/10_holdout.ipynb #dec92154
+# %% ../../nbs/annealing/10_holdout.ipynb #4e86308b
 @dataclass(frozen=True)
 class CoolingSettings:
     alpha: float
@@ -48,7 +48,7 @@ class CoolingSettings:
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol)
 
-# %% ../../nbs/annealing/10_holdout.ipynb #712de04c
+# %% ../../nbs/annealing/10_holdout.ipynb #13249d95
 def line_up(key: Array, labels: Array, copies: Array) -> Array:
     "Each row's first place in a line sorted by class and then by `key`."
     class_key = np.bincount(labels, key * copies) / np.bincount(labels, copies)
@@ -62,7 +62,7 @@ def fold_share(places: Array, copies: Array, fold: int, n_folds: float) -> Array
     "The fraction of each row's copies that fall in one of `n_folds` folds."
     return ((places + copies - 1 - fold) // n_folds - (places - 1 - fold) // n_folds) / copies
 
-# %% ../../nbs/annealing/10_holdout.ipynb #4c86c759
+# %% ../../nbs/annealing/10_holdout.ipynb #4dfb926f
 class TrainingSet(NamedTuple):
     X: Matrix  # (N, D) the rows that have weight
     classes: Array  # (C,)
@@ -97,7 +97,7 @@ def make_training_set(
         X, labels, weights = X[kept], labels[kept], weights[kept]
     return TrainingSet(X, classes, labels, weights / weights.sum(), copies, places, splits)
 
-# %% ../../nbs/annealing/10_holdout.ipynb #d310465b
+# %% ../../nbs/annealing/10_holdout.ipynb #639b3d44
 N_FOLDS = 5  # as in scikit-learn
 
 

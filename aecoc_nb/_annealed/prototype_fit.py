@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['FIRST_TRIAL', 'COLDEST_TRIAL', 'HOTTEST_TRIAL', 'TRIAL_ROWS', 'PrototypeSettings', 'CooledStart', 'ordered_axes',
-           'cool_start', 'refine', 'prototype_logits', 'choose_temperature', 'check_prototype_memory', 'PrototypeFit',
-           'fit_prototypes']
+           'cool_start', 'subspace_energy', 'refine', 'prototype_logits', 'choose_temperature',
+           'check_prototype_memory', 'PrototypeFit', 'fit_prototypes']
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #4660209d
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #88eaf651
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from .._base.inputs import check_number
 from .._base.resources import blocks, check_memory, progress, threads_for
 from .._base.types import Array
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #0f716ba2
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #a7e9d248
 @dataclass(frozen=True)
 class PrototypeSettings(CoolingSettings):
     n_prototypes: int
@@ -76,7 +76,19 @@ def cool_start(
         stages = distances.cool_prototypes(projected, nudges @ basis, cold)
     return CooledStart(mean, A / deviations[:, None], problem, basis, stages)
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #701fd8dc
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #888e90d3
+def subspace_energy(
+    problem: PrototypeProblem, prototypes: Array, free: Array
+) -> distances.Evaluation:
+    "`prototype_energy` at the orthonormal basis nearest to `free`, differentiated by `free`."
+    U, sigma, Vt = linalg.svd(free, full_matrices=False)
+    value, by_prototypes, by_basis = distances.prototype_energy(problem, prototypes, U @ Vt)
+    turned = by_basis @ Vt.T
+    inside = U.T @ turned
+    by_free = (turned - U @ inside) / sigma + U @ ((inside - inside.T) / np.add.outer(sigma, sigma))
+    return value, by_prototypes, by_free @ Vt
+
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #4f93fd4d
 def refine(
     start: CooledStart, temperature: float, settings: PrototypeSettings
 ) -> tuple[Array, Array, OptimizeResult]:
@@ -94,7 +106,7 @@ def refine(
         if start.basis is None:
             value, by_prototypes, by_free = distances.prototype_energy(problem, prototypes)
         else:
-            value, by_prototypes, by_free = distances.subspace_energy(problem, prototypes, free)
+            value, by_prototypes, by_free = subspace_energy(problem, prototypes, free)
         return value, np.append(by_prototypes / scale, by_free)
 
     first = np.append(cooled * scale, [] if start.basis is None else start.basis)
@@ -114,7 +126,7 @@ def prototype_logits(Z: Array, prototypes: Array, priors: Array, temperature: fl
         scores[part] = distances.prototype_scores(Z[part], prototypes, temperature)[0].T
     return scores / temperature + np.log(priors)
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #bed6df42
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #02b9830b
 FIRST_TRIAL = 2.0  # in units of the within-class variance, as all these temperatures are
 COLDEST_TRIAL, HOTTEST_TRIAL = 1 / 16, 1024
 TRIAL_ROWS = 1000  # held-out rows that are enough to compare temperatures
@@ -150,7 +162,7 @@ def choose_temperature(data: TrainingSet, settings: PrototypeSettings) -> float:
                 break
     return best
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #584016ab
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #b3941ad3
 def check_prototype_memory(data: TrainingSet, settings: PrototypeSettings, n_folds: int) -> None:
     n_rows, width = data.X.shape
     n_prototypes = len(data.classes) * settings.n_prototypes

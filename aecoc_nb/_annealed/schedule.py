@@ -7,7 +7,7 @@ __all__ = ['COLDEST_PER_MARGIN', 'COLDEST_PER_LANDMARK', 'SPARE_DECADES', 'PATIE
            'falling_temperatures', 'landmarks', 'Schedule', 'make_schedule', 'PathStep', 'follow_schedule', 'best_step',
            'check_linear_memory', 'LinearFit', 'fit_linear']
 
-# %% ../../nbs/annealing/12_schedule.ipynb #d07de777
+# %% ../../nbs/annealing/12_schedule.ipynb #bb13a32e
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -22,7 +22,7 @@ from .._base.inputs import check_number, check_option
 from .._base.resources import check_memory, progress, threads_for
 from .._base.types import Array
 
-# %% ../../nbs/annealing/12_schedule.ipynb #489bc72d
+# %% ../../nbs/annealing/12_schedule.ipynb #a75c13a2
 @dataclass(frozen=True)
 class LinearSettings(CoolingSettings):
     margin: float
@@ -52,7 +52,7 @@ def landmarks(design: Design, penalty: Penalty, n_rows: float) -> Array:
         return np.r_[max(variances[-1], 10 * variances.sum() / n_rows), freeing]
     return np.sqrt(np.r_[variances.sum() if penalty == "l2_norm" else variances[-1], freeing / 100])
 
-# %% ../../nbs/annealing/12_schedule.ipynb #7afb8d81
+# %% ../../nbs/annealing/12_schedule.ipynb #9aaa85c9
 COLDEST_PER_MARGIN = 1e-12  # any colder, and T is lost in rounding beside the margin
 COLDEST_PER_LANDMARK = 1e-30  # any colder, and the penalty is lost in rounding
 SPARE_DECADES = 6  # "auto" may cool this far past the last landmark; it nearly always stops sooner
@@ -91,7 +91,7 @@ def make_schedule(
     temperatures = falling_temperatures(hot, cold)
     return Schedule(temperatures, alpha * temperatures ** (1 - power), half_free, free)
 
-# %% ../../nbs/annealing/12_schedule.ipynb #0a5e0d79
+# %% ../../nbs/annealing/12_schedule.ipynb #097e0ac7
 class PathStep(NamedTuple):
     temperature: float
     alpha: float
@@ -141,7 +141,7 @@ def best_step(path: list[PathStep]) -> int:
     losses = np.array([step.validation_loss for step in path])
     return int(np.argmax(losses <= losses.min() + 1e-9))
 
-# %% ../../nbs/annealing/12_schedule.ipynb #7c70b9dd
+# %% ../../nbs/annealing/12_schedule.ipynb #e1192234
 def check_linear_memory(data: TrainingSet, settings: LinearSettings) -> None:
     n_rows, width = data.X.shape
     n_classes = len(data.classes)
