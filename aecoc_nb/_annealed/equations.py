@@ -90,7 +90,7 @@ def _total(
         raise ValueError("loss must give finite values, and penalty a single finite number.")
     return float(total)
 
-# %% ../../nbs/annealing/01_from_scratch.ipynb #d9e214c2
+# %% ../../nbs/annealing/01_from_scratch.ipynb #d620adc3
 def risk(
     theta: ArrayLike,
     X: ArrayLike,
@@ -127,6 +127,7 @@ def risk(
 
     Examples
     --------
+    >>> from aecoc_nb.equations import risk
     >>> risk([[1, 0], [-1, 0]], X=[[2], [3]], y=[0, 1], alpha=0)
     3.0
     """
@@ -134,7 +135,7 @@ def risk(
     h = u.max(axis=1)
     return _total(h, theta, alpha, loss, discriminant, penalty)
 
-# %% ../../nbs/annealing/01_from_scratch.ipynb #946ab5be
+# %% ../../nbs/annealing/01_from_scratch.ipynb #ec36c90e
 def posteriors(
     theta: ArrayLike,
     X: ArrayLike,
@@ -157,6 +158,7 @@ def posteriors(
 
     Examples
     --------
+    >>> from aecoc_nb.equations import posteriors
     >>> posteriors([[1, 0], [-1, 0]], X=[[0.5]], temperature=1).round(2)
     array([[0.73, 0.27]])
     """
@@ -166,7 +168,7 @@ def posteriors(
     odds = np.exp(g / temperature)
     return odds / odds.sum(axis=1, keepdims=True)
 
-# %% ../../nbs/annealing/01_from_scratch.ipynb #92ef4b58
+# %% ../../nbs/annealing/01_from_scratch.ipynb #f2075e4b
 def free_energy(
     theta: ArrayLike,
     X: ArrayLike,
@@ -194,6 +196,7 @@ def free_energy(
 
     Examples
     --------
+    >>> from aecoc_nb.equations import free_energy
     >>> round(free_energy([[1, 0], [-1, 0]], [[2], [3]], [0, 1], 2, alpha=0), 3)
     3.176
     """
@@ -204,7 +207,7 @@ def free_energy(
     s = h + temperature * np.log(odds.sum(axis=1))
     return _total(s, theta, alpha, loss, discriminant, penalty)
 
-# %% ../../nbs/annealing/01_from_scratch.ipynb #91812670
+# %% ../../nbs/annealing/01_from_scratch.ipynb #d4b27d6b
 def anneal(
     theta: ArrayLike,
     X: ArrayLike,
@@ -236,6 +239,7 @@ def anneal(
 
     Examples
     --------
+    >>> from aecoc_nb.equations import anneal, posteriors
     >>> X = [[-1], [1]]
     >>> path = anneal([[0, 0], [0, 0]], X, [0, 1], temperatures=[1, 0.1])
     >>> posteriors(path[-1], X, temperature=0.1).round(2)

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['Validator', 'VALIDATION_ROWS', 'left_out_shifts', 'leave_one_out_validator', 'fold_validator', 'choose_validator']
 
-# %% ../../nbs/annealing/11_leave_one_out.ipynb #a02b02c0
+# %% ../../nbs/annealing/11_leave_one_out.ipynb #aa19a95b
 from collections.abc import Callable
 
 import numpy as np
 
 from .holdout import TrainingSet, fold_share, hold_out, row_losses
-from .linear import Cooling, Design, FreeEnergy, is_small
+from .linear import Cooling, FreeEnergy, LinearDesign, is_small
 from .._base.folds import fit_temperature
 from .._base.resources import FLOATS_PER_MB, as_dense, blocks
 from .._base.types import Array
@@ -93,8 +93,8 @@ def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
 
     return validate
 
-# %% ../../nbs/annealing/11_leave_one_out.ipynb #29ad27a8
-def choose_validator(cooling: Cooling, design: Design, data: TrainingSet) -> Validator:
+# %% ../../nbs/annealing/11_leave_one_out.ipynb #2b604bb3
+def choose_validator(cooling: Cooling, design: LinearDesign, data: TrainingSet) -> Validator:
     problem = cooling.problem
     n_rows = data.copies.sum()  # so that weights and repeated rows make the same choice
     n_features = len(design.shift) if design.basis is None else min(len(design.shift), n_rows)

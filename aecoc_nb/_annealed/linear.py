@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Penalty', 'JITTER', 'TINY', 'MAX_EXACT_SIZE', 'MAX_EXACT_FLOPS', 'MAX_KRONECKER_WIDTH', 'N_PROXIMAL_STEPS',
-           'MAX_FINISHES', 'PATH_TOL', 'STALE_PRODUCTS', 'STALE_COOLING', 'Design', 'centre', 'make_design',
+           'MAX_FINISHES', 'PATH_TOL', 'STALE_PRODUCTS', 'STALE_COOLING', 'LinearDesign', 'centre', 'make_design',
            'input_weights', 'LinearProblem', 'penalty_value', 'FreeEnergy', 'hessian', 'invert_hessian', 'is_small',
            'hessian_diagonal', 'kronecker_inverse', 'as_operator', 'make_preconditioner', 'finish_nonzero',
            'shrinking_step', 'Cooling']
@@ -23,8 +23,8 @@ from .newton import Operator, descend, newton_step
 from .._base.resources import FLOATS_PER_MB, as_dense, blocks
 from .._base.types import Array, Matrix
 
-# %% ../../nbs/annealing/09_linear.ipynb #81573d49
-class Design(NamedTuple):
+# %% ../../nbs/annealing/09_linear.ipynb #24438967
+class LinearDesign(NamedTuple):
     rows: Matrix  # (N, width): shifted features, then a column of ones
     shift: Array  # (D,)
     basis: Array | None  # (D, width - 1), if the rows are coordinates in their own span
@@ -39,7 +39,7 @@ def centre(X: Array, weights: Array) -> tuple[Array, Array, Array]:
     return centred, X[0] + mean, np.einsum("n,nk,nk->k", weights, centred, centred)
 
 
-def make_design(X: Matrix, weights: Array, may_rotate: bool) -> Design:
+def make_design(X: Matrix, weights: Array, may_rotate: bool) -> LinearDesign:
     "Centre the features and append ones."
     ones = np.ones((X.shape[0], 1))
     if not isinstance(X, np.ndarray):
@@ -51,15 +51,17 @@ def make_design(X: Matrix, weights: Array, may_rotate: bool) -> Design:
         mean, variances = mean_variance_axis(X, axis=0, weights=weights)
         mean[~is_full] = 0
         X.data -= mean[X.indices]
-        return Design(sparse.csr_array(sparse.hstack([X, ones])), shift + mean, None, variances)
+        return LinearDesign(
+            sparse.csr_array(sparse.hstack([X, ones])), shift + mean, None, variances
+        )
     centred, mean, variances = centre(X, weights)
     if may_rotate and X.shape[1] > X.shape[0]:
         basis, triangle = linalg.qr(centred.T, mode="economic", overwrite_a=True)
-        return Design(np.hstack([triangle.T, ones]), mean, basis, variances)
-    return Design(np.hstack([centred, ones]), mean, None, variances)
+        return LinearDesign(np.hstack([triangle.T, ones]), mean, basis, variances)
+    return LinearDesign(np.hstack([centred, ones]), mean, None, variances)
 
 
-def input_weights(design: Design, theta: Array) -> tuple[Array, Array]:
+def input_weights(design: LinearDesign, theta: Array) -> tuple[Array, Array]:
     "The weights and intercepts that give the same scores on the original features."
     coef = theta[:, :-1] if design.basis is None else theta[:, :-1] @ design.basis.T
     return coef, theta[:, -1] - coef @ design.shift

@@ -7,7 +7,7 @@ __all__ = ['COLDEST_PER_MARGIN', 'COLDEST_PER_LANDMARK', 'SPARE_DECADES', 'PATIE
            'falling_temperatures', 'landmarks', 'Schedule', 'make_schedule', 'PathStep', 'follow_schedule', 'best_step',
            'check_linear_memory', 'LinearFit', 'fit_linear']
 
-# %% ../../nbs/annealing/12_schedule.ipynb #bb13a32e
+# %% ../../nbs/annealing/12_schedule.ipynb #012a5094
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -17,12 +17,12 @@ from . import linear
 from .free_energy import mean_entropy
 from .holdout import N_FOLDS, CoolingSettings, TrainingSet
 from .leave_one_out import VALIDATION_ROWS, choose_validator
-from .linear import Cooling, Design, LinearProblem, Penalty
+from .linear import Cooling, LinearDesign, LinearProblem, Penalty
 from .._base.inputs import check_number, check_option
 from .._base.resources import check_memory, progress, threads_for
 from .._base.types import Array
 
-# %% ../../nbs/annealing/12_schedule.ipynb #a75c13a2
+# %% ../../nbs/annealing/12_schedule.ipynb #4aa95d87
 @dataclass(frozen=True)
 class LinearSettings(CoolingSettings):
     margin: float
@@ -40,7 +40,7 @@ def falling_temperatures(hot: float, cold: float) -> Array:
     return np.append(10 ** (np.arange(np.round(2 * np.log10(hot)), last, -1) / 2), cold)
 
 
-def landmarks(design: Design, penalty: Penalty, n_rows: float) -> Array:
+def landmarks(design: LinearDesign, penalty: Penalty, n_rows: float) -> Array:
     "Penalty strengths at T = 1 that hold every feature back, that free half, and that free all."
     variances = np.sort(design.variances[design.variances > 0])
     if len(variances) == 0:
@@ -52,7 +52,7 @@ def landmarks(design: Design, penalty: Penalty, n_rows: float) -> Array:
         return np.r_[max(variances[-1], 10 * variances.sum() / n_rows), freeing]
     return np.sqrt(np.r_[variances.sum() if penalty == "l2_norm" else variances[-1], freeing / 100])
 
-# %% ../../nbs/annealing/12_schedule.ipynb #9aaa85c9
+# %% ../../nbs/annealing/12_schedule.ipynb #0a5cbd84
 COLDEST_PER_MARGIN = 1e-12  # any colder, and T is lost in rounding beside the margin
 COLDEST_PER_LANDMARK = 1e-30  # any colder, and the penalty is lost in rounding
 SPARE_DECADES = 6  # "auto" may cool this far past the last landmark; it nearly always stops sooner
@@ -66,7 +66,7 @@ class Schedule(NamedTuple):
 
 
 def make_schedule(
-    problem: LinearProblem, design: Design, data: TrainingSet, settings: LinearSettings
+    problem: LinearProblem, design: LinearDesign, data: TrainingSet, settings: LinearSettings
 ) -> Schedule:
     alpha = settings.alpha
     margin = problem.margin
@@ -91,7 +91,7 @@ def make_schedule(
     temperatures = falling_temperatures(hot, cold)
     return Schedule(temperatures, alpha * temperatures ** (1 - power), half_free, free)
 
-# %% ../../nbs/annealing/12_schedule.ipynb #097e0ac7
+# %% ../../nbs/annealing/12_schedule.ipynb #3350fef1
 class PathStep(NamedTuple):
     temperature: float
     alpha: float
@@ -106,7 +106,7 @@ CLEAR_RISE = 1.1  # times the best loss
 
 
 def follow_schedule(
-    problem: LinearProblem, design: Design, data: TrainingSet, settings: LinearSettings
+    problem: LinearProblem, design: LinearDesign, data: TrainingSet, settings: LinearSettings
 ) -> tuple[Cooling, list[PathStep]]:
     "Cool to the end of the schedule, or until the held-out loss stops falling."
     schedule = make_schedule(problem, design, data, settings)

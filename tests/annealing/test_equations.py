@@ -1,7 +1,5 @@
 """The literal equations of the annealing paper, with a user's own functions and with bad input."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,11 +15,6 @@ rng = np.random.default_rng(0)
 X = rng.normal(size=(40, 2))
 y = (X @ rng.normal(size=(2, 3)) + rng.normal(size=(40, 3))).argmax(axis=1)
 THETA = rng.normal(size=(3, 3))
-
-
-def test_docstring_examples():
-    failed, attempted = doctest.testmod(equations)
-    assert attempted > 0 and failed == 0
 
 
 def test_a_users_loss_and_discriminant_are_applied():
