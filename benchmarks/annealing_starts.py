@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from aecoc_nb.prototypes import AnnealedPrototypeClassifier, _logits, _refine, _start
+from aecoc_nb._annealed.prototype_fit import PrototypeSettings, cool_start, prototype_logits, refine
+from aecoc_nb.prototypes import AnnealedPrototypeClassifier
 from benchmarks.annealing import standardised_folds
 from benchmarks.common import load
 
@@ -33,9 +34,11 @@ def run() -> pd.DataFrame:
         for seed, (X_train, labels, X_test, y_test) in enumerate(
             standardised_folds(X[kept], y[kept])
         ):
-            model, rng = AnnealedPrototypeClassifier(random_state=seed), np.random.default_rng(seed)
-            start = _start(model, X_train, labels, np.ones(len(labels)), cold=0.25)
-            groups = [start.task.rows[labels == c] for c in np.unique(labels)]
+            rng = np.random.default_rng(seed)
+            model = AnnealedPrototypeClassifier(tol=1e-7, max_iter=5000, random_state=seed)
+            settings = PrototypeSettings.of(model)
+            start = cool_start(X_train, labels, np.ones(len(labels)), settings)
+            groups = [start.problem.rows[labels == c] for c in np.unique(labels)]
             starts = {
                 "cooled": start.stages[-1].prototypes,
                 "k-means": [KMeans(3, random_state=seed).fit(Z).cluster_centers_ for Z in groups],
@@ -44,7 +47,8 @@ def run() -> pd.DataFrame:
             Z_test = (X_test - start.mean) @ start.whitener
             for label, centres in starts.items():
                 stage = start.stages[-1]._replace(prototypes=np.array(centres))
-                prototypes, _, result = _refine(start._replace(stages=[stage]), 1.0, 1e-7, 5000)
-                predicted = _logits(Z_test, prototypes, np.bincount(labels), 1.0).argmax(axis=1)
+                prototypes, _, result = refine(start._replace(stages=[stage]), 1.0, settings)
+                logits = prototype_logits(Z_test, prototypes, np.bincount(labels), 1.0)
+                predicted = logits.argmax(axis=1)
                 rows.append((name, seed, label, result.fun, np.mean(predicted == y_test)))
     return pd.DataFrame(rows, columns=["data", "fold", "start", "free_energy", "accuracy"])
