@@ -67,7 +67,8 @@ def documented():
 @pytest.mark.parametrize("name", documented())
 def test_every_parameter_is_documented(name):
     item = documented()[name]
-    entries = re.findall(r"^\**(\w+)(?: : .+)?\n {4}\S", inspect.getdoc(item), re.MULTILINE)
+    entries = re.findall(r"^\**([\w, ]+?)(?: : .+)?\n {4}\S", inspect.getdoc(item), re.MULTILINE)
+    entries = ", ".join(entries).split(", ")
     assert signature(item).parameters.keys() - {"self", *entries} == set()
 
 

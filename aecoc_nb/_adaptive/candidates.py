@@ -216,9 +216,9 @@ class CrossValidation:
         log_p = log_softmax(class_scores / temperature, axis=1)[rows, labels[rows]]
         return float(np.average(np.maximum(log_p, LEAST_LOG_P), weights=weights[rows]))
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #5c398234
+# %% ../../nbs/aecoc/21_candidates.ipynb #1aa79990
 PATIENCE = 2
-LEAST_GAIN = 0.1  # of the noise
+LEAST_GAIN = 0.2  # of the noise
 Position = tuple[int, ...]  # an index on each axis of the grid
 
 

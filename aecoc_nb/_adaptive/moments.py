@@ -90,7 +90,7 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
     moments.means[c] += count / total * gap
     moments.counts[c] = total
 
-# %% ../../nbs/aecoc/12_moments.ipynb #e308fdc1
+# %% ../../nbs/aecoc/12_moments.ipynb #4e0b4159
 Features = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
 FEWEST_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
 LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
@@ -132,7 +132,7 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
         moments.means,
         np.asarray(kept.data) if sparse.issparse(kept) else kept,
     ):
-        if not -LARGEST_VALUE < values.min(initial=0) <= values.max(initial=0) < LARGEST_VALUE:
+        if not float(np.maximum(values.max(initial=0), -values.min(initial=0))) < LARGEST_VALUE:
             assert_all_finite(rows.X, input_name="X")
             raise ValueError(TOO_LARGE)
     return moments

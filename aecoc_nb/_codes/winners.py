@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Contests', 'NEARLY_TIED', 'odds_of', 'pairwise_winners']
+__all__ = ['Contests', 'MOST_ROUNDS', 'NEARLY_TIED', 'odds_of', 'pairwise_winners']
 
 # %% ../../nbs/codes/07_winners.ipynb #63f6e95c
 from collections.abc import Callable
@@ -16,9 +16,10 @@ import numpy as np
 from .._base.types import Array
 from .coupling import MAX_EXPONENT
 
-# %% ../../nbs/codes/07_winners.ipynb #716ecba3
+# %% ../../nbs/codes/07_winners.ipynb #b55dcc4a
 # Given a class and some rows: the log odds of that class against each class (rows × C).
 Contests = Callable[[int, Array], Array]
+MOST_ROUNDS = 12  # when the odds are all near 1 the bounds are weak, and the full rule is quicker
 NEARLY_TIED = 1e-6  # sums this close could change places by rounding
 
 
@@ -33,7 +34,7 @@ def odds_of(contests: Contests, rows: Array, candidates: Array, n_classes: int) 
 
 
 def pairwise_winners(contests: Contests, guesses: Array, n_classes: int) -> Array:
-    """The class that `couple_pairs` would rank first in each row, or -1 where it is nearly a tie.
+    """The class that `couple_pairs` would rank first in each row, or -1 where that is a close call.
 
     `guesses` are the classes to try first: they change the work, and not the result.
     """
@@ -41,7 +42,9 @@ def pairwise_winners(contests: Contests, guesses: Array, n_classes: int) -> Arra
     least_sums = np.full(len(guesses), np.inf)
     # The rows still open, the class that each tries next, and the lower bounds on its classes' sums.
     rows, candidates, bounds = np.arange(len(guesses)), guesses, np.ones((len(guesses), 1))
-    while len(rows):
+    for _ in range(MOST_ROUNDS):
+        if not len(rows):
+            break
         order = np.argsort(candidates.astype(np.min_scalar_type(n_classes)), kind="stable")
         rows, candidates = rows[order], candidates[order]
         odds = odds_of(contests, rows, candidates, n_classes)
@@ -57,4 +60,5 @@ def pairwise_winners(contests: Contests, guesses: Array, n_classes: int) -> Arra
         candidates = bounds.argmin(axis=1)
         is_open = bounds[np.arange(len(rows)), candidates] <= least_sums[rows] * (1 + NEARLY_TIED)
         rows, candidates, bounds = rows[is_open], candidates[is_open], bounds[is_open]
+    winners[rows] = -1
     return winners
