@@ -167,7 +167,7 @@ def _made_up_rows(X: DaskCollection, n_rows: int) -> Array | pd.DataFrame:
         return pd.DataFrame(np.ones((n_rows, len(X.columns))), columns=X.columns)
     return np.ones((n_rows, X.shape[1]))
 
-# %% ../nbs/aecoc/22_distributed.ipynb #273cfcd9
+# %% ../nbs/aecoc/22_distributed.ipynb #9f18fa24
 _Model = TypeVar("_Model", AECOCClassifier, KernelAECOCClassifier)
 
 
@@ -179,35 +179,34 @@ def fit_dask(
 ) -> _Model:
     """Fit linear or kernel AECOC on Dask collections.
 
-        The result is that of `fit` on the same rows. If anything fails, the estimator is unchanged.
+    The result is that of `fit` on the same rows. If anything fails, the estimator is unchanged.
 
-        Parameters
-        ----------
-        estimator : AECOCClassifier or KernelAECOCClassifier
-            The model to fit.
-        X : Dask array or DataFrame
-            The rows. Partitions may be empty, or lack classes.
-        y : Dask array or Series
-            The labels. Arrays of known size are cut to match `X`; anything else must be partitioned as
-            `X` is.
-        sample_weight : Dask array or Series, default=None
-            Weights, given as `y` is.
+    Parameters
+    ----------
+    estimator : AECOCClassifier or KernelAECOCClassifier
+        The model to fit.
+    X : Dask array or DataFrame
+        The rows. Partitions may be empty, or lack classes.
+    y : Dask array or Series
+        The labels. Arrays of known size are cut to match `X`; anything else must be partitioned as
+        `X` is.
+    sample_weight : Dask array or Series, default=None
+        Weights, given as `y` is.
 
-        Returns
-        -------
-        AECOCClassifier or KernelAECOCClassifier
-            `estimator`, fitted.
+    Returns
+    -------
+    AECOCClassifier or KernelAECOCClassifier
+        `estimator`, fitted.
 
-        Examples
-        --------
-        >>> import dask.array as da
-        >>> from sklearn.base import clone
-    from sklearn.datasets import load_iris
-        >>> from aecoc_nb import AECOCClassifier
-        >>> from aecoc_nb.distributed import fit_dask
-        >>> X, y = load_iris(return_X_y=True)
-        >>> fit_dask(AECOCClassifier(), da.from_array(X, chunks=(40, 4)), y).classes_.tolist()
-        [0, 1, 2]
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.distributed import fit_dask
+    >>> X, y = load_iris(return_X_y=True)
+    >>> fit_dask(AECOCClassifier(), da.from_array(X, chunks=(40, 4)), y).classes_.tolist()
+    [0, 1, 2]
     """
     if not isinstance(estimator, AECOCClassifier | KernelAECOCClassifier):
         raise ValueError(
@@ -225,30 +224,29 @@ def _apply(rows: Matrix, model: BaseEstimator, method: str, empty: Array) -> Arr
 def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "predict") -> da.Array:
     """Apply a fitted estimator to each partition, lazily.
 
-        Parameters
-        ----------
-        estimator : estimator
-            Any fitted estimator of this package.
-        X : Dask array or DataFrame
-            Rows of numbers.
-        method : {"predict", "predict_proba", "decision_function", "transform"}, default="predict"
-            The method to apply.
+    Parameters
+    ----------
+    estimator : estimator
+        Any fitted estimator of this package.
+    X : Dask array or DataFrame
+        Rows of numbers.
+    method : {"predict", "predict_proba", "decision_function", "transform"}, default="predict"
+        The method to apply.
 
-        Returns
-        -------
-        Dask array
-            Its output, with a partition for each of `X`'s.
+    Returns
+    -------
+    Dask array
+        Its output, with a partition for each of `X`'s.
 
-        Examples
-        --------
-        >>> import dask.array as da
-        >>> from sklearn.base import clone
-    from sklearn.datasets import load_iris
-        >>> from aecoc_nb import AECOCClassifier
-        >>> from aecoc_nb.distributed import predict_dask
-        >>> X, y = load_iris(return_X_y=True)
-        >>> predict_dask(AECOCClassifier().fit(X, y), da.from_array(X[::50])).compute().tolist()
-        [0, 1, 2]
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from sklearn.datasets import load_iris
+    >>> from aecoc_nb import AECOCClassifier
+    >>> from aecoc_nb.distributed import predict_dask
+    >>> X, y = load_iris(return_X_y=True)
+    >>> predict_dask(AECOCClassifier().fit(X, y), da.from_array(X[::50])).compute().tolist()
+    [0, 1, 2]
     """
     check_option("method", method, ["predict", "predict_proba", "decision_function", "transform"])
     check_is_fitted(estimator)

@@ -75,7 +75,7 @@ def _with_cautious_odds(book: Codebook) -> Codebook:
     loss_per_row = 2 / book.slopes
     return book.replace(slopes=2 / (loss_per_row + 1 / 4), offsets=np.zeros_like(book.offsets))
 
-# %% ../nbs/aecoc/10_kernel.ipynb #1a3fe501
+# %% ../nbs/aecoc/10_kernel.ipynb #5b0acd53
 class KernelAECOCClassifier(SubspaceClassifier):
     """Adaptive ECOC in a kernel's feature space: a nonlinear classifier and projection.
 
@@ -271,9 +271,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
         solution = self._solve(moments, code, self._settings(d, self.alpha, self.pooling, penalty))
         if self.kernel != "linear":
             solution = solution.replace(codebook=_with_cautious_odds(solution.codebook))
-        self._solution = solution.replace(
-            components=solution.components @ features.normaliser.T, density=None
-        )
+        if not solution.needs_density(self.decoder):
+            solution = solution.replace(density=None)
+        self._solution = solution.replace(components=solution.components @ features.normaliser.T)
 
     def _dimension(self, n_features: int, code: Array | None) -> int:
         "Curved classes use more than C - 1 dimensions. An adaptive code has few columns to use them."

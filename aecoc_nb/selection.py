@@ -164,7 +164,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #6ba815b7
+# %% ../nbs/aecoc/11_selection.ipynb #b941ebd9
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -439,8 +439,9 @@ class AECOCClassifierCV(SubspaceClassifier):
             [None],
         ]
         guesses = {}
-        if self.decoder == "density" and self.shrinkages is not None:
-            axes[3] = _given("shrinkages", self.shrinkages, strict=True)
+        given = self.shrinkages is not None and _given("shrinkages", self.shrinkages, strict=True)
+        if self.decoder == "density" and given:
+            axes[3] = given
         elif self.decoder == "density":
             axes[3] = shrinkages.tolist()
             guesses[3] = int(np.abs(np.log(shrinkages / (2 * usual + 5))).argmin())

@@ -1,14 +1,43 @@
 """Accuracy of the AECOC estimators and their peers on the 18 sets.
 
 Shuffled stratified 5-fold; median imputation and min-max scaling within each fold; one setting of
-each model for all the sets.
+each model for all the sets. The tuned peers choose by cross-validation within each fold: QDA and
+LogisticRegressionCV by log loss, and SVC by accuracy on at most 2,000 of the training rows.
 """
+
+import warnings
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
 
 from aecoc_nb._study.models import make_estimator
+from aecoc_nb._study.qda import QDA_GRID, RegularisedQDA
 from benchmarks.common import ALL_SETS, load, mean_scores
+
+
+def log_likelihood(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> float:
+    """Minus the log loss, even on a fold that lacks a class."""
+    p = model.predict_proba(X) @ (model.classes_[:, None] == np.unique(y))
+    return np.log(
+        np.maximum(p[np.arange(len(y)), np.unique(y, return_inverse=True)[1]], 1e-16)
+    ).mean()
+
+
+class TunedSVC(ClassifierMixin, BaseEstimator):
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        sample = np.random.default_rng(0).permutation(len(y))[:2000]
+        grid = {"C": [1, 10, 100], "gamma": np.array([0.25, 1, 4]) / (X.shape[1] * X.var())}
+        search = GridSearchCV(SVC(), grid, cv=3, refit=False).fit(X[sample], y[sample])
+        self.svc_ = SVC(**search.best_params_).fit(X, y)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.svc_.predict(X)
 
 
 def measure(name: str, X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
@@ -19,15 +48,23 @@ def measure(name: str, X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
         ),
         "AECOC": make_estimator("aecoc"),
         "AECOC, CV": make_estimator("aecoc-cv"),
+        "AECOC, density": make_estimator("aecoc", decoder="density"),
+        "AECOC, CV, density": make_estimator("aecoc-cv", decoder="density"),
         "kernel AECOC": make_estimator("kernel"),
         "LDA": make_estimator("lda"),
         "logistic, C=30": make_estimator("logistic", C=30, max_iter=5000),
+        "LogisticRegressionCV": LogisticRegressionCV(scoring="neg_log_loss"),
+        "QDA, tuned": GridSearchCV(RegularisedQDA(), QDA_GRID, scoring=log_likelihood, cv=3),
         "SVC, C=10": make_estimator("svc", C=10),
+        "SVC, tuned": TunedSVC(),
     }
-    table = pd.DataFrame(
-        {"dataset": name, "model": label, **mean_scores(estimator, X, y)}
-        for label, estimator in estimators.items()
-    )
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # the peers', about small classes and new defaults
+        table = pd.DataFrame(
+            {"dataset": name, "model": label, **mean_scores(estimator, X, y)}
+            for label, estimator in estimators.items()
+        )
     return table[["dataset", "model", "accuracy", "log_loss"]]
 
 

@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_RIVALS', 'MOST_ROUNDS', 'ROUGH_TOL', 'Fit', 'whitened_means', 'rival_graph', 'code_of', 'grow_code',
-           'PooledDiscriminant', 'pooled_discriminant', 'couple_graph', 'check_adaptive_decoder']
+__all__ = ['N_RIVALS', 'COLUMNS_PER_CLASS', 'MOST_ROUNDS', 'ROUGH_TOL', 'Fit', 'class_distances', 'rival_graph', 'topped_up',
+           'code_of', 'grow_code', 'PooledDiscriminant', 'pooled_discriminant', 'couple_graph',
+           'check_adaptive_decoder']
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #7d354ee1
 from collections.abc import Callable
@@ -24,30 +25,43 @@ from .._base.saved_state import Record
 from .._base.types import Array, Sparse
 from .._codes.coupling import MAX_EXPONENT
 
-# %% ../../nbs/aecoc/08_adaptive_code.ipynb #4faac34f
+# %% ../../nbs/aecoc/08_adaptive_code.ipynb #45be68bb
 N_RIVALS = 3
+COLUMNS_PER_CLASS = 4
 
 
-def whitened_means(moments: Moments, alpha: float, A: Array | None = None) -> Array:
-    "The class means in the span of A, in coordinates where the pooled scatter is round."
+def class_distances(moments: Moments, alpha: float, A: Array | None = None) -> Array:
+    "Squared Mahalanobis distances between the class means in the span of A; infinite to itself."
     means = moments.means - np.average(moments.means, axis=0, weights=moments.counts)
     scatter, gram = moments.scatters.total, np.eye(means.shape[1])
     if A is not None:
         means, scatter, gram = means @ A, A.T @ scatter @ A, A.T @ A
-    return means @ inverse_factor(scatter + len(means) * alpha / 2 * gram).T
-
-
-def rival_graph(points: Array) -> Array:
-    "Join each point to its nearest rivals, and those that are needed to connect them all (C × C)."
-    distances = euclidean_distances(points, squared=True)
+    whitened = means @ inverse_factor(scatter + len(means) * alpha / 2 * gram).T
+    distances = euclidean_distances(whitened, squared=True)
     np.fill_diagonal(distances, np.inf)
-    n_rivals = min(N_RIVALS, len(points) - 1)
+    return distances
+
+
+def rival_graph(distances: Array) -> Array:
+    "Join each class to its nearest rivals, and add the shortest edges that connect them all."
+    n_rivals = min(N_RIVALS, len(distances) - 1)
     nearest = np.argpartition(distances, n_rivals - 1, axis=1)[:, :n_rivals]
     graph = np.zeros(distances.shape, dtype=bool)
     np.put_along_axis(graph, nearest, True, axis=1)
     if connected_components(graph, directed=False)[0] > 1:
         graph[minimum_spanning_tree(np.triu(distances + 1, k=1)).nonzero()] = True  # 0 is no edge
     return graph | graph.T
+
+
+def topped_up(graph: Array, distances: Array) -> Array:
+    "The graph with missing pairs of all distances, up to `COLUMNS_PER_CLASS` edges for each class."
+    first, second = np.nonzero(np.triu(~graph, k=1))
+    n_wanted = np.clip(COLUMNS_PER_CLASS * len(graph) - graph.sum() // 2, 0, len(first))
+    ranks = (np.arange(n_wanted) + 0.5) * len(first) / max(n_wanted, 1)
+    chosen = np.argsort(distances[first, second])[ranks.astype(int)]
+    added = np.zeros_like(graph)
+    added[first[chosen], second[chosen]] = True
+    return graph | added | added.T
 
 
 def code_of(graph: Array) -> Array:
@@ -58,37 +72,36 @@ def code_of(graph: Array) -> Array:
     code[second, np.arange(len(first))] = -1
     return code
 
-# %% ../../nbs/aecoc/08_adaptive_code.ipynb #8070b568
+# %% ../../nbs/aecoc/08_adaptive_code.ipynb #09a50d83
 MOST_ROUNDS = 6
 ROUGH_TOL = 1e-4  # enough to see which classes are neighbours
 Fit = Callable[[Array, Array | None, SearchSettings], tuple[Problem, Subspace]]
 
 
 def grow_code(
-    moments: Moments, alpha: float, fit: Fit, start: Array | None, search: SearchSettings
+    moments: Moments, alpha: float, d: int, fit: Fit, start: Array | None, search: SearchSettings
 ) -> tuple[Problem, Subspace]:
     "Alternate between `fit(code, start, search)`, for the subspace, and adding columns."
-    graph = rival_graph(whitened_means(moments, alpha))
+    distances = class_distances(moments, alpha)
+    graph = rival_graph(distances)
     rough = search.replace(tol=max(search.tol, ROUGH_TOL))
-    for _ in range(MOST_ROUNDS):
-        problem, found = fit(code_of(graph), start, rough)
-        start = found.basis
-        if start.shape[0] == start.shape[1]:  # the whole space: no search, and no new neighbours
-            return problem, found
-        new = rival_graph(whitened_means(moments, alpha, start)) & ~graph
+    for _ in range(MOST_ROUNDS if d < moments.means.shape[1] else 0):
+        start = fit(code_of(graph), start, rough)[1].basis
+        distances = class_distances(moments, alpha, start)
+        new = rival_graph(distances) & ~graph
         if not new.any():
             break
         graph |= new
-    return fit(code_of(graph), start, search)
+    return fit(code_of(topped_up(graph, distances)), start, search)
 
-# %% ../../nbs/aecoc/08_adaptive_code.ipynb #55fb7ea0
+# %% ../../nbs/aecoc/08_adaptive_code.ipynb #239836e8
 class PooledDiscriminant(Record):
     weights: Array  # (C, d)
     intercepts: Array  # (C,)
 
     def scores(self, projected: Array) -> Array:
-        "g_c (C × rows)."
-        return self.weights @ projected.T + self.intercepts[:, None]
+        "g_c (rows × C)."
+        return projected @ self.weights.T + self.intercepts
 
 
 def pooled_discriminant(projected: Moments, alpha: float) -> PooledDiscriminant:
@@ -104,10 +117,10 @@ def pooled_discriminant(projected: Moments, alpha: float) -> PooledDiscriminant:
     )
 
 
-def couple_graph(log_odds: Array, sides: Sparse, pooled_scores: Array, unpaired: Array) -> Array:
+def couple_graph(log_odds: Array, sides: Sparse, class_scores: Array, unpaired: Array) -> Array:
     "Log probabilities (C × rows), from the learners' log odds and, for the `unpaired`, from g."
     odds_against = sides @ np.exp(np.minimum(np.concatenate([-log_odds, log_odds]), MAX_EXPONENT))
-    strengths = np.exp(np.maximum(pooled_scores - pooled_scores.max(axis=0), -MAX_EXPONENT))
+    strengths = np.exp(np.maximum(class_scores - class_scores.max(axis=0), -MAX_EXPONENT))
     return -np.log1p(odds_against + unpaired @ strengths / strengths)
 
 

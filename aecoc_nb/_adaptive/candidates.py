@@ -46,7 +46,7 @@ def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
             merged[other] = merge(merged[other], fold)
     return merged
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #23be503c
+# %% ../../nbs/aecoc/21_candidates.ipynb #fe28b70f
 RANKING_TOL = 1e-4  # a search this rough is enough to rank the candidates
 ROWS_FOR_TEMPERATURE = 5000
 LEAST_LOG_P = np.log(np.finfo(float).eps)  # where scikit-learn's log loss clips
@@ -182,14 +182,16 @@ class CrossValidation:
         )
         scores, labels = np.vstack(parts), self.rows.labels[chosen]
         # A class that a fold never saw has no score. Its rows say nothing about the temperature.
-        known = np.isfinite(scores)
-        weights = self.rows.weights[chosen] * known[np.arange(len(labels)), labels]
+        weights = self.rows.weights[chosen] * np.isfinite(scores[np.arange(len(labels)), labels])
         if not weights.any():
             return 1.0
-        scores = np.where(
-            known, scores, scores.min(axis=1, where=known, initial=np.inf, keepdims=True)
-        )
-        return fit_temperature(scores, labels, weights, np.maximum(weights, weights > 0).sum())
+        n_rows = np.maximum(weights, weights > 0).sum()
+        behind = scores - scores.max(axis=1, keepdims=True)
+        temperature = 1.0
+        for _ in range(2):  # the floor depends on the temperature, so it is found twice
+            floored = np.maximum(behind, LEAST_LOG_P * max(temperature, 1))
+            temperature = fit_temperature(floored, labels, weights, n_rows)
+        return temperature
 
     def final_temperature(self, trial: Trial) -> float:
         return trial.temperature or self.temperature(

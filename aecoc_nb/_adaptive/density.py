@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_SHRINKAGE', 'NU', 'pooled_covariance', 'degrees_of_freedom', 'class_covariances', 'auto_shrinkage',
-           'auto_temperature', 'inverse_factor', 'DensityTerms', 'Density']
+__all__ = ['MOST_SHRINKAGE', 'pooled_covariance', 'degrees_of_freedom', 'class_covariances', 'inverse_factor', 'auto_shrinkage',
+           'auto_temperature', 'DensityTerms', 'Density']
 
 # %% ../../nbs/aecoc/07_density.ipynb #396a69d7
 from functools import cached_property
@@ -22,9 +22,9 @@ from .._base.resources import BLOCK, blocks, threads_for
 from .._base.saved_state import Record
 from .._base.types import Array
 
-# %% ../../nbs/aecoc/07_density.ipynb #5e96fd21
+# %% ../../nbs/aecoc/07_density.ipynb #b88dfe1c
 def pooled_covariance(scatter: Array, counts: Array, alpha: float) -> Array:
-    "W, from the sum of the classes' scatters."
+    "The pooled covariance, from the sum of the classes' scatters."
     ridge = len(counts) * alpha / 2 * np.eye(len(scatter))
     return (scatter + ridge) / max(degrees_of_freedom(counts).sum(), 1)
 
@@ -40,8 +40,14 @@ def class_covariances(scatters: Array, counts: Array, pooled: Array, shrinkage: 
     covariances *= scales[:, None, None]
     return covariances
 
-# %% ../../nbs/aecoc/07_density.ipynb #441294fe
+# %% ../../nbs/aecoc/07_density.ipynb #877cc0d5
 MOST_SHRINKAGE = 1e4  # times the largest class: its own scatter then no longer matters
+
+
+def inverse_factor(covariance: Array) -> Array:
+    "The triangular U with UᵀU = the inverse. A tiny ridge keeps huge collinear features solvable."
+    guarded = covariance + np.diag(1e-12 * np.diag(covariance))
+    return dtrtri(dpotrf(guarded, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
 
 
 def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
@@ -65,16 +71,7 @@ def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
 def auto_temperature(d: int, shrinkage: float) -> float:
     return 1 + d * (d + 1) / (16 * max(shrinkage, 2 * d + 5))
 
-# %% ../../nbs/aecoc/07_density.ipynb #b04e71e2
-NU = 5  # the t distribution's degrees of freedom
-
-
-def inverse_factor(covariance: Array) -> Array:
-    "The triangular U with UᵀU = the inverse. A tiny ridge keeps huge collinear features solvable."
-    guarded = covariance + np.diag(1e-12 * np.diag(covariance))
-    return dtrtri(dpotrf(guarded, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-
-
+# %% ../../nbs/aecoc/07_density.ipynb #0815c1db
 class DensityTerms(NamedTuple):
     centre: Array  # (d,) taken from the rows first, so that large offsets do no harm
     whiteners: Array  # (C, d, d) the inverse factors of the covariances
@@ -91,6 +88,7 @@ class Density(Record):
     alpha: float
     shrinkage: float | None = None  # None chooses by itself
     temperature: float | None = None
+    nu: float = 5.0  # the t distribution's degrees of freedom
 
     @cached_property
     def terms(self) -> DensityTerms:
@@ -120,7 +118,7 @@ class Density(Record):
             whitened = whitened.reshape(len(projected), -1, d)
             distances[:, classes] = np.einsum("ncd,ncd->nc", whitened, whitened)
         np.minimum(distances, np.finfo(float).max, out=distances)  # for rows far beyond all classes
-        return (constants - (NU + d) / 2 * np.log1p(distances / (NU - 2))) / temperature
+        return (constants - (self.nu + d) / 2 * np.log1p(distances / (self.nu - 2))) / temperature
 
     def without_rows(self) -> Density:
         scatters = Scatters.of_matrices(self.moments.scatters.dense())

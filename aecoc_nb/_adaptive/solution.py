@@ -26,7 +26,7 @@ from .._codes.coding import class_pairs, learners_of
 from .._codes.decoding import Codebook, decode_scores, row_blocks
 from .._codes.winners import pairwise_winners
 
-# %% ../../nbs/aecoc/17_solution.ipynb #2c9ea2c8
+# %% ../../nbs/aecoc/17_solution.ipynb #8d038d91
 CLASSES_FOR_BOUNDS = 20  # with fewer, asking every learner is quicker than branch and bound
 CLASSES_FOR_BOUNDS_WITH_GUESSES = 6
 
@@ -41,7 +41,8 @@ class Solution(Record):
     objective_path: Array
     converged: bool = True
     density: Density | None = None
-    discriminant: PooledDiscriminant | None = None  # for the pairs that an adaptive code leaves out
+    is_adaptive: bool = False
+    discriminant: PooledDiscriminant | None = None  # if it is adaptive, and fully pooled
 
     def learner_scores(self, projected: Array) -> Array:
         "Eq. (19), as columns × rows."
@@ -68,12 +69,20 @@ class Solution(Record):
                 )
             return self.density.scores(projected)
         book, answers = self.codebook, self.learner_scores(projected)
-        if self.discriminant is None:
+        if not self.is_adaptive:
             return decode_scores(answers, book, decoder)
         check_adaptive_decoder(decoder)
-        pooled_scores = self.discriminant.scores(projected)
-        log_p = couple_graph(book.log_odds(answers), book.sides, pooled_scores, self.unpaired)
+        stand_in = self.stand_in.scores(projected).T
+        log_p = couple_graph(book.log_odds(answers), book.sides, stand_in, self.unpaired)
         return log_p.T / book.temperature
+
+    @cached_property
+    def stand_in(self) -> PooledDiscriminant | Density:
+        "What scores the pairs that an adaptive code leaves out."
+        if self.discriminant is not None:
+            return self.discriminant
+        assert self.density is not None
+        return self.density.replace(temperature=None)
 
     @cached_property
     def unpaired(self) -> Array:
@@ -141,6 +150,9 @@ class Solution(Record):
 
     def with_accuracy(self, right: Array) -> Solution:
         return self.replace(codebook=self.codebook.replace(accuracy=right))
+
+    def needs_density(self, decoder: str) -> bool:
+        return decoder == "density" or (self.is_adaptive and self.discriminant is None)
 
     def with_density(self, **changes: float | None) -> Solution:
         return self.replace(density=self.density and self.density.replace(**changes))

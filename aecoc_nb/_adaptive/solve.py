@@ -29,7 +29,7 @@ from .._base.types import Array
 from .._codes.coding import has_both_signs, side_matrix
 from .._codes.decoding import Codebook
 
-# %% ../../nbs/aecoc/18_solve.ipynb #16348ba3
+# %% ../../nbs/aecoc/18_solve.ipynb #a1a44ece
 class Settings(Record):
     n_components: int
     alpha: Array  # one value, or one for each column of the code
@@ -77,7 +77,7 @@ def solve(
             return problem, fit_subspace(problem, d, penalty, search, start, on_step)
 
         if code is None:
-            problem, found = grow_code(working, float(alpha), fit, warm_start, settings.search)
+            problem, found = grow_code(working, float(alpha), d, fit, warm_start, settings.search)
         else:
             problem, found = fit(
                 code if present.all() else code[present], warm_start, settings.search
@@ -87,10 +87,12 @@ def solve(
         projected = moments.project(A)
 
     priors = working.counts / working.counts.sum()
+    is_adaptive = code is None
     discriminant = None
     if code is None:
         code = np.zeros((len(present), len(problem.alpha)), dtype=np.int8)
         code[present] = problem.code
+    if is_adaptive and settings.pooling == 1:
         discriminant = pooled_discriminant(projected.weighted(factors[present]), float(alpha))
     temperature = settings.temperature
     return Solution(
@@ -105,6 +107,7 @@ def solve(
         objective_path=np.array(found.values) - penalty.trace_weight * d,
         converged=found.converged,
         density=Density(projected, priors, float(alpha.mean()), settings.shrinkage, temperature),
+        is_adaptive=is_adaptive,
         discriminant=discriminant,
     )
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start', 'leading_directions',
-           'most_used', 'span_of', 'gap_directions', 'other_starts', 'SearchSettings', 'Subspace', 'rebased',
-           'negligible_gain', 'fit_subspace', 'orthonormal_form']
+           'most_used', 'span_of', 'exact_start', 'gap_directions', 'other_starts', 'SearchSettings', 'Subspace',
+           'rebased', 'negligible_gain', 'fit_subspace', 'orthonormal_form']
 
 # %% ../../nbs/aecoc/15_subspace.ipynb #1dce6e5c
 from collections.abc import Callable, Iterator
@@ -62,7 +62,7 @@ def whitened_objective(
     metric += (METRIC_FLOOR * np.trace(metric) / len(metric) or 1.0) * np.eye(len(metric))
     return Evaluation(value, P.T @ gradient, metric), learners
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #4d9321ce
+# %% ../../nbs/aecoc/15_subspace.ipynb #34e1aadb
 CHEAP_FLOPS = 2e9  # about a tenth of a second
 
 
@@ -95,6 +95,18 @@ def span_of(columns: Array, d: int) -> tuple[Array, Array]:
     return basis, coordinates[:, :n_columns]
 
 
+def exact_start(problem: Problem, P_inverse: Array, d: int) -> tuple[Array, Learners]:
+    "The whitened directions that the unconstrained learners use most, and those learners."
+    learners = fit_learners(problem, view_in(problem, None))
+    n_used = len(problem.code) - 1 if problem.pooling == 1 else len(problem.alpha)
+    if d <= n_used or d == len(P_inverse):
+        return most_used(learners, P_inverse, d), learners
+    used = P_inverse @ (learners.weights.T @ learners.weights) @ P_inverse.T
+    variances = P_inverse @ P_inverse.T
+    tie_break = 1e-8 * (np.trace(used) or 1) / np.trace(variances)  # far above rounding error
+    return leading_directions(used + tie_break * variances, d), learners
+
+
 def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False) -> Array:
     "The directions of the whitened gaps, each of unit length, or scaled as its learner would be."
     basis, means = span_of((problem.moments.means @ P).T, d)
@@ -119,7 +131,7 @@ def other_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Arra
     while True:
         yield np.linalg.qr(rng.normal(size=(len(P), d)))[0]
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #6ba286b2
+# %% ../../nbs/aecoc/15_subspace.ipynb #47e2f29f
 class SearchSettings(Record):
     n_init: int = 1
     tol: float = 1e-8
@@ -160,8 +172,7 @@ def fit_subspace(
     "Minimise Eq. (11) over subspaces of d dimensions, from `warm_start` (D × any) if given."
     P, P_inverse = whiten(problem)
     if d == len(P) or (d >= problem.code.shape[1] and penalty.is_zero()):
-        learners = fit_learners(problem, view_in(problem, None))
-        B = most_used(learners, P_inverse, d)
+        B, learners = exact_start(problem, P_inverse, d)
         learners = rebased(learners, B.T @ P_inverse)
         return Subspace(P @ B, learners, [learners.losses.sum() + penalty(P @ B)[0]], True)
 
@@ -174,8 +185,11 @@ def fit_subspace(
             recent[:] = [*recent[-1:], (B, whitened_objective(problem, penalty, P, B))]
         return next(result for point, result in recent if point is B)
 
-    if warm_start is None and has_exact_start(len(problem.code), len(problem.alpha), len(P), d):
-        first = most_used(fit_learners(problem, view_in(problem, None)), P_inverse, d)
+    n_classes, n_columns = problem.code.shape
+    if d >= n_classes and problem.pooling == 1:
+        warm_start = None  # the exact start is cheap, and it alone settles the unused directions
+    if warm_start is None and has_exact_start(n_classes, n_columns, len(P), d):
+        first, _ = exact_start(problem, P_inverse, d)
     else:
         first = gap_directions(problem, P, d, as_learners=True)
     if warm_start is not None:

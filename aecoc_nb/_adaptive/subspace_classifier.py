@@ -9,7 +9,7 @@ from __future__ import annotations
 __all__ = ['MOST_AUTO_DIMENSIONS', 'check_alpha', 'check_alpha_suits', 'usual_dimension', 'choose_dimension', 'NeedsRowsError',
            'check_one_pass', 'Partitions', 'solution_field', 'SubspaceClassifier', 'solution_from_format_1']
 
-# %% ../../nbs/aecoc/20_subspace_classifier.ipynb #e94a60bd
+# %% ../../nbs/aecoc/20_subspace_classifier.ipynb #8ed08ce3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -26,7 +26,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .adaptive_code import N_RIVALS, check_adaptive_decoder
+from .adaptive_code import COLUMNS_PER_CLASS, check_adaptive_decoder
 from .memory import FEWER_FEATURES, check_fit_memory
 from .moments import Features, Moments, Rows
 from .objective import Penalty
@@ -40,6 +40,7 @@ from aecoc_nb._base.inputs import (
     check_class_count,
     check_length,
     check_number,
+    check_option,
     check_targets,
     check_weights,
     class_factors,
@@ -58,7 +59,7 @@ from aecoc_nb._base.types import (
     WeightsLike,
 )
 from .._codes.code_classifier import CodeClassifier, codebook_from_format_1, is_learned
-from .._codes.decoding import needs_accuracy
+from .._codes.decoding import DECODERS, needs_accuracy
 from .._codes.learned_codes import Sample
 
 # %% ../../nbs/aecoc/20_subspace_classifier.ipynb #f7c23b7e
@@ -131,7 +132,7 @@ class Partitions(ABC):
     ) -> tuple[Array, Array, Array]:
         "The classes, their total weights, and candidate landmarks outside the `ignored` classes."
 
-# %% ../../nbs/aecoc/20_subspace_classifier.ipynb #37f93d1f
+# %% ../../nbs/aecoc/20_subspace_classifier.ipynb #43d35d91
 def solution_field(name: str) -> property:
     "A fitted attribute that is a field of the estimator's solution."
 
@@ -179,6 +180,7 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
 
     def predict(self, X: MatrixLike) -> Array:
         solution = self._solved()
+        self._check_decoder()
         parts = self._projected_blocks(self._check_rows(X))
         return self.classes_[np.concatenate([solution.winners(z, self.decoder) for _, z in parts])]
 
@@ -216,7 +218,7 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
         """Copy the model without its training state, which can be large and can hold training rows.
 
         The copy gives identical outputs. It cannot take more rows, and it keeps the classes'
-        covariances only if its decoder is `"density"`.
+        covariances only if its decoder uses them.
 
         Returns
         -------
@@ -224,7 +226,7 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
             The copy. This model is unchanged.
         """
         solution = self._solved()
-        density = solution.density if self.decoder == "density" else None
+        density = solution.density if solution.needs_density(self.decoder) else None
         model: Self = copy(self)
         model._solution = solution.replace(density=density and density.without_rows())
         model._forget_rows()
@@ -297,7 +299,7 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
         n_copies: int = 1,
         fix: str = FEWER_FEATURES,
     ) -> None:
-        n_columns = 2 * N_RIVALS * len(sizes) if code is None else code.shape[1]
+        n_columns = 2 * COLUMNS_PER_CLASS * len(sizes) if code is None else code.shape[1]
         limit = self.max_memory_gb
         check_fit_memory(
             sizes, n_features, n_columns, d, limit, per_row=per_row, n_copies=n_copies, fix=fix
@@ -351,6 +353,9 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
     def _check_rows(self, X: MatrixLike) -> Matrix:
         return validate_data(self, X, reset=False, accept_sparse="csr")
 
+    def _check_decoder(self) -> None:
+        check_option("decoder", self.decoder, [*DECODERS, *self._own_decoders])
+
     def _project(self, X: Matrix) -> Array:
         return X @ self._solved().components.T
 
@@ -362,6 +367,7 @@ class SubspaceClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Code
         return np.hstack([self._solved().learner_scores(z) for _, z in self._projected_blocks(X)])
 
     def _class_scores(self, X: Matrix) -> Array:
+        self._check_decoder()
         scores = np.empty((X.shape[0], len(self.classes_)))
         for block, projected in self._projected_blocks(X):
             scores[block] = self._solved().class_scores(projected, self.decoder)

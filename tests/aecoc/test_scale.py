@@ -5,11 +5,11 @@ import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 import pytest
 from examples import T_LABELS, T, blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier, KernelAECOCClassifier
@@ -122,19 +122,16 @@ def test_wide_data_gives_the_ridges_without_a_square_matrix():
     assert_allclose(model.components_ @ model.components_.T, np.eye(3), atol=1e-12)
     assert_allclose(model.coef_[0], Ridge(0.1).fit(X[y < 2], 1 - 2 * y[y < 2]).coef_, atol=1e-9)
     assert_array_equal(model.predict(X + 1e6), y)
-    with pytest.raises(ValueError, match="Call fit on all the rows"):
-        model.partial_fit(X, y)
 
 
 @pytest.mark.parametrize("trace_weight", [0, 1])
-def test_wide_path_equals_the_moments_path(trace_weight):
+def test_the_span_of_the_rows_loses_nothing(trace_weight):
     X, y = blobs(n_rows=40, n_features=300)
-    wide, streamed = (
-        AECOCClassifier(2, alpha=50, trace_weight=trace_weight, tol=1e-13) for _ in "ab"
-    )
-    wide.fit(X, y), streamed.partial_fit(X, y)
-    assert_allclose(wide.objective_path_[-1], streamed.objective_path_[-1], rtol=1e-7)
-    assert_allclose(wide.learner_scores(X), streamed.learner_scores(X), atol=1e-3)
+    wide = AECOCClassifier(2, alpha=50, trace_weight=trace_weight, tol=1e-13).fit(X, y)
+    with patch("aecoc_nb._adaptive.wide.is_wide", return_value=False):
+        whole = clone(wide).fit(X, y)
+    assert_allclose(wide.objective_path_[-1], whole.objective_path_[-1], rtol=1e-7)
+    assert_allclose(wide.learner_scores(X), whole.learner_scores(X), atol=1e-3)
 
 
 @pytest.mark.parametrize("model", [AECOCClassifier(), ECOCClassifier(calibrate=False)], ids=str)
@@ -144,21 +141,25 @@ def test_prediction_memory_does_not_grow_as_rows_times_pairs(model):
     assert peak_bytes(lambda: model.predict(rows)) < 8 * 30_000 * 780 / 4
 
 
-def test_oversized_problems_are_refused_before_allocating():
-    X = pd.DataFrame(np.zeros((6000, 600)))
-    for rows, n_classes, size in [(X, 3000, "17.280 GB"), (X.iloc[:, :2], 3000, "13.495 GB")]:
+@pytest.mark.parametrize(
+    ("shape", "n_classes", "fix"),
+    [((6000, 2), 3000, "shorter code"), ((300, 2**22), 40, "Drop unused features")],
+)
+def test_oversized_problems_are_refused_before_allocating(shape, n_classes, fix):
+    X = sparse.csr_array((np.ones(shape[0]), (range(shape[0]), np.arange(shape[0]) % 2)), shape)
 
-        def refused(rows=rows, n_classes=n_classes, size=size):
-            with pytest.raises(ValueError, match=size):
-                AECOCClassifier().fit(rows, np.arange(6000) % n_classes)
+    def refused():
+        with pytest.raises(ValueError, match=f"GB, past the limit.*{fix}"):
+            AECOCClassifier().fit(X, np.arange(shape[0]) % n_classes)
 
-        assert peak_bytes(refused) < 50e6
+    assert peak_bytes(refused) < 50e6
 
 
 def test_wide_data_with_a_timestamp_a_weightless_outlier_or_no_spread():
     X, y = blobs(n_rows=30, n_features=400, n_classes=3)
     stamped = np.column_stack([X, 1.7e9 + 3e8 * np.random.default_rng(0).random(30)])
-    expected = AECOCClassifier().partial_fit(stamped, y).learner_scores(stamped)
+    with patch("aecoc_nb._adaptive.wide.is_wide", return_value=False):
+        expected = AECOCClassifier().fit(stamped, y).learner_scores(stamped)
     for rows in (stamped, sparse.csr_array(stamped)):
         assert_allclose(AECOCClassifier().fit(rows, y).learner_scores(rows), expected, atol=1e-3)
     ignored = AECOCClassifier().fit(np.vstack([X, X[0] * 1e9]), [*y, 0], [1] * 30 + [0])

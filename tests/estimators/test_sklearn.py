@@ -6,7 +6,12 @@ from sklearn.utils import estimator_checks
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV
 
-VARIANTS = [AECOCClassifier(trace_weight=1, decoder="loss_weighted", code="one_vs_all")]
+VARIANTS = [
+    AECOCClassifier(trace_weight=1, decoder="loss_weighted", code="one_vs_all"),
+    AECOCClassifier(decoder="density"),
+    AECOCClassifier(code="adaptive", pooling=1),
+    AECOCClassifierCV(alphas=1, poolings=0, cv=2, decoder="density"),
+]
 QUICK = [
     AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2) if isinstance(e, AECOCClassifierCV) else e
     for e in ESTIMATORS
