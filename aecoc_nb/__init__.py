@@ -7,6 +7,7 @@ from ._codes.decoding import decode
 from ._codes.random_codes import make_code
 from .aecoc import AECOCClassifier
 from .annealing import AnnealedLinearClassifier
+from .costs import MinimumCostClassifier
 from .ecoc import ECOCClassifier
 from .kernel import KernelAECOCClassifier
 from .prototypes import AnnealedPrototypeClassifier
@@ -19,6 +20,7 @@ __all__ = [
     "AnnealedPrototypeClassifier",
     "ECOCClassifier",
     "KernelAECOCClassifier",
+    "MinimumCostClassifier",
     "code_report",
     "decode",
     "make_code",
