@@ -48,7 +48,7 @@ def paper_estimator(method: str, d: int, seed: int) -> BaseEstimator:
         return project_and_vote(method, d, 1, seed)
     return make_estimator(key, seed, n_components=d) if method == "SDAE" else make_estimator(key)
 
-# %% ../../nbs/study/09_experiments.ipynb #704d6399
+# %% ../../nbs/study/09_experiments.ipynb #48217562
 Setting = dict[str, object]
 
 
@@ -68,7 +68,7 @@ OURS = {
 PEERS = {
     "logistic regression": Search("logistic", {"C": [3, 30, 300]}),
     "LDA": Search("lda", {"shrinkage": [1e-4, 0.02, 0.3]}, {"solver": "lsqr"}),
-    "SVC": Search("svc", {"C": [1, 10, 100]}, {"probability": True}),
+    "SVC": Search("svc-calibrated", {"estimator__C": [1, 10, 100]}),
     "random forest": Search("forest", {"max_features": [1, "sqrt", 0.3]}),
     "gradient boosting": Search(
         "boosting", {"max_leaf_nodes": [4, 12, 31]}, {"l2_regularization": 1}
