@@ -8,30 +8,32 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['ECOCClassifier']
 
-# %% ../nbs/codes/06_ecoc.ipynb #60c73ba8
-from collections.abc import Iterator
+# %% ../nbs/codes/06_ecoc.ipynb #f04e1f8f
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from inspect import signature
 from typing import NamedTuple, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from scipy import sparse
-from sklearn import get_config
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
-from sklearn.metrics.pairwise import euclidean_distances, nan_euclidean_distances
-from sklearn.pipeline import Pipeline
-from sklearn.svm import LinearSVC
-from sklearn.utils import Tags, _safe_indexing, check_array, check_random_state, get_tags
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import validate_data
 
 from ._base.classifier import all_or_nothing
 from ._base.folds import fit_temperature, make_splits
-from ._base.inputs import Targets, check_targets, count_rows
+from aecoc_nb._base.inputs import (
+    Targets,
+    check_number,
+    check_targets,
+    check_weights,
+    count_rows,
+    warn_caller,
+)
 from ._base.resources import LARGE_BLOCK, blocks, progress, threads_for
 from aecoc_nb._base.types import (
     Array,
@@ -46,95 +48,78 @@ from aecoc_nb._base.types import (
     WeightsLike,
 )
 from ._codes.code_classifier import CodeClassifier, codebook_from_format_1
-from ._codes.coding import side_matrix
+from ._codes.coding import FIXED_CODES, side_matrix
 from ._codes.coupling import fit_sigmoid
-from ._codes.decoding import Codebook, decode_scores, row_blocks
-from ._codes.learned_codes import SAMPLE_SIZE, Sample, sample_rows
+from ._codes.decoding import PROBABILISTIC_DECODERS, Codebook, decode_scores, row_blocks
+from ._codes.learned_codes import SAMPLE_SIZE, sample_rows
+from aecoc_nb._codes.learners import (
+    LINEAR,
+    RidgeTrainer,
+    Trainer,
+    as_rows,
+    check_two_sided,
+    design_sample,
+    is_plain_ridge,
+    learner_score,
+    probability_score,
+    take_rows,
+)
+from aecoc_nb._codes.wrapped import (
+    Params,
+    check_classifier,
+    check_keeps_rows,
+    check_takes_weights,
+    is_routing,
+    weight_params,
+)
 
-# %% ../nbs/codes/06_ecoc.ipynb #4b2334c4
-def _score(learner: BaseEstimator, X: Matrix) -> Array:
-    if hasattr(learner, "decision_function"):
-        return np.ravel(learner.decision_function(X))
-    if hasattr(learner, "predict_proba"):
-        return 2 * learner.predict_proba(X)[:, 1] - 1
-    return 2.0 * np.ravel(learner.predict(X)) - 1
-
-
-def _weight_arguments(learner: BaseEstimator) -> list[str]:
-    "The arguments of `learner.fit` that take sample weights."
-    if not isinstance(learner, Pipeline):
-        parameters = signature(learner.fit).parameters.values() if hasattr(learner, "fit") else []
-        passes_on = any(p.kind == p.VAR_KEYWORD for p in parameters) and hasattr(learner, "predict")
-        takes_weights = any(p.name == "sample_weight" for p in parameters)
-        return ["sample_weight"] if passes_on or takes_weights else []
-    if not _weight_arguments(learner.steps[-1][1]):
-        return []
-    if get_config()["enable_metadata_routing"]:
-        return ["sample_weight"]
-    return [f"{name}__{inner}" for name, step in learner.steps for inner in _weight_arguments(step)]
-
-
-class _Trainer:
-    "Trains copies of a learner on parts of the data."
-
-    def __init__(self, learner: BaseEstimator, X: Matrix, targets: Targets) -> None:
-        self.learner, self.X, self.targets = learner, X, targets
-        self.pairwise = get_tags(learner).input_tags.pairwise
-        is_weighted = not np.isin(targets.weights, (0, 1)).all()
-        self.weight_arguments = _weight_arguments(learner) if is_weighted else []
-        if is_weighted and not self.weight_arguments:
-            raise ValueError(
-                f"{type(learner).__name__} takes no sample_weight, so sample_weight and "
-                "class_weight cannot reach it. Leave them out, or choose another learner."
-            )
-        if self.pairwise and X.shape[0] != X.shape[1]:
-            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {X.shape}.")
-
-    def take(self, rows: Array, trained_on: Array) -> Matrix:
-        part = self.X[rows] if isinstance(self.X, np.ndarray) else _safe_indexing(self.X, rows)
-        return part[:, trained_on] if self.pairwise else part
-
-    def train(self, rows: Array, is_plus: Array) -> BaseEstimator:
-        weights = dict.fromkeys(self.weight_arguments, self.targets.weights[rows])
-        learner = clone(self.learner)
-        learner.fit(self.take(rows, rows), is_plus.astype(int), **weights)
-        return learner
-
-# %% ../nbs/codes/06_ecoc.ipynb #86b8250a
+# %% ../nbs/codes/06_ecoc.ipynb #def6eab1
 class _Column(NamedTuple):
     learner: BaseEstimator
     sigmoid: tuple[float, float]
     accuracy: Array  # for each of its classes, the weight of the rows that the learner gets right
     sample_scores: Array  # held-out scores on the shared sample; NaN where there are none
+    had_flat_folds_only: bool
 
 
-def _held_out_scores(trainer: _Trainer, signs: Array, splits: list[Split], sample: Array) -> Array:
-    "The column's scores on its own rows and the sample's, by learners that had not seen them."
+def _held_out_scores(
+    trainer: Trainer, signs: Array, splits: list[Split], sample: Array
+) -> tuple[Array, bool]:
+    "Scores on the column's rows and the sample's by learners without them; and if any was flat."
     scores = np.full(len(signs), np.nan)
     wanted = signs != 0
     wanted[sample] = True
+    any_flat = False
     for train, test in splits:
         train, test = train[signs[train] != 0], test[wanted[test]]
-        if len(test) and 0 < np.sum(signs[train] > 0) < len(train):
-            with suppress(ValueError):  # all the rows could be fitted, so this fold has too few
-                learner = trainer.train(train, signs[train] > 0)
-                scores[test] = _score(learner, trainer.take(test, train))
-    return scores
+        if not len(test) or not 0 < np.sum(signs[train] > 0) < len(train):
+            continue
+        with suppress(ValueError):  # all the rows could be fitted, so this fold has too few
+            learner = trainer.train(train, signs[train] > 0)
+            on_test = trainer.score(learner, test, train)
+            if np.ptp(on_test) or np.ptp(trainer.score(learner, train, train)):
+                scores[test] = on_test
+            else:
+                any_flat = True
+    return scores, any_flat
 
 
 def _fit_column(
-    trainer: _Trainer, column: Array, splits: list[Split] | None, sample: Array
+    trainer: Trainer, column: Array, splits: list[Split] | None, sample: Array
 ) -> _Column:
     signs = column[trainer.targets.labels] * (trainer.targets.weights > 0)
     rows = np.flatnonzero(signs)
     labels, weights = trainer.targets.labels[rows], trainer.targets.weights[rows]
     is_plus = signs[rows] > 0
     learner = trainer.train(rows, is_plus)
-    fitted = _score(learner, trainer.take(rows, rows))
+    fitted = trainer.score(learner, rows, rows)
     right = np.bincount(labels, weights * (fitted * signs[rows] > 0), len(column))
 
-    held_out = _held_out_scores(trainer, signs, splits or [], sample)
-    scores = fitted if splits is None else held_out[rows]
+    held_out, any_flat = _held_out_scores(trainer, signs, splits or [], sample)
+    flat_only = bool(any_flat and np.ptp(fitted) and np.isnan(held_out[rows]).all())
+    scores = fitted if splits is None or flat_only else held_out[rows]
+    if not np.ptp(fitted):  # the learner itself is flat, so it gives every row this score
+        held_out[sample] = fitted[0]
     scored = ~np.isnan(scores)
     side_weights = np.bincount(is_plus, weights)
     side_means = np.bincount(is_plus, weights * fitted) / side_weights
@@ -142,50 +127,33 @@ def _fit_column(
     counted = np.append(weights[scored], [1.0, 1.0])
     counted *= (side_weights / np.bincount(side, counted))[side]
     sigmoid = fit_sigmoid(np.append(scores[scored], side_means), side == 1, counted)
-    return _Column(learner, sigmoid, right[column != 0], held_out[sample])
+    return _Column(learner, sigmoid, right[column != 0], held_out[sample], flat_only)
 
-
-def _calibrated_codebook(
-    code: Array, columns: list[_Column], targets: Targets, sample: Array, sample_weights: Array
-) -> Codebook:
+# %% ../nbs/codes/06_ecoc.ipynb #5f0f214d
+def _codebook_of(code: Array, columns: list[_Column], targets: Targets) -> Codebook:
     totals = np.bincount(targets.labels, targets.weights)
     by_column, rows = np.nonzero(code.T)
     in_order_of_sides = np.lexsort((by_column, code[rows, by_column] < 0, rows))
     right = np.concatenate([column.accuracy for column in columns])[in_order_of_sides]
     slopes, offsets = np.transpose([column.sigmoid for column in columns])
-    book = Codebook(side_matrix(code), totals / totals.sum(), slopes, offsets, right)
+    return Codebook(side_matrix(code), totals / totals.sum(), slopes, offsets, right)
+
+
+def _temperature(
+    decoder: str, book: Codebook, columns: list[_Column], labels: Array, weights: Array
+) -> float:
+    "The temperature that suits a decoder, given the labels and weights of the shared sample."
     scores = np.array([column.sample_scores for column in columns])
-    if not (usable := ~np.isnan(scores).any(axis=0)).any():
-        return book
-    log_probabilities = decode_scores(scores[:, usable], book, "coupling")
-    labels, weights = targets.labels[sample[usable]], sample_weights[usable]
-    temperature = fit_temperature(log_probabilities, labels, weights, weights.sum())
-    return book.replace(temperature=temperature)
+    usable = ~np.isnan(scores).any(axis=0)
+    if not usable.any():
+        return 1.0
+    log_probabilities = decode_scores(scores[:, usable], book, decoder)
+    weights = weights[usable]
+    return fit_temperature(log_probabilities, labels[usable], weights, weights.sum())
 
-# %% ../nbs/codes/06_ecoc.ipynb #20ce7bf5
-def _design_sample(trainer: _Trainer, rows: Array, weights: Array) -> Sample:
-    labels = trainer.targets.labels[rows]
-    features = trainer.take(rows, rows)
-    if isinstance(trainer.learner, Pipeline) and len(trainer.learner) > 1:
-        features = clone(trainer.learner[:-1]).fit_transform(features, labels)
-    features = check_array(features, accept_sparse=True, dtype=float, ensure_all_finite="allow-nan")
-    if trainer.pairwise:
-        distances = np.add.outer(np.diag(features), np.diag(features)) - 2 * features
-    elif sparse.issparse(features):
-        distances = euclidean_distances(features, squared=True)
-    else:
-        centred = features - np.ma.masked_invalid(features).mean(axis=0).filled(0)
-        distances = np.nan_to_num(nan_euclidean_distances(centred, squared=True))
-
-    def train(signs: Array) -> Array:
-        used = rows[signs != 0]
-        return _score(trainer.train(used, signs[signs != 0] > 0), trainer.take(rows, used))
-
-    return Sample(labels, weights, np.abs(distances), train)
-
-# %% ../nbs/codes/06_ecoc.ipynb #711b3812
-_LINEAR = RidgeClassifier, LogisticRegression, LinearSVC, SGDClassifier, LinearDiscriminantAnalysis
+# %% ../nbs/codes/06_ecoc.ipynb #8a45ce03
 _MOST_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, so they are few
+_READ_PROBABILITIES = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
 
 class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
@@ -200,8 +168,9 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
         the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
     decoder : str, default="coupling"
-        A name that `decode` knows. Only `"coupling"` gives `predict_proba`. It can be changed on a
-        fitted model with `set_params`.
+        A name that `decode` knows. `"coupling"`, `"kl_coupling"` and `"quadratic_coupling"` give
+        `predict_proba`. MATLAB's quadratic loss needs a learner that has probabilities. The
+        decoder can be changed on a fitted model with `set_params`.
     n_columns : int, default=None
         The length of a random code.
     class_weight : dict or "balanced", default=None
@@ -215,11 +184,13 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     n_jobs : int, default=None
         How many learners joblib trains, or scores, at once.
     max_memory_gb : float, default=4.0
-        A code that needs more memory than this is refused.
+        A code that needs more memory than this, to hold or to learn, is refused.
     random_state : int or RandomState, default=None
         The seed for random and learned codes, and for a learner that has none.
     verbose : bool, default=False
         Whether to show a progress bar.
+    max_learners : int, default=100000
+        A code with more columns than this is refused. One-vs-one passes it at 448 classes.
 
     Attributes
     ----------
@@ -241,6 +212,9 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     (3, [0, 1, 2])
     """
 
+    # The groups are the splitter's, or the learner's, to request.
+    __metadata_request__fit = {"groups": False}  # noqa: RUF012
+
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
@@ -255,6 +229,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         max_memory_gb: float = 4.0,
         random_state: Seed = None,
         verbose: bool = False,
+        max_learners: int = 100_000,
     ) -> None:
         self.estimator = estimator
         self.code = code
@@ -267,6 +242,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self.max_memory_gb = max_memory_gb
         self.random_state = random_state
         self.verbose = verbose
+        self.max_learners = max_learners
 
     @all_or_nothing
     def fit(
@@ -275,6 +251,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         y: LabelsLike,
         sample_weight: WeightsLike = None,
         groups: LabelsLike | None = None,
+        **params: object,
     ) -> Self:
         """Choose the code, and train a learner for each column.
 
@@ -288,28 +265,89 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             A row of weight 3 counts as three copies of it.
         groups : array-like of shape (n_rows,), default=None
             Passed to the splitter in `cv`.
+        **params : dict
+            Passed to each learner's `fit`; those with an entry for each row are cut to its rows.
+            With metadata routing on, every argument goes only where it is requested.
 
         Returns
         -------
         self
         """
         self._check_parameters()
-        if not hasattr(self._learner(), "__sklearn_tags__") or not is_classifier(self._learner()):
-            raise ValueError(
-                f"estimator must be a scikit-learn classifier; got {self.estimator!r}."
-            )
         rows = self._check_rows(X, reset=True)
         targets = check_targets(y, count_rows(rows), sample_weight, self.class_weight)
-        trainer = _Trainer(self._seeded_learner(), rows, targets)
-        splits = make_splits(self.cv, rows, targets.labels, groups) if self.calibrate else None
+        if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
+            self._check_length(FIXED_CODES[self.code].length(len(targets.classes)))
+        fit_params, split_params = self._route(targets, sample_weight, groups, params)
+        # On sparse rows, a ridge that the user gave keeps its own solver's approximate answer.
+        is_ours_to_solve = self.estimator is None or isinstance(rows, np.ndarray)
+        is_quick = is_ours_to_solve and is_plain_ridge(self._learner(), fit_params)
+        kind = RidgeTrainer if is_quick else Trainer
+        trainer = kind(self._seeded_learner(), rows, targets, fit_params)
+        splits = self._splits(rows, targets.labels, split_params) if self.calibrate else None
         self.classes_ = targets.classes
-        self.code_book_ = self._make_code(targets, partial(_design_sample, trainer))
+        self.code_book_ = self._make_code(targets, partial(design_sample, trainer))
+        self._check_length(self.code_book_.shape[1])
         self._fit_columns(trainer, splits)
         return self
 
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Tell scikit-learn that the metadata for `fit` goes to the learner and the splitter.
+
+        Returns
+        -------
+        MetadataRouter
+            The routes.
+        """
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        to_fit = MethodMapping().add(caller="fit", callee="fit")
+        to_split = MethodMapping().add(caller="fit", callee="split")
+        router.add(estimator=self.estimator, method_mapping=to_fit)
+        return router.add(splitter=self.cv, method_mapping=to_split)
+
+    # Checks
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("max_learners", self.max_learners, 1, integer=True)
+        check_classifier(self._learner())
+        check_two_sided(self._learner())
+        self._check_probabilities(self._learner())
+
+    def _check_probabilities(self, learner: BaseEstimator) -> None:
+        if self.decoder in _READ_PROBABILITIES and not hasattr(learner, "predict_proba"):
+            raise ValueError(
+                f"decoder={self.decoder!r} is a loss on probabilities, and {type(learner).__name__} "
+                "has no predict_proba. Choose a learner that has, or decoder='matlab_hinge'."
+            )
+
+    def _check_length(self, n_columns: int) -> None:
+        if n_columns > self.max_learners:
+            raise ValueError(
+                f"This code needs {n_columns:,} learners, past the limit of {self.max_learners:,}. "
+                "Use a shorter code, such as 'dense_random' or 'one_vs_all', or raise max_learners."
+            )
+
+    def _check_rows(self, X: MatrixLike, reset: bool = False) -> Matrix:
+        validate = partial(validate_data, self, reset=reset)
+        if type(self._learner()) in LINEAR:
+            return validate(X, accept_sparse="csr", dtype=np.float64)
+        if get_tags(self).input_tags.pairwise:
+            return validate(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        rows = as_rows(X)
+        if count_rows(rows) == 0:
+            raise ValueError("X has 0 samples. Give it at least one row.")
+        if len(getattr(rows, "shape", ())) > 1:
+            validate(rows, skip_check_array=True)  # only the features' number and names
+        elif reset:  # texts and the like have no features to count
+            self.__dict__.pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
+        return rows
+
+    # Fitting
+
     def _learner(self) -> BaseEstimator:
-        # The tolerance matters only for sparse rows, which are solved iteratively.
-        return RidgeClassifier(tol=1e-10) if self.estimator is None else self.estimator
+        return RidgeClassifier() if self.estimator is None else self.estimator
 
     def _seeded_learner(self) -> BaseEstimator:
         learner = clone(self._learner())
@@ -319,63 +357,126 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         unset = [name for name, value in learner.get_params().items() if value is None]
         return learner.set_params(**{name: seed for name in unset if name.endswith("random_state")})
 
-    def _check_rows(self, X: MatrixLike, reset: bool = False) -> Matrix:
+    def _route(
+        self,
+        targets: Targets,
+        sample_weight: WeightsLike,
+        groups: LabelsLike | None,
+        params: Params,
+    ) -> tuple[Params, Params]:
+        "The arguments for the learner's `fit`, and for the splitter's `split`."
         learner = self._learner()
-        validate = partial(validate_data, self, X, reset=reset, accept_sparse="csr")
-        if type(learner) in _LINEAR:
-            return validate(dtype=np.float64)
-        tags = get_tags(learner).input_tags
-        as_given = (hasattr(X, "columns") or isinstance(learner, Pipeline)) and not tags.pairwise
-        skip = as_given or tags.string
-        rows = validate(skip_check_array=skip, dtype=None, ensure_all_finite=False, allow_nd=True)
-        return rows.tocsr() if sparse.issparse(rows) else rows
+        is_weighted = not np.isin(targets.weights, (0, 1)).all()
+        grouping = {} if groups is None else {"groups": groups}
+        if not is_routing():
+            weighting = weight_params(learner, targets.weights) if is_weighted else {}
+            return params | weighting, grouping
 
-    def _fit_columns(self, trainer: _Trainer, splits: list[Split] | None) -> None:
+        weights = check_weights(sample_weight, len(targets.labels))
+        weighting = {} if sample_weight is None else {"sample_weight": weights}
+        routed = process_routing(self, "fit", **weighting, **grouping, **params)
+        fit_params = dict(routed["estimator"]["fit"])
+        if self.estimator is None:  # the default learner takes whatever weights reach the wrapper
+            fit_params["sample_weight"] = targets.weights
+        elif is_weighted:
+            check_takes_weights(learner)
+            if self.class_weight is not None:
+                factors = targets.weights / np.where(weights > 0, weights, 1)
+                fit_params["sample_weight"] = factors * np.asarray(
+                    fit_params.get("sample_weight", 1)
+                )
+        if "sample_weight" in fit_params:
+            check_keeps_rows(learner)
+        return fit_params, routed["splitter"]["split"]
+
+    def _splits(self, X: Matrix, labels: Array, params: Params) -> list[Split]:
+        if params.keys() <= {"groups"}:
+            return make_splits(self.cv, X, labels, **params)
+        return make_splits(list(check_cv(self.cv).split(X, labels, **params)), X, labels)
+
+    def _decoders_to_calibrate(self) -> set[str]:
+        return {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
+
+    def _fit_columns(self, trainer: Trainer, splits: list[Split] | None) -> None:
         code = self.code_book_
         _, labels, weights = trainer.targets
         size = min(SAMPLE_SIZE, _MOST_SCORES // code.shape[1])
         sample, sample_weights = sample_rows(labels, weights, np.random.default_rng(0), size)
         if splits is None or len(sample) > 2 * size:
-            sample = sample[:0]  # the temperature stays at 1
+            sample = sample[:0]  # the temperatures stay at 1
         jobs = (delayed(_fit_column)(trainer, column, splits, sample) for column in code.T)
         flops = len(labels) * getattr(self, "n_features_in_", 1) ** 2
         with threads_for(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
             fitted = Parallel(self.n_jobs, return_as="generator")(jobs)
             columns = list(progress(self.verbose, "Learners", fitted, total=code.shape[1]))
-            book = _calibrated_codebook(code, columns, trainer.targets, sample, sample_weights)
+            book = _codebook_of(code, columns, trainer.targets)
+            self._temperatures = {
+                decoder: _temperature(decoder, book, columns, labels[sample], sample_weights)
+                for decoder in self._decoders_to_calibrate()
+            }
+        if n_flat := sum(column.had_flat_folds_only for column in columns):
+            warn_caller(
+                f"{n_flat} of {len(columns)} learners learned nothing from the calibration folds, "
+                "which may be too small for them. Their probabilities rest on training scores, and "
+                "may be too sure. Raise cv, or let the learner fit fewer rows."
+            )
         self._codebook = book
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
+        self._is_from_format_1 = False
         self._stacked = None
-        if type(trainer.learner) in _LINEAR:
-            self._stacked = np.array([np.append(e.coef_, e.intercept_) for e in self.estimators_])
+        if trainer.is_linear:
+            # In column order, which a product with sparse rows reads without making a copy.
+            self._stacked = np.empty((len(columns), trainer.X.shape[1] + 1), order="F")
+            for line, learner in zip(self._stacked, self.estimators_, strict=True):
+                line[:] = np.append(learner.coef_, learner.intercept_)
+
+    # Scoring
 
     def _inputs_for(self, X: Matrix, column: Array) -> Matrix:
         labels = self._training_labels
         return X if labels is None else X[:, (column[labels] != 0) & (labels >= 0)]
 
-    def _score_blocks(self, X: Matrix) -> Iterator[Array]:
+    def _score_blocks(
+        self, X: Matrix, score: Callable[[BaseEstimator, Matrix], Array] = learner_score
+    ) -> Iterator[Array]:
         "The learners' scores (L × n) on successive blocks of rows."
         n_rows, n_columns = count_rows(X), len(self.estimators_)
-        if self._stacked is not None:
+        if self._stacked is not None and score is learner_score:
             for block in row_blocks(n_rows, n_columns):
                 yield self._stacked[:, :-1] @ X[block].T + self._stacked[:, -1:]
             return
         for block in blocks(n_rows, n_columns, _MOST_SCORES):
-            rows = _safe_indexing(X, block)
+            rows = take_rows(X, block)
             learners = zip(self.estimators_, self.code_book_.T, strict=True)
-            jobs = (delayed(_score)(e, self._inputs_for(rows, column)) for e, column in learners)
+            jobs = (delayed(score)(e, self._inputs_for(rows, column)) for e, column in learners)
             yield np.array(Parallel(self.n_jobs, prefer="threads")(jobs), dtype=float)
 
     def _learner_scores(self, X: Matrix) -> Array:
         return np.hstack(list(self._score_blocks(X)))
 
+    def _score_to_decode(self) -> Callable[[BaseEstimator, Matrix], Array]:
+        if self.decoder not in _READ_PROBABILITIES:
+            return learner_score
+        if self._is_from_format_1:  # a saved model keeps its outputs
+            if hasattr(self.estimators_[0], "decision_function"):
+                warn_caller(
+                    f"This model was saved by release 0.1.0, in which decoder={self.decoder!r} "
+                    "reads unbounded scores in place of probabilities. Fit it again."
+                )
+            return learner_score
+        self._check_probabilities(self.estimators_[0])
+        return probability_score
+
     def _class_scores(self, X: Matrix) -> Array:
-        parts = [decode_scores(s, self._codebook, self.decoder) for s in self._score_blocks(X)]
-        return np.vstack(parts)
+        book = self._codebook.replace(temperature=self._temperatures.get(self.decoder, 1.0))
+        parts = self._score_blocks(X, self._score_to_decode())
+        return np.vstack([decode_scores(scores, book, self.decoder) for scores in parts])
 
     def _migrate(self, saved_format: int) -> None:
         self._codebook = codebook_from_format_1(self.__dict__.pop("_decoding"))
+        self._temperatures = {"coupling": self._codebook.temperature}
+        self._is_from_format_1 = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -19,7 +19,9 @@ from benchmarks.common import ALL_SETS, folds, load
 
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]
 CODES += ["decoc", "forest", "ecoc_one"]
-SHOWN = [name for name in DECODERS if not name.startswith("matlab")] + ["matlab_hinge"]
+# The couplings that optimise have a benchmark of their own.
+SHOWN = [name for name in DECODERS if not (name.startswith("matlab") or name.endswith("_coupling"))]
+SHOWN += ["matlab_hinge"]
 
 
 def one_fold(fold: Fold, seed: int) -> list[dict]:

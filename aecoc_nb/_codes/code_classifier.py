@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['if_probabilistic', 'is_learned', 'CodeClassifier', 'codebook_from_format_1']
 
-# %% ../../nbs/codes/08_code_classifier.ipynb #fc2d65c6
+# %% ../../nbs/codes/08_code_classifier.ipynb #ec834a5d
 from collections.abc import Callable
 
 import numpy as np
@@ -19,13 +19,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.classifier import ScoreClassifier, State
 from .._base.inputs import Targets, check_number, check_option
+from .._base.resources import check_memory
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
-from .coding import FIXED_CODES, check_code
+from .coding import FIXED_CODES, check_code, side_matrix
+from .coupling import check_all_pairs
 from .decoding import DECODERS, PROBABILISTIC_DECODERS, Codebook
-from .learned_codes import LEARNED_CODES, Sample, sample_rows
+from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, Sample, sample_rows
 from .random_codes import RANDOM_CODES, make_code
 
-# %% ../../nbs/codes/08_code_classifier.ipynb #af98f206
+# %% ../../nbs/codes/08_code_classifier.ipynb #642bd133
 def is_learned(code: CodeLike) -> bool:
     return isinstance(code, str) and code in LEARNED_CODES
 
@@ -57,13 +59,20 @@ class CodeClassifier(ScoreClassifier):
             codes = [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES, *self._own_codes]
             check_option("code", self.code, codes)
 
+    def _decodable(self, code: Array) -> Array:
+        "`code`, unless the decoder cannot read it."
+        if self.decoder == "quadratic_coupling":
+            check_all_pairs(side_matrix(code))
+        return code
+
     def _fixed_code(self, n_classes: int, seed: Seed) -> Array:
         if not isinstance(self.code, str):
-            return check_code(self.code, n_classes)
+            return self._decodable(check_code(self.code, n_classes))
         limit = self.max_memory_gb
-        return make_code(
+        code = make_code(
             self.code, n_classes, n_columns=self.n_columns, random_state=seed, max_memory_gb=limit
         )
+        return self._decodable(code)
 
     def _make_code(self, targets: Targets, sample_of: Callable[[Array, Array], Sample]) -> Array:
         "The code. If it is learned, `sample_of(rows, weights)` is asked for the data."
@@ -71,7 +80,10 @@ class CodeClassifier(ScoreClassifier):
             return self._fixed_code(len(targets.classes), self.random_state)
         rng = check_random_state(self.random_state)
         rows, weights = sample_rows(targets.labels, targets.weights, rng)
-        return LEARNED_CODES[str(self.code)](sample_of(rows, weights), rng)
+        what = f"Learning code={self.code!r} from the distances between {len(rows):,} rows"
+        fix = "Use a fixed or random code"
+        check_memory(BYTES_PER_PAIR * len(rows) ** 2, self.max_memory_gb, what, fix)
+        return self._decodable(LEARNED_CODES[str(self.code)](sample_of(rows, weights), rng))
 
     def learner_scores(self, X: MatrixLike) -> Array:
         """Score the rows with each binary learner, before any decoding.

@@ -6,14 +6,16 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MAX_EXPONENT', 'couple_pairs', 'couple_evidence', 'couple', 'fit_sigmoid']
+__all__ = ['MAX_EXPONENT', 'KL_PENALTY', 'KL_TOLERANCE', 'KL_ROUNDS', 'LONGEST_JUMP', 'QUADRATIC_RIDGE', 'NEWTON_STEPS',
+           'couple_pairs', 'couple_evidence', 'couple', 'kl_step', 'extrapolate', 'couple_kl', 'check_all_pairs',
+           'couple_quadratic', 'fit_sigmoid']
 
-# %% ../../nbs/codes/03_coupling.ipynb #81aebb80
+# %% ../../nbs/codes/03_coupling.ipynb #e19f69e5
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit, softmax
 
 from .._base.types import Array, Sparse
+from .coding import class_pairs
 
 # %% ../../nbs/codes/03_coupling.ipynb #abeef328
 MAX_EXPONENT = 600  # e**600 leaves room to add up any number of terms
@@ -46,7 +48,95 @@ def couple(log_odds: Array, sides: Sparse, priors: Array) -> Array:
         return couple_pairs(log_odds, sides)
     return couple_evidence(log_odds, sides, priors)
 
-# %% ../../nbs/codes/03_coupling.ipynb #0425acae
+# %% ../../nbs/codes/03_coupling.ipynb #f72d57ba
+KL_PENALTY = 1e-7
+
+
+def kl_step(p: Array, reported: Array, sides: Sparse) -> tuple[Array, Array]:
+    "The next p (C × n), and the objective at this one. `reported` is w r and w (1 - r): 2 × L × n."
+    masses = (sides.T @ p).reshape(reported.shape)
+    totals = masses.sum(axis=0)
+    implied = masses / totals
+    up = sides @ (reported * implied[::-1] / masses).reshape(sides.shape[1], -1)
+    down = sides @ (reported[::-1] / totals).reshape(sides.shape[1], -1)
+    moved = p * np.sqrt((up + KL_PENALTY / p) / (down + KL_PENALTY * len(p)))
+    objective = -(reported * np.log(implied)).sum(axis=(0, 1)) - KL_PENALTY * np.log(p).sum(axis=0)
+    return moved / moved.sum(axis=0), objective
+
+# %% ../../nbs/codes/03_coupling.ipynb #acfad450
+KL_TOLERANCE = 1e-8  # on the change in √p, so that small probabilities count too
+KL_ROUNDS = 500
+LONGEST_JUMP = 20  # in log p
+
+
+def extrapolate(start: Array, once: Array, twice: Array, limit: Array) -> tuple[Array, Array]:
+    "Where two steps of p are heading, and how many steps' length that is, up to `limit`."
+    step = np.log(once / start)
+    bend = np.log(twice / once) - step
+    bend_size = np.maximum((start * bend**2).sum(axis=0), 1e-100)
+    length = np.clip(np.sqrt((start * step**2).sum(axis=0) / bend_size), 1, limit)
+    jump = np.clip(2 * length * step + length**2 * bend, -LONGEST_JUMP, LONGEST_JUMP)
+    return softmax(np.log(start) + jump, axis=0), length
+
+
+def couple_kl(log_odds: Array, sides: Sparse, priors: Array) -> Array:
+    "Log probabilities (C × n) of least KL divergence from the log odds (L × n) of any code."
+    weights = (priors @ sides).reshape(2, -1, 1).sum(axis=0)
+    reported = weights / weights.mean() * expit(np.stack([log_odds, -log_odds]))
+    p = softmax(couple(log_odds, sides, priors), axis=0) + KL_PENALTY
+    p /= p.sum(axis=0)
+    rows = np.arange(p.shape[1])  # those that have not settled
+    limit = np.full(len(rows), 4.0)  # grows while a row's jumps succeed, and shrinks when one fails
+    for _ in range(KL_ROUNDS):
+        start = p[:, rows]
+        once, _ = kl_step(start, reported, sides)
+        twice, before_jump = kl_step(once, reported, sides)
+        ahead, length = extrapolate(start, once, twice, limit)
+        landed, after_jump = kl_step(ahead, reported, sides)
+        is_better = after_jump <= before_jump
+        p[:, rows] = np.where(is_better, landed, twice)
+        limit = np.where(is_better, np.maximum(limit, 4 * length), np.maximum(length / 4, 1))
+        is_open = np.abs(np.sqrt(once) - np.sqrt(start)).max(axis=0) > KL_TOLERANCE
+        if not is_open.any():
+            break
+        rows, limit, reported = rows[is_open], limit[is_open], reported[..., is_open]
+    return np.log(p)
+
+# %% ../../nbs/codes/03_coupling.ipynb #dcb49bbc
+QUADRATIC_RIDGE = 1e-12
+
+
+def check_all_pairs(sides: Sparse) -> Array:
+    "The two classes of each column (2 × L), if every pair of classes has exactly one."
+    pairs = class_pairs(sides)
+    n_pairs = sides.shape[0] * (sides.shape[0] - 1) // 2
+    if pairs is not None and pairs.shape[1] == n_pairs:
+        keys = pairs.min(axis=0).astype(np.int64) * sides.shape[0] + pairs.max(axis=0)
+        if len(np.unique(keys)) == n_pairs:
+            return pairs
+    raise ValueError(
+        "decoder='quadratic_coupling' needs the one-vs-one code. "
+        "Use code='one_vs_one', or decoder='coupling' or 'kl_coupling', which serve any code."
+    )
+
+
+def couple_quadratic(log_odds: Array, sides: Sparse) -> Array:
+    "Log probabilities (C × n) of least squared error, from one-vs-one log odds (L × n)."
+    plus, minus = check_all_pairs(sides)
+    for_plus, for_minus = expit(log_odds), expit(-log_odds)
+    squared_defeats = sides @ np.concatenate([for_minus, for_plus]) ** 2
+    n_classes, n_rows = squared_defeats.shape
+    Q = np.empty((n_rows, n_classes, n_classes))
+    Q[:, plus, minus] = Q[:, minus, plus] = -(for_plus * for_minus).T
+    diagonal = np.arange(n_classes)
+    Q[:, diagonal, diagonal] = squared_defeats.T + QUADRATIC_RIDGE
+    p = np.linalg.solve(Q, np.ones((n_rows, n_classes, 1)))[:, :, 0].T
+    return np.log(p / p.sum(axis=0))
+
+# %% ../../nbs/codes/03_coupling.ipynb #59f88c48
+NEWTON_STEPS = 100  # about ten are needed
+
+
 def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, float]:
     "The slope and offset that turn scores into log odds."
     n_plus = weights @ is_plus
@@ -54,14 +144,28 @@ def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, f
     targets = np.where(is_plus, (n_plus + 1) / (n_plus + 2), 1 / (n_minus + 2))
     shares = weights / weights.sum()
     centre = shares @ scores
-    spread = np.sqrt(shares @ (scores - centre) ** 2) if np.ptp(scores) else 1.0
+    spread = np.sqrt(shares @ (scores - centre) ** 2) if np.ptp(scores) else np.inf
     design = np.stack([(scores - centre) / spread, np.ones(len(scores))])
+    weighted = design * shares
+    agreement, mean_target = wanted = weighted @ targets
+    line = np.array([0, logit(mean_target)])
+    if agreement <= 0:  # the loss is convex, and rises with the slope from the start
+        return 0.0, line[1]
 
-    def log_loss(line: Array) -> tuple[float, Array]:
-        log_odds = line @ design
-        losses = np.logaddexp(0, log_odds) - targets * log_odds
-        return shares @ losses, design @ (shares * (expit(log_odds) - targets))
+    def log_loss(line: Array) -> float:
+        return shares @ np.logaddexp(0, line @ design) - wanted @ line
 
-    bounds = [(0, None), (None, None)]
-    slope, offset = minimize(log_loss, [1.0, 0.0], jac=True, bounds=bounds, tol=1e-10).x
-    return slope / spread, offset - slope * centre / spread
+    # Newton's method. A general minimiser would take longer than fitting a small learner does.
+    loss = log_loss(line)
+    for _ in range(NEWTON_STEPS):
+        p = expit(line @ design)
+        gradient = weighted @ p - wanted
+        step = np.linalg.solve((weighted * (p * (1 - p) + 1e-15)) @ design.T, gradient)
+        if gradient @ step < 1e-12:  # so near the minimum that this step reaches it
+            line -= step
+            break
+        while (lower := log_loss(line - step)) > loss:
+            step /= 2
+        line -= step
+        loss = lower
+    return line[0] / spread, line[1] - line[0] * centre / spread

@@ -8,10 +8,10 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['Loss', 'MATLAB_LOSSES', 'hamming', 'linear_loss', 'DECODERS', 'PROBABILISTIC_DECODERS', 'Codebook', 'tally',
            'row_normalised', 'LossDecoder', 'exponential', 'logistic', 'matlab_lossbased', 'count_votes', 'euclidean',
-           'attenuated_euclidean', 'laplacian', 'beta_density', 'inverse_hamming', 'coupling', 'needs_accuracy',
-           'break_ties', 'row_blocks', 'decode_scores', 'decode']
+           'attenuated_euclidean', 'laplacian', 'beta_density', 'inverse_hamming', 'coupling', 'kl_coupling',
+           'quadratic_coupling', 'needs_accuracy', 'break_ties', 'row_blocks', 'decode_scores', 'decode']
 
-# %% ../../nbs/codes/02_decoding.ipynb #c68f6eda
+# %% ../../nbs/codes/02_decoding.ipynb #ebf46e56
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +27,7 @@ from .._base.resources import LARGE_BLOCK, SMALL_BLOCK, blocks
 from .._base.saved_state import Record
 from .._base.types import Array, Sparse
 from .coding import check_code, side_matrix
-from .coupling import MAX_EXPONENT, couple
+from .coupling import MAX_EXPONENT, couple, couple_kl, couple_quadratic
 
 # %% ../../nbs/codes/02_decoding.ipynb #a40c0623
 class Codebook(Record):
@@ -128,7 +128,7 @@ def laplacian(scores: Array, book: Codebook) -> Array:
     agree, contradict = count_votes(scores, book)
     return (agree + 1) / (agree + contradict + 2)
 
-# %% ../../nbs/codes/02_decoding.ipynb #0a304016
+# %% ../../nbs/codes/02_decoding.ipynb #63422002
 def beta_density(scores: Array, book: Codebook) -> Array:
     agree, contradict = count_votes(scores, book)
     base = len(scores) + 1  # few distinct tallies occur, so each is worked out once
@@ -148,9 +148,19 @@ def inverse_hamming(scores: Array, book: Codebook) -> Array:
 def coupling(scores: Array, book: Codebook) -> Array:
     return couple(book.log_odds(scores), book.sides, book.priors) / book.temperature
 
-# %% ../../nbs/codes/02_decoding.ipynb #c130c7d9
+
+def kl_coupling(scores: Array, book: Codebook) -> Array:
+    return couple_kl(book.log_odds(scores), book.sides, book.priors) / book.temperature
+
+
+def quadratic_coupling(scores: Array, book: Codebook) -> Array:
+    return couple_quadratic(book.log_odds(scores), book.sides) / book.temperature
+
+# %% ../../nbs/codes/02_decoding.ipynb #f95ed092
 DECODERS: dict[str, Callable[[Array, Codebook], Array]] = {
     "coupling": coupling,
+    "kl_coupling": kl_coupling,
+    "quadratic_coupling": quadratic_coupling,
     "hamming": hamming,
     "inverse_hamming": inverse_hamming,
     "euclidean": euclidean,
@@ -171,7 +181,7 @@ DECODERS: dict[str, Callable[[Array, Codebook], Array]] = {
     },
 }
 # Their scores are log probabilities, up to a shift. "density" is AECOC's own.
-PROBABILISTIC_DECODERS = ("coupling", "density")
+PROBABILISTIC_DECODERS = ("coupling", "kl_coupling", "quadratic_coupling", "density")
 
 
 def needs_accuracy(decoder: str) -> bool:
@@ -212,7 +222,7 @@ def decode_scores(scores: Array, book: Codebook, decoder: str) -> Array:
         class_scores[rows] = break_ties(DECODERS[decoder](block, book), block, book).T
     return class_scores
 
-# %% ../../nbs/codes/02_decoding.ipynb #30d9d6c6
+# %% ../../nbs/codes/02_decoding.ipynb #95fd62ff
 def decode(
     scores: ArrayLike,
     code: ArrayLike,
@@ -236,9 +246,10 @@ def decode(
         - On scores: `"linear_loss"`, `"exponential_loss"`, `"loss_weighted_continuous"`,
           `"exponential_loss_weighted_continuous"`, and `"matlab_LOSS"` or
           `"matlab_LOSS_lossbased"`, where LOSS is `hamming`, `linear`, `hinge`, `exponential`,
-          `logit`, `binodeviance` or `quadratic`.
-        - On log odds, which `scores` are then taken to be: `"coupling"` (with equal priors; the
-          softmax of the result is the class probabilities) and `"probabilistic"`.
+          `logit`, `binodeviance` or `quadratic`. The last expects 2p - 1, for a probability p.
+        - On log odds, which `scores` are then taken to be: `"probabilistic"`, `"coupling"`,
+          `"kl_coupling"` and, for the one-vs-one code only, `"quadratic_coupling"`. The couplings
+          assume equal priors, and the softmax of their result is the class probabilities.
     accuracy : array-like of shape (n_classes, n_columns), default=None
         For the loss-weighted decoders, how often each learner is right on each class. By default
         all learners count alike.

@@ -6,21 +6,24 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['SAMPLE_SIZE', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows', 'by_class',
-           'similarity_table', 'information_form', 'floating_search', 'grow_forest', 'confusion', 'ecoc_one']
+__all__ = ['SAMPLE_SIZE', 'BYTES_PER_PAIR', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows',
+           'by_class', 'similarity_table', 'information_form', 'floating_search', 'grow_forest', 'confusion',
+           'ecoc_one']
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #38101ce5
+# %% ../../nbs/codes/05_learned_codes.ipynb #af8b0e47
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from .._base.resources import SMALL_BLOCK, blocks
 from .._base.types import Array, Rng, Sparse
 from .decoding import decode
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #4c15cfa2
-SAMPLE_SIZE = 3000  # their distances take 72 MB
+# %% ../../nbs/codes/05_learned_codes.ipynb #15eba2a0
+SAMPLE_SIZE = 3000
+BYTES_PER_PAIR = 12  # a distance, and half as much again to work in: 108 MB for a full sample
 
 
 class Sample(NamedTuple):
@@ -47,7 +50,7 @@ def sample_rows(
     scales = np.bincount(labels, weights) / np.bincount(labels[rows], weights[rows])
     return rows, weights[rows] * scales[labels[rows]]
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #ededa1b1
+# %% ../../nbs/codes/05_learned_codes.ipynb #cf613586
 def by_class(labels: Array, weights: Array) -> Sparse:
     "The classes × rows matrix that adds up each class's weighted rows."
     return sparse.csr_array((weights, (labels, np.arange(len(labels)))))
@@ -55,8 +58,12 @@ def by_class(labels: Array, weights: Array) -> Sparse:
 
 def similarity_table(sample: Sample) -> Array:
     membership = by_class(sample.labels, sample.weights)
-    similarity = np.exp(sample.squared_distances / -(sample.squared_distances.max() or 1))
-    return membership @ (membership @ similarity).T
+    distances = sample.squared_distances
+    scale = -(distances.max() or 1)
+    table = np.zeros((membership.shape[0],) * 2)
+    for rows in blocks(len(distances), len(distances), SMALL_BLOCK):  # G is never held whole
+        table += membership[:, rows] @ (membership @ np.exp(distances[rows].T / scale)).T
+    return table
 
 
 def information_form(table: Array, counts: Array) -> Array:

@@ -103,12 +103,16 @@ def test_changing_the_decoder_equals_fitting_with_it(model):
         with pytest.raises(ValueError, match="fit_decoder"):
             changed.set_params(decoder="loss_weighted").predict(X)
         changed.fit_decoder(X, y)
-    for decoder in DECODERS:
+    # These need another code, a learner with probabilities, or a temperature of their own.
+    apart = {"quadratic_coupling"}
+    if model is ECOCClassifier:
+        apart |= {"matlab_quadratic", "matlab_quadratic_lossbased", "kl_coupling"}
+    for decoder in sorted(DECODERS.keys() - apart):
         fresh = model(code="forest", decoder=decoder).fit(X, y)
         changed.set_params(decoder=decoder)
         assert_allclose(changed.decision_function(X), fresh.decision_function(X))
         assert_array_equal(changed.predict(X), changed.decision_function(X).argmax(axis=1))
-        assert hasattr(changed, "predict_proba") == (decoder == "coupling")
+        assert hasattr(changed, "predict_proba") == decoder.endswith("coupling")
     assert_array_equal(changed.learner_scores(X), scores)
 
 

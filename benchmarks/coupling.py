@@ -1,0 +1,65 @@
+"""The three couplings of one-vs-one learners, ridge and SVC, on the 18 sets.
+
+The folds and scaling are those of `accuracy`. Sets are thinned to 2,000 rows at most, in the classes'
+proportions. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
+Each model is fitted once a fold and read with each decoder, with and without its temperature.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from time import process_time
+
+import pandas as pd
+from scipy.special import softmax
+from sklearn.metrics import log_loss
+
+from aecoc_nb import ECOCClassifier
+from aecoc_nb._codes.decoding import decode_scores
+from aecoc_nb._study.cross_validation import Fold
+from aecoc_nb._study.experiments import thin
+from aecoc_nb._study.models import make_estimator
+from benchmarks.common import ALL_SETS, folds, load
+
+MAX_ROWS = 2000
+COUPLINGS = ["coupling", "kl_coupling", "quadratic_coupling"]
+LEARNERS = {"ridge": None, "SVC": make_estimator("svc", C=10)}
+
+
+class CalibratedForAll(ECOCClassifier):
+    """One fit gives each coupling the temperature that a fit with that decoder would."""
+
+    def _decoders_to_calibrate(self) -> set[str]:
+        return set(COUPLINGS)
+
+
+def one_fold(fold: Fold) -> Iterator[dict]:
+    X, y, X_test, y_test = fold
+    for name, learner in LEARNERS.items():
+        model = CalibratedForAll(learner).fit(X, y)
+        answers = model.learner_scores(X_test).T
+        for decoder in COUPLINGS:
+            start = process_time()
+            scores = decode_scores(answers, model._codebook, decoder)
+            seconds = process_time() - start
+            plain = softmax(scores, axis=1)
+            tempered = softmax(scores / model._temperatures[decoder], axis=1)
+            yield {
+                "learner": name,
+                "decoder": decoder,
+                "accuracy": (model.classes_[scores.argmax(axis=1)] == y_test).mean(),
+                "log_loss": log_loss(y_test, tempered, labels=model.classes_),
+                "log_loss_without_temperature": log_loss(y_test, plain, labels=model.classes_),
+                "microseconds_a_row": 1e6 * seconds / len(y_test),
+            }
+
+
+def measure(name: str) -> pd.DataFrame:
+    X, y = load(name)
+    kept = thin(y, MAX_ROWS, seed=0)
+    chosen = islice(folds(X[kept], y[kept]), 1 if name == "plants_margin" else 5)
+    rows = pd.DataFrame({"dataset": name} | row for fold in chosen for row in one_fold(fold))
+    return rows.groupby(["dataset", "learner", "decoder"], sort=False).mean().reset_index()
+
+
+def run() -> pd.DataFrame:
+    return pd.concat(map(measure, ALL_SETS), ignore_index=True)
