@@ -45,10 +45,16 @@ except ImportError as error:
         "This needs Dask. In a clone of aecoc_nb, run: pip install '.[dask]'"
     ) from error
 
-# %% ../nbs/aecoc/22_distributed.ipynb #cb6ff3a0
+# %% ../nbs/aecoc/22_distributed.ipynb #9beabc83
 def _as_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | None:
     "Validated rows, or None for an empty partition."
     check_length(y, X.shape[0])
+    indexes = [part.index for part in (X, y, weights) if isinstance(part, pd.DataFrame | pd.Series)]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise ValueError(
+            "X, y and sample_weight have different indexes, so their rows may not match. "
+            "Take them from one DataFrame, or pass them as arrays with to_dask_array()."
+        )
     if X.shape[0] == 0:
         return None
     X = check_array(X, accept_sparse="csr", input_name="X")
@@ -66,6 +72,8 @@ def _whole_rows(X: DaskCollection) -> DaskCollection:
 
 def _pieces(collection: DaskCollection) -> list[Delayed]:
     "The delayed partitions. Dask's optimiser would fuse small files differently for X and for y."
+    if hasattr(collection, "simplify"):  # this step alone makes a reader skip the unused columns
+        collection = collection.simplify()
     pieces = collection.to_delayed(optimize_graph=False)
     return list(pieces.ravel()) if isinstance(pieces, np.ndarray) else pieces
 

@@ -75,14 +75,15 @@ def _with_cautious_odds(book: Codebook) -> Codebook:
     loss_per_row = 2 / book.slopes
     return book.replace(slopes=2 / (loss_per_row + 1 / 4), offsets=np.zeros_like(book.offsets))
 
-# %% ../nbs/aecoc/10_kernel.ipynb #5b0acd53
+# %% ../nbs/aecoc/10_kernel.ipynb #00b832fb
 class KernelAECOCClassifier(SubspaceClassifier):
     """Adaptive ECOC in a kernel's feature space: a nonlinear classifier and projection.
 
     Parameters
     ----------
     n_components : int, default=None
-        The dimension of the subspace. `None` means min(3 * n_classes, code columns, 100).
+        The dimension of the subspace. `None` means min(3 * n_classes, code columns, 100), or
+        min(n_classes - 1, 100) with the adaptive code.
     kernel : str or callable, default="rbf"
         A name from `sklearn.metrics.pairwise.kernel_metrics()`, `"precomputed"`, or a function of
         two matrices (as for `SVC`) or of two rows (as for `KernelRidge`).
@@ -104,7 +105,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
         the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
     decoder : str, default="coupling"
-        A name that `decode` knows. Only `"coupling"` gives `predict_proba`. It can be changed on a
+        A name that `decode` knows. Only the couplings give probabilities. It can be changed on a
         fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
     alpha : float or array-like of shape (n_columns,), default=0.1
         The ridge strength, above 0: one number, or one for each column of the code.

@@ -46,7 +46,7 @@ def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
             merged[other] = merge(merged[other], fold)
     return merged
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #fe28b70f
+# %% ../../nbs/aecoc/21_candidates.ipynb #93a005b1
 RANKING_TOL = 1e-4  # a search this rough is enough to rank the candidates
 ROWS_FOR_TEMPERATURE = 5000
 LEAST_LOG_P = np.log(np.finfo(float).eps)  # where scikit-learn's log loss clips
@@ -138,8 +138,8 @@ class CrossValidation:
         gain = np.nansum(scores - leader.scores[: len(scores)])
         n_columns, d = len(leader.solutions[0].intercepts), candidate.n_components
         if candidate.pooling < leader.candidate.pooling == 1 and step_is_slow(n_columns, d):
-            return n_left > 0 and gain < CLEAR_GAIN * leader.noise * len(scores)
-        return n_left > 0 and gain < -CATCHING_UP * leader.noise * np.sqrt(n_left)
+            return bool(n_left and gain < CLEAR_GAIN * leader.noise * len(scores))
+        return bool(n_left and gain < -CATCHING_UP * leader.noise * np.sqrt(n_left))
 
     def solve_fold(self, candidate: Candidate, k: int, near: Trial | None) -> Solution:
         if near is not None and near.candidate._replace(shrinkage=candidate.shrinkage) == candidate:

@@ -6,6 +6,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
 from examples import blobs
@@ -106,3 +107,30 @@ def test_refusals_leave_the_estimator_unfitted(model, rows, labels, cause):
     with pytest.raises(ValueError, match=cause):
         fit_dask(model, da.from_array(rows, (30, -1)), labels)
     assert not hasattr(model, "n_features_in_")
+
+
+def test_only_the_selected_parquet_columns_are_read(tmp_path):
+    X, y = blobs()
+    table = pd.DataFrame(X, columns=list("abcde")).assign(label=y)
+    dd.from_pandas(table, npartitions=6).to_parquet(tmp_path)
+    for path in tmp_path.glob("*.parquet"):  # spoil column e, so that reading it fails
+        column = pq.read_metadata(path).row_group(0).column(4)
+        with path.open("r+b") as file:
+            file.seek(column.dictionary_page_offset or column.data_page_offset)
+            file.write(b"\xff" * column.total_compressed_size)
+    lazy = dd.read_parquet(tmp_path)
+    with pytest.raises(OSError):
+        lazy.compute()
+    model = fit_dask(AECOCClassifier(), lazy[list("abcd")], lazy["label"])
+    expected = AECOCClassifier().fit(table[list("abcd")], y)
+    assert_allclose(model.coef_, expected.coef_, atol=1e-8)
+    predicted = predict_dask(model, lazy[list("abcd")]).compute()
+    assert_allclose(predicted, expected.predict(table[list("abcd")]))
+
+
+def test_rows_and_labels_with_different_indexes_are_refused():
+    X, y = blobs()
+    rows = dd.from_pandas(pd.DataFrame(X), npartitions=3)
+    labels = dd.from_pandas(pd.Series(y)[::-1], npartitions=3, sort=False)
+    with pytest.raises(ValueError, match="different indexes"):
+        fit_dask(AECOCClassifier(), rows, labels)
