@@ -2,6 +2,7 @@
 local public = {}
 for name in ([[AECOCClassifier AECOCClassifierCV KernelAECOCClassifier ECOCClassifier
   AnnealedLinearClassifier AnnealedPrototypeClassifier make_code code_report decode
+  AnnealedAECOCClassifier MinimumCostClassifier TableEncoder read_table load_model
   fit_dask predict_dask load_dataset]]):gmatch("%S+") do
   public[name] = true
 end

@@ -23,7 +23,7 @@ def render() -> tuple[str, bytes]:
             if "image/png" in data:
                 picture = base64.b64decode(data["image/png"])
                 parts.append(
-                    f"![Handwritten digits in two dimensions, by AECOC and by LDA]({PICTURE})"
+                    f"![Handwritten digits in two dimensions, by annealed AECOC and by LDA]({PICTURE})"
                 )
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
