@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['ProjectionDisplay', 'LoadingsDisplay', 'CodeMatrixDisplay', 'ConvergenceDisplay', 'CoolingPathDisplay']
 
-# %% ../nbs/workflow/01_plots.ipynb #fe7334f9
+# %% ../nbs/workflow/01_plots.ipynb #9c303192
 from collections.abc import Iterable, Mapping, Sequence
 from math import ceil
 from typing import Any, Self
@@ -18,8 +18,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -32,7 +34,7 @@ from ._base.inputs import check_length, check_number, encode_labels
 from ._base.resources import blocks
 from ._base.types import Array, LabelsLike, MatrixLike
 
-# %% ../nbs/workflow/01_plots.ipynb #0e4b19b5
+# %% ../nbs/workflow/01_plots.ipynb #b885b16f
 # Petroff's ten colours for colour-blind readers. The two counts share no factor, so every one of
 # the first 90 classes has its own pairing of colour and shape.
 _COLOURS = ["#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"]
@@ -66,18 +68,18 @@ def _short(name: object, limit: int = 32) -> str:
 
 
 def _name_rows(ax: Axes, names: Sequence[object]) -> None:
-    rows = range(0, len(names), ceil(len(names) / _MAX_NAMED))
+    rows = range(0, len(names), ceil(len(names) / _MAX_NAMED) or 1)
     size = "medium" if len(rows) <= 15 else "small"
     ax.set_yticks(rows, [_short(names[row]) for row in rows], parse_math=False, fontsize=size)
 
 
 def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
-    "The fitted steps of a model, looking inside searches and pipelines."
+    "The fitted steps of a model, looking inside searches and pipelines. A sampler only trains."
     estimator = getattr(estimator, "best_estimator_", estimator)
     if isinstance(estimator, Pipeline):
         steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
         return [inner for step in steps for inner in _steps(step)]
-    return [estimator]
+    return [] if hasattr(estimator, "fit_resample") else [estimator]
 
 
 def _steps_to(estimator: BaseEstimator, attribute: str, example: str) -> list[BaseEstimator]:
@@ -117,7 +119,7 @@ def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, point
     vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, 25))
     return classes[vote.fit(projection / spread, labels).predict(points / spread)]
 
-# %% ../nbs/workflow/01_plots.ipynb #c982368c
+# %% ../nbs/workflow/01_plots.ipynb #6e08ae05
 _NAME_WIDTH = 0.055  # of a name written on its class, as a share of the axes
 
 
@@ -144,7 +146,7 @@ def _write_names(ax: Axes, points: Array, labels: Array, names: Sequence[str]) -
     "Write each name on the most central of its class's points that no other name covers."
     on_page = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + np.finfo(float).tiny)
     taken = np.full((1, 2), np.inf)
-    for k in np.unique(labels):
+    for k in np.unique(labels[labels >= 0]):
         own = np.flatnonzero(labels == k)
         off_centre = np.linalg.norm(on_page[own] - np.median(on_page[own], axis=0), axis=1)
         room = np.abs(on_page[own, None] - taken).max(axis=2).min(axis=1)
@@ -165,7 +167,60 @@ def _draw_legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str], scale: 
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)
 
-# %% ../nbs/workflow/01_plots.ipynb #fab2363c
+# %% ../nbs/workflow/01_plots.ipynb #34846041
+_RINGS: _Style = {"marker": "o", "facecolors": "none", "edgecolors": "black", "linewidths": 1}
+_UNLABELLED = "(no label)"
+
+
+def _adds_rows(y: LabelsLike | None, ax: Axes | None) -> bool:
+    "Whether unlabelled rows are going on to a picture that is already there."
+    return y is None and ax is not None and ax.has_data()
+
+
+def _classes_and_labels(
+    y: LabelsLike | None, n_rows: int, regions: ArrayLike | None
+) -> tuple[Array, Array]:
+    "The classes to name, and each row's position among them, which is -1 if it has no label."
+    labels = np.full(n_rows, -1)
+    if y is not None:
+        given = np.ravel(np.asarray(y, dtype=object))
+        check_length(given, n_rows)
+        if (known := pd.notna(given)).any():
+            classes, labels[known] = encode_labels(given[known])
+            # In a column of integers, a gap has turned the rest into floats.
+            are_integers = classes.dtype.kind == "f" and not known.all()
+            return classes.astype(int) if are_integers else classes, labels
+    return np.empty(0) if regions is None else encode_labels(np.ravel(regions))[0], labels
+
+
+def _in_strips(points: Array, labels: Array) -> Array:
+    "Points of one component, spread over a strip for each label."
+    jitter = np.arange(len(labels)) * 0.618 % 1  # golden-ratio steps: even, with no seed
+    return np.column_stack([points, labels + 0.6 * jitter - 0.3])
+
+
+def _widen(ax: Axes, points: Array) -> None:
+    "Extend the axes as far as it takes to show the points."
+    shown = np.array([ax.get_xlim(), ax.get_ylim()])
+    margin = 0.02 * np.ptp(shown, axis=1)
+    low = np.minimum(shown[:, 0], points.min(axis=0) - margin)
+    high = np.maximum(shown[:, 1], points.max(axis=0) + margin)
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+
+
+def _name_unlabelled(ax: Axes, in_strips: bool) -> None:
+    "Give the rings a strip of their own below the classes, or a line in the legend."
+    if in_strips and -1 not in ax.get_yticks():
+        names = [_UNLABELLED, *(text.get_text() for text in ax.get_yticklabels())]
+        ax.set_yticks([-1, *ax.get_yticks()], names, parse_math=False)
+        ax.set_ylim(bottom=-1.5)
+    elif legend := ax.get_legend():
+        names = [text.get_text() for text in legend.get_texts()]
+        ring = Line2D([], [], marker="o", linestyle="", color="black", markerfacecolor="none")
+        if _UNLABELLED not in names:
+            _draw_legend(ax, [*filter(None, legend.legend_handles), ring], [*names, _UNLABELLED])
+
+# %% ../nbs/workflow/01_plots.ipynb #2404944a
 class ProjectionDisplay(_Display):
     """Rows in a model's first two components, over the model's decision regions.
 
@@ -173,12 +228,15 @@ class ProjectionDisplay(_Display):
     exact for a linear model with two components, and otherwise a vote of the nearest rows'
     predictions.
 
+    Rows without a label are black rings. To show new rows on an old picture, pass its axes and no
+    labels: its regions and its legend stay.
+
     Parameters
     ----------
     projection : array-like of shape (n_samples, 2) or (n_samples, 1)
         The projected rows.
-    y : array-like of shape (n_samples,)
-        The label of each row.
+    y : array-like of shape (n_samples,), default=None
+        The label of each row, with None or NaN for a row that has none. None means that none has.
     regions : array-like of two dimensions, default=None
         Predicted labels on an even grid, bottom row first.
     limits : array-like of shape (2, 2) or (1, 2), default=None
@@ -192,6 +250,8 @@ class ProjectionDisplay(_Display):
         The figure that holds `ax_`.
     scatters_ : list of PathCollection
         The points of each class, in sorted order of label.
+    unlabelled_ : PathCollection or None
+        The points that have no label.
     surface_ : AxesImage or None
         The image of the regions.
 
@@ -201,15 +261,17 @@ class ProjectionDisplay(_Display):
     >>> from aecoc_nb import AECOCClassifier
     >>> from aecoc_nb.plots import ProjectionDisplay
     >>> X, y = load_iris(return_X_y=True)
-    >>> display = ProjectionDisplay.from_estimator(AECOCClassifier(2).fit(X, y), X, y)
+    >>> model = AECOCClassifier(2).fit(X, y)
+    >>> display = ProjectionDisplay.from_estimator(model, X, y)
     >>> len(display.scatters_)
     3
+    >>> new = ProjectionDisplay.from_estimator(model, [[6.0, 3.0, 4.8, 1.8]], ax=display.ax_)
     """
 
     def __init__(
         self,
         projection: ArrayLike,
-        y: LabelsLike,
+        y: LabelsLike | None = None,
         *,
         regions: ArrayLike | None = None,
         limits: ArrayLike | None = None,
@@ -224,7 +286,7 @@ class ProjectionDisplay(_Display):
         cls,
         estimator: BaseEstimator,
         X: MatrixLike,
-        y: LabelsLike,
+        y: LabelsLike | None = None,
         *,
         regions: bool = True,
         grid_resolution: int = 300,
@@ -240,8 +302,8 @@ class ProjectionDisplay(_Display):
             A fitted model with `transform`, or a pipeline or search that holds one.
         X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows to draw.
-        y : array-like of shape (n_samples,)
-            Their labels.
+        y : array-like of shape (n_samples,), default=None
+            Their labels, with None or NaN for a row that has none. None means that none has.
         regions : bool, default=True
             Whether to colour the plane by prediction, if the model has `predict`.
         grid_resolution : int, default=300
@@ -266,7 +328,7 @@ class ProjectionDisplay(_Display):
         projection = np.asarray(model.transform(X) if hasattr(model, "transform") else X)[:, :2]
         limits, points = _grid(projection, grid_resolution)
         grid = None
-        if regions and hasattr(model, "predict"):
+        if regions and hasattr(model, "predict") and not _adds_rows(y, ax):
             grid = _predict_plane(model, X, projection, points).reshape(-1, grid_resolution)
         return cls(projection, y, regions=grid, limits=limits).plot(ax, legend=legend, **kwargs)
 
@@ -288,26 +350,48 @@ class ProjectionDisplay(_Display):
             The display, as drawn.
         """
         points = np.asarray(self.projection)
-        classes, labels = encode_labels(self.y)
-        check_length(labels, len(points))
-        names = [_short(name) for name in classes]
-        longest = max(map(len, names))
+        classes, labels = _classes_and_labels(self.y, len(points), self.regions)
+        limits = _grid(points, 2)[0] if self.limits is None else np.asarray(self.limits)
         in_strips = points.shape[1] == 1
-        legend = legend and not in_strips and len(names) <= _MAX_NAMED
+        if in_strips:
+            points = _in_strips(points, labels)
+            limits = np.array([limits[0], (-0.5, max(len(classes) - 0.5, 0))])
+        style = {"s": np.clip(22000 / len(points), 6, 26), "linewidths": 0, "alpha": 0.8, **kwargs}
+        self.surface_: AxesImage | None = None
+        self.scatters_: list[PathCollection] = []
+        self.unlabelled_ = None
+        if ax is not None and _adds_rows(self.y, ax):
+            self._use_axes(ax, 0, 0)
+            _widen(ax, points)
+        else:
+            ax = self._draw_classes(ax, points, classes, labels, limits, legend, style)
+        if (labels < 0).any():
+            self.unlabelled_ = ax.scatter(*points[labels < 0].T, **style | _RINGS | kwargs)
+            _name_unlabelled(ax, in_strips)
+        return self
+
+    def _draw_classes(
+        self,
+        ax: Axes | None,
+        points: Array,
+        classes: Array,
+        labels: Array,
+        limits: Array,
+        legend: bool,
+        style: _Style,
+    ) -> Axes:
+        names = [_short(name) for name in classes]
+        longest = max(map(len, names), default=0)
+        in_strips = np.shape(self.projection)[1] == 1
+        legend = legend and not in_strips and 0 < len(names) <= _MAX_NAMED
         legend_width = ceil(len(names) / _LEGEND_ROWS) * (0.5 + 0.07 * longest) if legend else 0
         ax = self._use_axes(ax, 5.8 + legend_width, 5)
-        limits = _grid(points, 2)[0] if self.limits is None else np.asarray(self.limits)
         if in_strips:
-            jitter = np.arange(len(labels)) * 0.618 % 1  # golden-ratio steps: even, with no seed
-            points = np.column_stack([points, labels + 0.6 * jitter - 0.3])
-            limits = np.array([limits[0], (-0.5, len(names) - 0.5)])
             _name_rows(ax, names)
-        self.surface_ = None
         if self.regions is not None:
             grid = np.repeat(self.regions, 2 if in_strips else 1, axis=0)  # a contour needs 2 rows
             regions = pd.Index(classes).get_indexer(grid.ravel()).reshape(grid.shape)
             self.surface_ = _draw_regions(ax, regions, limits)
-        style = {"s": np.clip(22000 / len(points), 6, 26), "linewidths": 0, "alpha": 0.8, **kwargs}
         groups = [points[labels == k] for k in range(len(names))]
         self.scatters_ = [ax.scatter(*rows.T, **_look(k) | style) for k, rows in enumerate(groups)]
         if not in_strips and longest <= 3:
@@ -316,7 +400,7 @@ class ProjectionDisplay(_Display):
             _draw_legend(ax, self.scatters_, names, 6.5 / np.sqrt(self.scatters_[0].get_sizes()[0]))
         ax.set(xlim=limits[0], xlabel="Component 1")
         ax.set(ylim=limits[1], ylabel="" if in_strips else "Component 2")
-        return self
+        return ax
 
 # %% ../nbs/workflow/01_plots.ipynb #c992ba3d
 class LoadingsDisplay(_Display):

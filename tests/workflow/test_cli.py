@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +12,15 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import StratifiedKFold, cross_validate
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_validate
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._cli.main import DEFAULT_MODELS, OFFERED, main
+from aecoc_nb._cli.evaluate import Settings, set_up
+from aecoc_nb._cli.files import ReadOptions
+from aecoc_nb._cli.labelled import make_table
+from aecoc_nb._cli.main import DEFAULT_MODELS, OFFERED
 from aecoc_nb._study.models import MODELS, Model
 
 IRIS = load_iris(as_frame=True).frame
@@ -25,16 +28,12 @@ OUT = Path("aecoc-results")
 
 
 @pytest.fixture
-def aecoc(tmp_path, monkeypatch, capsys):
-    """Save a table as t.csv in an empty folder, run a command there, and return what it printed."""
-    monkeypatch.chdir(tmp_path)
+def aecoc(command):
+    """Save a table as t.csv, run a command, and return what it printed."""
 
-    def run(command, table=IRIS, status=0):
+    def run(line, table=IRIS, status=0):
         table.to_csv("t.csv", index=False)
-        returned, printed = main(shlex.split(command)), capsys.readouterr()
-        assert returned == status, printed
-        assert bool(printed.err) == bool(status), printed.err
-        return printed.err or printed.out
+        return command(line, status)
 
     return run
 
@@ -108,6 +107,10 @@ def test_labels_stay_text(aecoc):
     printed = aecoc("evaluate t.csv --models lda", IRIS.assign(target=names[IRIS["target"]]))
     assert "\x1b" not in printed
     assert set(pd.read_csv(OUT / "classes.csv")["class"]) == {"'=1+1", *names[1:]}
+    for name in ("confusion.csv", "out_of_fold.csv"):
+        cells = pd.read_csv(OUT / name, header=None, dtype=str).to_numpy()
+        assert "'=1+1" in cells
+        assert "=1+1" not in cells
 
 
 @pytest.mark.parametrize(
@@ -120,7 +123,7 @@ def test_labels_stay_text(aecoc):
         ("t.csv --folds 1", "--folds"),
         ("t.csv --folds 51", "--folds 50"),
         ("t.csv --seed 99999999999", "--seed"),
-        ("t.csv --models forest", "choose from aecoc"),
+        ("t.csv --models forest", "choose from density"),
         ("t.csv --models pca", "kernel, ecoc, or all"),
         ("t.csv --sep ab", "--sep"),
         ("t.csv --sep ';'", "one column"),
@@ -129,6 +132,8 @@ def test_labels_stay_text(aecoc):
         ("t.csv --skip-rows 999", "no rows"),
         ("t.csv --out t.csv", "--out"),
         ("t.csv --out t.csv/inside", "--out"),
+        ("t.csv --class-weight even", "balanced"),
+        ("t.csv --groups target --target 1 --categorical 1", "Use --folds 3"),
         ("t.csv --colour", "--colour"),
         ("--target digit", "TABLE"),
         ("aecoc-results/results.csv", "would replace"),
@@ -147,6 +152,88 @@ def test_help_and_the_guide_cover_every_flag(aecoc):
     assert "reproduce" in aecoc("")
     assert "--data-dir" in aecoc("reproduce --help")
     guide = (Path(__file__).parents[2] / "nbs/guides/04_command_line.ipynb").read_text("utf-8")
-    flags = set(re.findall(r"--[a-z-]+", aecoc("evaluate --help")))
+    flags = set(
+        re.findall(
+            r"--[a-z-]+",
+            "".join(aecoc(f"{name} --help") for name in ("evaluate", "fit", "predict")),
+        )
+    )
     assert len(flags) > 15
     assert [flag for flag in flags if f"`{flag}" not in guide] == []
+
+
+def with_a_rare_class():
+    rng = np.random.default_rng(0)
+    labels = np.repeat(["common", "other", "rare"], [140, 100, 15])
+    centres = np.repeat([[0, 0], [5, 0], [0, 1.3]], [140, 100, 15], axis=0)
+    return pd.DataFrame(rng.normal(centres), columns=["u", "v"]).assign(target=labels)
+
+
+def test_what_accuracy_hides(aecoc):
+    table = with_a_rare_class()
+    printed = aecoc(
+        "evaluate t.csv --models lda aecoc", table.assign(tag=[f"t{k}" for k in table.index])
+    )
+    assert "most rows of 'rare' are missed by LDA; AECOC" in printed
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    y = table["target"]
+    expected = cross_val_predict(LinearDiscriminantAnalysis(), table[["u", "v"]], y, cv=folds)
+    rows = pd.read_csv(OUT / "out_of_fold.csv")
+    assert list(rows["LDA prediction"]) == list(expected)
+    assert rows.loc[7, ["tag", "row", "label"]].tolist() == ["t7", 9, "common"]
+    counts = pd.read_csv(OUT / "confusion.csv", index_col=0)
+    assert counts.to_numpy().tolist() == confusion_matrix(y, expected).tolist()
+    precision = precision_score(y, expected, average=None, zero_division=np.nan)
+    found = pd.read_csv(OUT / "classes.csv")["LDA precision"]
+    assert list(found) == pytest.approx(precision, abs=1e-5, nan_ok=True)
+    balanced = results().loc["LDA", "balanced_accuracy"]
+    assert balanced == pytest.approx(balanced_accuracy_score(y, expected), abs=1e-5)
+    assert (OUT / "confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_balanced_weights_reach_every_model(aecoc):
+    recalls = []
+    for flags in ("", "--class-weight balanced"):
+        aecoc(f"evaluate t.csv --models all --folds 2 {flags}", with_a_rare_class())
+        recalls.append(pd.read_csv(OUT / "classes.csv").filter(like="recall").iloc[2])
+    assert len(recalls[1]) == len(OFFERED)
+    assert (recalls[1] > recalls[0]).all(), recalls
+
+
+def subjects():
+    """Each subject's rows are alike, and its label is chance."""
+    rng = np.random.default_rng(0)
+    subject = np.arange(150) // 5
+    rows = rng.normal(size=(30, 25))[subject] + rng.normal(0, 0.05, (150, 25))
+    return pd.DataFrame(rows).add_prefix("x").assign(target=subject % 3, subject=subject)
+
+
+def test_groups_are_held_out_whole(aecoc):
+    aecoc("evaluate t.csv --models lda --drop subject", subjects())
+    assert results().loc["LDA", "accuracy"] > 0.9
+    aecoc("evaluate t.csv --models lda --groups subject --picture kernel", subjects())
+    assert results().loc["LDA", "accuracy"] < 0.6
+    assert (pd.read_csv(OUT / "out_of_fold.csv").groupby("subject")["fold"].nunique() == 1).all()
+
+
+@pytest.mark.parametrize("key", ["density", "aecoc-cv", "annealed", "prototypes", "ecoc"])
+def test_a_model_tunes_itself_on_whole_groups(key):
+    table = make_table(subjects(), "t", ReadOptions(groups="subject"))
+    rows = np.arange(20, 150)
+    splits = set_up(key, table, rows, Settings()).cv
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(130))
+    for train, test in splits:
+        assert not set(table.groups[rows[train]]) & set(table.groups[rows[test]])
+
+
+def test_inner_folds_are_shuffled():
+    table = make_table(IRIS, "t", ReadOptions())
+    _, test = set_up("density", table, np.arange(150), Settings()).cv[0]
+    assert list(test[:10]) != list(range(10))
+
+
+def test_nothing_is_replaced_unless_everything_can_be(aecoc):
+    (OUT / "projection.png").mkdir(parents=True)
+    (OUT / "results.csv").write_text("old")
+    assert "projection.png is not a file" in aecoc("evaluate t.csv --models lda", status=2)
+    assert (OUT / "results.csv").read_text() == "old"

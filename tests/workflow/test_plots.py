@@ -76,6 +76,45 @@ def test_classes_keep_their_regions_when_the_model_has_more_components():
     assert set(display.regions.ravel()) == set(labels)
 
 
+def test_a_sampler_in_a_pipeline_is_passed_over():
+    pipelines = pytest.importorskip("imblearn.pipeline")
+    sampler = pytest.importorskip("imblearn.over_sampling").SMOTE(random_state=0)
+    model = pipelines.make_pipeline(StandardScaler(), sampler, AECOCClassifier(2))
+    display = ProjectionDisplay.from_estimator(model.fit(X[30:], y[30:]), X, y, grid_resolution=20)
+    assert_allclose(display.projection, model[-1].transform(model[0].transform(X)))
+    assert set(texts(LoadingsDisplay.from_estimator(model).ax_.get_yticklabels())) == set(X)
+
+
+def names_shown(ax, d):
+    return set(texts(ax.get_legend().get_texts() if d == 2 else ax.get_yticklabels()))
+
+
+@pytest.mark.parametrize("d", [1, 2])
+@pytest.mark.parametrize("labels", [None, y.where(y.index % 2 == 0)], ids=["none", "half"])
+def test_unlabelled_rows(d, labels):
+    model = AECOCClassifier(d).fit(X, y)
+    display = ProjectionDisplay.from_estimator(model, X, labels, grid_resolution=20)
+    unlabelled = model.transform(X if labels is None else X[1::2])
+    assert_allclose(display.unlabelled_.get_offsets()[:, :d], unlabelled)
+    assert names_shown(display.ax_, d) == {"0", "1", "2", "(no label)"}
+    assert len(np.unique(display.surface_.get_array().reshape(-1, 3), axis=0)) == 3
+    display.figure_.canvas.draw()
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_new_rows_go_on_the_old_picture(d):
+    model = AECOCClassifier(d).fit(X, y)
+    ax = ProjectionDisplay.from_estimator(model, X, y, grid_resolution=20).ax_
+    before = ax.get_xlim()
+    for row in (X[:1], X[:1] * 5):
+        added = ProjectionDisplay.from_estimator(model, row, ax=ax)
+    low, high = ax.get_xlim()
+    assert low <= before[0] < before[1] <= high
+    assert low < added.unlabelled_.get_offsets()[0, 0] < high
+    assert len(ax.images) == 1
+    assert names_shown(ax, d) == {"0", "1", "2", "(no label)"}
+
+
 def test_a_plain_transformer_has_no_regions():
     pca = PCA(3).fit(X)
     display = ProjectionDisplay.from_estimator(pca, X, y, legend=False, s=3)

@@ -1,263 +1,156 @@
-"""Files as people save them give the clean file's table, or a message with the fix."""
+"""`read_table` and `TableEncoder`, as a program uses them."""
 
-import codecs
-import gzip
-import os
-import re
-import sys
-from pathlib import Path
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import dump_svmlight_file
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils import estimator_checks
 
-from aecoc_nb._cli import files
-from aecoc_nb._cli.files import ReadOptions
-from aecoc_nb._cli.tables import read_table
+from aecoc_nb.tables import TableEncoder, read_table
 
-FRAME = pd.DataFrame(
+MIXED = pd.DataFrame(
     {
-        "petal length": np.arange(12) / 4 + 0.1,
-        "mass": [1200.5, 980.25, np.nan, 1410.0] * 3,
-        "site": ["north", "south side"] * 6,
-        "kind": ["café", "red, tall", "Лилия"] * 4,
+        "site": ["north", None, "south", "north"],
+        "count": pd.array([1, None, 3, 8], "Int64"),
+        "wet": pd.array([True, False, None, True], "boolean"),
+        "zone": pd.Categorical([1, 2, None, 2]),
+        "mass": ["1.5", "n/a", " 2", "-999"],
     }
 )
-CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
-HEADER, BODY = CLEAN.split("\n", 1)
 
 
-def saved(**options):
-    return FRAME.to_csv(index=False, lineterminator="\n", **options)
+@estimator_checks.parametrize_with_checks([TableEncoder(s) for s in ("min-max", "standard", None)])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options))
-
-    return read
-
-
-def assert_is_the_frame(table):
-    assert table.features.shape == (12, 3)
-    assert_allclose(table.features.iloc[:, :2], FRAME.iloc[:, :2])
-    assert list(table.features.iloc[:, 2]) == list(FRAME["site"])
-    assert [table.classes[k] for k in table.labels] == list(FRAME["kind"])
-
-
-SAME = {
-    "clean": CLEAN,
-    "semicolons": saved(sep=";"),
-    "tabs": saved(sep="\t"),
-    "bars": saved(sep="|"),
-    "spaces": saved(sep=" ", na_rep="?"),
-    "byte-order mark": codecs.BOM_UTF8 + CLEAN.encode(),
-    "CRLF": CLEAN.replace("\n", "\r\n"),
-    "CR": CLEAN.replace("\n", "\r"),
-    "blank lines": "\n" + CLEAN.replace("\n", "\n\n") + "  \n",
-    "spaces round cells": saved(sep=";").replace(";", " ; "),
-    "question marks": saved(na_rep="?"),
-    "NA": saved(na_rep="NA"),
-    "all quoted": saved(quoting=1),
-    "trailing separators": CLEAN.replace("\n", ",\n") + ",,,,\n",
-    "trailing separators in the body": HEADER + "\n" + BODY.replace("\n", ",\n"),
-    "exponents": saved(float_format="%.8e"),
-    "one accent stored apart": CLEAN.replace("é", "e\u0301", 1),
-}
-
-
-@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
-def test_untidy_files_give_the_clean_table(read, content):
-    table = read(content)
-    assert_is_the_frame(table)
-    assert [*table.features, table.target] == list(FRAME)
-
-
-THOUSANDS = saved(sep=";", decimal=",").replace("1200", "1.200")
-AMBIGUOUS = {
-    "no header": (BODY, "--no-header", {"header": False}),
-    "title": ("Spring survey\n\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
-    "padded title": ("Spring survey,,,\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
-    "details": ("By,us,today\nRows,12\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
-    "group names": ("size,size,place,label\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
-    "numbers as names": ("400,450,site,kind\n" + BODY, "--header", {"header": True}),
-    "decimal commas": (saved(sep=";", decimal=","), "--decimal ,", {"decimal": ","}),
-    "thousands": (CLEAN.replace("1200.5", '"1,200.5"'), "--thousands ,", {"thousands": ","}),
-    "both marks": (THOUSANDS, "--decimal ,", {"decimal": ",", "thousands": "."}),
-    "UTF-16": (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-    "a word for missing": (saved(na_rep="lost"), "--missing=lost", {"missing": ["lost"]}),
-}
-
-
-@pytest.mark.parametrize(("content", "flag", "fix"), AMBIGUOUS.values(), ids=AMBIGUOUS)
-def test_ambiguous_files_name_a_flag_that_fixes_them(read, content, flag, fix):
-    with pytest.raises(ValueError, match=re.escape(flag)):
-        read(content)
-    assert_is_the_frame(read(content, **fix))
-
-
-REFUSED = {
-    "empty": ("", {}, "no rows"),
-    "header only": (HEADER, {}, "no rows"),
-    "one column": ("a~b\n1~x\n2~y\n", {}, "--sep"),
-    "infinity": (CLEAN.replace("980.25", "inf"), {}, "Row 3 of 'mass' is infinite"),
-    "a stray word": (CLEAN.replace("1410.0", "ca. 9", 1), {}, "Row 5 of 'mass' holds 'ca. 9'"),
-    "units": (saved(float_format="%.2f kg"), {}, "not a plain number"),
-    "a point under --decimal ,": (THOUSANDS, {"decimal": ","}, "--thousands ."),
-    "two readings": ("x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b", {}, "(1,5) or --thousands ,"),
-    "an unquoted comma": (CLEAN.replace('"', "", 2), {}, "Row 3 has more values"),
-    "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
-    "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "line 74"),
-    "an open quote": (CLEAN + '1,2,"north,x\n', {}, "quotes"),
-    "twin names": (CLEAN.replace("mass", "site"), {}, "2 columns are named 'site'"),
-    "two likely targets": ("x,class,label\n1,a,b\n2,c,d\n", {}, "--target"),
-    "a continuous target": (CLEAN, {"target": "petal length"}, "looks continuous"),
-    "whole measurements": ("x,y\n" + "".join(f"1,{k // 2}\n" for k in range(60)), {}, "continuous"),
-    "names as the target": ("x,y\n1,a\n2,b\n3,c\n", {}, "occur once"),
-    "one class": ("x,y\n1,a\n2,a\n", {}, "has 1 class"),
-    "an unknown target": (CLEAN, {"target": "kinds"}, "Did you mean 'kind'"),
-    "a dropped target": (CLEAN, {"target": "kind", "drop": ["4"]}, "both --target and --drop"),
-    "nothing left": (CLEAN, {"drop": ["1,2,3"]}, "at least one feature"),
-    "nothing varies": ("x,y\n1,a\n1,a\n1,b\n1,b\n", {}, "No feature is left"),
-    "LIBSVM as text": ("1 1:0.5 2:1\n2 1:0.2\n", {}, "--format libsvm"),
-    "too many classes": ("x,y\n" + "".join(f"{k},c{k // 2}\n" for k in range(602)), {}, "2 to 300"),
-}
-
-
-@pytest.mark.parametrize(("content", "options", "message"), REFUSED.values(), ids=REFUSED)
-def test_bad_tables_are_refused_with_the_cause(read, content, options, message):
-    with pytest.raises(ValueError, match=re.escape(message)):
-        read(content, **options)
-
-
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.arff", "t.svm", "t.csv.gz", "t.zip"])
-def test_damaged_files_are_refused(read, name):
-    with pytest.raises(ValueError, match=f"Cannot read {name}"):
-        read("not what the name says", name)
-
-
-def test_limits(read, monkeypatch):
-    sites = {f"site {k}": [f"s{row % 50}" for row in range(100)] for k in range(40)}
-    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 50)  # 40 × 50 + 1 once encoded
-    with pytest.raises(ValueError, match="2,001 features"):
-        read(wide.to_csv(index=False))
-    with pytest.raises(ValueError, match="20,000,000 cells"):
-        read("1 1:1\n2 900000000:1\n", "wide.svm")
-    monkeypatch.setattr(files, "MAX_CELLS", 40)
-    with pytest.raises(ValueError, match="more than 40 cells"):
-        read(CLEAN)
-
-
-def test_compressed_text(read):
-    assert_is_the_frame(read(gzip.compress(saved(sep="\t").encode()), "table.TSV.gz"))
-
-
-def test_excel(tmp_path):
-    path = tmp_path / "table.xlsx"
-    with pd.ExcelWriter(path) as book:
-        pd.DataFrame({"Notes": ["see the next sheet"]}).to_excel(book, index=False)
-        FRAME.to_excel(book, sheet_name="Data", index=False, startrow=1, startcol=1)
-    with pytest.raises(ValueError, match="--sheet"):
-        read_table(path, ReadOptions())
-    assert_is_the_frame(read_table(path, ReadOptions(sheet="Data")))
-    assert_is_the_frame(read_table(path, ReadOptions(sheet="Data", decimal=",")))
-
-
-def test_parquet_keeps_its_types(read):
-    assert_is_the_frame(read(FRAME.to_parquet(), "table.parquet"))
-    typed = FRAME.assign(
-        count=pd.array([1, None, 3] * 4, "Int64"),
-        wet=pd.array([True, False, None] * 4, "boolean"),
-        plot=pd.Categorical(["1", "2", None] * 4),
-        day=pd.date_range("2024-01-01", periods=12),
-    )
-    table = read(typed.to_parquet(), "table.parquet", target="kind")
-    assert_array_equal(table.features["count"][:3], [1, np.nan, 3])
-    assert list(table.features["wet"][:3]) == ["True", "False", ""]
-    assert list(table.features["plot"][:3]) == ["1", "2", ""]
-    assert "Left out 'day': it holds dates." in table.notes
-
-
-def test_arff_with_quotes_and_accents(read):
-    head = """% A comment
-@relation flowers
-@attribute 'petal length' numeric
-@attribute mass real
-@attribute site {north,'south side'}
-@attribute kind {café,'red, tall',Лилия}
-@DATA
-"""
-    body = BODY.replace('"', "'").replace("south side", "'south side'").replace(",,", ",?,")
-    assert_is_the_frame(read(head + body, "table.arff"))
-
-
-def test_libsvm(tmp_path):
-    X, y = np.array([[0, 1.5], [2, 0], [3, 1], [0, 4]]), [-1, 1, -1, 1]
-    dump_svmlight_file(X, y, str(tmp_path / "table"), zero_based=False)
-    table = read_table(tmp_path / "table", ReadOptions(format="libsvm"))
-    assert_array_equal(table.features, X)
-    assert (table.classes, list(table.labels)) == (["-1", "1"], [0, 1, 0, 1])
-
-
-def test_a_missing_reader_is_named(read, tmp_path, monkeypatch):
-    FRAME.to_excel(tmp_path / "table.xlsx")
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(ValueError, match="pip install openpyxl"):
-        read_table(tmp_path / "table.xlsx", ReadOptions())
-
-
-def test_row_ids(read):
-    numbered = read(FRAME.to_csv())
-    assert "Warning: 'column 1' looks like a row id" in numbered.notes[-1]
-    assert_is_the_frame(read(FRAME.to_csv(), drop=["1"]))
-    named = read(FRAME.set_axis([f"plant {k}" for k in range(12)]).to_csv())
-    assert_is_the_frame(named)
-    assert "row id" in named.notes[-1]
-
-
-def test_rows_left_out_are_reported(read):
-    table = read(CLEAN + "1,2,north,\n1,2,north,?\n3,4,north,lonely\n")
-    assert_is_the_frame(table)
-    assert "Left out 2 rows with no label: 14, 15." in table.notes
-    assert "Left out classes with a single row: 'lonely'." in table.notes
-
-
-def test_labels_keep_their_spelling(read):
-    labels = ["=1+1", "$x$", "_other", "NA", "None", "007", "7", "a", "A"]
-    table = read("x,y\n" + "".join(f"{k / 2},{label}\n" for k, label in enumerate(labels * 2)))
-    assert [table.classes[k] for k in table.labels] == labels * 2
-    assert "both 'a' and 'A'" in table.notes[0]
-    assert "--missing NA" in table.notes[1]
-
-
-def test_numbers_as_categories_and_as_gaps(read):
-    content = "zone,depth,grade\n1,-999,0.5\n2,3,0.5\n1,4,1.5\n2,-999.0,1.5\n"
-    table = read(content, categorical=["zone", "GRADE"], missing=["-999"])
-    assert list(table.features["zone"]) == ["1", "2", "1", "2"]
-    assert_array_equal(table.features["depth"], [np.nan, 3, 4, np.nan])
-    assert table.classes == ["0.5", "1.5"]
-
-
-@pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
+@pytest.mark.filterwarnings("ignore:X .* feature names")
 @pytest.mark.parametrize(
-    ("name", "shape", "n_classes", "n_gaps"),
+    "check",
     [
-        ("iris.data", (150, 4), 3, 0),
-        ("ecoli.data", (336, 7), 8, 0),
-        ("dermatology.data", (366, 34), 6, 8),
-        ("glass.arff", (214, 9), 6, 0),
-        ("wine.scale", (178, 13), 3, 0),
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
     ],
 )
-def test_publishers_own_files(name, shape, n_classes, n_gaps):
-    path = Path(os.environ["AECOC_DATA_DIR"], "raw", name)
-    if not path.exists():
-        pytest.skip("needs the raw files")
-    table = read_table(path, ReadOptions(header=False if name.endswith(".data") else None))
-    assert (table.features.shape, len(table.classes)) == (shape, n_classes)
-    assert table.features.isna().to_numpy().sum() == n_gaps
+def test_names_and_output(check):
+    check("TableEncoder", TableEncoder())
+
+
+def test_mixed_columns():
+    encoder = TableEncoder(None, missing=[-999]).set_output(transform="pandas")
+    assert encoder.fit_transform(MIXED).to_dict("list") == {
+        "count": [1, 3, 3, 8],
+        "mass": [1.5, 1.75, 2, 1.75],
+        "site_(missing)": [0, 1, 0, 0],
+        "site_north": [1, 0, 0, 1],
+        "site_south": [0, 0, 1, 0],
+        "wet_(missing)": [0, 0, 1, 0],
+        "wet_False": [0, 1, 0, 0],
+        "wet_True": [1, 0, 0, 1],
+        "zone_(missing)": [0, 0, 1, 0],
+        "zone_1": [1, 0, 0, 0],
+        "zone_2": [0, 1, 0, 1],
+    }
+
+
+def test_columns_are_matched_by_name():
+    encoder = TableEncoder().fit(MIXED)
+    other = MIXED.iloc[[3, 3], ::-1].assign(zone=2.0, extra=[[1], [2]])
+    assert_array_equal(encoder.transform(other), encoder.transform(MIXED)[[3, 3]])
+    with pytest.raises(ValueError, match="needs: 'wet'"):
+        encoder.transform(MIXED.drop(columns="wet"))
+    with pytest.raises(ValueError, match="'count' holds 'many'"):
+        encoder.transform(MIXED.assign(count="many"))
+
+
+def test_what_cannot_be_used_is_left_out_with_a_warning():
+    table = pd.DataFrame(
+        {
+            "Unnamed: 0": range(12),
+            "day": pd.date_range("2024-01-01", periods=12),
+            "tag": [f"t{k}" for k in range(12)],
+            "blank": None,
+            "mass": np.arange(12) / 2,
+        }
+    )
+    with pytest.warns(UserWarning, match="'day' .it holds dates"):
+        encoder = TableEncoder().fit(table)
+    assert list(encoder.left_out_) == list(table)[:4]
+    assert_allclose(encoder.transform(table[["mass"]])[:, 0], np.arange(12) / 11)
+    with pytest.raises(ValueError, match="No column of X can be used"):
+        encoder.fit(table[["day"]])
+    assert list(encoder.get_feature_names_out()) == ["mass"]  # the failed fit changed nothing
+
+
+def test_rare_categories_are_pooled():
+    table = pd.DataFrame(
+        {
+            "town": [
+                f"t{k:02}"
+                for k in np.random.default_rng(0).poisson(40, 900) % 70 + np.arange(900) % 29
+            ]
+        }
+    )
+    one_hot = OneHotEncoder(max_categories=50, sparse_output=False)
+    encoder = TableEncoder().fit(table)
+    assert_array_equal(encoder.transform(table), one_hot.fit_transform(table))
+    unseen = encoder.transform(pd.DataFrame({"town": ["new"]}))[0]
+    assert list(encoder.get_feature_names_out()[unseen == 1]) == ["town_(other)"]
+
+
+def test_saving():
+    encoder = TableEncoder("standard").fit(MIXED)
+    data = skops.io.dumps(encoder)
+    loaded = skops.io.loads(data, trusted=["aecoc_nb.tables.TableEncoder"])
+    for copy in (loaded, pickle.loads(pickle.dumps(encoder))):
+        assert_array_equal(copy.transform(MIXED), encoder.transform(MIXED))
+        assert vars(copy).keys() == vars(encoder).keys()
+    state = encoder.__getstate__()
+    del state["missing"]
+    earlier = TableEncoder.__new__(TableEncoder)
+    earlier.__setstate__(state)
+    assert earlier.get_params() == encoder.get_params()
+    with pytest.raises(ValueError, match="later release"):
+        earlier.__setstate__(state | {"_format": 99})
+
+
+def test_read_table_changes_no_value(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text(
+        ",code,serial,n,mass,zone,region,seen,spare\n"
+        "5,007,9007199254740993,3,1.5,1,NA,19 Mar 2024,x\n"
+        "9,010,9007199254740995,4,-999,2,,20 Mar 2024,y\n"
+    )
+    table = read_table(path, drop="spare", categorical=["zone"], missing=[-999])
+    assert list(table.index) == [5, 9]
+    assert table.iloc[0].tolist() == ["007", "9007199254740993", 3, 1.5, "1", "NA", "19 Mar 2024"]
+    assert list(table.columns[table.iloc[1].isna()]) == ["mass", "region"]
+    assert [str(table[name].dtype) for name in ("n", "mass", "zone")] == [
+        "int64",
+        "float64",
+        "category",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "holds 'two'.*--missing=two.*as a parameter"),
+        ({"header": 0}, "True, False or None"),
+        ({"format": "xml"}, "format must be"),
+        ({"thousands": "."}, "different marks"),
+        ({"drop": ["z"]}, "no column is named 'z'"),
+    ],
+)
+def test_read_table_names_the_fix(tmp_path, options, message):
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n3,b\ntwo,a\n4,b\n")
+    with pytest.raises(ValueError, match=message):
+        read_table(str(tmp_path / "t.csv"), **options)
