@@ -168,7 +168,7 @@ def read_table(
             table = table.set_index(name).rename_axis(None)
     return table
 
-# %% ../nbs/workflow/06_tables.ipynb #6d0e9b2a
+# %% ../nbs/workflow/06_tables.ipynb #5d82e4b3
 _SAVED_FORMAT = 1
 _SCALINGS = ("min-max", "standard")
 
@@ -274,7 +274,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.pooled_: list[str] = []
         self.left_out_: dict[str, str] = {}
         for name, column in table.set_axis(names, axis=1).items():
-            self._learn_column(name, files.tidy_column(self._without_markers(column)))
+            self._learn_column(name, self._without_markers(column))
         reasons = columns.listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
         if not self.medians_ and not self.categories_:
             raise ValueError(f"No column of X can be used: {reasons}.")

@@ -84,7 +84,7 @@ def require_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, st
         )
     return found
 
-# %% ../../nbs/workflow/03_columns.ipynb #4dfb0611
+# %% ../../nbs/workflow/03_columns.ipynb #643fda33
 def to_numbers(column: pd.Series, options: ReadOptions) -> pd.Series:
     "The column as floats, with NaN for any cell that is not a number."
     grouped = re.compile(rf"[-+]?\d{{1,3}}({re.escape(options.thousands or '')}\d{{3}})+")
@@ -97,11 +97,11 @@ def to_numbers(column: pd.Series, options: ReadOptions) -> pd.Series:
             whole = whole.replace(options.thousands, "")
         return "" if "." in whole else whole + mark.replace(",", ".") + fraction
 
-    if infer_dtype(column, skipna=False) != "string":
-        column = tidy_column(column)
-    if column.dtype.kind in "iuf":
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         return column if column.dtype == float else column.astype(float)
     cells = column.to_numpy(object)
+    if infer_dtype(cells, skipna=False) != "string":
+        cells = np.array([tidy(cell) for cell in cells], dtype=object)
     numbers = np.full(len(cells), np.nan)
     if options.decimal != ",":  # most cells need no rewriting, which is the slow part
         numbers[:] = pd.to_numeric(cells, errors="coerce")
@@ -130,7 +130,7 @@ def blank_missing(column: pd.Series, options: ReadOptions) -> pd.Series:
     blanked = pd.Series(np.where(is_marker, "", cells), column.index, object, column.name)
     return blanked.astype("category") if column.dtype == "category" else blanked
 
-# %% ../../nbs/workflow/03_columns.ipynb #57a86268
+# %% ../../nbs/workflow/03_columns.ipynb #e606ff66
 MARKS = {
     "--decimal ,": (",", None),
     "--thousands ,": (".", ","),
@@ -164,8 +164,7 @@ def check_numbers(column: pd.Series, numbers: pd.Series, options: ReadOptions) -
         raise ValueError(
             f"Row {row} of {column.name!r} is infinite. Correct it, or empty the cell."
         )
-    words = words_in(column, numbers)
-    if words.empty:
+    if column.dtype.kind in "iuf" or (words := words_in(column, numbers)).empty:
         return
     where = f"Row {words.index[0]} of {column.name!r} holds {words.iloc[0]!r}"
     readings = readable_with(pd.concat([column[numbers.notna()].astype(object), words]), options)
@@ -188,18 +187,17 @@ def with_flags(error: WordAmongNumbers, name: str) -> ValueError:
     flags = f"--missing={shlex.quote(error.cell)}, --categorical {column} or --drop {column}"
     return ValueError(f"{error} Correct it, or use {flags}.")
 
-# %% ../../nbs/workflow/03_columns.ipynb #d18e9184
+# %% ../../nbs/workflow/03_columns.ipynb #df59c1af
 def to_text(column: pd.Series) -> pd.Series:
     "The column as text, with an empty text where it is missing and 3 for 3.0."
 
-    def text(cell: Cell) -> str:
+    def text(cell: object) -> str:
+        cell = tidy(cell)
         if isinstance(cell, str):
             return "" if cell == "?" else cell
-        return "" if pd.isna(cell) else str(int(cell) if cell % 1 == 0 else cell)
+        return str(int(cell) if cell % 1 == 0 else cell)
 
-    return pd.Series(
-        map(text, tidy_column(column).tolist()), column.index, dtype=object, name=column.name
-    )
+    return pd.Series(map(text, column.tolist()), column.index, object, column.name)
 
 
 def spelling_notes(column: pd.Series) -> list[str]:
@@ -268,7 +266,7 @@ def is_date(text: str) -> bool:
         return False
     return len(days) == 1 and sum(map(str.isdigit, text)) >= 4  # 1.2.3 is a version
 
-# %% ../../nbs/workflow/03_columns.ipynb #3d2371d1
+# %% ../../nbs/workflow/03_columns.ipynb #c6908466
 Kind = Literal["empty", "numbers", "dates", "levels", "codes", "text"]
 QUANTITY = re.compile(r"[-+<>~]?[$€£¥]? ?\d[\d.,' ]*(?!st|nd|rd|th)[^\d\s]{0,7}")
 CODE = re.compile(r"(?=.*\d)[A-Z][^a-z]*|\d+[A-Z]")
@@ -303,14 +301,16 @@ def are_codes(numerals: pd.Series, words: pd.Series) -> bool:
 
 
 def column_kind(column: pd.Series, numbers: pd.Series, options: ReadOptions) -> Kind:
-    "The type of a column of tidy cells, given its reading as numbers. Refuses broken numbers."
+    "The type of a column, given its reading as numbers. Refuses broken numbers."
+    if column.dtype.kind in "iuf" and np.isfinite(numbers.to_numpy()).all():
+        return "numbers"  # the commonest case, and much the quickest
     words = words_in(column, numbers)
     if words.empty and np.isnan(numbers.to_numpy()).all():
         return "empty"
     if column.dtype == "category":
         return "text"
     if not words.empty:
-        numerals = column[numbers.notna()].astype(object)
+        numerals = tidy_column(column[numbers.notna()]).astype(object)
         tried = words.unique()[:DATES_TRIED]
         if len(words) > len(numerals) and 2 * sum(map(is_date, tried)) > len(tried):
             return "dates"
@@ -324,7 +324,7 @@ def column_kind(column: pd.Series, numbers: pd.Series, options: ReadOptions) -> 
     check_numbers(column, numbers, options)
     return "numbers"
 
-# %% ../../nbs/workflow/03_columns.ipynb #6fc30ee7
+# %% ../../nbs/workflow/03_columns.ipynb #2ba4c5ae
 MAX_CATEGORIES = 50  # a column's rarer categories share the last of these
 UNUSABLE = {
     "empty": "it has no values",
@@ -336,7 +336,7 @@ UNUSABLE = {
 
 
 def read_feature(column: pd.Series, options: ReadOptions) -> tuple[str, pd.Series]:
-    "The kind of a column of tidy cells, which may be one of the `UNUSABLE`, and its values."
+    "The kind of a column, which may be one of the `UNUSABLE`, and its values."
     numbers = to_numbers(column, options)
     kind = column_kind(column, numbers, options)
     if kind == "numbers":

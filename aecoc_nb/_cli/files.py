@@ -290,22 +290,22 @@ def header_hints(top: pd.DataFrame, row: int) -> tuple[int, int]:
             data += 1
     return names, data
 
-# %% ../../nbs/workflow/02_files.ipynb #646fd3a0
+# %% ../../nbs/workflow/02_files.ipynb #0f50a8c5
 def check_header(top: pd.DataFrame) -> None:
     "Stop if the first row is a title, or data."
     filled = (top != "").sum(axis=1).to_numpy()
-    hints = [header_hints(top, row) for row in range(min(len(top), 20))]
+    names, data = header_hints(top, 0)
     full = 2 * filled > filled.max()
-    fuller_names = [
-        row for row, (names, data) in enumerate(hints) if names > data and filled[row] > filled[0]
-    ]
-    if fuller_names or (not full[0] and not hints[0][1]):
+    fuller = {
+        row: header_hints(top, row) for row in np.flatnonzero(filled[:20] > filled[0]).tolist()
+    }
+    fuller_names = [row for row, hints in fuller.items() if hints[0] > hints[1]]
+    if fuller_names or (not full[0] and not data):
         start = top.index[fuller_names[0] if fuller_names else full.argmax()]
         raise ValueError(
             f"Row {top.index[0]} looks like a title, and the table seems to start on row {start}. "
             f"Use --skip-rows {start - 1}."
         )
-    names, data = hints[0]
     if data and data >= names:
         cells = ", ".join(map(str, top.iloc[0, :4]))
         raise ValueError(
@@ -316,9 +316,10 @@ def check_header(top: pd.DataFrame) -> None:
 
 def check_header_rows(top: pd.DataFrame) -> None:
     "Stop if the second row is part of the header too, as a row of units or of types is."
-    hints = [header_hints(top, row) for row in range(min(len(top), 20))]
-    if len(hints) > 1 and hints[1][0] > max(1, hints[1][1]):
-        data_rows = (row for row, (names, data) in enumerate(hints) if row > 1 and data > names)
+    names, data = header_hints(top, 1) if len(top) > 1 else (0, 0)
+    if names > max(1, data):
+        hints = {row: header_hints(top, row) for row in range(2, min(len(top), 20))}
+        data_rows = (row for row, (names, data) in hints.items() if data > names)
         raise ValueError(
             f"Rows {top.index[0]} and {top.index[1]} both look like column names, units or types. "
             f"Use --header-rows {next(data_rows, 2)} if the first has the names, or "
