@@ -200,7 +200,7 @@ def read_arff(path: Path, options: ReadOptions, batch_cells: int) -> Batches:
     frame = pd.DataFrame(content["data"], range(1, len(content["data"]) + 1), list(kinds))
     yield frame.astype({name: "category" for name in kinds if isinstance(kinds[name], list)})
 
-# %% ../../nbs/workflow/02_files.ipynb #01f8cbba
+# %% ../../nbs/workflow/02_files.ipynb #cf9e2a59
 READERS: dict[Format, Callable[[Path, ReadOptions, int], Batches]] = {
     "csv": read_csv,
     "excel": read_excel,
@@ -226,6 +226,8 @@ def file_format(path: Path) -> Format:
 def read_file(path: Path, kind: Format, options: ReadOptions, batch_cells: int) -> Batches:
     if not path.exists():
         raise ValueError(f"There is no file at {path}.")
+    if path.is_file() and not path.stat().st_size:
+        raise ValueError(f"{path.name} is empty: it has no rows of data.")
     try:
         yield from READERS[kind](path, options, batch_cells)
     except ImportError:
@@ -238,6 +240,7 @@ def read_file(path: Path, kind: Format, options: ReadOptions, batch_cells: int) 
         ) from None
     except Exception as error:  # each parser has its own exceptions for a damaged file
         cause = " ".join(str(error).split()).rstrip(".")[:200] or "it ends too soon"
+        cause = cause.removesuffix(", you must specify an engine manually")  # pandas' advice
         if path.is_dir():
             raise ValueError(
                 f"{path} is no file, nor a folder of Parquet files: {cause}."

@@ -279,7 +279,7 @@ def compare(
     say(*(f"Warning from {one.model}: {text}" for one in results for text in one.warnings))
     return results
 
-# %% ../../nbs/workflow/11_cli.ipynb #2545d257
+# %% ../../nbs/workflow/11_cli.ipynb #d4fbbfe9
 def run_evaluate(args: argparse.Namespace) -> int:
     table = load(args)
     splits = split(table, args.folds, args.seed)
@@ -320,7 +320,7 @@ def run_fit(args: argparse.Namespace) -> int:
     settings = Settings(args.seed, args.class_weight)
     (result,) = compare([args.model], table, split(table, args.folds, args.seed), settings)
     if result.error:
-        print("aecoc: The model failed, so nothing was saved.", file=sys.stderr)
+        print("aecoc: Nothing was saved. Try another --model.", file=sys.stderr)
         return 1
     with collect_warnings() as messages, threadpool_limits(1):
         content = model_bytes(fit_model(args.model, table, settings, read_options(args)))

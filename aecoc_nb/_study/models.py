@@ -33,7 +33,7 @@ from ..kernel import KernelAECOCClassifier
 from ..prototypes import AnnealedPrototypeClassifier
 from ..selection import AECOCClassifierCV
 
-# %% ../../nbs/study/06_models.ipynb #bc8d667a
+# %% ../../nbs/study/06_models.ipynb #78c343b1
 class FoldsWithEveryClass:
     "Five stratified folds. A class of one row stays in training, even in the fold that scores it."
 
@@ -54,6 +54,7 @@ class Model(NamedTuple):
 
 
 MODELS = {
+    "density": Model(AECOCClassifierCV(decoder="density"), "AECOC density, tuned"),
     "aecoc": Model(AECOCClassifier(), "AECOC"),
     "annealed": Model(AnnealedLinearClassifier(), "Annealed linear", "standard"),
     "prototypes": Model(AnnealedPrototypeClassifier(), "Annealed prototypes", "standard"),

@@ -24,6 +24,7 @@ from aecoc_nb._cli import main, model_file
 from aecoc_nb.tables import load_model, read_table
 
 FEATURES = ["mass", "height", "site", "zone", "wet"]
+RELEASED = sorted(Path(__file__).parents[1].glob("saved_models/command/*/model.skops"))
 PREDICT = "predict m.skops new.csv --out p.csv"
 
 
@@ -144,6 +145,23 @@ def test_a_single_row_with_a_gap_and_an_unseen_category(aecoc):
         assert note in printed
 
 
+def test_other_units_get_a_warning(aecoc):
+    assert "Warning" not in aecoc(PREDICT)
+    NEW.assign(mass=NEW["mass"] * 1000).to_csv("new.csv", index=False)
+    assert "far outside the training rows' range in 'mass' (12)" in aecoc(PREDICT)
+
+
+def test_a_thousand_classes(command):
+    labels = np.arange(3000) // 3
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1000, 6))[labels] + rng.normal(0, 0.02, (3000, 6))
+    pd.DataFrame(rows).add_prefix("x").assign(label=labels).to_csv("t.csv", index=False)
+    flags = "t.csv --out m.skops --categorical label --folds 2 --model"
+    assert "Try another --model" in command(f"fit {flags} annealed", status=1)
+    assert "adaptive code" in command(f"fit {flags} aecoc")
+    assert load_model("m.skops").score(read_table("t.csv")[::30], labels[::30]) > 0.95
+
+
 def test_an_empty_row_keeps_its_place_among_features_alone(aecoc):
     lines = NEW[FEATURES].to_csv(index=False).splitlines()
     Path("new.csv").write_text("\n".join([*lines[:3], ",,,,", *lines[3:], ",,,,"]), "utf-8")
@@ -174,6 +192,7 @@ REFUSED = {
     "a late long row": (LONG.to_csv() + "1,2,3,4,5,6,7,8,9\n", "Row 302 has more values"),
     "infinity": (NEW.assign(mass=np.inf).to_csv(), "'mass' is infinite"),
     "decimal commas": (NEW.to_csv(sep=";", decimal=","), "--decimal ,"),
+    "no header": (NEW.to_csv(header=False, index=False), "--no-header"),
     "no rows": (NEW[:0].to_csv(), "no rows"),
 }
 
@@ -327,3 +346,17 @@ def test_a_file_from_a_later_release_is_refused(command, fit, monkeypatch, raise
         later.setattr(*raised, 99)
         fit()
     assert "saved by a later release" in command("predict m.skops old.csv --out p.csv", status=2)
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.parent.name)
+def test_released_model_files_still_open(command, path):
+    """Each folder holds a file from `aecoc fit`, a table, and what was predicted when it was made."""
+    command(f"predict '{path}' '{path.with_name('table.csv')}' --out p.csv")
+    saved = pd.read_csv(path.with_name("predictions.csv"))
+    pd.testing.assert_frame_equal(pd.read_csv("p.csv"), saved, atol=1e-5)
+    predicted = load_model(path).predict(read_table(path.with_name("table.csv")))
+    assert list(predicted) == list(saved["prediction"])
+
+
+def test_the_current_format_has_a_released_file():
+    assert f"format-{model_file.FORMAT}" in [path.parent.name for path in RELEASED]
