@@ -6,6 +6,7 @@ from ._codes.coding import code_report
 from ._codes.decoding import decode
 from ._codes.random_codes import make_code
 from .aecoc import AECOCClassifier
+from .annealed_aecoc import AnnealedAECOCClassifier
 from .annealing import AnnealedLinearClassifier
 from .costs import MinimumCostClassifier
 from .ecoc import ECOCClassifier
@@ -16,6 +17,7 @@ from .selection import AECOCClassifierCV
 __all__ = [
     "AECOCClassifier",
     "AECOCClassifierCV",
+    "AnnealedAECOCClassifier",
     "AnnealedLinearClassifier",
     "AnnealedPrototypeClassifier",
     "ECOCClassifier",

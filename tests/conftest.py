@@ -7,8 +7,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
+NAMES = ["aecoc", "cv", "kernel", "ecoc", "annealed", "prototypes", "annealed-aecoc"]
 
-@pytest.fixture(params=range(6), ids=["aecoc", "cv", "kernel", "ecoc", "annealed", "prototypes"])
+
+@pytest.fixture(params=range(len(NAMES)), ids=NAMES)
 def estimator(request):
     """A fresh copy of each estimator in turn."""
     from examples import ESTIMATORS  # after the thread limits above

@@ -1,10 +1,11 @@
-"""The six estimators, and the small data set on which peers stumble."""
+"""The seven estimators, and the small data set on which peers stumble."""
 
 import numpy as np
 
 from aecoc_nb import (
     AECOCClassifier,
     AECOCClassifierCV,
+    AnnealedAECOCClassifier,
     AnnealedLinearClassifier,
     AnnealedPrototypeClassifier,
     ECOCClassifier,
@@ -18,6 +19,7 @@ ESTIMATORS = [
     ECOCClassifier(),
     AnnealedLinearClassifier(),
     AnnealedPrototypeClassifier(),
+    AnnealedAECOCClassifier(),
 ]
 
 # The corners of the unit square, shifted to (0, 0), (4, 0) and (0, 4).
