@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['STEPS_PER_TEMPERATURE', 'FIRST_STEP', 'aecoc_start', 'cool']
+__all__ = ['START_TOL', 'STEPS_PER_TEMPERATURE', 'FIRST_STEP', 'aecoc_start', 'cool']
 
 # %% ../../nbs/together/03_cooling.ipynb #402947c7
 from collections.abc import Iterable, Iterator
@@ -25,12 +25,15 @@ from .._base.types import Array
 from .._codes.coding import one_vs_one
 from .expected_error import ErrorProblem, expected_error
 
-# %% ../../nbs/together/03_cooling.ipynb #ec8c1d46
-def aecoc_start(moments: Moments, factors: Array, d: int, alpha: float, tol: float) -> Array:
+# %% ../../nbs/together/03_cooling.ipynb #f6b10b4f
+START_TOL = 1e-4  # cooling moves on from here, so a few digits are enough
+
+
+def aecoc_start(moments: Moments, factors: Array, d: int, alpha: float) -> Array:
     "An orthonormal D × d matrix. `factors` are the class weights."
     code = one_vs_one(len(factors))
     n_learned = min(d, code.shape[1])
-    search = SearchSettings(n_init=2 if d <= 4 else 1, tol=tol)
+    search = SearchSettings(n_init=2 if d <= 4 else 1, tol=START_TOL)
     settings = Settings(n_learned, np.array(alpha, dtype=float), 0.0, factors, Penalty(), search)
     A = solve(moments, code, settings).components.T
     if n_learned == d:
@@ -39,8 +42,8 @@ def aecoc_start(moments: Moments, factors: Array, d: int, alpha: float, tol: flo
     widest = leading_directions(rest.T @ moments.scatters.total @ rest, d - n_learned)
     return np.hstack([A, rest @ widest])
 
-# %% ../../nbs/together/03_cooling.ipynb #5c6d4134
-STEPS_PER_TEMPERATURE = 10
+# %% ../../nbs/together/03_cooling.ipynb #89935a46
+STEPS_PER_TEMPERATURE = 8
 FIRST_STEP = 0.1  # in radians, roughly: L-BFGS begins with a step of length 1 in its own variables
 
 

@@ -6,13 +6,12 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Slopes', 'error_slopes', 'ErrorProblem', 'expected_error']
+__all__ = ['LEAST_LOG_ODDS', 'Slopes', 'error_slopes', 'ErrorProblem', 'expected_error']
 
-# %% ../../nbs/together/02_gradient.ipynb #d6026020
+# %% ../../nbs/together/02_gradient.ipynb #ca6b8f8b
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from aecoc_nb._adaptive.density import (
     Density,
@@ -20,10 +19,14 @@ from aecoc_nb._adaptive.density import (
     pooled_covariance,
 )
 from .._adaptive.moments import Moments
+from .._adaptive.problem import ROUNDING_RIDGE
 from .._base.resources import SMALL_BLOCK, blocks
 from .._base.types import Array, Matrix
 
-# %% ../../nbs/together/02_gradient.ipynb #31cc19f8
+# %% ../../nbs/together/02_gradient.ipynb #f56c2e03
+LEAST_LOG_ODDS = -100  # smaller odds change no sum, and underflow is slow
+
+
 class Slopes(NamedTuple):
     "Some rows' share of the expected error, and its derivatives."
 
@@ -33,22 +36,26 @@ class Slopes(NamedTuple):
     covariances: Array  # (C, d, d)
 
 
-def error_slopes(decoder: Density, Z: Array, labels: Array, weights: Array, T: float) -> Slopes:
+def error_slopes(
+    Z: Array, labels: Array, weights: Array, means: Array, U: Array, priors: Array, T: float
+) -> Slopes:
     "For projected rows Z. Rows are the last axis of each array, which makes NumPy's loops long."
-    terms, nu = decoder.terms, decoder.nu
-    U = terms.whiteners
-    n_classes, d = terms.offsets.shape
+    (n_classes, d), nu = means.shape, Density.nu
     true_class = labels, np.arange(len(labels))
 
-    v = (U.reshape(-1, d) @ (Z - terms.centre).T).reshape(n_classes, d, -1)
-    v -= terms.offsets[:, :, None]
-    spread = nu - 2 + np.einsum("cdn,cdn->cn", v, v)
-    scores = terms.constants[:, None] / T - (nu + d) / (2 * T) * np.log(spread)
-    p = np.exp(scores - scores.max(axis=0))
-    p /= p.sum(axis=0)
+    v = (U.reshape(-1, d) @ Z.T).reshape(n_classes, d, -1)
+    v -= U @ means[:, :, None]
+    spread = np.einsum("cdn,cdn->cn", v, v)
+    spread += nu - 2
+    constants = np.log(priors) + np.log(U.diagonal(0, 1, 2)).sum(axis=1)
+    scores = np.log(spread) * (-(nu + d) / (2 * T))
+    scores += constants[:, None] / T
+    scores -= scores.max(axis=0)
+    odds = np.exp(np.maximum(scores, LEAST_LOG_ODDS, out=scores), out=scores)
+    totals = odds.sum(axis=0)
 
-    right = weights * p[true_class]
-    r = p * (right / T)
+    right = weights * odds[true_class] / totals
+    r = odds * (right / totals / T)
     r[true_class] -= right / T
     g = v * (-(nu + d) * r / spread)[:, None]
     sums = r.sum(axis=1)[:, None, None] * np.eye(d) + g @ v.transpose(0, 2, 1)
@@ -59,7 +66,7 @@ def error_slopes(decoder: Density, Z: Array, labels: Array, weights: Array, T: f
         covariances=-U.transpose(0, 2, 1) @ sums @ U / 2,
     )
 
-# %% ../../nbs/together/02_gradient.ipynb #a2919313
+# %% ../../nbs/together/02_gradient.ipynb #1741f2c1
 class ErrorProblem(NamedTuple):
     "The classes that the decoder is built from, and the rows on which its errors are counted."
 
@@ -75,30 +82,35 @@ class ErrorProblem(NamedTuple):
 
 
 def expected_error(
-    problem: ErrorProblem, basis: Array, T: float, shrinkage: float
+    problem: ErrorProblem, A: Array, T: float, shrinkage: float
 ) -> tuple[float, Array]:
-    "The expected error in the span of `basis` (D × d), and its gradient."
-    moments = problem.moments
-    A, R = np.linalg.qr(basis)
-    scatters, products = moments.scatters.project(A)
-    projected = moments.replace(means=moments.means @ A, scatters=scatters)
-    decoder = Density(projected, problem.priors, problem.alpha, shrinkage, temperature=1.0)
+    "The expected error in the span of A (D × d), and its gradient."
+    moments, counts = problem.moments, problem.moments.counts
+    Z, means = problem.X @ A, moments.means @ A
+    projected, products = moments.scatters.project(A)
+    scatters = projected.dense()
+    ridge = len(counts) * problem.alpha / 2
+    pooled = pooled_covariance(scatters.sum(axis=0) + ridge * A.T @ A, counts, alpha=0)
+    covariances = class_covariances(scatters, counts, pooled, shrinkage)
+    covariances *= 1 + ROUNDING_RIDGE * np.eye(len(pooled))  # for huge collinear features
+    U = np.linalg.inv(np.linalg.cholesky(covariances))
 
-    Z = problem.X @ A
     error = 0.0
     by_row = np.empty_like(Z)
-    by_mean = np.zeros_like(decoder.terms.offsets)
-    by_covariance = np.zeros_like(decoder.terms.whiteners)
-    for block in blocks(len(Z), by_mean.size, max(SMALL_BLOCK // 2, 4 * by_covariance.size)):
-        slopes = error_slopes(decoder, Z[block], problem.labels[block], problem.weights[block], T)
+    by_mean = np.zeros_like(means)
+    by_covariance = np.zeros_like(U)
+    for block in blocks(len(Z), means.size, max(SMALL_BLOCK // 2, 4 * U.size)):
+        rows = Z[block], problem.labels[block], problem.weights[block]
+        slopes = error_slopes(*rows, means, U, problem.priors, T)
         error += slopes.error
         by_row[block] = slopes.rows
         by_mean += slopes.means
         by_covariance += slopes.covariances
 
-    # Given no pooled part and no ridge, the decoder's own functions apply a_c and 1 / (N - C).
-    direct = class_covariances(by_covariance, moments.counts, np.zeros_like(R), shrinkage)
-    by_scatter = direct + shrinkage * pooled_covariance(direct.sum(axis=0), moments.counts, 0)
-    G = problem.X.T @ by_row + moments.means.T @ by_mean
-    G += 2 * moments.scatters.pull_back(scatters, products, by_scatter)
-    return error, solve_triangular(R, (G - A @ (A.T @ G)).T, check_finite=False).T
+    # With nothing to add, the decoder's own functions just multiply by a_c and by 1 / (N - C).
+    own = class_covariances(by_covariance, counts, np.zeros_like(pooled), shrinkage)
+    shared = shrinkage * pooled_covariance(own.sum(axis=0), counts, alpha=0)
+    gradient = (by_row.T @ problem.X).T + moments.means.T @ by_mean
+    gradient += 2 * moments.scatters.pull_back(projected, products, own + shared)
+    gradient += 2 * ridge * A @ shared
+    return error, gradient

@@ -44,8 +44,8 @@ def priority_sample(weights: Array, keys: Array, max_samples: int) -> Sample:
     kept = kept[np.argsort(keys[kept], kind="stable")]
     return Sample(kept, np.maximum(weights[kept], threshold))
 
-# %% ../../nbs/together/06_sample.ipynb #e703ee83
-N_FOLDS = 5
+# %% ../../nbs/together/06_sample.ipynb #cb90bf1a
+N_FOLDS = 4
 ENOUGH_HELD_OUT = 400
 
 
@@ -57,7 +57,8 @@ def deal_folds(X: Matrix, labels: Array, class_sizes: Array) -> list[Array]:
     "For each fold in use, a mask of the rows that it holds out. Dense rows must be centred."
     centre = np.asarray(X.mean(axis=0)).ravel()
     distances = row_norms(X, squared=True) - 2 * (X @ centre)  # squared, less a constant
-    class_order = np.bincount(labels, distances)  # by their rows, so that their names do not matter
+    # Classes are ordered by their rows, so that their names do not matter.
+    class_order = np.bincount(labels, distances) / np.maximum(np.bincount(labels), 1)
     line = np.lexsort((distances, labels, class_order[labels]))
     folds = np.where(class_sizes[labels] > 1, np.argsort(line) % N_FOLDS, -1)
     return [folds == k for k in np.unique(folds[folds >= 0])[: count_folds(len(labels))]]

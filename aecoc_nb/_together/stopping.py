@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'SAME_ERROR', 'START_TOL', 'FOLD_START_TOL', 'Step', 'should_stop',
-           'best_step', 'validate', 'AnnealingSettings', 'training_step', 'follow_path', 'check_annealing_memory',
+__all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'SAME_ERROR', 'Step', 'should_stop', 'best_step', 'validate',
+           'AnnealingSettings', 'working_moments', 'training_step', 'follow_path', 'check_annealing_memory',
            'AnnealedFit', 'as_floats', 'anneal_subspace']
 
-# %% ../../nbs/together/05_stopping.ipynb #58b3ee77
+# %% ../../nbs/together/05_stopping.ipynb #246a071c
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -23,9 +23,11 @@ from .._adaptive.density import Density
 from .._adaptive.kernel_features import row_keys
 from .._adaptive.memory import moments_floats, solve_floats
 from .._adaptive.moments import Moments, Rows, class_moments
+from .._adaptive.problem import ROUNDING_RIDGE
+from .._adaptive.scatters import Scatters
 from .._adaptive.wide import is_wide, row_span
 from .._base.folds import fit_temperature
-from .._base.resources import blocks, check_memory, progress, stored_per_row
+from .._base.resources import SMALL_BLOCK, blocks, check_memory, progress, stored_per_row
 from .._base.types import Array, Matrix
 from .cooling import aecoc_start, cool
 from .expected_error import ErrorProblem
@@ -76,7 +78,7 @@ def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
         output_temperature=output_temperature,
     )
 
-# %% ../../nbs/together/05_stopping.ipynb #d48e82c9
+# %% ../../nbs/together/05_stopping.ipynb #f1f460c7
 class AnnealingSettings(NamedTuple):
     n_components: int
     alpha: float
@@ -87,8 +89,14 @@ class AnnealingSettings(NamedTuple):
     verbose: bool
 
 
-START_TOL = 1e-8  # as in AECOCClassifier
-FOLD_START_TOL = 1e-4  # a fold's start is only scored, which needs few digits
+def working_moments(rows: Rows) -> Moments:
+    "The rows' moments, with scatters that stay positive in any subspace despite rounding."
+    moments = class_moments(rows)
+    scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
+    if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the short classes
+        scatters = Scatters.of_matrices(scatters.dense())
+    scatters.matrices[:, diagonal, diagonal] *= 1 + ROUNDING_RIDGE
+    return moments.replace(scatters=scatters)
 
 
 def training_step(problem: ErrorProblem, A: Array, T: float) -> Step:
@@ -114,26 +122,24 @@ def follow_path(
     folds = deal_folds(X, labels, rows.sizes())
     temperatures = TEMPERATURES if folds and d < X.shape[1] else ()
 
-    def cooling(
-        moments: Moments, used: Array | slice, tol: float
-    ) -> tuple[ErrorProblem, Iterator[Array]]:
+    def cooling(moments: Moments, used: Array | slice) -> tuple[ErrorProblem, Iterator[Array]]:
         moments = moments.replace(means=moments.means - centre, scatters=moments.scatters.rooted())
         priors = moments.counts * factors / (moments.counts @ factors)
         weights = sample.weights[used] / sample.weights[used].sum()
         problem = ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
-        start = aecoc_start(moments, factors, d, alpha, tol)
+        start = aecoc_start(moments, factors, d, alpha)
         return problem, chain([start], cool(problem, start, temperatures))
 
     def held_out_scores(held: Array) -> Iterator[Array]:
         weights = rows.weights.copy()
         weights[sample.positions[held]] = 0
-        remaining = class_moments(rows._replace(weights=weights))
-        problem, projections = cooling(remaining, ~held, FOLD_START_TOL)
+        remaining = working_moments(rows._replace(weights=weights))
+        problem, projections = cooling(remaining, ~held)
         return (problem.decoder(A).scores(X[held] @ A) for A in projections)
 
     path, visited = [], []
     with progress(settings.verbose, "Cooling", total=1 + len(temperatures), unit="step") as bar:
-        problem, projections = cooling(moments, slice(None), START_TOL)
+        problem, projections = cooling(moments, slice(None))
         validations = [held_out_scores(held) for held in folds]
         for T, A, *scores in zip((np.inf, *temperatures), projections, *validations, strict=True):
             step = training_step(problem, A, T)
@@ -148,7 +154,7 @@ def follow_path(
                 break
     return path, visited
 
-# %% ../../nbs/together/05_stopping.ipynb #de307ddb
+# %% ../../nbs/together/05_stopping.ipynb #8cb16e66
 def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettings) -> None:
     sizes, d = rows.sizes(), settings.n_components
     n_rows, n_features, n_classes = int(sizes.sum()), rows.X.shape[1], len(sizes)
@@ -190,7 +196,7 @@ def anneal_subspace(rows: Rows, settings: AnnealingSettings) -> AnnealedFit:
     weights = rows.weights * settings.factors[rows.labels]
     sample = priority_sample(weights, keys, settings.max_samples)
     check_annealing_memory(rows, len(sample.positions), settings)
-    moments = class_moments(rows)
+    moments = working_moments(rows)
 
     distinct = np.flatnonzero(rows.weights)
     span = None
@@ -198,7 +204,7 @@ def anneal_subspace(rows: Rows, settings: AnnealingSettings) -> AnnealedFit:
         span = row_span(as_floats(rows.X[distinct]), settings.n_components)
         rows = Rows(span.coordinates, rows.classes, rows.labels[distinct], rows.weights[distinct])
         sample = sample._replace(positions=np.searchsorted(distinct, sample.positions))
-    path, visited = follow_path(rows, class_moments(rows) if span else moments, sample, settings)
+    path, visited = follow_path(rows, working_moments(rows) if span else moments, sample, settings)
 
     best = best_step(path)
     A = np.linalg.qr(span.lift(visited[best]))[0] if span else visited[best]
