@@ -7,11 +7,11 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'SAME_ERROR', 'Step', 'should_stop', 'best_step', 'validate',
-           'AnnealingSettings', 'working_moments', 'training_step', 'follow_path', 'check_annealing_memory',
-           'AnnealedFit', 'as_floats', 'anneal_subspace']
+           'AnnealingSettings', 'working_moments', 'training_scores', 'makes_errors', 'training_step', 'follow_path',
+           'check_annealing_memory', 'AnnealedFit', 'as_floats', 'anneal_subspace']
 
-# %% ../../nbs/together/05_stopping.ipynb #246a071c
-from collections.abc import Iterator
+# %% ../../nbs/together/05_stopping.ipynb #4d85f7ed
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,7 +27,14 @@ from .._adaptive.problem import ROUNDING_RIDGE
 from .._adaptive.scatters import Scatters
 from .._adaptive.wide import is_wide, row_span
 from .._base.folds import fit_temperature
-from .._base.resources import SMALL_BLOCK, blocks, check_memory, progress, stored_per_row
+from aecoc_nb._base.resources import (
+    BLOCK,
+    SMALL_BLOCK,
+    blocks,
+    check_memory,
+    progress,
+    stored_per_row,
+)
 from .._base.types import Array, Matrix
 from .cooling import aecoc_start, cool
 from .expected_error import ErrorProblem
@@ -78,7 +85,7 @@ def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
         output_temperature=output_temperature,
     )
 
-# %% ../../nbs/together/05_stopping.ipynb #f1f460c7
+# %% ../../nbs/together/05_stopping.ipynb #2619b8bf
 class AnnealingSettings(NamedTuple):
     n_components: int
     alpha: float
@@ -99,11 +106,21 @@ def working_moments(rows: Rows) -> Moments:
     return moments.replace(scatters=scatters)
 
 
-def training_step(problem: ErrorProblem, A: Array, T: float) -> Step:
+def training_scores(problem: ErrorProblem, A: Array) -> Iterator[tuple[slice, Array]]:
     decoder, Z = problem.decoder(A), problem.X @ A
+    for block in blocks(len(Z), len(problem.priors), SMALL_BLOCK):
+        yield block, decoder.scores(Z[block])
+
+
+def makes_errors(problem: ErrorProblem, A: Array) -> bool:
+    parts = training_scores(problem, A)
+    return any((scores.argmax(axis=1) != problem.labels[block]).any() for block, scores in parts)
+
+
+def training_step(problem: ErrorProblem, A: Array, T: float) -> Step:
     right = entropy = 0.0
-    for block in blocks(len(Z), len(problem.priors)):
-        p = softmax(decoder.scores(Z[block]) / T, axis=1)
+    for block, scores in training_scores(problem, A):
+        p = softmax(scores / T, axis=1)
         right += problem.weights[block] @ p[np.arange(len(p)), problem.labels[block]]
         entropy += problem.weights[block] @ entr(p).sum(axis=1)
     return Step(T, 1 - right, entropy)
@@ -120,27 +137,30 @@ def follow_path(
         centre = X.mean(axis=0)
         X -= centre
     folds = deal_folds(X, labels, rows.sizes())
-    temperatures = TEMPERATURES if folds and d < X.shape[1] else ()
 
-    def cooling(moments: Moments, used: Array | slice) -> tuple[ErrorProblem, Iterator[Array]]:
+    def set_up(moments: Moments, used: Array | slice) -> tuple[ErrorProblem, Array]:
+        "The problem on the `used` rows of the sample, and its start."
         moments = moments.replace(means=moments.means - centre, scatters=moments.scatters.rooted())
         priors = moments.counts * factors / (moments.counts @ factors)
         weights = sample.weights[used] / sample.weights[used].sum()
         problem = ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
-        start = aecoc_start(moments, factors, d, alpha)
-        return problem, chain([start], cool(problem, start, temperatures))
+        return problem, aecoc_start(moments, factors, d, alpha)
 
-    def held_out_scores(held: Array) -> Iterator[Array]:
+    def held_out_scores(held: Array, temperatures: Sequence[float]) -> Iterator[Array]:
+        "The scores of a fold's rows at its own model's start, and after each temperature."
         weights = rows.weights.copy()
         weights[sample.positions[held]] = 0
-        remaining = working_moments(rows._replace(weights=weights))
-        problem, projections = cooling(remaining, ~held)
-        return (problem.decoder(A).scores(X[held] @ A) for A in projections)
+        problem, start = set_up(working_moments(rows._replace(weights=weights)), ~held)
+        for A in chain([start], cool(problem, start, temperatures)):
+            yield problem.decoder(A).scores(X[held] @ A)
 
     path, visited = [], []
-    with progress(settings.verbose, "Cooling", total=1 + len(temperatures), unit="step") as bar:
-        problem, projections = cooling(moments, slice(None))
-        validations = [held_out_scores(held) for held in folds]
+    with progress(settings.verbose, "Cooling", unit="step") as bar:
+        problem, start = set_up(moments, slice(None))
+        can_improve = d < X.shape[1] and makes_errors(problem, start)
+        temperatures = TEMPERATURES if folds and can_improve else ()
+        projections = chain([start], cool(problem, start, temperatures))
+        validations = [held_out_scores(held, temperatures) for held in folds]
         for T, A, *scores in zip((np.inf, *temperatures), projections, *validations, strict=True):
             step = training_step(problem, A, T)
             if folds:
@@ -150,11 +170,10 @@ def follow_path(
             visited.append(A)
             bar.update()
             if should_stop(path):
-                bar.total = bar.n
                 break
     return path, visited
 
-# %% ../../nbs/together/05_stopping.ipynb #8cb16e66
+# %% ../../nbs/together/05_stopping.ipynb #5d2ddb32
 def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettings) -> None:
     sizes, d = rows.sizes(), settings.n_components
     n_rows, n_features, n_classes = int(sizes.sum()), rows.X.shape[1], len(sizes)
@@ -173,9 +192,9 @@ def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettin
     floats += (
         n_sampled * (3 * d + 2 * n_classes) + 30 * width * d
     )  # the scores, and L-BFGS's history
-    floats += 8 * rows.X.shape[0]  # the keys, the weights and their order
+    floats += 8 * rows.X.shape[0] + BLOCK  # the keys, the weights and their order; one block
     what = f"Annealing {n_classes:,} classes of {n_features:,} features on {n_sampled:,} rows"
-    fix = "Lower max_samples, reduce the features with TruncatedSVD, merge rare classes"
+    fix = "Use a lower max_samples, fewer features or fewer classes"
     check_memory(8 * floats + n_classes * n_pairs, settings.max_memory_gb, what, fix)
 
 
