@@ -607,7 +607,7 @@ class ConvergenceDisplay(_Display):
         ax.set(xlabel="Iteration", ylabel="Objective")
         return self
 
-# %% ../nbs/workflow/01_plots.ipynb #640ed1ac
+# %% ../nbs/workflow/01_plots.ipynb #842c00a4
 class CoolingPathDisplay(_Display):
     """Entropy, validation loss and free energy as an annealed model cools.
 
@@ -615,7 +615,7 @@ class CoolingPathDisplay(_Display):
     ----------
     path : dict of array-like
         Arrays of equal length under `"temperature"`, `"entropy"`, `"free_energy"` and, optionally,
-        `"validation_loss"`.
+        `"validation_loss"`. `"expected_error"` and `"validation_error"` may replace the free energy.
     temperature : float, default=None
         The temperature at which the model predicts, to be marked.
 
@@ -626,7 +626,7 @@ class CoolingPathDisplay(_Display):
     figure_ : matplotlib Figure
         The figure that holds `ax_`.
     energy_ax_ : matplotlib Axes
-        The axes on the right, which hold the free energy.
+        The axes on the right, which hold the free energy or the errors.
     lines_ : dict of Line2D
         The curves, under their keys in `path`.
 
@@ -684,6 +684,8 @@ class CoolingPathDisplay(_Display):
             ("entropy", ax, "o-", "Entropy"),
             ("validation_loss", ax, "s-", "Validation loss"),
             ("free_energy", self.energy_ax_, "^--", "Free energy (right)"),
+            ("expected_error", self.energy_ax_, "^--", "Expected error (right)"),
+            ("validation_error", self.energy_ax_, "v--", "Validation error (right)"),
         ]
         for (key, axes, line, label), colour in zip(curves, _COLOURS, strict=False):
             if np.isfinite(self.path.get(key, np.nan)).any():
@@ -695,7 +697,13 @@ class CoolingPathDisplay(_Display):
             keys.append(ax.axvline(self.temperature, color="0.3", linestyle=":", label=label))
         ax.set(xscale="log", xlabel="Temperature", ylabel="Nats")
         ax.xaxis.set_inverted(True)
-        self.energy_ax_.set_ylabel("Free energy")
+        self.energy_ax_.set_ylabel("Error" if "expected_error" in self.path else "Free energy")
         layout: _Style = {"bbox_to_anchor": (0.5, 1), "frameon": False, "fontsize": "small"}
-        ax.legend(handles=keys, loc="lower center", ncols=4, columnspacing=1, **layout)
+        ax.legend(
+            handles=keys,
+            loc="lower center",
+            ncols=4 if len(keys) <= 4 else 3,
+            columnspacing=1,
+            **layout,
+        )
         return self

@@ -1,24 +1,46 @@
 """Accuracy of 15 nearest neighbours in a 2-D projection, on the twelve sets of 4 to 26 classes.
 
-The folds and scaling are those of `accuracy`.
+The folds and scaling are those of `accuracy`. NCA's cost grows with the square of the rows, so it
+learns from at most 2,000 of them, and annealed AECOC is fitted to those same rows as well as to all.
+The neighbours always come from all the training rows. Times are the mean CPU seconds of a fit, on
+one thread.
 """
 
-import pandas as pd
+from time import process_time
 
-from aecoc_nb._study.experiments import project_and_vote
+import numpy as np
+import pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
+
+from aecoc_nb._study.models import make_estimator
 from aecoc_nb.datasets import list_datasets
-from benchmarks.common import load, mean_scores
+from benchmarks.common import folds, load
 
 SETS = list(list_datasets().query("4 <= classes <= 26").index)
+NCA_ROWS = 2000
+METHODS = {  # each one's key in the registry, and the most rows that it learns from
+    "AECOC": ("aecoc", None),
+    "LDA": ("lda", None),
+    "annealed AECOC": ("annealed-aecoc", None),
+    "annealed AECOC, NCA's rows": ("annealed-aecoc", NCA_ROWS),
+    "NCA": ("nca", NCA_ROWS),
+}
 
 
 def measure(name: str) -> pd.DataFrame:
-    X, y = load(name)
     rows = []
-    for method in ("AECOC", "LDA"):
-        scores = mean_scores(project_and_vote(method, d=2, n_neighbors=15, seed=None), X, y)
-        rows.append({"dataset": name, "model": method, "accuracy": scores["accuracy"]})
-    return pd.DataFrame(rows)
+    for X, y, X_test, y_test in folds(*load(name)):
+        shuffled = np.random.default_rng(0).permutation(len(y))
+        for method, (key, most_rows) in METHODS.items():
+            used = np.sort(shuffled[:most_rows])
+            projection = make_estimator(key, seed=0, n_components=2)
+            started = process_time()
+            projection.fit(X[used], y[used])
+            seconds = process_time() - started
+            vote = KNeighborsClassifier(15).fit(projection.transform(X), y)
+            rows.append((name, method, vote.score(projection.transform(X_test), y_test), seconds))
+    table = pd.DataFrame(rows, columns=["dataset", "model", "accuracy", "seconds"])
+    return table.groupby(["dataset", "model"], sort=False, as_index=False).mean()
 
 
 def run() -> pd.DataFrame:

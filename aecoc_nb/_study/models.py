@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MODELS', 'FoldsWithEveryClass', 'Model', 'make_estimator']
 
-# %% ../../nbs/study/06_models.ipynb #43fbd7a3
+# %% ../../nbs/study/06_models.ipynb #a7f1507a
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from .autoencoder import StackedAutoencoder
 from .cross_validation import Scaling
 from .mtrl import MultiTaskClassifier
 from ..aecoc import AECOCClassifier
+from ..annealed_aecoc import AnnealedAECOCClassifier
 from ..annealing import AnnealedLinearClassifier
 from ..baselines import LocalityPreservingProjection, MarginalFisherAnalysis
 from ..ecoc import ECOCClassifier
@@ -33,7 +34,7 @@ from ..kernel import KernelAECOCClassifier
 from ..prototypes import AnnealedPrototypeClassifier
 from ..selection import AECOCClassifierCV
 
-# %% ../../nbs/study/06_models.ipynb #bc8d667a
+# %% ../../nbs/study/06_models.ipynb #4421b83d
 class FoldsWithEveryClass:
     "Five stratified folds. A class of one row stays in training, even in the fold that scores it."
 
@@ -62,6 +63,7 @@ MODELS = {
     "ovo-ridge": Model(OneVsOneClassifier(RidgeClassifier()), "One-vs-one ridge"),
     "aecoc-cv": Model(AECOCClassifierCV(), "AECOC, tuned"),
     "kernel": Model(KernelAECOCClassifier(), "Kernel AECOC"),
+    "annealed-aecoc": Model(AnnealedAECOCClassifier(), "Annealed AECOC"),
     "ecoc": Model(ECOCClassifier(), "ECOC of ridges"),
     "svc": Model(SVC()),
     "svc-calibrated": Model(

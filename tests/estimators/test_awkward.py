@@ -1,4 +1,4 @@
-"""Awkward and bad input, for all six estimators."""
+"""Awkward and bad input, for every estimator."""
 
 import numpy as np
 import pandas as pd

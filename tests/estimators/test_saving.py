@@ -14,6 +14,7 @@ import pytest
 import skops.io
 from examples import ESTIMATORS, blobs
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import Version
 from save_models import saved_rows
 from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
@@ -21,6 +22,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from aecoc_nb import AECOCClassifier
 
 RELEASED = sorted((Path(__file__).parents[1] / "saved_models").glob("*/*.[sp]*"))
+ADDED_AFTER = {"AnnealedAECOCClassifier": "0.1.0"}  # the last release without each estimator
 PREDICT_FROM_FILES = """
 import pathlib, pickle, sys
 import joblib, numpy, pandas, skops.io
@@ -55,10 +57,11 @@ def test_round_trips_in_another_process(tmp_path):
             assert_allclose(output, model.predict_proba(X), rtol=1e-10)
 
 
-def test_every_estimator_has_a_released_model():
-    assert {type(estimator).__name__ for estimator in ESTIMATORS} <= {
-        path.stem for path in RELEASED
-    }
+@pytest.mark.parametrize("release", sorted({path.parent.name for path in RELEASED}))
+def test_every_estimator_of_a_release_has_a_saved_model(release):
+    later = {name for name, last in ADDED_AFTER.items() if Version(release) <= Version(last)}
+    saved = {path.stem for path in RELEASED if path.parent.name == release}
+    assert {type(estimator).__name__ for estimator in ESTIMATORS} - later <= saved
 
 
 def load(path):
