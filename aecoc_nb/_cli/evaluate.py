@@ -27,9 +27,9 @@ from .._study.cross_validation import Fold, Scaling, score_fold, shuffled_splits
 from .._study.models import MODELS, make_estimator
 from ..tables import TableEncoder
 
-# %% ../../nbs/workflow/07_evaluate.ipynb #d00c857c
+# %% ../../nbs/workflow/07_evaluate.ipynb #a8f6e67b
 MAX_CLASSES_IN_PAIRS = 300  # 44,850 pairs
-SLOW_WITH_MANY_CLASSES = ("annealed", "prototypes", "ovo-ridge", "ecoc")
+SLOW_WITH_MANY_CLASSES = ("annealed", "prototypes", "annealed-aecoc", "ovo-ridge", "ecoc")
 INNER_FOLDS = 5
 
 

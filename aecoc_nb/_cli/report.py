@@ -228,8 +228,8 @@ def confusion_png(table: Table, result: Result) -> bytes:
             ax.text(guess, true, count, ha="center", va="center", size="small", color=ink)
     return png_bytes(figure)
 
-# %% ../../nbs/workflow/08_report.ipynb #62fc178c
-PICTURE_MODELS = ["aecoc", "kernel"]  # any registered model that has n_components and transform
+# %% ../../nbs/workflow/08_report.ipynb #4c154b41
+PICTURE_MODELS = ["aecoc", "annealed-aecoc", "kernel"]  # they have n_components and transform
 MAX_POINTS = 5_000  # more would only cover one another
 
 

@@ -208,6 +208,14 @@ def subjects():
     return pd.DataFrame(rows).add_prefix("x").assign(target=subject % 3, subject=subject)
 
 
+def test_each_model_draws_a_picture_of_its_own(aecoc):
+    pictures = set()
+    for key in report.PICTURE_MODELS:
+        aecoc(f"evaluate t.csv --models lda --picture {key}", subjects())
+        pictures.add((OUT / "projection.png").read_bytes())
+    assert len(pictures) == len(report.PICTURE_MODELS)
+
+
 def test_groups_are_held_out_whole(aecoc):
     aecoc("evaluate t.csv --models lda --drop subject", subjects())
     assert results().loc["LDA", "accuracy"] > 0.9
