@@ -82,7 +82,7 @@ def test_no_cliff_past_64_features():
     ],
     ids=str,
 )
-def test_the_adaptive_code_is_short_connected_and_as_accurate(model):
+def test_the_adaptive_code_is_short_and_connected(model):
     X, y = blobs(n_rows=2400, n_features=12, n_classes=40)
     train, test = (X[:800], y[:800]), (X[800:], y[800:])
     with patch("aecoc_nb._codes.code_classifier.make_code", side_effect=AssertionError):
@@ -91,8 +91,21 @@ def test_the_adaptive_code_is_short_connected_and_as_accurate(model):
     assert code.shape[1] < 780 / 2
     assert connected_components(np.abs(code) @ np.abs(code).T)[0] == 1
     assert_array_equal(model.predict(test[0]), model.predict_proba(test[0]).argmax(axis=1))
-    whole = clone(model).set_params(code="one_vs_one").fit(*train)
-    assert model.score(*test) > whole.score(*test) - 0.025
+    assert model.score(*test) > 0.3  # guessing scores 0.025
+
+
+@pytest.mark.parametrize("decoder", ["coupling", "density"])
+def test_the_adaptive_code_is_nearly_as_accurate_on_average(decoder):
+    """No direction is better than another here, so one draw can differ by three points."""
+    gaps = []
+    for seed in range(5):
+        X, y = blobs(seed, n_rows=2400, n_features=12, n_classes=40)
+        short, whole = (
+            AECOCClassifier(4, code=code, decoder=decoder).fit(X[:800], y[:800])
+            for code in ("adaptive", "one_vs_one")
+        )
+        gaps.append(short.score(X[800:], y[800:]) - whole.score(X[800:], y[800:]))
+    assert np.mean(gaps) > -0.02
 
 
 def test_an_adaptive_stream_with_classes_still_to_come():

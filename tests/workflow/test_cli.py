@@ -21,6 +21,7 @@ from aecoc_nb._cli.evaluate import Settings, set_up
 from aecoc_nb._cli.files import ReadOptions
 from aecoc_nb._cli.labelled import make_table
 from aecoc_nb._cli.main import DEFAULT_MODELS, OFFERED
+from aecoc_nb._cli.report import PICTURE_MODELS
 from aecoc_nb._study.models import MODELS, Model
 
 IRIS = load_iris(as_frame=True).frame
@@ -210,10 +211,10 @@ def subjects():
 
 def test_each_model_draws_a_picture_of_its_own(aecoc):
     pictures = set()
-    for key in report.PICTURE_MODELS:
+    for key in PICTURE_MODELS:
         aecoc(f"evaluate t.csv --models lda --picture {key}", subjects())
         pictures.add((OUT / "projection.png").read_bytes())
-    assert len(pictures) == len(report.PICTURE_MODELS)
+    assert len(pictures) == len(PICTURE_MODELS)
 
 
 def test_groups_are_held_out_whole(aecoc):
