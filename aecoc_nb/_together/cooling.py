@@ -25,15 +25,17 @@ from .._base.types import Array
 from .._codes.coding import one_vs_one
 from .expected_error import ErrorProblem, expected_error
 
-# %% ../../nbs/together/03_cooling.ipynb #f6b10b4f
+# %% ../../nbs/together/03_cooling.ipynb #7b1be967
 START_TOL = 1e-4  # cooling moves on from here, so a few digits are enough
 
 
-def aecoc_start(moments: Moments, factors: Array, d: int, alpha: float) -> Array:
-    "An orthonormal D × d matrix. `factors` are the class weights."
+def aecoc_start(
+    moments: Moments, factors: Array, d: int, alpha: float, quick: bool = False
+) -> Array:
+    "An orthonormal D × d matrix. `factors` are the class weights. A `quick` search tries one start."
     code = one_vs_one(len(factors))
     n_learned = min(d, code.shape[1])
-    search = SearchSettings(n_init=2 if d <= 4 else 1, tol=START_TOL)
+    search = SearchSettings(n_init=2 if d <= 4 and not quick else 1, tol=START_TOL)
     settings = Settings(n_learned, np.array(alpha, dtype=float), 0.0, factors, Penalty(), search)
     A = solve(moments, code, settings).components.T
     if n_learned == d:

@@ -44,13 +44,13 @@ def priority_sample(weights: Array, keys: Array, max_samples: int) -> Sample:
     kept = kept[np.argsort(keys[kept], kind="stable")]
     return Sample(kept, np.maximum(weights[kept], threshold))
 
-# %% ../../nbs/together/06_sample.ipynb #cb90bf1a
+# %% ../../nbs/together/06_sample.ipynb #1fe3710e
 N_FOLDS = 4
 ENOUGH_HELD_OUT = 400
 
 
 def count_folds(n_rows: int) -> int:
-    return min(N_FOLDS, int(np.ceil(N_FOLDS * ENOUGH_HELD_OUT / n_rows)))
+    return int(np.clip(round(N_FOLDS * ENOUGH_HELD_OUT / n_rows), 1, N_FOLDS))
 
 
 def deal_folds(X: Matrix, labels: Array, class_sizes: Array) -> list[Array]:

@@ -85,7 +85,7 @@ def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
         output_temperature=output_temperature,
     )
 
-# %% ../../nbs/together/05_stopping.ipynb #2619b8bf
+# %% ../../nbs/together/05_stopping.ipynb #8c8883a2
 class AnnealingSettings(NamedTuple):
     n_components: int
     alpha: float
@@ -138,25 +138,25 @@ def follow_path(
         X -= centre
     folds = deal_folds(X, labels, rows.sizes())
 
-    def set_up(moments: Moments, used: Array | slice) -> tuple[ErrorProblem, Array]:
+    def set_up(moments: Moments, used: Array | slice, quick: bool) -> tuple[ErrorProblem, Array]:
         "The problem on the `used` rows of the sample, and its start."
         moments = moments.replace(means=moments.means - centre, scatters=moments.scatters.rooted())
         priors = moments.counts * factors / (moments.counts @ factors)
         weights = sample.weights[used] / sample.weights[used].sum()
         problem = ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
-        return problem, aecoc_start(moments, factors, d, alpha)
+        return problem, aecoc_start(moments, factors, d, alpha, quick)
 
     def held_out_scores(held: Array, temperatures: Sequence[float]) -> Iterator[Array]:
         "The scores of a fold's rows at its own model's start, and after each temperature."
         weights = rows.weights.copy()
         weights[sample.positions[held]] = 0
-        problem, start = set_up(working_moments(rows._replace(weights=weights)), ~held)
+        problem, start = set_up(working_moments(rows._replace(weights=weights)), ~held, quick=True)
         for A in chain([start], cool(problem, start, temperatures)):
             yield problem.decoder(A).scores(X[held] @ A)
 
     path, visited = [], []
     with progress(settings.verbose, "Cooling", unit="step") as bar:
-        problem, start = set_up(moments, slice(None))
+        problem, start = set_up(moments, slice(None), quick=False)
         can_improve = d < X.shape[1] and makes_errors(problem, start)
         temperatures = TEMPERATURES if folds and can_improve else ()
         projections = chain([start], cool(problem, start, temperatures))
