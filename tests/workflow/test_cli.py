@@ -125,7 +125,7 @@ def test_labels_stay_text(aecoc):
         ("t.csv --folds 51", "--folds 50"),
         ("t.csv --seed 99999999999", "--seed"),
         ("t.csv --models forest", "choose from density"),
-        ("t.csv --models pca", "kernel, ecoc, or all"),
+        ("t.csv --models pca", "annealed-aecoc, ecoc, or all"),
         ("t.csv --sep ab", "--sep"),
         ("t.csv --sep ';'", "one column"),
         ("t.csv --encoding klingon", "--encoding"),
