@@ -14,7 +14,7 @@ from typing import Any, Self, dataclass_transform
 
 from scipy import sparse
 
-# %% ../../nbs/base/05_saved_state.ipynb #99d5e4d9
+# %% ../../nbs/base/05_saved_state.ipynb #f9dc065a
 RECORDS: dict[str, type[Record]] = {}
 TAG = "__record__"
 
@@ -24,7 +24,10 @@ class Record:
     "A subclass is a frozen dataclass that can be saved. Its name is part of the file format."
 
     def __init_subclass__(cls) -> None:
-        RECORDS[cls.__name__] = dataclass(cls, frozen=True, eq=False)
+        dataclass(cls, frozen=True, eq=False)
+        # A notebook defines its page's records again, which must not displace the package's.
+        if cls.__module__.startswith("aecoc_nb.") or cls.__name__ not in RECORDS:
+            RECORDS[cls.__name__] = cls
 
     def replace(self, **changes: object) -> Self:
         "A copy with some fields changed."
@@ -36,7 +39,7 @@ def to_plain(value: Any) -> Any:
     if isinstance(value, sparse.csr_array):  # skops knows only SciPy's older sparse matrices
         parts = (value.data, value.indices, value.indptr)
         return {TAG: "csr_array", "parts": parts, "shape": value.shape}
-    if type(value) not in RECORDS.values():
+    if not isinstance(value, Record):
         return value
     names = [field.name for field in fields(value) if field.init]
     return {TAG: type(value).__name__} | {name: to_plain(getattr(value, name)) for name in names}

@@ -15,6 +15,7 @@ from sklearn.utils import estimator_html_repr
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, KernelAECOCClassifier
 from aecoc_nb._adaptive.solve import solve
+from aecoc_nb._base.saved_state import Record
 
 X, y = blobs(n_rows=240, n_features=6, n_classes=12)
 
@@ -105,3 +106,12 @@ def test_warnings_point_at_the_callers_line(work):
     with pytest.warns(ConvergenceWarning) as caught:
         work()
     assert [(w.filename, w.lineno) for w in caught] == [(__file__, work.__code__.co_firstlineno)]
+
+
+def test_saving_after_a_notebook_has_defined_a_record_again():
+    class Solution(Record):
+        other: int
+
+    X, y = blobs()
+    model = AECOCClassifier().fit(X, y)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
