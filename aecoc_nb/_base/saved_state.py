@@ -14,7 +14,7 @@ from typing import Any, Self, dataclass_transform
 
 from scipy import sparse
 
-# %% ../../nbs/base/05_saved_state.ipynb #f9dc065a
+# %% ../../nbs/base/05_saved_state.ipynb #36d49736
 RECORDS: dict[str, type[Record]] = {}
 TAG = "__record__"
 
@@ -41,7 +41,7 @@ def to_plain(value: Any) -> Any:
         return {TAG: "csr_array", "parts": parts, "shape": value.shape}
     if not isinstance(value, Record):
         return value
-    names = [field.name for field in fields(value) if field.init]
+    names = [field.name for field in fields(value) if field.init]  # type: ignore[arg-type]
     return {TAG: type(value).__name__} | {name: to_plain(getattr(value, name)) for name in names}
 
 
