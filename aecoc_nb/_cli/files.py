@@ -379,14 +379,18 @@ def find_header(grid: pd.DataFrame, top: pd.DataFrame, options: ReadOptions) -> 
         check_header(top)
     return first_row_as_header(top, options)
 
-# %% ../../nbs/workflow/02_files.ipynb #08d4a6b6
+# %% ../../nbs/workflow/02_files.ipynb #acc0b315
 def find_known_header(
     grid: pd.DataFrame, top: pd.DataFrame, options: ReadOptions, known: Layout
 ) -> Header:
     if options.header or (options.header is None and known.has_header):
         features = {name.casefold() for name in known.features}
         matches = [len(features & {str(cell).casefold() for cell in row}) for row in top.to_numpy()]
-        return first_row_as_header(top.iloc[np.argmax(matches) :], options)
+        top = top.iloc[np.argmax(matches) :]
+        is_used = ~is_empty(
+            grid.loc[top.index[0] :, top.columns].to_numpy().T
+        )  # by more than a title
+        return first_row_as_header(top.loc[:, is_used], options)
     used = top.columns if grid.shape[1] > len(known.columns) else grid.columns
     unlabelled = [name for name in known.columns if name != known.target]
     for names in (known.columns, unlabelled):

@@ -192,7 +192,7 @@ def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
     numbers = to_numbers(column, options)
     return looks_like_id(numbers) if numbers.notna().all() else column.is_unique
 
-# %% ../../nbs/workflow/04_labelled.ipynb #17093667
+# %% ../../nbs/workflow/04_labelled.ipynb #ce0a1ec8
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     names = list(cells.columns)
     target, grouped_by, dropped = choose_columns(names, options)
@@ -220,7 +220,8 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
         notes += feature_notes(kind, values)
         if kind not in UNUSABLE:
             features[name] = values if kind == "numbers" else values.astype("category")
-        if kind in ("ids", "row numbers") or looks_like_id(values):
+        is_filled = (values != "").mean() > 0.9  # as a column of remarks seldom is
+        if (kind in ("ids", "row numbers") and is_filled) or looks_like_id(values):
             ids.append(name)
     frame = pd.DataFrame(features)
     if not any(frame[name].nunique() > 1 for name in frame):

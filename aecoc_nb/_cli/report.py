@@ -121,10 +121,10 @@ def missed_lines(table: Table, results: Sequence[Result], settings: Settings) ->
         lines.append("--class-weight balanced finds more of a small class, at a cost in accuracy.")
     return lines
 
-# %% ../../nbs/workflow/08_report.ipynb #c3b96693
+# %% ../../nbs/workflow/08_report.ipynb #a03f1978
 def as_text(cell: object) -> str:
     "A user's value or name, as a cell of a CSV file."
-    text = cell if isinstance(cell, str) else str(tidy(cell))
+    text = cell if isinstance(cell, str) else str(tidy(cell)).removesuffix(" 00:00:00")
     if not text.lstrip().startswith(("=", "+", "-", "@")):
         return text
     return text if re.fullmatch(r" *-\d+([.,]\d+)?([eE][-+]?\d+)? *", text) else f"'{text}"

@@ -145,6 +145,17 @@ def test_a_single_row_with_a_gap_and_an_unseen_category(aecoc):
         assert note in printed
 
 
+def test_a_workbook_with_a_title_beside_its_table(aecoc):
+    with pd.ExcelWriter("new.xlsx") as book:
+        pd.DataFrame({"Week 2": []}).to_excel(book, index=False)
+        NEW.assign(day=pd.Timestamp("2024-03-19")).to_excel(
+            book, index=False, startrow=2, startcol=1
+        )
+    aecoc("predict m.skops new.xlsx --out p.csv --keep day")
+    assert_predicts(NEW)
+    assert pd.read_csv("p.csv").iloc[0, :2].to_dict() == {"tag": "T1-000", "day": "2024-03-19"}
+
+
 def test_other_units_get_a_warning(aecoc):
     assert "Warning" not in aecoc(PREDICT)
     NEW.assign(mass=NEW["mass"] * 1000).to_csv("new.csv", index=False)
