@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['LIBRARIES', 'check_number', 'check_option', 'encode_labels', 'check_weights', 'class_factors', 'Targets',
-           'check_targets', 'count_rows', 'check_length', 'check_class_count', 'warn_caller']
+__all__ = ['MISSING_LABEL', 'LEAST_WEIGHT', 'MOST_WEIGHT', 'LIBRARIES', 'check_number', 'check_option', 'label_array',
+           'encode_labels', 'check_weight_scale', 'read_weights', 'check_weights', 'relative_weights', 'class_factors',
+           'Targets', 'check_targets', 'count_rows', 'check_length', 'check_class_count', 'warn_caller']
 
 # %% ../../nbs/base/02_inputs.ipynb #be81e771
 import inspect
@@ -47,16 +48,35 @@ def check_option(name: str, value: object, options: Collection[str]) -> None:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
-# %% ../../nbs/base/02_inputs.ipynb #02038b7d
-def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
-    "The sorted distinct labels, and each row's position among them."
+# %% ../../nbs/base/02_inputs.ipynb #dc241830
+MISSING_LABEL = "y contains NaN or a missing label. Drop those rows, or label them."
+
+
+def label_array(y: LabelsLike) -> Array:
+    "The labels as a vector, each with its own value."
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
-    labels, distinct = pd.factorize(column_or_1d(y, warn=True))
+    # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
+    labels = column_or_1d(np.asarray(y), warn=True)
+    # In a list of text, NumPy turns NaN into the word "nan".
+    was_converted = labels.dtype.kind in "US" and not isinstance(y, np.ndarray)
+    if was_converted and pd.isna(np.asarray(y, dtype=object)).any():
+        raise ValueError(MISSING_LABEL)
+    return labels
+
+
+def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
+    "The sorted distinct labels, and each row's position among them."
+    labels, distinct = pd.factorize(label_array(y))
     if labels.min(initial=0) < 0:
-        raise ValueError("y contains NaN or a missing label. Drop those rows, or label them.")
+        raise ValueError(MISSING_LABEL)
     if distinct.dtype == object:  # numbers held as objects become numbers
         distinct = pd.Series(distinct, dtype=object).infer_objects().to_numpy()
+    if distinct.dtype == object and not any(isinstance(name, str | bytes) for name in distinct):
+        raise ValueError(
+            f"Unknown label type: y holds {type(distinct[0]).__name__} objects, which scikit-learn "
+            "cannot score. Convert it with y.astype(str)."
+        )
     if distinct.dtype.kind == "f" and not np.isfinite(distinct).all():
         raise ValueError("y contains infinity. Drop those rows, or label them.")
     if distinct.dtype.kind == "f" and (distinct % 1).any():
@@ -67,8 +87,19 @@ def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
         raise ValueError("y mixes text with numbers. Convert it with y.astype(str).") from None
     return classes, position[labels]
 
-# %% ../../nbs/base/02_inputs.ipynb #d82be751
-def check_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
+# %% ../../nbs/base/02_inputs.ipynb #eadc2828
+LEAST_WEIGHT, MOST_WEIGHT = 1e-100, 1e100
+
+
+def check_weight_scale(name: str, largest: float) -> None:
+    if largest > MOST_WEIGHT or 0 < largest < LEAST_WEIGHT:
+        raise ValueError(
+            f"{name} is too {'large' if largest > 1 else 'small'} to compute with, at {largest:.0e}. "
+            "Rescale the weights to a mean of about 1, and use 0 to leave rows out."
+        )
+
+
+def read_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
     "One finite, non-negative weight a row."
     if sample_weight is None or isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
@@ -78,6 +109,19 @@ def check_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
     if weights.min() < 0:
         raise ValueError("sample_weight has negative values. Use 0 to leave a row out.")
     return weights
+
+
+def check_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
+    "The weights as given, if they are within range."
+    weights = read_weights(sample_weight, n_rows)
+    check_weight_scale("The largest sample_weight", weights.max())
+    return weights
+
+
+def relative_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
+    "The weights as fractions of the largest, for a model to which only their ratios matter."
+    weights = read_weights(sample_weight, n_rows)
+    return weights / (weights.max() or 1)
 
 
 def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> Array:
@@ -95,9 +139,10 @@ def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> A
         raise ValueError(f"class_weight names {unknown}, but the classes in y are {names}.")
     for name, factor in class_weight.items():
         check_number(f"class_weight[{name!r}]", factor)
+        check_weight_scale(f"class_weight[{name!r}]", factor)
     return np.array([class_weight.get(name, 1) for name in names], dtype=float)
 
-# %% ../../nbs/base/02_inputs.ipynb #2456bf8b
+# %% ../../nbs/base/02_inputs.ipynb #ea3aaf5b
 class Targets(NamedTuple):
     classes: Array  # (C,) sorted labels
     labels: Array  # (N,) positions in `classes`; arbitrary where the weight is 0
@@ -118,6 +163,7 @@ def check_targets(
         totals = totals * factors
     present = totals > 0
     check_class_count(classes[present])
+    check_weight_scale("A class's total sample_weight", min(totals[present].min(), 1))
     if not present.all():
         labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
     return Targets(classes[present], labels, weights)
