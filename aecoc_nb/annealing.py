@@ -25,7 +25,7 @@ from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import warn_caller
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
-# %% ../nbs/annealing/04_linear_classifier.ipynb #4372b991
+# %% ../nbs/annealing/04_linear_classifier.ipynb #657554e5
 class AnnealedLinearClassifier(ScoreClassifier):
     """A linear classifier fitted by cooling, which finds its own amount of regularisation.
 
@@ -150,7 +150,7 @@ class AnnealedLinearClassifier(ScoreClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), optional
-            How many rows each row stands for: a weight of 3 is three equal rows.
+            A weight of 3 is three equal rows. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
             Group labels for a `cv` that uses them, such as `GroupKFold`.
 

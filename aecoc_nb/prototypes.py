@@ -8,12 +8,13 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['AnnealedPrototypeClassifier']
 
-# %% ../nbs/annealing/06_prototypes.ipynb #a76c7e09
+# %% ../nbs/annealing/06_prototypes.ipynb #36964bc5
 from typing import Literal, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._annealed.free_energy import Loss
@@ -24,7 +25,7 @@ from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import check_number, warn_caller
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
-# %% ../nbs/annealing/06_prototypes.ipynb #da038650
+# %% ../nbs/annealing/06_prototypes.ipynb #68ec527e
 class AnnealedPrototypeClassifier(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier
 ):
@@ -56,9 +57,10 @@ class AnnealedPrototypeClassifier(
     class_weight : dict or "balanced", optional
         A weight for each label.
     max_iter : int, default=2000
-        The most L-BFGS steps in the final fit.
+        The most steps in the final fit.
     tol : float, default=1e-5
-        The final fit stops when a step lowers the free energy by less than this.
+        The final fit stops when four steps lower the free energy by less than `10 * tol` times
+        the largest of itself, the temperature and 1.
     max_memory_gb : float, default=4.0
         A fit that would need more working memory is refused.
     random_state : int or RandomState, optional
@@ -86,7 +88,7 @@ class AnnealedPrototypeClassifier(
         An entry for each cooling step: its "temperature", the "free_energy" of the anchor, and
         the "entropy" with which rows are shared among their class's prototypes.
     n_iter_ : int
-        The L-BFGS steps taken.
+        The steps taken in the final fit.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -150,7 +152,7 @@ class AnnealedPrototypeClassifier(
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), optional
-            How many rows each row stands for: a weight of 3 is three equal rows.
+            A weight of 3 is three equal rows. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
             Group labels for a `cv` that uses them, such as `GroupKFold`.
 
@@ -218,3 +220,9 @@ class AnnealedPrototypeClassifier(
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # No line separates the three blobs of scikit-learn's check as well as it asks.
+        tags.classifier_tags.poor_score = self.n_components == 1
+        return tags

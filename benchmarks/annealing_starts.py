@@ -47,8 +47,8 @@ def run() -> pd.DataFrame:
             Z_test = (X_test - start.mean) @ start.whitener
             for label, centres in starts.items():
                 stage = start.stages[-1]._replace(prototypes=np.array(centres))
-                prototypes, _, result = refine(start._replace(stages=[stage]), 1.0, settings)
+                prototypes, _, descent = refine(start._replace(stages=[stage]), 1.0, settings)
                 logits = prototype_logits(Z_test, prototypes, np.bincount(labels), 1.0)
                 predicted = logits.argmax(axis=1)
-                rows.append((name, seed, label, result.fun, np.mean(predicted == y_test)))
+                rows.append((name, seed, label, descent.value, np.mean(predicted == y_test)))
     return pd.DataFrame(rows, columns=["data", "fold", "start", "free_energy", "accuracy"])

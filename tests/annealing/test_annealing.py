@@ -80,6 +80,15 @@ def test_a_number_is_cooled_to_exactly():
     assert_allclose(model.decision_function(X), X @ model.coef_.T + model.intercept_)
 
 
+@pytest.mark.parametrize("units", [1e-30, 1e-3, 1e3, 1e30])
+def test_single_precision_steps_do_not_depend_on_the_units(units):
+    rows, labels = problem("many weights")
+    rows = np.c_[rows, rows[:, :20]]  # collinear, so that only the penalty curves some directions
+    plain = AnnealedLinearClassifier().fit(rows, labels)
+    other = AnnealedLinearClassifier().fit(units * rows, labels)
+    assert_allclose(other.predict_proba(units * rows), plain.predict_proba(rows), atol=1e-5)
+
+
 def test_auto_follows_the_scale_of_the_features():
     plain, large = (AnnealedLinearClassifier().fit(k * X, y) for k in (1, 1e4))
     assert_allclose(large.temperature_, 1e8 * plain.temperature_)
@@ -100,16 +109,15 @@ def test_validation_loss_of_given_folds_is_scikit_learns():
     assert_allclose(model.path_["validation_loss"].min(), expected, rtol=0.01)
 
 
-def test_groups_keep_copies_of_a_row_in_one_fold():
+def test_groups_keep_related_rows_in_one_fold():
     rows, labels = make_classification(60, 30, flip_y=0.3, random_state=0)
     groups = np.tile(np.arange(60), 10)
-    blind = AnnealedLinearClassifier().fit(rows[groups], labels[groups])
-    aware = AnnealedLinearClassifier(cv=GroupKFold()).fit(
-        rows[groups], labels[groups], groups=groups
-    )
+    rows = rows[groups] + 0.01 * np.random.default_rng(0).normal(size=(600, 30))
+    blind = AnnealedLinearClassifier().fit(rows, labels[groups])
+    aware = AnnealedLinearClassifier(cv=GroupKFold()).fit(rows, labels[groups], groups=groups)
     assert aware.temperature_ > 10 * blind.temperature_
     with pytest.raises(ValueError, match="GroupKFold"):
-        AnnealedLinearClassifier().fit(rows[groups], labels[groups], groups=groups)
+        AnnealedLinearClassifier().fit(rows, labels[groups], groups=groups)
 
 
 @pytest.mark.parametrize("options", [{}, {"margin": 1.0}], ids=["leave-one-out", "folds"])

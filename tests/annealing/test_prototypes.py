@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import load_wine, make_circles
+from sklearn.datasets import load_wine, make_circles, make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
@@ -66,6 +66,15 @@ def test_units_row_order_and_label_names_do_not_matter():
     plain = AnnealedPrototypeClassifier(temperature=1).fit(X, y)
     other = AnnealedPrototypeClassifier(temperature=1).fit((X * units)[order], 2 - y[order])
     assert_allclose(other.predict_proba(X * units)[:, ::-1], plain.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"n_components": 2}, {"temperature": 64}], ids=str)
+def test_a_long_descent_does_not_amplify_rounding(options):
+    rows, labels = make_classification(200, 8, n_informative=5, n_classes=6, random_state=0)
+    rounded = rows * (1 + 1e-15 * np.random.default_rng(0).normal(size=rows.shape))
+    first, second = (AnnealedPrototypeClassifier(**options).fit(r, labels) for r in (rows, rounded))
+    assert first.n_iter_ > 50 and first.temperature_ == second.temperature_
+    assert_allclose(first.predict_proba(rows), second.predict_proba(rows), atol=1e-8)
 
 
 def test_the_path_shows_the_split():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
-from aecoc_nb import AnnealedPrototypeClassifier
+from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
 from aecoc_nb._adaptive.moments import Rows, class_moments, merge
 
 
@@ -25,9 +25,6 @@ def problem(request):
 def probabilities(estimator, X, y, folds, rows, weights=None):
     """Folds follow their rows, so that the split is not what differs."""
     model = clone(estimator)
-    if isinstance(model, AnnealedPrototypeClassifier):
-        # Not convex: the default descent stops short, and "auto" can turn on a near-tie.
-        model.set_params(tol=1e-13, temperature=1)
     if "cv" in model.get_params():
         model.set_params(
             cv=[(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(3)]
@@ -36,9 +33,10 @@ def probabilities(estimator, X, y, folds, rows, weights=None):
 
 
 def assert_same(estimator, first, second, rounding=1e-10):
-    """Only the prototypes' descent ends short of rounding error, by about 4e-6."""
-    tolerance = 3e-5 if isinstance(estimator, AnnealedPrototypeClassifier) else rounding
-    assert_allclose(first, second, rtol=0, atol=tolerance)
+    """The prototypes' descent stops on a slope, so it can carry an error a little further."""
+    if isinstance(estimator, AnnealedPrototypeClassifier):
+        rounding *= 10
+    assert_allclose(first, second, rtol=0, atol=rounding)
 
 
 def test_row_order(estimator, problem):
@@ -81,6 +79,21 @@ def test_weights_are_repeats(estimator, problem, class_weight):
     estimator.set_params(class_weight=class_weight)
     repeated = probabilities(estimator, *(a.repeat(times, axis=0) for a in (X, y, folds)), X)
     assert_same(estimator, probabilities(estimator, X, y, folds, X, times), repeated)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("kind", [AnnealedLinearClassifier, AnnealedPrototypeClassifier])
+def test_annealed_models_with_their_own_folds(kind, seed):
+    """Every parameter is at its default, and all the changes are made at once."""
+    rng = np.random.default_rng(seed)
+    X, y = blobs(seed, rng.integers(50, 90), rng.integers(2, 7), rng.integers(2, 6))
+    times = rng.integers(4, size=len(y))
+    source = rng.permutation(np.repeat(np.arange(len(y)), times))
+    far = X + 1e3 * rng.normal(size=X.shape[1])
+    weighted = kind().fit(X, y, sample_weight=times / 7)
+    changed = kind().fit(far[source], -y[source])
+    assert changed.temperature_ == weighted.temperature_
+    assert_same(changed, changed.predict_proba(far)[:, ::-1], weighted.predict_proba(X))
 
 
 @settings(derandomize=True, deadline=None, max_examples=50, database=None)

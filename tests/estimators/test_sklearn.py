@@ -4,13 +4,20 @@ import pytest
 from examples import ESTIMATORS
 from sklearn.utils import estimator_checks
 
-from aecoc_nb import AECOCClassifier, AECOCClassifierCV
+from aecoc_nb import (
+    AECOCClassifier,
+    AECOCClassifierCV,
+    AnnealedLinearClassifier,
+    AnnealedPrototypeClassifier,
+)
 
 VARIANTS = [
     AECOCClassifier(trace_weight=1, decoder="loss_weighted", code="one_vs_all"),
     AECOCClassifier(decoder="density"),
     AECOCClassifier(code="adaptive", pooling=1),
     AECOCClassifierCV(alphas=1, poolings=0, cv=2, decoder="density"),
+    AnnealedLinearClassifier(penalty="l1", alpha=0.01, temperature=1),
+    AnnealedPrototypeClassifier(n_components=1, temperature=1),
 ]
 QUICK = [
     AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2) if isinstance(e, AECOCClassifierCV) else e
@@ -21,6 +28,11 @@ QUICK = [
 @estimator_checks.parametrize_with_checks(QUICK + VARIANTS)
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_weights_are_repeats_with_a_tuned_l1_penalty():
+    model = AnnealedLinearClassifier(penalty="l1")
+    estimator_checks.check_sample_weight_equivalence_on_sparse_data(type(model).__name__, model)
 
 
 def test_column_names(estimator):
