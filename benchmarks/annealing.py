@@ -6,7 +6,8 @@ fit, tuning included, averaged over the folds.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -22,20 +23,27 @@ def standardised_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
     return folds(X, np.unique(y, return_inverse=True)[1], "standard")
 
 
-def run() -> pd.DataFrame:
+def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd.DataFrame:
+    """Each model's means over the folds of each set, and its speed as a multiple of the peer's."""
     estimators = {
         "linear": make_estimator("annealed"),
         "prototypes": make_estimator("prototypes"),
         "logistic": LogisticRegressionCV(scoring="neg_log_loss"),
     }
     rows = []
-    for name in ALL_SETS:
-        for fold in standardised_folds(*load(name)):
-            for label, estimator in estimators.items():
-                # The peer warns of its iteration limit, of small classes and of future defaults.
-                with warnings.catch_warnings(action="ignore" if label == "logistic" else None):
-                    scores = score_fold(estimator, fold).scores
-                rows.append({"data": name, "model": label, **scores})
+    for name, parts in sets:
+        for fold, label in product(parts, models):
+            # The peer warns of its iteration limit, of small classes and of future defaults.
+            with warnings.catch_warnings(action="ignore" if label == "logistic" else None):
+                scores = score_fold(estimators[label], fold).scores
+            rows.append({"data": name, "model": label, **scores})
     table = pd.DataFrame(rows).rename(columns={"fit_seconds": "seconds"})
     groups = table.groupby(["data", "model"], sort=False, as_index=False)
-    return groups[["accuracy", "log_loss", "seconds"]].mean()
+    means = groups[["accuracy", "log_loss", "seconds"]].mean()
+    peer = means[means.model == "logistic"].set_index("data").seconds
+    return means.assign(times_faster=means.data.map(peer) / means.seconds)
+
+
+def run() -> pd.DataFrame:
+    sets = ((name, standardised_folds(*load(name))) for name in ALL_SETS)
+    return compare(["linear", "prototypes", "logistic"], sets)
