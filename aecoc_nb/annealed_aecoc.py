@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['AnnealedAECOCClassifier']
 
-# %% ../nbs/together/04_annealed_aecoc.ipynb #42efa361
+# %% ../nbs/together/04_annealed_aecoc.ipynb #9f43f8a3
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._adaptive.moments import Rows
 from ._base.classifier import ScoreClassifier, all_or_nothing
-from ._base.inputs import check_number, check_targets, check_weights
+from ._base.inputs import check_number, check_targets, check_weights, relative_weights
 from ._base.resources import blocks, stored_per_row
 from aecoc_nb._base.types import (
     Array,
@@ -31,7 +31,7 @@ from aecoc_nb._base.types import (
 )
 from ._together.stopping import AnnealingSettings, Step, anneal_subspace
 
-# %% ../nbs/together/04_annealed_aecoc.ipynb #2a6fc756
+# %% ../nbs/together/04_annealed_aecoc.ipynb #7654331a
 class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier):
     """A linear projection that is tuned, by annealing, to make few errors in few dimensions.
 
@@ -131,6 +131,7 @@ class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         check_number("max_samples", self.max_samples, 2, integer=True)
         checked = validate_data(self, X, accept_sparse="csr")
         n_rows, n_features = checked.shape
+        sample_weight = relative_weights(sample_weight, n_rows)
         classes, labels, combined = check_targets(y, n_rows, sample_weight, self.class_weight)
         weights = check_weights(sample_weight, n_rows) * (combined > 0)
         rng = check_random_state(0 if self.random_state is None else self.random_state)

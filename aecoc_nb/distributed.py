@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['fit_dask', 'predict_dask']
 
-# %% ../nbs/aecoc/22_distributed.ipynb #30b46e6c
+# %% ../nbs/aecoc/22_distributed.ipynb #a78ce473
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import TypeVar
@@ -29,7 +29,13 @@ from aecoc_nb._adaptive.moments import (
     merge,
 )
 from ._adaptive.subspace_classifier import Partitions, check_one_pass
-from ._base.inputs import check_length, check_option, check_weights, encode_labels
+from aecoc_nb._base.inputs import (
+    check_length,
+    check_option,
+    check_weights,
+    encode_labels,
+    label_array,
+)
 from ._base.resources import as_dense, check_memory, stored_per_row
 from ._base.types import Array, Matrix, WeightsLike
 from .aecoc import AECOCClassifier
@@ -45,7 +51,7 @@ except ImportError as error:
         "This needs Dask. In a clone of aecoc_nb, run: pip install '.[dask]'"
     ) from error
 
-# %% ../nbs/aecoc/22_distributed.ipynb #9beabc83
+# %% ../nbs/aecoc/22_distributed.ipynb #9be76243
 def _as_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | None:
     "Validated rows, or None for an empty partition."
     check_length(y, X.shape[0])
@@ -82,7 +88,7 @@ def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
     "The labels or weights, cut as X is."
     if isinstance(X, da.Array) and not np.isnan(X.shape[0]) and not hasattr(column, "divisions"):
         if not isinstance(column, da.Array):
-            values = np.asarray(column) if np.ndim(column) else np.full(len(X), column)
+            values = label_array(column) if np.ndim(column) else np.full(len(X), column)
             column = da.from_array(values, chunks=-1)
         check_length(column, X.shape[0])
         column = column.rechunk({0: X.chunks[0]})

@@ -164,7 +164,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #b941ebd9
+# %% ../nbs/aecoc/11_selection.ipynb #db08d3a8
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -428,6 +428,9 @@ class AECOCClassifierCV(SubspaceClassifier):
         "The values on each axis, in `Candidate`'s order, and a first guess on those to be searched."
         n_classes, n_features = moments.means.shape
         class_weight = moments.counts.mean()
+        class_rows = min(
+            class_weight, moments.scatters.sizes.mean()
+        )  # heavy rows are no more evidence
         variances = _within_variances(moments)
         usual = usual_dimension(n_features, n_classes)
         alphas = _RELATIVE_ALPHAS * class_weight * np.exp(np.log(variances).mean())
@@ -444,12 +447,14 @@ class AECOCClassifierCV(SubspaceClassifier):
             axes[3] = given
         elif self.decoder == "density":
             axes[3] = shrinkages.tolist()
-            guesses[3] = int(np.abs(np.log(shrinkages / (2 * usual + 5))).argmin())
+            guesses[3] = int(
+                np.abs(np.log(_RELATIVE_SHRINKAGES * class_rows / (2 * usual + 5))).argmin()
+            )
         if self.alphas is None:
-            guess = len(variances) / 3 / class_weight
+            guess = len(variances) / 3 / class_rows
             guesses[0] = int(np.abs(np.log(_RELATIVE_ALPHAS / guess)).argmin())
             if axes[1] == [*_POOLINGS]:
-                guesses[1] = 2 if class_weight < 3 * n_features else 0
+                guesses[1] = 2 if class_rows < 3 * n_features else 0
         if self.n_components is None:
             guesses[2] = dimensions.index(usual)
         return axes, guesses

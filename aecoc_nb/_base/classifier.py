@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['State', 'SAVED_FORMAT', 'TIED_SCORES', 'Method', 'ScoreClassifier', 'all_or_nothing']
 
-# %% ../../nbs/base/06_classifier.ipynb #6721dc43
+# %% ../../nbs/base/06_classifier.ipynb #405c6de0
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
@@ -17,12 +17,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .inputs import label_array
 from .saved_state import from_plain, to_plain
-from .types import Array, Matrix, MatrixLike
+from .types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
-# %% ../../nbs/base/06_classifier.ipynb #8d197fd0
+# %% ../../nbs/base/06_classifier.ipynb #772e93b9
 State = dict[str, Any]  # an estimator's attributes, by name
 SAVED_FORMAT = 2  # release 0.1.0 wrote format 1, and did not mark it
 TIED_SCORES = 1e-12
@@ -110,6 +112,29 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
             Columns are in the order of `classes_`.
         """
         return log_softmax(self._scores(X), axis=1)
+
+    def score(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> float:
+        """Compute the share of rows that are predicted correctly.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Rows with the features seen in `fit`.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The rows' weights in that share.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        labels = label_array(y)
+        predicted = self.predict(X)
+        if predicted.dtype == object:  # scikit-learn compares text, but not dates or intervals
+            labels, predicted = labels.astype(object).astype(str), predicted.astype(str)
+        return accuracy_score(labels, predicted, sample_weight=sample_weight)
 
     def __getstate__(self) -> State:
         state = super().__getstate__()

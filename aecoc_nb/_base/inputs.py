@@ -48,7 +48,7 @@ def check_option(name: str, value: object, options: Collection[str]) -> None:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
-# %% ../../nbs/base/02_inputs.ipynb #dc241830
+# %% ../../nbs/base/02_inputs.ipynb #22fda872
 MISSING_LABEL = "y contains NaN or a missing label. Drop those rows, or label them."
 
 
@@ -72,11 +72,6 @@ def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
         raise ValueError(MISSING_LABEL)
     if distinct.dtype == object:  # numbers held as objects become numbers
         distinct = pd.Series(distinct, dtype=object).infer_objects().to_numpy()
-    if distinct.dtype == object and not any(isinstance(name, str | bytes) for name in distinct):
-        raise ValueError(
-            f"Unknown label type: y holds {type(distinct[0]).__name__} objects, which scikit-learn "
-            "cannot score. Convert it with y.astype(str)."
-        )
     if distinct.dtype.kind == "f" and not np.isfinite(distinct).all():
         raise ValueError("y contains infinity. Drop those rows, or label them.")
     if distinct.dtype.kind == "f" and (distinct % 1).any():

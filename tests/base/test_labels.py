@@ -2,6 +2,7 @@
 
 import datetime
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -65,7 +66,6 @@ def test_nullable_labels_are_scored_exactly(estimator, y, dtype):
 REFUSED = {
     "NaN among text": ([*"aaaabbbbccc", np.nan], "missing label"),
     "NA among integers": (pd.Series([*T_LABELS[:-1], None], dtype="Int64"), "missing label"),
-    "intervals": (pd.Series(pd.cut(T_LABELS, 3)), r"Interval objects.*astype\(str\)"),
 }
 
 
@@ -76,14 +76,20 @@ def test_unusable_labels_are_refused(fit, y, cause):
         fit(y)
 
 
-def test_other_objects_are_refused_as_intervals_are():
-    with pytest.raises(ValueError, match="date objects"):
-        AECOCClassifier().fit(T, [datetime.date(2020, 1, 1 + k) for k in T_LABELS])
+OBJECTS = {
+    "intervals": pd.Series(pd.cut(T_LABELS, 3)),
+    "dates": pd.Series([datetime.date(2020, 1, 1 + k) for k in T_LABELS]),
+}
 
 
-def test_the_advice_for_intervals_works(estimator):
-    y = pd.cut(T_LABELS, 3).astype(str)
-    assert estimator.fit(T, y).score(T, y) == 1
+@each_fit
+@pytest.mark.parametrize("y", OBJECTS.values(), ids=OBJECTS)
+def test_other_objects_work_throughout(fit, y):
+    with dask.config.set({"dataframe.convert-string": False}):  # or Dask makes text of dates
+        model = fit(y)
+    assert model.predict(T).tolist() == y.tolist()
+    moved = y.iloc[np.roll(np.arange(12), 1)]
+    assert model.score(T, moved) == np.mean(np.asarray(moved) == np.asarray(y)) < 1
 
 
 def test_the_word_nan_is_a_label():
