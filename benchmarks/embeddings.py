@@ -44,7 +44,7 @@ def measure(models: dict[str, BaseEstimator], fold: Fold, **labels: object) -> I
         saved = model.compact() if hasattr(model, "compact") else model
         yield labels | {
             "model": name,
-            "accuracy": model.score(X_test, y_test),
+            "accuracy": np.mean(model.predict(X_test) == y_test),
             "log_loss": log_loss(y_test, model.predict_proba(X_test)),
             "seconds": time,
             "saved_mb": len(pickle.dumps(saved)) / 1e6,

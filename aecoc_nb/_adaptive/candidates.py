@@ -46,7 +46,7 @@ def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
             merged[other] = merge(merged[other], fold)
     return merged
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #93a005b1
+# %% ../../nbs/aecoc/21_candidates.ipynb #9b71582e
 RANKING_TOL = 1e-4  # a search this rough is enough to rank the candidates
 ROWS_FOR_TEMPERATURE = 5000
 LEAST_LOG_P = np.log(np.finfo(float).eps)  # where scikit-learn's log loss clips
@@ -136,10 +136,17 @@ class CrossValidation:
     def is_hopeless(self, candidate: Candidate, scores: list[float], leader: Trial) -> bool:
         n_left = len(self.folds) - len(scores)
         gain = np.nansum(scores - leader.scores[: len(scores)])
-        n_columns, d = len(leader.solutions[0].intercepts), candidate.n_components
-        if candidate.pooling < leader.candidate.pooling == 1 and step_is_slow(n_columns, d):
+        if self.costs_far_more(candidate, leader):
             return bool(n_left and gain < CLEAR_GAIN * leader.noise * len(scores))
         return bool(n_left and gain < -CATCHING_UP * leader.noise * np.sqrt(n_left))
+
+    def costs_far_more(self, candidate: Candidate, leader: Trial) -> bool:
+        "Whether the leader has the pooled closed form, and the candidate needs slow steps instead."
+        spanned_by_means = len(self.rows.classes) - 1
+        is_longer = candidate.n_components > max(leader.candidate.n_components, spanned_by_means)
+        loses_closed_form = leader.candidate.pooling == 1 and (candidate.pooling < 1 or is_longer)
+        n_columns = len(leader.solutions[0].intercepts)
+        return loses_closed_form and step_is_slow(n_columns, candidate.n_components)
 
     def solve_fold(self, candidate: Candidate, k: int, near: Trial | None) -> Solution:
         if near is not None and near.candidate._replace(shrinkage=candidate.shrinkage) == candidate:

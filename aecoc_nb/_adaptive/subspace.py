@@ -131,7 +131,7 @@ def other_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Arra
     while True:
         yield np.linalg.qr(rng.normal(size=(len(P), d)))[0]
 
-# %% ../../nbs/aecoc/15_subspace.ipynb #47e2f29f
+# %% ../../nbs/aecoc/15_subspace.ipynb #7669c89f
 class SearchSettings(Record):
     n_init: int = 1
     tol: float = 1e-8
@@ -186,8 +186,8 @@ def fit_subspace(
         return next(result for point, result in recent if point is B)
 
     n_classes, n_columns = problem.code.shape
-    if d >= n_classes and problem.pooling == 1:
-        warm_start = None  # the exact start is cheap, and it alone settles the unused directions
+    if d >= n_classes - 1 and problem.pooling == 1:
+        warm_start = None  # a new start is nearly the answer, and settles any unused directions
     if warm_start is None and has_exact_start(n_classes, n_columns, len(P), d):
         first, _ = exact_start(problem, P_inverse, d)
     else:
