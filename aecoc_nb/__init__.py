@@ -1,6 +1,6 @@
 """Adaptive error-correcting output codes and deterministic annealing for scikit-learn."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from ._codes.coding import code_report
 from ._codes.decoding import decode
