@@ -164,7 +164,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #db08d3a8
+# %% ../nbs/aecoc/11_selection.ipynb #09ace1b3
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -485,7 +485,7 @@ class AECOCClassifierCV(SubspaceClassifier):
             for d, pooling, alpha, shrinkage in product(ds, poolings, alphas, shrinkages):
                 start = (alpha, pooling, d, shrinkage)
                 first = run(start, last, must_keep_up=False)
-                last = first and climb(start, first, lengths, run)
+                last = first and climb(start, first, lengths, run, validation.patience(first))
         assert best is not None
         return results, best
 

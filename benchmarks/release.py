@@ -47,12 +47,12 @@ def measure(package_folder: Path, name: str, data: list[tuple]) -> list[float]:
 def cases() -> list[tuple[str, str, list[tuple]]]:
     gaussian = (*gaussian_classes(10_000, 64, 100), *gaussian_classes(20_000, 64, 100, seed=1))
     plants = [tuple(fold) for fold in folds(*load("plants_margin"))]
-    first_folds = [tuple(next(folds(*load(name), "standard"))) for name in ALL_SETS]
+    all_folds = [tuple(fold) for name in ALL_SETS for fold in folds(*load(name), "standard")]
     return [
         ("AECOCClassifierCV", "100 Gaussian classes, 10,000 × 64", [gaussian]),
         ("AECOCClassifierCV", "plants_margin, first fold", plants[:1]),
         ("KernelAECOCClassifier", "plants_margin, five folds", plants),
-        ("AnnealedPrototypeClassifier", "the 18 sets, first fold of each", first_folds),
+        ("AnnealedPrototypeClassifier", "the 18 sets, five folds each", all_folds),
     ]
 
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RANKING_TOL', 'ROWS_FOR_TEMPERATURE', 'LEAST_LOG_P', 'CATCHING_UP', 'CLEAR_GAIN', 'SolutionScorer', 'PATIENCE',
+__all__ = ['RANKING_TOL', 'ROWS_FOR_TEMPERATURE', 'LEAST_LOG_P', 'CATCHING_UP', 'PATIENCE', 'CLEAR_GAIN', 'SolutionScorer',
            'LEAST_GAIN', 'Position', 'training_moments', 'Candidate', 'Trial', 'ValidationFold', 'CrossValidation',
            'climb']
 
@@ -46,11 +46,12 @@ def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
             merged[other] = merge(merged[other], fold)
     return merged
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #9b71582e
+# %% ../../nbs/aecoc/21_candidates.ipynb #548a5a87
 RANKING_TOL = 1e-4  # a search this rough is enough to rank the candidates
 ROWS_FOR_TEMPERATURE = 5000
 LEAST_LOG_P = np.log(np.finfo(float).eps)  # where scikit-learn's log loss clips
 CATCHING_UP = 0.5  # two candidates' scores differ by less noise than either has alone
+PATIENCE = 2  # candidates in a row that may fail to beat the leader
 CLEAR_GAIN = 0.5  # in each fold, for a candidate that costs many times more than the leader
 
 
@@ -148,6 +149,10 @@ class CrossValidation:
         n_columns = len(leader.solutions[0].intercepts)
         return loses_closed_form and step_is_slow(n_columns, candidate.n_components)
 
+    def patience(self, first: Trial) -> int:
+        n_columns, d = first.solutions[0].learner_weights.shape
+        return 1 if step_is_slow(n_columns, d) else PATIENCE
+
     def solve_fold(self, candidate: Candidate, k: int, near: Trial | None) -> Solution:
         if near is not None and near.candidate._replace(shrinkage=candidate.shrinkage) == candidate:
             return near.solutions[k].with_density(shrinkage=candidate.shrinkage)
@@ -225,8 +230,7 @@ class CrossValidation:
         log_p = log_softmax(class_scores / temperature, axis=1)[rows, labels[rows]]
         return float(np.average(np.maximum(log_p, LEAST_LOG_P), weights=weights[rows]))
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #1aa79990
-PATIENCE = 2
+# %% ../../nbs/aecoc/21_candidates.ipynb #c8682615
 LEAST_GAIN = 0.2  # of the noise
 Position = tuple[int, ...]  # an index on each axis of the grid
 
@@ -236,6 +240,7 @@ def climb(
     first: Trial,
     lengths: dict[int, int],
     challenge: Callable[[Position, Trial], Trial | None],
+    patience: int = PATIENCE,
 ) -> Trial:
     "Search the axes in `lengths`, from the `first` trial at `start`. Returns the last leader."
     position, leader, tried = start, first, {start}
@@ -243,7 +248,7 @@ def climb(
         before = position
         for axis, step in product(lengths, (1, -1)):
             here, misses = position, 0
-            while misses < PATIENCE and 0 <= here[axis] + step < lengths[axis]:
+            while misses < patience and 0 <= here[axis] + step < lengths[axis]:
                 here = (*here[:axis], here[axis] + step, *here[axis + 1 :])
                 trial = None if here in tried else challenge(here, leader)
                 tried.add(here)

@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['SAMPLE_SIZE', 'BYTES_PER_PAIR', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows',
            'by_class', 'similarity_table', 'information_form', 'floating_search', 'grow_forest', 'confusion',
-           'ecoc_one']
+           'extend_code', 'ecoc_one']
 
 # %% ../../nbs/codes/05_learned_codes.ipynb #af8b0e47
 from collections.abc import Callable, Iterator
@@ -112,7 +112,7 @@ def grow_forest(sample: Sample, n_trees: int) -> Array:
         nodes += [part for sign in (-1, 1) if len(part := np.flatnonzero(column == sign)) > 1]
     return np.column_stack(list(columns.values()))
 
-# %% ../../nbs/codes/05_learned_codes.ipynb #2ad2e99c
+# %% ../../nbs/codes/05_learned_codes.ipynb #ee3dd296
 TOLERABLE_ERROR = 0.05
 
 
@@ -128,15 +128,14 @@ def confusion(code: Array, scores: Array, sample: Sample, held_out: Array) -> Ar
     return mistakes
 
 
-def ecoc_one(sample: Sample, rng: Rng) -> Array:
+def extend_code(code: Array, sample: Sample, rng: Rng, n_tries: int) -> Array:
     held_out = shuffled_ranks(sample.labels, rng) % 7 == 3  # never a class's first rows
-    code = grow_forest(sample, n_trees=1)
     scores = np.column_stack([sample.train(column[sample.labels] * ~held_out) for column in code.T])
     mistakes = confusion(code, scores, sample, held_out)
     untried = np.triu(np.ones(mistakes.shape, dtype=bool), k=1)
     for column in code.T[np.abs(code).sum(axis=0) == 2]:  # pairs that already have a column
         untried[tuple(np.flatnonzero(column))] = False
-    for _ in range(2 * len(code)):
+    for _ in range(n_tries):
         confused = (mistakes + mistakes.T) * untried
         if mistakes.sum() <= TOLERABLE_ERROR or not confused.any():
             break
@@ -150,6 +149,11 @@ def ecoc_one(sample: Sample, rng: Rng) -> Array:
         if new_mistakes.sum() < mistakes.sum():
             code, scores, mistakes = new_code, new_scores, new_mistakes
     return code
+
+
+def ecoc_one(sample: Sample, rng: Rng) -> Array:
+    tree = grow_forest(sample, n_trees=1)
+    return extend_code(tree, sample, rng, n_tries=2 * len(tree))
 
 
 LEARNED_CODES: dict[str, Callable[[Sample, Rng], Array]] = {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MODELS', 'FoldsWithEveryClass', 'Model', 'make_estimator']
 
-# %% ../../nbs/study/08_models.ipynb #a7f1507a
+# %% ../../nbs/study/08_models.ipynb #0e92ceb1
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ from .._base.types import Array, Split
 from .autoencoder import StackedAutoencoder
 from .cross_validation import Scaling
 from .mtrl import MultiTaskClassifier
+from .qda import RegularisedQDA
+from .variants import ShortECOCOne, UncentredLPP
 from ..aecoc import AECOCClassifier
 from ..annealed_aecoc import AnnealedAECOCClassifier
 from ..annealing import AnnealedLinearClassifier
@@ -34,7 +36,7 @@ from ..kernel import KernelAECOCClassifier
 from ..prototypes import AnnealedPrototypeClassifier
 from ..selection import AECOCClassifierCV
 
-# %% ../../nbs/study/08_models.ipynb #78c343b1
+# %% ../../nbs/study/08_models.ipynb #88440efd
 class FoldsWithEveryClass:
     "Five stratified folds. A class of one row stays in training, even in the fold that scores it."
 
@@ -70,12 +72,15 @@ MODELS = {
     "svc-calibrated": Model(
         CalibratedClassifierCV(SVC(), cv=FoldsWithEveryClass(), ensemble=False)
     ),
+    "qda": Model(RegularisedQDA()),
+    "short-ecoc-one": Model(ShortECOCOne()),
     "forest": Model(RandomForestClassifier()),
     "boosting": Model(HistGradientBoostingClassifier()),
     "mtrl": Model(MultiTaskClassifier()),
     "sdae": Model(StackedAutoencoder()),
     "pca": Model(PCA(svd_solver="full")),
     "lpp": Model(LocalityPreservingProjection()),
+    "uncentred-lpp": Model(UncentredLPP()),
     "mfa": Model(MarginalFisherAnalysis()),
     "nca": Model(NeighborhoodComponentsAnalysis()),
 }

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['LEVEL', 'ranks', 'friedman', 'critical_difference', 'outranks', 'alike_runs', 'draw_ranks']
 
-# %% ../../nbs/study/10_ranks.ipynb #c11ea135
+# %% ../../nbs/study/10_ranks.ipynb #5f26c44d
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -25,10 +27,11 @@ def friedman(scores: pd.DataFrame) -> tuple[float, float]:
     statistic = (k - 1) * n**2 * np.sum(departures.mean(axis=0) ** 2) / spread
     return float(statistic), float(chi2.sf(statistic, k - 1))
 
-# %% ../../nbs/study/10_ranks.ipynb #12a15015
+# %% ../../nbs/study/10_ranks.ipynb #acdf841b
 LEVEL = 0.05  # the paper's level of significance
 
 
+@cache
 def critical_difference(n_sets: int, n_methods: int) -> float:
     "The least gap in mean rank that the Nemenyi test calls significant."
     quantile = studentized_range.ppf(1 - LEVEL, n_methods, np.inf)

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['PACKAGE', 'DECIMALS', 'OPTIONAL_FILES', 'RANK_TEST', 'add_arguments', 'chosen_sets', 'processor', 'environment',
-           'code_key', 'read_result', 'run_and_save', 'run_trials', 'wrapped', 'data_notes', 'write_report',
-           'command_line', 'run']
+           'code_key', 'read_result', 'run_and_save', 'run_trials', 'wrapped', 'data_notes', 'claim_line',
+           'write_report', 'command_line', 'run']
 
-# %% ../../nbs/study/14_reproduce.ipynb #6761cf20
+# %% ../../nbs/study/14_reproduce.ipynb #9ae834a4
 import argparse
 import json
 import os
@@ -29,6 +29,7 @@ from .._base.inputs import check_number
 from .._base.resources import progress
 from .._base.types import Array
 from . import findings
+from .claims import judge
 from .cross_validation import MAX_SEED
 from .experiments import Row, Trial, plan, run_trial
 from ..datasets import _PAPER_SETS, _SETS, _Loader, _remedy
@@ -96,7 +97,7 @@ def run_and_save(trial: Trial, X: Array, y: Array, seed: int, path: Path) -> str
     path.write_text(json.dumps(result))
     return None
 
-# %% ../../nbs/study/14_reproduce.ipynb #e53c8aa0
+# %% ../../nbs/study/14_reproduce.ipynb #646bff7e
 DECIMALS = {"fit_seconds": 5, "predict_seconds": 5, "tuning_seconds": 5, "log_loss": 6}
 
 
@@ -121,11 +122,12 @@ def run_trials(
     failures = {failure for failure in progress(bool(calls), "Trials", outcomes, **bar) if failure}
     results = {trial: read_result(path) for trial, path in paths.items()}
     # A mean over only some folds would mislead, so one failed fold withdraws the others.
-    failed = {trial._replace(fold=0) for trial, row in results.items() if row is None}
-    rows = [row for trial, row in results.items() if trial._replace(fold=0) not in failed]
+    series = {trial: trial._replace(fold=0, repeat=0) for trial in results}
+    failed = {series[trial] for trial, row in results.items() if row is None}
+    rows = [row for trial, row in results.items() if series[trial] not in failed]
     return pd.DataFrame(rows).round(DECIMALS), sorted(failures), n_reused
 
-# %% ../../nbs/study/14_reproduce.ipynb #4e925c7d
+# %% ../../nbs/study/14_reproduce.ipynb #06442f6d
 def wrapped(*lines: str) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))
@@ -154,6 +156,15 @@ RANK_TEST = (
 )
 
 
+def claim_line(variants: pd.DataFrame) -> str:
+    main = variants.iloc[0]
+    line = f"{main.claim}: {main.verdict.upper()} ({main.evidence})"
+    if main.verdict == "undecided":
+        return line
+    supports = ", ".join(f"{row.variant} {row.support:.0%}" for row in variants.itertuples())
+    return f"{line}. True in this share of redrawn folds: {supports}."
+
+
 def write_report(folds: pd.DataFrame, folder: Path) -> str:
     "Save the tables and figures, and return the text of the report."
     for name in OPTIONAL_FILES.split():  # an earlier run's, which this one may not replace
@@ -170,9 +181,9 @@ def write_report(folds: pd.DataFrame, folder: Path) -> str:
         tidy.to_csv(folder / "ranks.csv", index=False)
         parts.append("\n".join(RANK_TEST.format(name, **tests[name].iloc[0]) for name in tests))
     if findings.is_paper(folds):
-        claims = findings.claims(folds)
+        claims = judge(folds)
         claims.to_csv(folder / "claims.csv", index=False)
-        lines = [f"{c.claim}: {c.verdict.upper()} ({c.evidence})" for c in claims.itertuples()]
+        lines = [claim_line(variants) for _, variants in claims.groupby("claim", sort=False)]
         parts.append(wrapped("The paper's claims", *lines))
     if len(stopped := folds.method[~folds.converged].value_counts()):
         counts = ", ".join(f"{method} ({count})" for method, count in stopped.items())
