@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := pytest -q -n 2 --dist loadgroup
 
-.PHONY: run test test-oldest lint export outputs docs notebooks bench
+.PHONY: run test test-oldest lint export outputs docs docs-check notebooks bench
 
 run: .venv/.runtime
 	$(BIN)/aecoc evaluate
@@ -38,6 +38,10 @@ outputs: export
 
 docs: .venv/.dev
 	tools/site.sh
+
+# Open each page of that site in Chromium, at the widths of a desktop and of a phone.
+docs-check: docs
+	$(BIN)/python tools/browse_site.py _docs
 
 notebooks: .venv/.jupyter
 	$(BIN)/jupyter lab nbs/index.ipynb

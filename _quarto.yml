@@ -2,7 +2,7 @@ project:
   type: website
   resources: [katex]
 
-filters: [links.lua]
+filters: [links.lua, source.lua]
 
 format:
   html:
@@ -10,8 +10,9 @@ format:
     toc: true
     css: styles.css
     html-math-method: {method: katex, url: /katex/}
-    code-overflow: scroll
-    grid: {sidebar-width: 260px, body-width: 950px, margin-width: 190px}
+    code-overflow: wrap
+    include-after-body: reading.html
+    grid: {sidebar-width: 240px, body-width: 950px, margin-width: 170px, gutter-width: 1rem}
 
 website:
   search: true

@@ -96,7 +96,7 @@ def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
         raise ValueError("y and sample_weight must be Dask collections, partitioned as X is.")
     return _pieces(column)
 
-# %% ../nbs/aecoc/22_distributed.ipynb #7237c2c6
+# %% ../nbs/aecoc/22_distributed.ipynb #54f3540b
 _Summary = TypeVar("_Summary")
 _BRANCHES = 4  # a task holds this many summaries at once
 
@@ -146,10 +146,8 @@ class _DaskPartitions(Partitions):
 
         def combine(*parts: Moments) -> Moments:
             # A merger is at most as large as its parts together, and all are held at once.
-            check(
-                2
-                * sum(p.means.size + p.scatters.matrices.size + p.scatters.rows.size for p in parts)
-            )
+            sizes = (p.means.size + p.scatters.matrices.size + p.scatters.rows.size for p in parts)
+            check(2 * sum(sizes))
             return merge(*parts)
 
         return _summarise(self.partitions, summary, combine)
@@ -167,9 +165,8 @@ class _DaskPartitions(Partitions):
         def combine(*parts: tuple[pd.Series, Array]) -> tuple[pd.Series, Array]:
             totals, candidates = zip(*parts, strict=True)
             X = np.vstack(candidates)
-            return totals[0].add(totals[1], fill_value=0), lowest(X, np.ones(len(X))) if len(
-                X
-            ) else X
+            kept = lowest(X, np.ones(len(X))) if len(X) else X
+            return totals[0].add(totals[1], fill_value=0), kept
 
         totals, candidates = _summarise(self.partitions, summary, combine)
         return totals.index.to_numpy(), totals.to_numpy(), candidates

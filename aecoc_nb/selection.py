@@ -62,8 +62,9 @@ from aecoc_nb._base.types import (
 from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 from .aecoc import AECOCClassifier
 
-# %% ../nbs/aecoc/11_selection.ipynb #07324187
+# %% ../nbs/aecoc/11_selection.ipynb #8636b2d7
 _POOLINGS = (0.0, 0.5, 1.0)
+_ALPHA, _POOLING, _DIMENSION, _SHRINKAGE = range(4)  # the grid's axes
 _RELATIVE_ALPHAS = 4.0 ** np.arange(-9, 5)
 _RELATIVE_SHRINKAGES = 4.0 ** np.arange(-6, 6)
 
@@ -76,6 +77,11 @@ def _given(name: str, given: Any, *limits: float, **options: bool) -> list[Any]:
     for value in values:
         check_number(f"Each of {name}", value, *limits, **options)
     return sorted({int(value) if options.get("integer") else float(value) for value in values})
+
+
+def _nearest(values: Array, guess: float) -> int:
+    "The position of the value that is nearest to `guess`, by ratio."
+    return int(np.abs(np.log(values / guess)).argmin())
 
 
 def _default_dimensions(n_features: int, n_classes: int, code: Array | None) -> list[int]:
@@ -164,7 +170,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #09ace1b3
+# %% ../nbs/aecoc/11_selection.ipynb #d518671e
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -428,9 +434,8 @@ class AECOCClassifierCV(SubspaceClassifier):
         "The values on each axis, in `Candidate`'s order, and a first guess on those to be searched."
         n_classes, n_features = moments.means.shape
         class_weight = moments.counts.mean()
-        class_rows = min(
-            class_weight, moments.scatters.sizes.mean()
-        )  # heavy rows are no more evidence
+        # A heavy row is no more evidence than a light one.
+        class_rows = min(class_weight, moments.scatters.sizes.mean())
         variances = _within_variances(moments)
         usual = usual_dimension(n_features, n_classes)
         alphas = _RELATIVE_ALPHAS * class_weight * np.exp(np.log(variances).mean())
@@ -444,19 +449,16 @@ class AECOCClassifierCV(SubspaceClassifier):
         guesses = {}
         given = self.shrinkages is not None and _given("shrinkages", self.shrinkages, strict=True)
         if self.decoder == "density" and given:
-            axes[3] = given
+            axes[_SHRINKAGE] = given
         elif self.decoder == "density":
-            axes[3] = shrinkages.tolist()
-            guesses[3] = int(
-                np.abs(np.log(_RELATIVE_SHRINKAGES * class_rows / (2 * usual + 5))).argmin()
-            )
+            axes[_SHRINKAGE] = shrinkages.tolist()
+            guesses[_SHRINKAGE] = _nearest(_RELATIVE_SHRINKAGES, (2 * usual + 5) / class_rows)
         if self.alphas is None:
-            guess = len(variances) / 3 / class_rows
-            guesses[0] = int(np.abs(np.log(_RELATIVE_ALPHAS / guess)).argmin())
-            if axes[1] == [*_POOLINGS]:
-                guesses[1] = 2 if class_rows < 3 * n_features else 0
+            guesses[_ALPHA] = _nearest(_RELATIVE_ALPHAS, len(variances) / 3 / class_rows)
+            if axes[_POOLING] == [*_POOLINGS]:
+                guesses[_POOLING] = 2 if class_rows < 3 * n_features else 0
         if self.n_components is None:
-            guesses[2] = dimensions.index(usual)
+            guesses[_DIMENSION] = dimensions.index(usual)
         return axes, guesses
 
     def _search(

@@ -58,9 +58,8 @@ def measure(name: str, X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
         "SVC, C=10": make_estimator("svc", C=10),
         "SVC, tuned": TunedSVC(),
     }
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the peers', about small classes and new defaults
+    # The peers warn of small classes and of their next defaults.
+    with warnings.catch_warnings(action="ignore"):
         table = pd.DataFrame(
             {"dataset": name, "model": label, **mean_scores(estimator, X, y)}
             for label, estimator in estimators.items()

@@ -1,10 +1,19 @@
 -- Link the estimators and main functions to their entries in the reference.
-local public = {}
-for name in ([[AECOCClassifier AECOCClassifierCV KernelAECOCClassifier ECOCClassifier
-  AnnealedLinearClassifier AnnealedPrototypeClassifier make_code code_report decode
-  AnnealedAECOCClassifier MinimumCostClassifier TableEncoder read_table load_model
-  fit_dask predict_dask load_dataset]]):gmatch("%S+") do
-  public[name] = true
+local entries = {}
+for name in ([[AECOCClassifier AECOCClassifierCV KernelAECOCClassifier AnnealedAECOCClassifier
+  AnnealedLinearClassifier AnnealedPrototypeClassifier ECOCClassifier
+  MinimumCostClassifier]]):gmatch("%S+") do
+  entries[name] = name:lower() .. ".html"
+end
+for page, names in pairs({
+  codes = "make_code code_report decode",
+  tables = "TableEncoder read_table load_model",
+  distributed = "fit_dask predict_dask",
+  datasets = "load_dataset",
+}) do
+  for name in names:gmatch("%S+") do
+    entries[name] = page .. ".html#" .. name:lower()
+  end
 end
 
 local function leave_alone(element) return element, false end
@@ -14,8 +23,8 @@ return {{
   Link = leave_alone,
   Header = leave_alone,
   Code = function(code)
-    if public[code.text] then
-      return pandoc.Link(code, "/reference/reference.html#" .. code.text:lower()), false
+    if entries[code.text] then
+      return pandoc.Link(code, "/reference/" .. entries[code.text]), false
     end
   end,
 }}

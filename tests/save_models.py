@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import skops.io
 from examples import ESTIMATORS, blobs
 from sklearn.base import clone
@@ -29,6 +30,16 @@ def save(folder):
     models["unsolved_stream"] = aecoc_nb.AECOCClassifier().partial_fit(X, y)
     models["paper_setting"] = aecoc_nb.AECOCClassifier(
         2, trace_weight=1, decoder="loss_weighted"
+    ).fit(X, y)
+    models["density_stream"] = aecoc_nb.AECOCClassifier(decoder="density").partial_fit(X, y)
+    models["tuned_density"] = aecoc_nb.AECOCClassifierCV(decoder="density").fit(X, y)
+    models["compact_density"] = models["tuned_density"].compact()
+    models["adaptive_code"] = aecoc_nb.AECOCClassifier(code="adaptive", pooling=1).fit(X, y)
+    few = np.unique(y, return_index=True)[1]  # one row a class, which is kept as a row
+    models["short_classes"] = aecoc_nb.AECOCClassifier().fit(X[few], y[few])
+    costs = pd.DataFrame([[0, 1, 2], [3, 0, 1], [1, 5, 0]], np.unique(y), np.unique(y))
+    models["MinimumCostClassifier"] = aecoc_nb.MinimumCostClassifier(
+        aecoc_nb.AECOCClassifier(), costs, abstain_cost=0.2
     ).fit(X, y)
     expected = {}
     for name, model in models.items():

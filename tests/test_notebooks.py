@@ -96,11 +96,24 @@ def test_imports_run_one_way():
     TopologicalSorter(imports).prepare()  # raises on a cycle
 
 
-@pytest.mark.parametrize("notebook", sorted(ROOT.glob("nbs/guides/*.ipynb")), ids=short_name)
-def test_guides_use_only_the_public_api(notebook):
-    cells = json.loads(notebook.read_text("utf-8"))["cells"]
-    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    assert not re.findall(r"aecoc_nb\._\w+", code)
+def reference_cells():
+    """The code and the stored Markdown of each cell that writes a part of the reference."""
+    for notebook in sorted(ROOT.glob("nbs/reference/*.ipynb")):
+        for cell in json.loads(notebook.read_text("utf-8"))["cells"]:
+            for output in cell.get("outputs", []):
+                yield "".join(cell["source"]), "".join(output["data"]["text/markdown"])
+
+
+def test_the_reference_shows_todays_docstrings():
+    helpers = runpy.run_path(ROOT / "nbs/reference/_api.py")
+    for source, stored in reference_cells():
+        assert eval(source.splitlines()[-1], helpers).data == stored, "run `make outputs`"
+
+
+def test_the_reference_has_every_public_name():
+    shown = set(re.findall(r"^```python\n(\w+)\(", "".join(t for _, t in reference_cells()), re.M))
+    recorded = (ROOT / "tests/public_api.txt").read_text()
+    assert set(re.findall(r"^aecoc_nb\.(?:[a-z_]+\.)?(\w+)\(", recorded, re.M)) <= shown
 
 
 def test_import_is_light():

@@ -22,9 +22,8 @@ def render() -> tuple[str, bytes]:
             data = {kind: "".join(value) for kind, value in output.get("data", {}).items()}
             if "image/png" in data:
                 picture = base64.b64decode(data["image/png"])
-                parts.append(
-                    f"![Handwritten digits in two dimensions, by annealed AECOC and by LDA]({PICTURE})"
-                )
+                description = re.search(r"fig-alt: (.+)", source)[1]
+                parts.append(f"![{description}]({PICTURE})")
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
     return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", "\n\n".join(parts)) + "\n", picture

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Build the site in _docs/, and check its links and equations.
+# With AECOC_REPO_URL set, each page also links to its notebook in that repository.
 # Quarto and KaTeX come from conda-forge, into .tools/. Without conda, bring quarto and npm.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -29,5 +30,8 @@ cp "$katex"/fonts/*.woff2 nbs/katex/fonts/
 
 rm -rf _proc
 ${run[@]+"${run[@]}"} .venv/bin/nbdev-docs
+.venv/bin/python tools/finish_site.py _docs
+.venv/bin/python -m build -q --sdist --outdir _proc/dist .
+mv _proc/dist/*.tar.gz _docs/downloads/aecoc_nb.tar.gz
 ${run[@]+"${run[@]}"} .venv/bin/python tools/check_site.py _docs
 echo "The site is in _docs/. To browse it with search: python3 -m http.server -d _docs"

@@ -34,7 +34,10 @@ jobs:
       - uses: quarto-dev/quarto-actions/setup@v2
         with:
           version: 1.9.38
-      - run: make docs
+      - run: make docs-check
+        env:
+          AECOC_REPO_URL: ${{ github.server_url }}/${{ github.repository }}
+          CHROMIUM: /usr/bin/google-chrome
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs

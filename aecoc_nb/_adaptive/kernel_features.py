@@ -23,7 +23,7 @@ from sklearn.neighbors import kneighbors_graph
 from .._base.resources import FLOATS_PER_MB, LARGE_BLOCK, as_dense, blocks, stored_per_row
 from .._base.types import Array, Matrix, Sparse
 
-# %% ../../nbs/aecoc/09_kernel_features.ipynb #f1651013
+# %% ../../nbs/aecoc/09_kernel_features.ipynb #f390a99a
 KernelFunction = Callable[[Matrix, Matrix], Matrix | float]
 
 
@@ -38,9 +38,7 @@ def near_origin(rows: Matrix, landmarks: Matrix) -> Matrix:
 class Kernel(NamedTuple):
     "The kernel between any rows and a fixed set of landmarks."
 
-    metric: (
-        str | KernelFunction
-    )  # a name, "precomputed", or a function of two matrices or of two rows
+    metric: str | KernelFunction  # a name, "precomputed", or a function of two matrices or rows
     parameters: dict[str, float]
     landmarks: Matrix  # rows; for a precomputed kernel, their positions
 

@@ -15,16 +15,16 @@ from .wide import is_wide
 from .._base.resources import check_memory
 from .._base.types import Array
 
-# %% ../../nbs/aecoc/19_memory.ipynb #db62b3e8
+# %% ../../nbs/aecoc/19_memory.ipynb #0a87df70
 FEWER_FEATURES = "Drop unused features or reduce them first, with VarianceThreshold or TruncatedSVD"
 
 
 def moments_floats(sizes: Array, n_features: int, per_row: int) -> int:
     "For classes of those sizes: the means, the tall classes' matrices and the short ones' rows."
     tall = sizes >= n_features
-    return (len(sizes) + int(tall.sum()) * n_features) * n_features + int(
-        sizes[~tall].sum()
-    ) * per_row
+    means = len(sizes) * n_features
+    matrices = int(tall.sum()) * n_features**2
+    return means + matrices + int(sizes[~tall].sum()) * per_row
 
 
 def solve_floats(sizes: Array, n_features: int, n_columns: int, d: int) -> int:

@@ -90,7 +90,7 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
     moments.means[c] += count / total * gap
     moments.counts[c] = total
 
-# %% ../../nbs/aecoc/12_moments.ipynb #4e0b4159
+# %% ../../nbs/aecoc/12_moments.ipynb #544ae361
 Features = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
 FEWEST_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
 LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
@@ -127,11 +127,8 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
     # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
     spreads = np.einsum("cjj->cj", moments.scatters.matrices) ** 0.5
     kept = moments.scatters.rows
-    for values in (
-        spreads,
-        moments.means,
-        np.asarray(kept.data) if sparse.issparse(kept) else kept,
-    ):
+    kept_values = np.asarray(kept.data) if sparse.issparse(kept) else kept
+    for values in (spreads, moments.means, kept_values):
         if not float(np.maximum(values.max(initial=0), -values.min(initial=0))) < LARGEST_VALUE:
             assert_all_finite(rows.X, input_name="X")
             raise ValueError(TOO_LARGE)
@@ -169,9 +166,8 @@ def tall_moments(rows: Rows, tall: Array, n_features: int, features: Features) -
     # Sorting takes room too, so a row counts as at least 32 numbers.
     for block in blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
         part = X[block] if sparse.issparse(X) else np.ascontiguousarray(X[block])
-        keys = np.where(
-            weights[block] > 0, positions[labels[block]], len(classes)
-        )  # others go last
+        # Rows of no weight, like those of short classes, are sorted to the end.
+        keys = np.where(weights[block] > 0, positions[labels[block]], len(classes))
         order = np.argsort(keys.astype(np.min_scalar_type(len(classes))), kind="stable")
         by_class = np.split(order, np.cumsum(np.bincount(keys, minlength=len(classes))))
         with threads_for(FEWEST_CHUNK_ROWS * n_features**2):

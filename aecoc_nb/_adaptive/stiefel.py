@@ -48,7 +48,7 @@ def barzilai_borwein(move: Array, change: Array, metric: Array, long: bool) -> f
         return float(np.vdot(move, move @ metric) / curvature)
     return float(curvature / np.vdot(change.T, np.linalg.solve(metric, change.T)))
 
-# %% ../../nbs/aecoc/04_stiefel.ipynb #26b9059f
+# %% ../../nbs/aecoc/04_stiefel.ipynb #7281b354
 VALUES_REMEMBERED = 5
 ENOUGH_DESCENT = 1e-4  # of what the slope promises: Armijo's usual constant
 MOST_CUTS = 15  # by then the step is a billionth of its first size
@@ -57,9 +57,7 @@ MOST_CUTS = 15  # by then the step is a billionth of its first size
 class Search(NamedTuple):
     point: Array
     values: list[float]  # at the start and after each step
-    stop_reason: Literal[
-        "converged", "no descent", "max_iter"
-    ]  # "no descent": only rounding is left
+    stop_reason: Literal["converged", "no descent", "max_iter"]  # no descent: only rounding is left
 
 
 def minimise(

@@ -41,7 +41,7 @@ def other_columns(X: Matrix, mean: Array, kept: Array) -> Iterator[Matrix]:
         return iter([X @ sparse.diags_array(mask)])
     return ((X[:, block] - mean[block]) * mask[block] for block in blocks(X.shape[1], len(X)))
 
-# %% ../../nbs/aecoc/16_wide.ipynb #e2a2664f
+# %% ../../nbs/aecoc/16_wide.ipynb #68f16c66
 class RowSpan(NamedTuple):
     X: Matrix
     mean: Array  # (D,)
@@ -97,6 +97,5 @@ def in_span(moments: Moments, d: int) -> tuple[Moments, RowSpan | None]:
     if scatters.weights is None or not is_wide(scatters.sizes.sum(), moments.means.shape[1]):
         return moments, None
     span = row_span(scatters.rows, d)
-    return class_moments(
-        Rows(span.coordinates, moments.classes, scatters.labels, scatters.weights)
-    ), span
+    rows = Rows(span.coordinates, moments.classes, scatters.labels, scatters.weights)
+    return class_moments(rows), span

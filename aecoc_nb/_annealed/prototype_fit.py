@@ -26,7 +26,7 @@ from .._base.inputs import check_number
 from .._base.resources import blocks, check_memory, progress, threads_for
 from .._base.types import Array
 
-# %% ../../nbs/annealing/13_prototype_fit.ipynb #ccf15788
+# %% ../../nbs/annealing/13_prototype_fit.ipynb #1df10787
 @dataclass(frozen=True)
 class PrototypeSettings(CoolingSettings):
     n_prototypes: int
@@ -69,9 +69,8 @@ def cool_start(
     "The metric, and prototypes from which to start a last descent at `temperature`."
     cold = min(temperature, 1) / 4  # well below both that and the within-class variance
     weights = weights / weights.sum()
-    units = np.ldexp(
-        1.0, np.frexp(abs(X).max(axis=0))[1] - 1
-    )  # powers of 2, to keep squares in range
+    # Dividing by powers of 2 is exact, and keeps the squares in range.
+    units = np.ldexp(1.0, np.frexp(abs(X).max(axis=0))[1] - 1)
     standard, mean, variances = centre(X / units, weights)
     deviations = np.where(variances > 0, np.sqrt(variances), np.inf)
     standard /= deviations

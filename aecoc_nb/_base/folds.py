@@ -36,7 +36,7 @@ def make_splits(
     splits = splitter.split(X, labels) if groups is None else splitter.split(X, labels, groups)
     return [(np.asarray(train), np.asarray(test)) for train, test in splits]
 
-# %% ../../nbs/base/04_folds.ipynb #cb4d277f
+# %% ../../nbs/base/04_folds.ipynb #cce5cfcf
 LOG_RATIOS = (-7, 7)  # temperatures within a factor of 1,000 of the scores' own spread
 
 
@@ -50,9 +50,7 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, n_rows: float)
 
     def loss(log_ratio: float) -> float:
         sharpness = np.exp(-log_ratio)
-        odds = np.exp(
-            np.maximum(behind * sharpness, -50)
-        )  # smaller odds are lost in the sum anyway
+        odds = np.exp(np.maximum(behind * sharpness, -50))  # smaller ones are lost in the sum
         return np.average(np.log(odds.sum(axis=1)) - sharpness * smoothed, weights=weights)
 
     return float(spread * np.exp(minimize_scalar(loss, bounds=LOG_RATIOS, method="bounded").x))

@@ -379,7 +379,7 @@ def find_header(grid: pd.DataFrame, top: pd.DataFrame, options: ReadOptions) -> 
         check_header(top)
     return first_row_as_header(top, options)
 
-# %% ../../nbs/workflow/03_files.ipynb #acc0b315
+# %% ../../nbs/workflow/03_files.ipynb #94797b57
 def find_known_header(
     grid: pd.DataFrame, top: pd.DataFrame, options: ReadOptions, known: Layout
 ) -> Header:
@@ -387,9 +387,8 @@ def find_known_header(
         features = {name.casefold() for name in known.features}
         matches = [len(features & {str(cell).casefold() for cell in row}) for row in top.to_numpy()]
         top = top.iloc[np.argmax(matches) :]
-        is_used = ~is_empty(
-            grid.loc[top.index[0] :, top.columns].to_numpy().T
-        )  # by more than a title
+        below_titles = grid.loc[top.index[0] :, top.columns]
+        is_used = ~is_empty(below_titles.to_numpy().T)
         return first_row_as_header(top.loc[:, is_used], options)
     used = top.columns if grid.shape[1] > len(known.columns) else grid.columns
     unlabelled = [name for name in known.columns if name != known.target]

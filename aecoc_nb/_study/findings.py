@@ -8,7 +8,7 @@ __all__ = ['by_set', 'is_paper', 'summary', 'beside', 'accuracy_table', 'deviati
            'dimension_table', 'comparisons', 'draw_agreement', 'draw_figure_1', 'draw_rank_tests', 'draw_cost',
            'draw_dimensions', 'sections', 'figures']
 
-# %% ../../nbs/study/13_findings.ipynb #23058d9c
+# %% ../../nbs/study/13_findings.ipynb #ccdf6f71
 from collections.abc import Iterator
 from functools import partial
 from math import ceil
@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 
 from aecoc_nb._study.experiments import (
     BY_COLUMN,
+    DUAL_MTRL,
     OURS,
     PEERS,
     PROJECTIONS,
@@ -32,7 +33,7 @@ from aecoc_nb._study.experiments import (
 from .published import MEAN_RANKS, METHODS, TRAINING_TIMES, Statistic, published
 from .ranks import critical_difference, draw_ranks, friedman, ranks
 
-# %% ../../nbs/study/13_findings.ipynb #eb3c18b6
+# %% ../../nbs/study/13_findings.ipynb #0ef09e67
 def by_set(
     folds: pd.DataFrame,
     methods: list[str],
@@ -98,7 +99,8 @@ def deviation_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
 
 def time_table(folds: pd.DataFrame) -> pd.DataFrame:
     "Table 4: seconds for one fit, beside the published times."
-    return beside(by_set(folds, METHODS["table4"], "fit_seconds"), TRAINING_TIMES)
+    seconds = by_set(folds, [*METHODS["table4"], DUAL_MTRL], "fit_seconds")
+    return beside(seconds, TRAINING_TIMES)
 
 
 def rank_table(scores: pd.DataFrame) -> pd.DataFrame:

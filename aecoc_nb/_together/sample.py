@@ -6,15 +6,19 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_FOLDS', 'ENOUGH_HELD_OUT', 'merge_equal_rows', 'Sample', 'priority_sample', 'count_folds', 'deal_folds']
+__all__ = ['N_FOLDS', 'ENOUGH_HELD_OUT', 'merge_equal_rows', 'merging_keys', 'Sample', 'priority_sample', 'count_folds',
+           'deal_folds']
 
-# %% ../../nbs/together/06_sample.ipynb #a04d9aeb
+# %% ../../nbs/together/06_sample.ipynb #713c204a
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.extmath import row_norms
 
+from .._adaptive.kernel_features import row_keys, scramble
 from .._adaptive.moments import Rows
+from .._annealed.holdout import equal_by_chance
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/together/06_sample.ipynb #69d828ed
@@ -28,6 +32,17 @@ def merge_equal_rows(rows: Rows, keys: Array) -> Rows:
     weights = np.zeros(len(keys))
     weights[order[firsts]] = totals / totals.mean()
     return rows._replace(weights=weights)
+
+# %% ../../nbs/together/06_sample.ipynb #6e515b59
+def merging_keys(rows: Rows, seed: int) -> Array:
+    "A key for each row, which only its copies share."
+    keys = row_keys(rows.X, seed)
+    used = np.flatnonzero(rows.weights)
+    n_before = pd.Series(used).groupby([keys[used], rows.labels[used]]).cumcount().to_numpy()
+    distinct = used[n_before == 0]
+    if n_before.any() and equal_by_chance(rows.X, keys[used], distinct[np.argsort(keys[distinct])]):
+        keys[used] = scramble(keys[used] + n_before.astype(np.uint64))
+    return keys
 
 # %% ../../nbs/together/06_sample.ipynb #c119faa5
 class Sample(NamedTuple):

@@ -10,7 +10,7 @@ __all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'SAME_ERROR', 'Step', 'shou
            'AnnealingSettings', 'working_moments', 'training_scores', 'makes_errors', 'training_step', 'follow_path',
            'check_annealing_memory', 'AnnealedFit', 'as_floats', 'anneal_subspace']
 
-# %% ../../nbs/together/05_stopping.ipynb #4d85f7ed
+# %% ../../nbs/together/05_stopping.ipynb #9cc9d1e2
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -20,7 +20,6 @@ from scipy import sparse
 from scipy.special import entr, log_softmax, softmax
 
 from .._adaptive.density import Density
-from .._adaptive.kernel_features import row_keys
 from .._adaptive.memory import moments_floats, solve_floats
 from .._adaptive.moments import Moments, Rows, class_moments
 from .._adaptive.problem import ROUNDING_RIDGE
@@ -43,6 +42,7 @@ from aecoc_nb._together.sample import (
     count_folds,
     deal_folds,
     merge_equal_rows,
+    merging_keys,
     priority_sample,
 )
 
@@ -173,7 +173,7 @@ def follow_path(
                 break
     return path, visited
 
-# %% ../../nbs/together/05_stopping.ipynb #5d2ddb32
+# %% ../../nbs/together/05_stopping.ipynb #5abf0128
 def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettings) -> None:
     sizes, d = rows.sizes(), settings.n_components
     n_rows, n_features, n_classes = int(sizes.sum()), rows.X.shape[1], len(sizes)
@@ -189,9 +189,8 @@ def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettin
     # A model holds its moments, its sample, the total scatter, the whitener and their source.
     model = moments_floats(sizes, width, width) + n_sampled * per_row + 3 * width**2
     floats += (1 + count_folds(n_sampled)) * model
-    floats += (
-        n_sampled * (3 * d + 2 * n_classes) + 30 * width * d
-    )  # the scores, and L-BFGS's history
+    floats += n_sampled * (3 * d + 2 * n_classes)  # the scores
+    floats += 30 * width * d  # L-BFGS's history
     floats += 8 * rows.X.shape[0] + BLOCK  # the keys, the weights and their order; one block
     what = f"Annealing {n_classes:,} classes of {n_features:,} features on {n_sampled:,} rows"
     fix = "Use a lower max_samples, fewer features or fewer classes"
@@ -210,7 +209,7 @@ def as_floats(X: Matrix) -> Matrix:
 
 
 def anneal_subspace(rows: Rows, settings: AnnealingSettings) -> AnnealedFit:
-    keys = row_keys(rows.X, settings.seed)
+    keys = merging_keys(rows, settings.seed)
     rows = merge_equal_rows(rows, keys)
     weights = rows.weights * settings.factors[rows.labels]
     sample = priority_sample(weights, keys, settings.max_samples)

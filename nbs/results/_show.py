@@ -1,6 +1,7 @@
-"""How the pages of this folder show the study's stored results."""
+"""How the pages of this folder read and show the stored results."""
 
 import json
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 
@@ -8,10 +9,26 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown
 from matplotlib.figure import Figure
 
+RESULTS = Path(__file__).parents[2] / "benchmarks/results"
 
-def provenance(run_json: Path) -> Markdown:
-    "A sentence on how stored results were made."
-    run = json.loads(run_json.read_text())
+
+def stored(name: str) -> pd.DataFrame:
+    return pd.read_csv(RESULTS / f"{name}.csv")
+
+
+def pivot(table: pd.DataFrame, values: str, index: str, columns: str) -> pd.DataFrame:
+    "Means, in the order in which they were stored."
+    means = table.pivot_table(values, index, columns, sort=False)
+    return means.rename_axis(index=None, columns=None)
+
+
+def machine() -> Markdown:
+    return Markdown(f"Measured on: {(RESULTS / 'machine.txt').read_text().strip()}.")
+
+
+def provenance(part: str) -> Markdown:
+    "A sentence on how a part of the study was run."
+    run = json.loads((RESULTS / "study" / part / "run.json").read_text())
     versions = ", ".join(f"{name} {number}" for name, number in run["versions"].items())
     return Markdown(
         f"`{run['command']}` ran {run['trials']:,} trials on {len(run['sources'])} data sets "
@@ -19,11 +36,37 @@ def provenance(run_json: Path) -> Markdown:
     )
 
 
-def show_table(table: pd.DataFrame, index: bool = True, folded_under: str = "") -> HTML:
-    text = table.to_html(index=index, border=0, classes="table table-sm small", justify="left")
-    if folded_under:
-        text = f"<details><summary>{folded_under}</summary>{text}</details>"
-    return HTML(text)
+def significant(value: float) -> str:
+    "Three significant figures, and never an exponent."
+    return f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.3g}'):f}".rstrip("0").rstrip(".")
+
+
+def times(ratio: float) -> str:
+    "A peer's time over ours, in words."
+    if 0.95 < ratio < 1.05:
+        return "level"
+    factor = max(ratio, 1 / ratio)
+    return f"{factor:,.{0 if factor >= 10 else 1}f}× {'faster' if ratio > 1 else 'slower'}"
+
+
+def show_table(
+    table: pd.DataFrame,
+    caption: str,
+    formats: Mapping[str, object] | object = "{:.3f}",
+    folded: bool = False,
+) -> HTML:
+    "`formats` is a template or a function, for all the floats or by column. Gaps stay blank."
+    by_column = formats if isinstance(formats, Mapping) else dict.fromkeys(table, formats)
+
+    def as_text(column: pd.Series) -> pd.Series:
+        form = by_column.get(column.name, "{:.3f}") if column.dtype.kind == "f" else str
+        return column.map(getattr(form, "format", form), na_action="ignore").fillna("")
+
+    cells = table.apply(as_text).rename_axis(index=None, columns=None)
+    text = cells.to_html(border=0, classes="table table-sm small", justify="left")
+    if folded:
+        return HTML(f"<details><summary>{caption}</summary>{text}</details>")
+    return HTML(text.replace("<thead>", f"<caption>{caption}</caption><thead>", 1))
 
 
 def show_figure(figure: Figure, dpi: int = 100) -> Image:

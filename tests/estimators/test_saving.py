@@ -93,7 +93,7 @@ def test_released_models_are_whole(path):
     """They have every parameter and attribute that a fit gives today, and nothing left over."""
     model = load(path)
     refitted = clone(model).fit(*saved_rows())
-    assert model.get_params(deep=False).keys() == type(model)().get_params(deep=False).keys()
+    assert model.get_params(deep=False).keys() == refitted.get_params(deep=False).keys()
     assert vars(model).keys() == vars(refitted).keys()
 
 

@@ -84,13 +84,13 @@ def test_copies_of_a_row_are_held_out_together(name):
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
-@pytest.mark.parametrize("name", ANNEALED)
+@pytest.mark.parametrize("name", [*ANNEALED, "annealed AECOC"])
 def test_rows_equal_by_chance_are_not_taken_for_copies(name, noise):
     """Six kinds of row: holding out all of one kind would make the feature look useless."""
     rng = np.random.default_rng(0)
     kinds = rng.integers(6, size=600)
     labels = np.where(rng.random(600) < noise, rng.integers(3, size=600), kinds % 3)
-    model = clone(ANNEALED[name]).fit(np.eye(6)[kinds], labels)
+    model = clone(SELF_TUNING[name]).fit(np.eye(6)[kinds], labels)
     truth = (1 - noise) * np.eye(3)[np.arange(6) % 3] + noise / 3
     assert_allclose(model.predict_proba(np.eye(6)), truth, atol=0.12)
 

@@ -20,6 +20,8 @@ from aecoc_nb._study.published import MEAN_RANKS, published
 from aecoc_nb._study.ranks import ranks
 from aecoc_nb.datasets import list_datasets
 
+N_TRIALS = (9 + 8 + 3) * 5  # the methods, variants and controls, on five folds
+N_ON_VOWEL = N_TRIALS + 3 * 5  # whose d is large enough to have controls at a smaller one
 STORED = Path(__file__).parents[2] / "benchmarks/results/study"
 
 
@@ -35,6 +37,7 @@ def fetches(monkeypatch, tmp_path):
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "cache"))
     monkeypatch.delenv("AECOC_DATA_DIR", raising=False)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(experiments, "N_REPEATS", 1)
     return asked
 
 
@@ -111,6 +114,21 @@ def test_every_method_learns_wine(beyond):
             assert result.get("log_loss", 0) < 0.5, trial
 
 
+def test_small_sets_are_repeated_with_other_folds(monkeypatch):
+    monkeypatch.setattr(experiments, "N_REPEATS", 3)
+    X, y = load_wine(return_X_y=True)
+    assert {trial.repeat for trial in plan("wine", X, y, beyond=False)} == {0, 1, 2}
+    large = plan("large", np.tile(X, (15, 1)), np.tile(y, 15), beyond=False)
+    assert {trial.repeat for trial in large} == {0}
+
+    def accuracies(repeat, seed):
+        trials = (Trial("paper", "wine", "PCA", 1, fold, repeat) for fold in range(5))
+        return [run_trial(trial, X, y, seed)["accuracy"] for trial in trials]
+
+    assert accuracies(repeat=2, seed=0) == accuracies(repeat=0, seed=2) != accuracies(0, 0)
+    assert accuracies(repeat=1, seed=2**32 - 1) == accuracies(0, 0)
+
+
 def test_two_jobs_give_the_results_of_one(capsys):
     save("thyroid")
     tables = []
@@ -118,11 +136,12 @@ def test_two_jobs_give_the_results_of_one(capsys):
         assert run(f"--data-dir . --datasets thyroid,Thyroid --jobs {jobs} --out {jobs}") == 0
         tables.append(pd.read_csv(f"{jobs}/paper/folds.csv").filter(regex="^(?!.*seconds)"))
     pd.testing.assert_frame_equal(*tables)
-    assert len(tables[0]) == 9 * 5
+    assert len(tables[0]) == N_TRIALS
     assert run("--data-dir . --datasets thyroid --jobs 2 --out 2") == 0
-    assert json.loads(Path("2/paper/run.json").read_text())["trials_reused"] == 9 * 5
-    summary = pd.read_csv("2/paper/summary.csv").set_index(["dataset", "method"])
-    assert summary.published_accuracy["thyroid", "MFA"] == 0.9488
+    assert json.loads(Path("2/paper/run.json").read_text())["trials_reused"] == N_TRIALS
+    summary = pd.read_csv("2/paper/summary.csv").set_index(["experiment", "method"])
+    assert summary.published_accuracy["paper", "MFA"] == 0.9488
+    assert summary.published_accuracy["control"].isna().all()
     assert "(0.9488)" in capsys.readouterr().out
     assert set(pd.read_csv("2/paper/claims.csv").verdict) == {"undecided"}
     assert Path("2/paper/agreement.png").read_bytes().startswith(b"\x89PNG")
@@ -141,11 +160,11 @@ def test_an_interrupted_run_resumes(trials, monkeypatch):
     assert run("--data-dir . --datasets vowel") == 130
     monkeypatch.setattr(reproduce, "run_trial", pretend)
     assert run("--data-dir . --datasets vowel") == 0
-    assert len(trials) == len(set(trials)) == 45
+    assert len(trials) == len(set(trials)) == N_ON_VOWEL
 
     next(output("trials").iterdir()).write_text('{"cut sho')
     assert run("--data-dir . --datasets vowel") == 0
-    assert len(trials) == 46
+    assert len(trials) == N_ON_VOWEL + 1
 
 
 def test_other_settings_data_versions_or_code_are_never_reused(trials, monkeypatch):
@@ -158,7 +177,7 @@ def test_other_settings_data_versions_or_code_are_never_reused(trials, monkeypat
     run("--data-dir . --datasets vowel")
     monkeypatch.setattr(reproduce, "code_key", lambda: "other code")
     run("--data-dir . --datasets vowel")
-    assert len(trials) == 5 * 45
+    assert len(trials) == 5 * N_ON_VOWEL
 
 
 @pytest.mark.parametrize("module", ["aecoc.py", "_codes/decoding.py", "_study/mtrl.py"])
@@ -206,14 +225,14 @@ def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
     monkeypatch.setattr(reproduce, "run_trial", fail)
     assert run("--data-dir . --datasets vowel") == 1
     assert "LPP failed on vowel" in capsys.readouterr().out
-    assert len(pd.read_csv(output("folds.csv"))) == 40
+    assert len(pd.read_csv(output("folds.csv"))) == N_ON_VOWEL - 5
 
 
 def test_past_the_paper(monkeypatch):
     monkeypatch.setattr(experiments, "N_FOLDS", {"peers": 2, "dimension": 2})
     assert run("--beyond --datasets iris") == 0
     folds = pd.read_csv(output("folds.csv", "beyond"))
-    assert len(findings.peer_table(folds).dropna()) == 10
+    assert len(findings.peer_table(folds).dropna()) == 14
     assert list(findings.dimension_table(folds).index) == ["d = 1", "d = 2"]
     assert {path.stem for path in output("", "beyond").glob("*.png")} == {"cost", "dimensions"}
 
