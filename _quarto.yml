@@ -12,13 +12,13 @@ format:
     html-math-method: {method: katex, url: /katex/}
     code-overflow: wrap
     include-after-body: reading.html
-    grid: {sidebar-width: 240px, body-width: 950px, margin-width: 170px, gutter-width: 1rem}
+    grid: {sidebar-width: 255px, body-width: 950px, margin-width: 160px, gutter-width: 1rem}
 
 website:
   search: true
   page-navigation: true
   sidebar:
     style: floating
-    collapse-level: 2
+    collapse-level: 1
 
 metadata-files: [nbdev.yml, sidebar.yml]

@@ -29,7 +29,8 @@ def copy_notebooks(site: Path) -> None:
 def parameter_records(page: Path) -> Iterator[dict[str, str]]:
     """A record's title is the bare name, since the search puts an exact match first."""
     for owner, name, description in PARAMETER.findall(page.read_text("utf-8")):
-        link = f"reference/{page.name}#{owner}.{name}"
+        # The query sets it apart from the page's own record, under which it would be folded away.
+        link = f"reference/{page.name}?parameter={name}#{owner}.{name}"
         text = html.unescape(re.sub(r"<[^>]+>", "", description))
         yield {"objectID": link, "href": link, "title": name, "section": owner, "text": name + text}
 

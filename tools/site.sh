@@ -31,7 +31,7 @@ cp "$katex"/fonts/*.woff2 nbs/katex/fonts/
 rm -rf _proc
 ${run[@]+"${run[@]}"} .venv/bin/nbdev-docs
 .venv/bin/python tools/finish_site.py _docs
-.venv/bin/python -m build -q --sdist --outdir _proc/dist .
+.venv/bin/python -m build -qq --sdist --outdir _proc/dist .
 mv _proc/dist/*.tar.gz _docs/downloads/aecoc_nb.tar.gz
 ${run[@]+"${run[@]}"} .venv/bin/python tools/check_site.py _docs
 echo "The site is in _docs/. To browse it with search: python3 -m http.server -d _docs"

@@ -77,7 +77,7 @@ def methods(item: Callable) -> list[tuple[str, Callable]]:
 
 def source_line(module_name: str, item: Callable) -> str:
     """How to import it, and the notebook that defines it."""
-    text = Path(inspect.getsourcefile(import_module(item.__module__))).read_text("utf-8")
+    text = Path(inspect.getsourcefile(item)).read_text("utf-8")
     above = text[: re.search(rf"^(def|class) {item.__name__}\b", text, re.MULTILINE).start()]
     notebook = re.findall(r"# %% [./]*nbs/(\S+)", above)[-1]
     return f"In `{module_name}`. Source: [`nbs/{notebook}`](../{notebook})."

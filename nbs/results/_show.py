@@ -1,7 +1,7 @@
 """How the pages of this folder read and show the stored results."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from io import BytesIO
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from IPython.display import HTML, Image, Markdown
 from matplotlib.figure import Figure
 
 RESULTS = Path(__file__).parents[2] / "benchmarks/results"
+Format = str | Callable[[float], str]
 
 
 def stored(name: str) -> pd.DataFrame:
@@ -52,15 +53,16 @@ def times(ratio: float) -> str:
 def show_table(
     table: pd.DataFrame,
     caption: str,
-    formats: Mapping[str, object] | object = "{:.3f}",
+    formats: Mapping[str, Format] | Format = "{:.3f}",
     folded: bool = False,
 ) -> HTML:
     "`formats` is a template or a function, for all the floats or by column. Gaps stay blank."
     by_column = formats if isinstance(formats, Mapping) else dict.fromkeys(table, formats)
 
     def as_text(column: pd.Series) -> pd.Series:
-        form = by_column.get(column.name, "{:.3f}") if column.dtype.kind == "f" else str
-        return column.map(getattr(form, "format", form), na_action="ignore").fillna("")
+        form = by_column.get(column.name, "{:.3f}") if column.dtype.kind == "f" else "{}"
+        as_words = form.format if isinstance(form, str) else form
+        return column.map(as_words, na_action="ignore").fillna("")
 
     cells = table.apply(as_text).rename_axis(index=None, columns=None)
     text = cells.to_html(border=0, classes="table table-sm small", justify="left")
