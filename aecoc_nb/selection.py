@@ -170,7 +170,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #d518671e
+# %% ../nbs/aecoc/11_selection.ipynb #bfabc466
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -192,7 +192,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     scoring : str or callable, default=None
         A scikit-learn scorer or its name; `None` is accuracy, or log loss for the density decoder.
         Candidates are calibrated before they are scored, and validation rows count by their sample
-        weights.
+        weights. With `None` they count by `class_weight` too, or tuning would try to undo it.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
         that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
@@ -363,8 +363,9 @@ class AECOCClassifierCV(SubspaceClassifier):
             working = rows._replace(X=span.coordinates[np.cumsum(rows.weights > 0) - 1])
         with threads_for(working.X.shape[1] ** 3):
             scoring = self._scoring(rows.weights)
+            score_weights = targets.weights if self.scoring is None else rows.weights
             validation = CrossValidation(
-                working, splits, code, self.decoder, scoring, self._settings_of
+                working, splits, code, self.decoder, scoring, self._settings_of, score_weights
             )
             results, best = self._search(validation, moments, dimensions)
             self.cv_results_ = _score_table(results)
@@ -429,13 +430,13 @@ class AECOCClassifierCV(SubspaceClassifier):
         return _given("n_components", self.n_components, 1, n_features, integer=True)[::-1]
 
     def _grid(
-        self, moments: Moments, dimensions: list[int]
+        self, moments: Moments, n_rows: int, dimensions: list[int]
     ) -> tuple[list[list[Any]], dict[int, int]]:
         "The values on each axis, in `Candidate`'s order, and a first guess on those to be searched."
         n_classes, n_features = moments.means.shape
         class_weight = moments.counts.mean()
         # A heavy row is no more evidence than a light one.
-        class_rows = min(class_weight, moments.scatters.sizes.mean())
+        class_rows = min(class_weight, n_rows / n_classes)
         variances = _within_variances(moments)
         usual = usual_dimension(n_features, n_classes)
         alphas = _RELATIVE_ALPHAS * class_weight * np.exp(np.log(variances).mean())
@@ -465,7 +466,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         self, validation: CrossValidation, moments: Moments, dimensions: list[int]
     ) -> tuple[dict[Candidate, Array], Trial]:
         "The scores of every candidate that ran on all the folds, and the best one's trial."
-        axes, guesses = self._grid(moments, dimensions)
+        axes, guesses = self._grid(moments, validation.rows.sizes().sum(), dimensions)
         results: dict[Candidate, Array] = {}
         best = last = None
 

@@ -52,7 +52,7 @@ def run_with_only(extras, code, folder):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("guide", filter(visible_code, GUIDES), ids=lambda path: path.stem)
+@pytest.mark.parametrize("guide", [*filter(visible_code, GUIDES)], ids=lambda path: path.stem)
 def test_visible_code_runs_on_a_plain_install(guide, tmp_path):
     extras = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(guide, "markdown")))
     result = run_with_only(extras, visible_code(guide), tmp_path)

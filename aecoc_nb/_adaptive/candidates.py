@@ -46,7 +46,7 @@ def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
             merged[other] = merge(merged[other], fold)
     return merged
 
-# %% ../../nbs/aecoc/21_candidates.ipynb #548a5a87
+# %% ../../nbs/aecoc/21_candidates.ipynb #628e111e
 RANKING_TOL = 1e-4  # a search this rough is enough to rank the candidates
 ROWS_FOR_TEMPERATURE = 5000
 LEAST_LOG_P = np.log(np.finfo(float).eps)  # where scikit-learn's log loss clips
@@ -100,14 +100,16 @@ class CrossValidation:
         decoder: str,
         scoring: str | SolutionScorer,
         settings_of: Callable[[Candidate], Settings],
+        score_weights: Array,  # (N,) how much each row counts when it is held out
     ) -> None:
+        self.score_weights = score_weights
         self.rows, self.code, self.decoder = rows, code, decoder
         self.scoring, self.settings_of = scoring, settings_of
         self.rows_for_temperature = max(ROWS_FOR_TEMPERATURE // len(splits), 1)
         self.rows_kept = max(LARGE_BLOCK // len(rows.classes) // len(splits), 1)
         self.folds = []
         for (train, test), moments in zip(splits, training_moments(rows, splits), strict=True):
-            test = test[rows.weights[test] > 0]
+            test = test[score_weights[test] > 0]
             if len(test) > min(self.rows_for_temperature, self.rows_kept):
                 test = np.random.default_rng(0).permutation(test)
             if moments.counts.any() and len(test):
@@ -194,10 +196,10 @@ class CrossValidation:
         )
         scores, labels = np.vstack(parts), self.rows.labels[chosen]
         # A class that a fold never saw has no score. Its rows say nothing about the temperature.
-        weights = self.rows.weights[chosen] * np.isfinite(scores[np.arange(len(labels)), labels])
+        weights = self.score_weights[chosen] * np.isfinite(scores[np.arange(len(labels)), labels])
         if not weights.any():
             return 1.0
-        n_rows = np.maximum(weights, weights > 0).sum()
+        n_rows = np.maximum(self.rows.weights[chosen], 1)[weights > 0].sum()
         behind = scores - scores.max(axis=1, keepdims=True)
         temperature = 1.0
         for _ in range(2):  # the floor depends on the temperature, so it is found twice
@@ -222,7 +224,7 @@ class CrossValidation:
             if temperature is not None:
                 solution = solution.with_temperature(temperature, self.decoder)
             return self.scoring(candidate, solution, self.rows.take(fold.test))
-        labels, weights = self.rows.labels[fold.test], self.rows.weights[fold.test]
+        labels, weights = self.rows.labels[fold.test], self.score_weights[fold.test]
         if class_scores is None:
             winners = solution.winners(self.project(solution, fold.test), self.decoder, labels)
             return float(np.average(winners == labels, weights=weights))

@@ -87,3 +87,26 @@ def test_weights_are_routed_as_requested():
             seen.clear()
             make_pipeline(search).fit(X, y, sample_weight=WEIGHTS)
             assert set(seen) == {wanted}
+
+
+@pytest.mark.parametrize("decoder", ["coupling", "density"])
+@pytest.mark.parametrize("seed", range(3))
+def test_tuning_does_not_undo_class_weights(decoder, seed):
+    """With equal priors, the best rule finds 77% of the rare class. With the true ones, 17%."""
+    rng = np.random.default_rng(seed)
+    y = (rng.random(8000) < 0.05).astype(int)
+    X = rng.normal(size=(8000, 4)) + 0.75 * y[:, None]
+    model = AECOCClassifierCV(decoder=decoder, class_weight="balanced").fit(X[:3000], y[:3000])
+    assert model.predict(X[3000:][y[3000:] == 1]).mean() > 0.65
+    midway = model.predict_proba(np.full((1, 4), 0.75 / 2))
+    assert midway[0, 1] == pytest.approx(0.5, abs=0.12)
+
+
+def test_the_first_guess_counts_every_row_of_a_tall_class():
+    """It is a third of the variance within classes, however many rows there are."""
+    rng = np.random.default_rng(0)
+    y = np.arange(6000) % 3
+    X = rng.normal(size=(6000, 6)) + y[:, None]
+    first = AECOCClassifierCV().fit(X, y).cv_results_["params"][0]
+    assert 1 <= first["alpha"] <= 4
+    assert first["pooling"] == 0

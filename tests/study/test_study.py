@@ -110,7 +110,8 @@ def test_every_method_learns_wine(beyond):
     for trial in plan("wine", X, y, beyond):
         if trial.fold == 0 and trial.d != 1:
             result = run_trial(trial, X, y, 0)
-            assert result["accuracy"] > 0.85, trial
+            is_weak = trial.method == experiments.UNCENTRED_LPP  # it wastes one dimension of two
+            assert result["accuracy"] > (0.75 if is_weak else 0.85), trial
             assert result.get("log_loss", 0) < 0.5, trial
 
 
