@@ -62,9 +62,10 @@ from aecoc_nb._base.types import (
 from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 from .aecoc import AECOCClassifier
 
-# %% ../nbs/aecoc/11_selection.ipynb #8636b2d7
+# %% ../nbs/aecoc/11_selection.ipynb #003d693e
 _POOLINGS = (0.0, 0.5, 1.0)
 _ALPHA, _POOLING, _DIMENSION, _SHRINKAGE = range(4)  # the grid's axes
+_MOST_MEAN_WEIGHT = 5  # heavier weights are taken to be in some other unit than rows
 _RELATIVE_ALPHAS = 4.0 ** np.arange(-9, 5)
 _RELATIVE_SHRINKAGES = 4.0 ** np.arange(-6, 6)
 
@@ -170,7 +171,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
 
 _ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
 
-# %% ../nbs/aecoc/11_selection.ipynb #bfabc466
+# %% ../nbs/aecoc/11_selection.ipynb #66eea379
 class AECOCClassifierCV(SubspaceClassifier):
     """Adaptive ECOC that chooses its settings by cross-validation, and calibrates its probabilities.
 
@@ -435,8 +436,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         "The values on each axis, in `Candidate`'s order, and a first guess on those to be searched."
         n_classes, n_features = moments.means.shape
         class_weight = moments.counts.mean()
-        # A heavy row is no more evidence than a light one.
-        class_rows = min(class_weight, n_rows / n_classes)
+        class_rows = min(class_weight, _MOST_MEAN_WEIGHT * n_rows / n_classes)
         variances = _within_variances(moments)
         usual = usual_dimension(n_features, n_classes)
         alphas = _RELATIVE_ALPHAS * class_weight * np.exp(np.log(variances).mean())

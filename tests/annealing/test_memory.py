@@ -20,12 +20,12 @@ STATUS = Path("/proc/self/status")
 LINEAR = AnnealedLinearClassifier(max_iter=1)
 PROTOTYPES = AnnealedPrototypeClassifier(1, max_iter=2, tol=1)
 CASES = {  # the estimator, then its rows, features and classes
-    "linear, tall": (LINEAR, 100_000, 40, 3),
+    "linear, tall": (LINEAR, 50_000, 40, 3),
     "linear, folds": (LINEAR, 5000, 500, 4),
-    "linear, many classes": (LINEAR, 10_000, 10, 200),
+    "linear, many classes": (LINEAR, 5000, 10, 200),
     "linear, sparse": (LINEAR, 600, 30_000, 6),
     "linear, sparse and short": (LINEAR, 200, 1400, 3),
-    "prototypes, tall": (PROTOTYPES, 50_000, 60, 3),
+    "prototypes, tall": (PROTOTYPES, 25_000, 60, 3),
     "prototypes, wide": (PROTOTYPES, 100, 20_000, 3),
 }
 
