@@ -114,7 +114,12 @@ def test_the_fitted_temperature_changes_no_label_and_carries_over(decoder):
     assert losses[0] < 0.9 * losses[1]
 
 
-@pytest.mark.parametrize("scoring", ["neg_log_loss", "neg_brier_score"])
+def neg_brier_score(model, X, y):
+    """scikit-learn's own takes more than two classes only from version 1.7."""
+    return -np.mean((model.predict_proba(X) - (y[:, None] == model.classes_)) ** 2)
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", neg_brier_score])
 @pytest.mark.parametrize("decoder", ["coupling", "density"])
 def test_tuning_for_probabilities_keeps_the_rare_classes(decoder, scoring):
     X, y = make_classification(

@@ -188,7 +188,7 @@ def test_values_too_large_to_square_are_refused():
         lambda: blobs(n_rows=20_000, n_features=20),
         lambda: blobs(n_rows=1600, n_features=8, n_classes=60),
         lambda: blobs(n_rows=400, n_features=200),
-        lambda: (sparse.random_array((120, 50_000), density=0.002, rng=0), np.arange(120) % 3),
+        lambda: (sparse.random(120, 50_000, 0.002, random_state=0), np.arange(120) % 3),
     ],
     ids=["tall", "many classes", "square", "wide"],
 )
@@ -204,6 +204,7 @@ def test_the_memory_limit_is_near_the_real_peak(make):
     fit(X, y, max_samples=2000, max_memory_gb=3 * peak + 0.01)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # old matplotlib on new pyparsing
 @pytest.mark.parametrize("n_components", [2, 5])
 def test_the_displays_draw_it(n_components):
     X, y = nested_classes(150, 0)
