@@ -11,6 +11,6 @@ website:
       - {section: Output codes, contents: codes/*}
       - {section: Results, contents: results/*}
       - {section: Reference, contents: reference/*}
-      - {section: Displays, tables and the command, contents: workflow/*}
+      - {section: "Displays, tables and the command", contents: workflow/*}
       - {section: How the study works, contents: study/*}
       - {section: Common ground, contents: base/*}
