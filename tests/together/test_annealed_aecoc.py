@@ -18,7 +18,8 @@ from aecoc_nb._adaptive.moments import Rows, class_moments
 from aecoc_nb._together.expected_error import ErrorProblem, expected_error
 from aecoc_nb.plots import CoolingPathDisplay, LoadingsDisplay, ProjectionDisplay
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The oldest matplotlib calls names that pyparsing has deprecated.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 
 
 def fit(X, y, weights=None, **parameters):
@@ -204,7 +205,6 @@ def test_the_memory_limit_is_near_the_real_peak(make):
     fit(X, y, max_samples=2000, max_memory_gb=3 * peak + 0.01)
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # old matplotlib on new pyparsing
 @pytest.mark.parametrize("n_components", [2, 5])
 def test_the_displays_draw_it(n_components):
     X, y = nested_classes(150, 0)
