@@ -19,19 +19,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
-from ._adaptive.density import Density
-from aecoc_nb._adaptive.moments import (
+from ._aecoc.density import Density
+from aecoc_nb._aecoc.moments import (
     Moments,
     Rows,
     class_moments,
     merge,
     no_moments,
 )
-from ._adaptive.objective import Penalty
-from ._adaptive.scatters import Scatters
-from ._adaptive.solution import Solution
-from ._adaptive.solve import Settings
-from aecoc_nb._adaptive.subspace_classifier import (
+from ._aecoc.objective import Penalty
+from ._aecoc.scatters import Scatters
+from ._aecoc.solution import Solution
+from ._aecoc.solve import Settings
+from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
     check_alpha,

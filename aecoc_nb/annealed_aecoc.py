@@ -16,7 +16,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._adaptive.moments import Rows
+from ._aecoc.moments import Rows
 from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import check_number, check_targets, check_weights, relative_weights
 from ._base.resources import blocks, stored_per_row

@@ -16,10 +16,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from ._annealed.free_energy import Loss
-from ._annealed.holdout import make_training_set
-from ._annealed.linear import Penalty
-from ._annealed.schedule import LinearSettings, fit_linear
+from ._annealing.free_energy import Loss
+from ._annealing.holdout import make_training_set
+from ._annealing.linear import Penalty
+from ._annealing.schedule import LinearSettings, fit_linear
 from ._base import types
 from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import warn_caller

@@ -20,7 +20,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
-from aecoc_nb._adaptive.kernel_features import (
+from aecoc_nb._aecoc.kernel_features import (
     FeatureMap,
     Kernel,
     KernelFunction,
@@ -29,9 +29,9 @@ from aecoc_nb._adaptive.kernel_features import (
     near_origin,
     roughness,
 )
-from ._adaptive.moments import Moments, class_moments
-from ._adaptive.objective import Penalty
-from aecoc_nb._adaptive.subspace_classifier import (
+from ._aecoc.moments import Moments, class_moments
+from ._aecoc.objective import Penalty
+from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
     check_alpha,

@@ -17,9 +17,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._annealed.free_energy import Loss
-from ._annealed.holdout import make_training_set
-from ._annealed.prototype_fit import PrototypeSettings, fit_prototypes, prototype_logits
+from ._annealing.free_energy import Loss
+from ._annealing.holdout import make_training_set
+from ._annealing.prototype_fit import PrototypeSettings, fit_prototypes, prototype_logits
 from ._base import types
 from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import check_number, warn_caller

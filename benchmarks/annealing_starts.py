@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 
-from aecoc_nb._annealed.prototype_fit import PrototypeSettings, cool_start, prototype_logits, refine
+from aecoc_nb._annealing.prototype_fit import (
+    PrototypeSettings,
+    cool_start,
+    prototype_logits,
+    refine,
+)
 from aecoc_nb.prototypes import AnnealedPrototypeClassifier
 from benchmarks.annealing import standardised_folds
 from benchmarks.common import load

@@ -26,8 +26,8 @@ ESTIMATOR_FOLDERS = {"base", "codes", "aecoc", "annealing", "together"}
 LAYERS = {
     "base": ("_base", set()),
     "codes": ("_codes", {"base"}),
-    "aecoc": ("_adaptive", {"base", "codes"}),
-    "annealing": ("_annealed", {"base"}),
+    "aecoc": ("_aecoc", {"base", "codes"}),
+    "annealing": ("_annealing", {"base"}),
     "together": ("_together", ESTIMATOR_FOLDERS - {"together"}),
     "study": ("_study", ESTIMATOR_FOLDERS),
     "workflow": ("_cli", ESTIMATOR_FOLDERS | {"study"}),

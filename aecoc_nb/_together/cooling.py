@@ -15,11 +15,11 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 
-from .._adaptive.density import auto_shrinkage, inverse_factor, pooled_covariance
-from .._adaptive.moments import Moments
-from .._adaptive.objective import Penalty
-from .._adaptive.solve import Settings, solve
-from .._adaptive.subspace import SearchSettings, leading_directions
+from .._aecoc.density import auto_shrinkage, inverse_factor, pooled_covariance
+from .._aecoc.moments import Moments
+from .._aecoc.objective import Penalty
+from .._aecoc.solve import Settings, solve
+from .._aecoc.subspace import SearchSettings, leading_directions
 from .._base.resources import threads_for
 from .._base.types import Array
 from .._codes.coding import one_vs_one

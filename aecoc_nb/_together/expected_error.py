@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aecoc_nb._adaptive.density import (
+from aecoc_nb._aecoc.density import (
     Density,
     class_covariances,
     pooled_covariance,
 )
-from .._adaptive.moments import Moments
-from .._adaptive.problem import ROUNDING_RIDGE
+from .._aecoc.moments import Moments
+from .._aecoc.problem import ROUNDING_RIDGE
 from .._base.resources import SMALL_BLOCK, blocks
 from .._base.types import Array, Matrix
 

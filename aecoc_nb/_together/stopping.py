@@ -19,12 +19,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, log_softmax, softmax
 
-from .._adaptive.density import Density
-from .._adaptive.memory import moments_floats, solve_floats
-from .._adaptive.moments import Moments, Rows, class_moments
-from .._adaptive.problem import ROUNDING_RIDGE
-from .._adaptive.scatters import Scatters
-from .._adaptive.wide import is_wide, row_span
+from .._aecoc.density import Density
+from .._aecoc.memory import moments_floats, solve_floats
+from .._aecoc.moments import Moments, Rows, class_moments
+from .._aecoc.problem import ROUNDING_RIDGE
+from .._aecoc.scatters import Scatters
+from .._aecoc.wide import is_wide, row_span
 from .._base.folds import fit_temperature
 from aecoc_nb._base.resources import (
     BLOCK,

@@ -57,7 +57,7 @@ def test_the_saved_state_is_no_larger_than_the_rows():
 def test_the_pooled_start_is_the_answer_for_equal_classes():
     X, y = blobs(n_rows=400, n_features=60, n_classes=20)
     exact = AECOCClassifier(pooling=1).fit(X, y)
-    with patch("aecoc_nb._adaptive.subspace.CHEAP_FLOPS", 0):
+    with patch("aecoc_nb._aecoc.subspace.CHEAP_FLOPS", 0):
         cheap = AECOCClassifier(pooling=1).fit(X, y)
     assert cheap.n_iter_ == 1
     assert_allclose(cheap.coef_, exact.coef_, atol=1e-9)

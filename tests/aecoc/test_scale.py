@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier, KernelAECOCClassifier
-from aecoc_nb._adaptive.subspace import fit_subspace
+from aecoc_nb._aecoc.subspace import fit_subspace
 
 
 def peak_bytes(work):
@@ -50,7 +50,7 @@ def test_any_batches_end_in_the_batch_model(declared, options):
 def test_partial_fit_continues_a_fit_and_a_pickle_with_one_solve():
     X, y = blobs()
     stream = AECOCClassifier().fit(X[:30], y[:30])
-    with patch("aecoc_nb._adaptive.solve.fit_subspace", wraps=fit_subspace) as solve:
+    with patch("aecoc_nb._aecoc.solve.fit_subspace", wraps=fit_subspace) as solve:
         for row in range(30, 90):
             stream = pickle.loads(pickle.dumps(stream.partial_fit(X[[row]], y[[row]])))
         stream.predict(X), stream.transform(X)
@@ -128,7 +128,7 @@ def test_wide_data_gives_the_ridges_without_a_square_matrix():
 def test_the_span_of_the_rows_loses_nothing(trace_weight):
     X, y = blobs(n_rows=40, n_features=300)
     wide = AECOCClassifier(2, alpha=50, trace_weight=trace_weight, tol=1e-13).fit(X, y)
-    with patch("aecoc_nb._adaptive.wide.is_wide", return_value=False):
+    with patch("aecoc_nb._aecoc.wide.is_wide", return_value=False):
         whole = clone(wide).fit(X, y)
     assert_allclose(wide.objective_path_[-1], whole.objective_path_[-1], rtol=1e-7)
     assert_allclose(wide.learner_scores(X), whole.learner_scores(X), atol=1e-3)
@@ -158,7 +158,7 @@ def test_oversized_problems_are_refused_before_allocating(shape, n_classes, fix)
 def test_wide_data_with_a_timestamp_a_weightless_outlier_or_no_spread():
     X, y = blobs(n_rows=30, n_features=400, n_classes=3)
     stamped = np.column_stack([X, 1.7e9 + 3e8 * np.random.default_rng(0).random(30)])
-    with patch("aecoc_nb._adaptive.wide.is_wide", return_value=False):
+    with patch("aecoc_nb._aecoc.wide.is_wide", return_value=False):
         expected = AECOCClassifier().fit(stamped, y).learner_scores(stamped)
     for rows in (stamped, sparse.csr_array(stamped)):
         assert_allclose(AECOCClassifier().fit(rows, y).learner_scores(rows), expected, atol=1e-3)

@@ -14,14 +14,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_html_repr
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, KernelAECOCClassifier
-from aecoc_nb._adaptive.solve import solve
+from aecoc_nb._aecoc.solve import solve
 from aecoc_nb._base.saved_state import Record
 
 X, y = blobs(n_rows=240, n_features=6, n_classes=12)
 
 
 def counting_solves():
-    return patch("aecoc_nb._adaptive.subspace_classifier.solve", wraps=solve)
+    return patch("aecoc_nb._aecoc.subspace_classifier.solve", wraps=solve)
 
 
 @pytest.mark.parametrize("options", [{"code": "dense_random"}, {"n_components": 1, "n_init": 5}])

@@ -8,8 +8,8 @@ from scipy.special import logsumexp, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from aecoc_nb._annealed import equations
-from aecoc_nb._annealed.equations import anneal, free_energy, posteriors, risk
+from aecoc_nb._annealing import equations
+from aecoc_nb._annealing.equations import anneal, free_energy, posteriors, risk
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(40, 2))

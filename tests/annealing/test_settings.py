@@ -6,8 +6,8 @@ from dataclasses import fields
 import pytest
 
 from aecoc_nb import annealing, prototypes
-from aecoc_nb._annealed.prototype_fit import PrototypeSettings
-from aecoc_nb._annealed.schedule import LinearSettings
+from aecoc_nb._annealing.prototype_fit import PrototypeSettings
+from aecoc_nb._annealing.schedule import LinearSettings
 
 
 @pytest.mark.parametrize(

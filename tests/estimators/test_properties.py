@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
-from aecoc_nb._adaptive.moments import Rows, class_moments, merge
+from aecoc_nb._aecoc.moments import Rows, class_moments, merge
 
 
 @pytest.fixture(params=range(3))

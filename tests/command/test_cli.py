@@ -1,0 +1,248 @@
+"""`aecoc evaluate`, from its flags to the files it leaves."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_validate
+from sklearn.pipeline import make_pipeline
+
+from aecoc_nb import AECOCClassifier
+from aecoc_nb._command.evaluate import Settings, set_up
+from aecoc_nb._command.labelled import make_table
+from aecoc_nb._command.main import DEFAULT_MODELS, OFFERED
+from aecoc_nb._command.report import PICTURE_MODELS
+from aecoc_nb._study.models import MODELS, Model
+from aecoc_nb._tables.files import ReadOptions
+
+IRIS = load_iris(as_frame=True).frame
+OUT = Path("aecoc-results")
+
+
+@pytest.fixture
+def aecoc(command):
+    """Save a table as t.csv, run a command, and return what it printed."""
+
+    def run(line, table=IRIS, status=0):
+        table.to_csv("t.csv", index=False)
+        return command(line, status)
+
+    return run
+
+
+def results():
+    return pd.read_csv(OUT / "results.csv", index_col="model")
+
+
+def test_first_run_on_digits(tmp_path):
+    command = [Path(sys.executable).with_name("aecoc"), "evaluate", "--folds", "2"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "1,797 rows, 64 features, 10 classes" in run.stdout
+    assert "Warning" not in run.stdout
+    scores = pd.read_csv(tmp_path / OUT / "results.csv", index_col="model")
+    assert list(scores.index) == [MODELS[name].title for name in DEFAULT_MODELS]
+    assert (scores["accuracy"] > 0.94).all()
+    assert list(scores.index[scores["log_loss"].isna()]) == ["One-vs-one ridge"]
+    assert (tmp_path / OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_scores_are_those_of_a_pipeline_on_the_same_folds(aecoc):
+    gappy = IRIS.mask(np.random.default_rng(0).random(IRIS.shape) < [0.2, 0.2, 0.2, 0.2, 0])
+    printed = aecoc("evaluate t.csv --models lda --folds 3 --seed 7 --save json", gappy)
+    assert "Imputed" in printed
+    report = json.loads((OUT / "results.json").read_text("utf-8"))
+    expected = cross_validate(
+        make_pipeline(SimpleImputer(strategy="median"), LinearDiscriminantAnalysis()),
+        gappy.iloc[:, :4],
+        gappy["target"],
+        cv=StratifiedKFold(3, shuffle=True, random_state=7),
+        scoring=["accuracy", "neg_log_loss"],
+    )
+    (lda,) = report["results"]
+    assert lda["accuracy"] == pytest.approx(expected["test_accuracy"].mean())
+    assert lda["log_loss"] == pytest.approx(-expected["test_neg_log_loss"].mean())
+    assert np.mean(lda["recall"]) == pytest.approx(lda["accuracy"])  # the classes are level
+    assert (report["rows"], report["class_counts"], report["seed"]) == (150, [50] * 3, 7)
+
+
+AWKWARD = {
+    "two classes": IRIS[:100:2],
+    "one feature": IRIS.iloc[::3, 3:],
+    "a class of two rows": IRIS.iloc[[*range(0, 100, 3), 100, 101]],
+    "categories only": IRIS[::2]
+    .assign(size=pd.cut(IRIS.iloc[:, 2], 4, labels=list("abcd")))
+    .iloc[:, 4:],
+}
+
+
+@pytest.mark.parametrize("table", AWKWARD.values(), ids=AWKWARD)
+def test_every_model_copes(aecoc, table):
+    n_folds = 3 if table["target"].value_counts().min() == 2 else 2  # one fold lacks that class
+    aecoc(f"evaluate t.csv --models all --folds {n_folds}", table)
+    assert len(results()) == len(OFFERED)
+    assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
+    assert (results()["accuracy"].drop("LDA") > 0.7).all()  # LDA minds a singular covariance
+
+
+def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
+    monkeypatch.setitem(MODELS, "aecoc", Model(AECOCClassifier(alpha=-1), "AECOC"))
+    assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
+    assert not OUT.exists()
+    printed = aecoc("evaluate t.csv --models aecoc,lda")
+    assert re.search("Means over 5 .*AECOC +failed: .*alpha", printed, re.DOTALL)
+    assert results()["accuracy"].notna().tolist() == [False, True]
+
+
+def test_labels_stay_text(aecoc):
+    names = np.array(["=1+1", r"$\oops$", "_\x1b[31m花"])
+    printed = aecoc("evaluate t.csv --models lda", IRIS.assign(target=names[IRIS["target"]]))
+    assert "\x1b" not in printed
+    assert set(pd.read_csv(OUT / "classes.csv")["class"]) == {"'=1+1", *names[1:]}
+    for name in ("confusion.csv", "out_of_fold.csv"):
+        cells = pd.read_csv(OUT / name, header=None, dtype=str).to_numpy()
+        assert "'=1+1" in cells
+        assert "=1+1" not in cells
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("absent.csv", "no file at absent.csv"),
+        (".", "no file"),
+        ("t.csv --target petal", "--target"),
+        ("t.csv --target 1", "continuous"),
+        ("t.csv --folds 1", "--folds"),
+        ("t.csv --folds 51", "--folds 50"),
+        ("t.csv --seed 99999999999", "--seed"),
+        ("t.csv --models forest", "choose from density"),
+        ("t.csv --models pca", "annealed-aecoc, ecoc, or all"),
+        ("t.csv --sep ab", "--sep"),
+        ("t.csv --sep ';'", "one column"),
+        ("t.csv --encoding klingon", "--encoding"),
+        ("t.csv --thousands .", "different"),
+        ("t.csv --skip-rows 999", "no rows"),
+        ("t.csv --out t.csv", "--out"),
+        ("t.csv --out t.csv/inside", "--out"),
+        ("t.csv --class-weight even", "balanced"),
+        ("t.csv --groups target --target 1 --categorical 1", "Use --folds 3"),
+        ("t.csv --colour", "--colour"),
+        ("--target digit", "TABLE"),
+        ("aecoc-results/results.csv", "would replace"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(aecoc, flags, message):
+    OUT.mkdir()
+    IRIS.to_csv(OUT / "results.csv", index=False)
+    before = (OUT / "results.csv").read_bytes()
+    (line,) = aecoc(f"evaluate {flags}", status=2).splitlines()
+    assert message in line
+    assert [path.read_bytes() for path in OUT.iterdir()] == [before]
+
+
+def test_help_and_the_guide_cover_every_flag(aecoc):
+    assert "reproduce" in aecoc("")
+    assert "--data-dir" in aecoc("reproduce --help")
+    guide = (Path(__file__).parents[2] / "nbs/guides/04_command_line.ipynb").read_text("utf-8")
+    flags = set(
+        re.findall(
+            r"--[a-z-]+",
+            "".join(aecoc(f"{name} --help") for name in ("evaluate", "fit", "predict")),
+        )
+    )
+    assert len(flags) > 15
+    assert [flag for flag in flags if f"`{flag}" not in guide] == []
+
+
+def with_a_rare_class():
+    rng = np.random.default_rng(0)
+    labels = np.repeat(["common", "other", "rare"], [140, 100, 15])
+    centres = np.repeat([[0, 0], [5, 0], [0, 1.3]], [140, 100, 15], axis=0)
+    return pd.DataFrame(rng.normal(centres), columns=["u", "v"]).assign(target=labels)
+
+
+def test_what_accuracy_hides(aecoc):
+    table = with_a_rare_class()
+    printed = aecoc(
+        "evaluate t.csv --models lda aecoc", table.assign(tag=[f"t{k}" for k in table.index])
+    )
+    assert "most rows of 'rare' are missed by LDA; AECOC" in printed
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    y = table["target"]
+    expected = cross_val_predict(LinearDiscriminantAnalysis(), table[["u", "v"]], y, cv=folds)
+    rows = pd.read_csv(OUT / "out_of_fold.csv")
+    assert list(rows["LDA prediction"]) == list(expected)
+    assert rows.loc[7, ["tag", "row", "label"]].tolist() == ["t7", 9, "common"]
+    counts = pd.read_csv(OUT / "confusion.csv", index_col=0)
+    assert counts.to_numpy().tolist() == confusion_matrix(y, expected).tolist()
+    precision = precision_score(y, expected, average=None, zero_division=np.nan)
+    found = pd.read_csv(OUT / "classes.csv")["LDA precision"]
+    assert list(found) == pytest.approx(precision, abs=1e-5, nan_ok=True)
+    balanced = results().loc["LDA", "balanced_accuracy"]
+    assert balanced == pytest.approx(balanced_accuracy_score(y, expected), abs=1e-5)
+    assert (OUT / "confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_balanced_weights_reach_every_model(aecoc):
+    recalls = []
+    for flags in ("", "--class-weight balanced"):
+        aecoc(f"evaluate t.csv --models all --folds 2 {flags}", with_a_rare_class())
+        recalls.append(pd.read_csv(OUT / "classes.csv").filter(like="recall").iloc[2])
+    assert len(recalls[1]) == len(OFFERED)
+    assert (recalls[1] > recalls[0]).all(), recalls
+
+
+def subjects():
+    """Each subject's rows are alike, and its label is chance."""
+    rng = np.random.default_rng(0)
+    subject = np.arange(150) // 5
+    rows = rng.normal(size=(30, 25))[subject] + rng.normal(0, 0.05, (150, 25))
+    return pd.DataFrame(rows).add_prefix("x").assign(target=subject % 3, subject=subject)
+
+
+def test_each_model_draws_a_picture_of_its_own(aecoc):
+    pictures = set()
+    for key in PICTURE_MODELS:
+        aecoc(f"evaluate t.csv --models lda --picture {key}", subjects())
+        pictures.add((OUT / "projection.png").read_bytes())
+    assert len(pictures) == len(PICTURE_MODELS)
+
+
+def test_groups_are_held_out_whole(aecoc):
+    aecoc("evaluate t.csv --models lda --drop subject", subjects())
+    assert results().loc["LDA", "accuracy"] > 0.9
+    aecoc("evaluate t.csv --models lda --groups subject --picture kernel", subjects())
+    assert results().loc["LDA", "accuracy"] < 0.6
+    assert (pd.read_csv(OUT / "out_of_fold.csv").groupby("subject")["fold"].nunique() == 1).all()
+
+
+@pytest.mark.parametrize("key", ["density", "aecoc-cv", "annealed", "prototypes", "ecoc"])
+def test_a_model_tunes_itself_on_whole_groups(key):
+    table = make_table(subjects(), "t", ReadOptions(groups="subject"))
+    rows = np.arange(20, 150)
+    splits = set_up(key, table, rows, Settings()).cv
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(130))
+    for train, test in splits:
+        assert not set(table.groups[rows[train]]) & set(table.groups[rows[test]])
+
+
+def test_inner_folds_are_shuffled():
+    table = make_table(IRIS, "t", ReadOptions())
+    _, test = set_up("density", table, np.arange(150), Settings()).cv[0]
+    assert list(test[:10]) != list(range(10))
+
+
+def test_nothing_is_replaced_unless_everything_can_be(aecoc):
+    (OUT / "projection.png").mkdir(parents=True)
+    (OUT / "results.csv").write_text("old")
+    assert "projection.png is not a file" in aecoc("evaluate t.csv --models lda", status=2)
+    assert (OUT / "results.csv").read_text() == "old"

@@ -1,0 +1,424 @@
+"""Files as people save them give the clean file's table, or a message with the fix."""
+
+import codecs
+import gzip
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file
+
+from aecoc_nb._command.labelled import read_labelled
+from aecoc_nb._tables import files
+from aecoc_nb._tables.files import ReadOptions
+
+FRAME = pd.DataFrame(
+    {
+        "petal length": np.arange(12) / 4 + 0.1,
+        "mass": [1200.5, 980.25, np.nan, 1410.0] * 3,
+        "site": ["north", "south side"] * 6,
+        "kind": ["café", "red, tall", "Лилия"] * 4,
+    }
+)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def saved(**options):
+    return FRAME.to_csv(index=False, lineterminator="\n", **options)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="table.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_labelled(path, ReadOptions(**options))
+
+    return read
+
+
+def assert_is_the_frame(table):
+    assert table.features.shape == (12, 3)
+    assert_allclose(table.features.iloc[:, :2], FRAME.iloc[:, :2])
+    assert list(table.features.iloc[:, 2]) == list(FRAME["site"])
+    assert [table.classes[k] for k in table.labels] == list(FRAME["kind"])
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons": saved(sep=";"),
+    "tabs": saved(sep="\t"),
+    "bars": saved(sep="|"),
+    "spaces": saved(sep=" ", na_rep="?"),
+    "byte-order mark": codecs.BOM_UTF8 + CLEAN.encode(),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n") + "  \n",
+    "spaces round cells": saved(sep=";").replace(";", " ; "),
+    "question marks": saved(na_rep="?"),
+    "NA": saved(na_rep="NA"),
+    "all quoted": saved(quoting=1),
+    "trailing separators": CLEAN.replace("\n", ",\n") + ",,,,\n",
+    "trailing separators in the body": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "exponents": saved(float_format="%.8e"),
+    "one accent stored apart": CLEAN.replace("é", "e\u0301", 1),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_untidy_files_give_the_clean_table(read, content):
+    table = read(content)
+    assert_is_the_frame(table)
+    assert [*table.features, table.target] == list(FRAME)
+
+
+THOUSANDS = saved(sep=";", decimal=",").replace("1200", "1.200")
+AMBIGUOUS = {
+    "no header": (BODY, "--no-header", {"header": False}),
+    "title": ("Spring survey\n\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
+    "padded title": ("Spring survey,,,\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
+    "details": ("By,us,today\nRows,12\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
+    "group names": ("size,size,place,label\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
+    "units": (HEADER + "\ncm,cm,,\n" + BODY, "--header-rows 2", {"header_rows": 2}),
+    "Orange": (HEADER + "\nc,c,d,d\n,,,class\n" + BODY, "--header-rows 3", {"header_rows": 3}),
+    "numbers as names": ("400,450,site,kind\n" + BODY, "--header", {"header": True}),
+    "decimal commas": (saved(sep=";", decimal=","), "--decimal ,", {"decimal": ","}),
+    "thousands": (CLEAN.replace("1200.5", '"1,200.5"'), "--thousands ,", {"thousands": ","}),
+    "both marks": (THOUSANDS, "--decimal ,", {"decimal": ",", "thousands": "."}),
+    "UTF-16": (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+    "a word for missing": (saved(na_rep="lost"), "--missing=lost", {"missing": ["lost"]}),
+}
+
+
+@pytest.mark.parametrize(("content", "flag", "fix"), AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_ambiguous_files_name_a_flag_that_fixes_them(read, content, flag, fix):
+    with pytest.raises(ValueError, match=re.escape(flag)):
+        read(content)
+    assert_is_the_frame(read(content, **fix))
+
+
+REFUSED = {
+    "empty": ("", {}, "no rows"),
+    "header only": (HEADER, {}, "no rows"),
+    "one column": ("a~b\n1~x\n2~y\n", {}, "--sep"),
+    "infinity": (CLEAN.replace("980.25", "inf"), {}, "Row 3 of 'mass' is infinite"),
+    "a stray word": (CLEAN.replace("1410.0", "ca. 9", 1), {}, "Row 5 of 'mass' holds 'ca. 9'"),
+    "units": (saved(float_format="%.2f kg"), {}, "not a plain number"),
+    "a point under --decimal ,": (THOUSANDS, {"decimal": ","}, "--thousands ."),
+    "only thousands in a column": (
+        "x;z;y\n" + "9,93;2.741;a\n1,5;3.100;b\n" * 2,
+        {"decimal": ","},
+        ", --thousands .",
+    ),
+    "marks that differ by column": (
+        "x;z;y\n" + "9,93;2.7;a\n1,5;3.1;b\n" * 2,
+        {"decimal": ","},
+        "the same marks",
+    ),
+    "a mistyped number": ("x,y\n" + "1204,a\n1300,b\n" * 3 + "12O4,a\n", {}, "holds '12O4'"),
+    "a row with no group": (CLEAN.replace("north", "", 1), {"groups": "site"}, "Row 2 of 'site'"),
+    "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--target and --groups"),
+    "two readings": ("x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b", {}, "(1,5) or --thousands ,"),
+    "an unquoted comma": (CLEAN.replace('"', "", 2), {}, "Row 3 has more values"),
+    "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
+    "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "Row 74 has more values"),
+    "an open quote": (CLEAN + '1,2,"north,x\n', {}, "quotes"),
+    "twin names": (CLEAN.replace("mass", "site"), {}, "2 columns are named 'site'"),
+    "two likely targets": ("x,class,label\n1,a,b\n2,c,d\n", {}, "--target"),
+    "a continuous target": (CLEAN, {"target": "petal length"}, "looks continuous"),
+    "whole measurements": ("x,y\n" + "".join(f"1,{k // 2}\n" for k in range(60)), {}, "continuous"),
+    "names as the target": ("x,y\n1,a\n2,b\n3,c\n", {}, "occur once"),
+    "one class": ("x,y\n1,a\n2,a\n", {}, "has 1 class"),
+    "an unknown target": (CLEAN, {"target": "kinds"}, "Did you mean 'kind'"),
+    "a dropped target": (CLEAN, {"target": "kind", "drop": ["4"]}, "both --target and --drop"),
+    "nothing left": (CLEAN, {"drop": ["1,2,3"]}, "at least one feature"),
+    "nothing varies": ("x,y\n1,a\n1,a\n1,b\n1,b\n", {}, "No feature is left"),
+    "LIBSVM as text": ("1 1:0.5 2:1\n2 1:0.2\n", {}, "--format libsvm"),
+    "too many classes": ("x,y\n" + "".join(f"{k},c{k // 2}\n" for k in range(2002)), {}, "1,000"),
+}
+
+
+@pytest.mark.parametrize(("content", "options", "message"), REFUSED.values(), ids=REFUSED)
+def test_bad_tables_are_refused_with_the_cause(read, content, options, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        read(content, **options)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.arff", "t.svm", "t.csv.gz", "t.zip"])
+def test_damaged_files_are_refused(read, name):
+    with pytest.raises(ValueError, match=f"Cannot read {name}"):
+        read("not what the name says", name)
+
+
+def test_limits(read, monkeypatch):
+    sites = {f"site {k}": [f"s{row % 50}" for row in range(100)] for k in range(40)}
+    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 50)  # 40 × 50 + 1 once encoded
+    with pytest.raises(ValueError, match="2,001 features"):
+        read(wide.to_csv(index=False))
+    with pytest.raises(ValueError, match="20,000,000 cells"):
+        read("1 1:1\n2 900000000:1\n", "wide.svm")
+    monkeypatch.setattr(files, "MAX_CELLS", 40)
+    with pytest.raises(ValueError, match="more than 40 cells"):
+        read(CLEAN)
+
+
+def test_compressed_text(read):
+    assert_is_the_frame(read(gzip.compress(saved(sep="\t").encode()), "table.TSV.gz"))
+
+
+def test_excel(tmp_path):
+    path = tmp_path / "table.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["see the next sheet"]}).to_excel(book, index=False)
+        FRAME.to_excel(book, sheet_name="Data", index=False, startrow=1, startcol=1)
+    with pytest.raises(ValueError, match="--sheet"):
+        read_labelled(path, ReadOptions())
+    assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data")))
+    assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data", decimal=",")))
+
+
+def test_parquet_keeps_its_types(read):
+    assert_is_the_frame(read(FRAME.to_parquet(), "table.parquet"))
+    typed = FRAME.assign(
+        count=pd.array([1, None, 3] * 4, "Int64"),
+        wet=pd.array([True, False, None] * 4, "boolean"),
+        plot=pd.Categorical(["1", "2", None] * 4),
+        day=pd.date_range("2024-01-01", periods=12),
+    )
+    table = read(typed.to_parquet(), "table.parquet", target="kind")
+    assert_array_equal(table.features["count"][:3], [1, np.nan, 3])
+    assert list(table.features["wet"][:3]) == ["True", "False", ""]
+    assert list(table.features["plot"][:3]) == ["1", "2", ""]
+    assert "Left out 'day': it holds dates." in table.notes
+
+
+def test_arff_with_quotes_and_accents(read):
+    head = """% A comment
+@relation flowers
+@attribute 'petal length' numeric
+@attribute mass real
+@attribute site {north,'south side'}
+@attribute kind {café,'red, tall',Лилия}
+@DATA
+"""
+    body = BODY.replace('"', "'").replace("south side", "'south side'").replace(",,", ",?,")
+    assert_is_the_frame(read(head + body, "table.arff"))
+
+
+ARFF = r"""@relation test
+@attribute "a 1" integer
+@attribute	date date
+@attribute seen date "dd MMM yyyy"
+@attribute remark string
+@attribute band {'\'(-inf-5]\'', 'o\'k'}
+@attribute class {p , q}
+@data
+1.5, 2024-03-19T10:00:00, '19 Mar 2024', 'so, so', '\'(-inf-5]\'', p
+?, 2024-03-20T10:00:00, '20 Mar 2024', fine, 'o\'k', q
+{1 2024-03-21T10:00:00, 2 '21 Mar 2024', 3 fine}
+{0 4, 1 ?, 2 ?, 3 fine, 4 'o\'k', 5 q}
+"""
+
+
+@pytest.mark.parametrize("name", ["t.arff", "t.arff.gz"])
+def test_arff_with_escapes_dates_strings_and_sparse_rows(read, name):
+    table = read(gzip.compress(ARFF.encode()) if name.endswith("gz") else ARFF, name)
+    assert list(table.features) == ["a 1", "remark", "band"]
+    assert_array_equal(table.features["a 1"], [1.5, np.nan, 0, 4])
+    assert list(table.features["remark"]) == ["so, so", "fine", "fine", "fine"]
+    assert list(table.features["band"]) == ["'(-inf-5]'", "o'k"] * 2
+    assert (table.classes, list(table.labels)) == (["p", "q"], [0, 1, 0, 1])
+    assert sum("holds dates" in note for note in table.notes) == 2
+
+
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ("1,?,?,'5%',?,p,q", "does not have one value for each"),
+        ("1,?,?,x,p", "does not have one value for each"),
+        ("1,?,?,x,?,r", "has a value that its attribute does not list"),
+        ("one,?,?,x,?,p", "has a word in place of a number"),
+    ],
+)
+def test_a_bad_row_of_arff_is_refused_with_its_line(read, row, fault):
+    with pytest.raises(ValueError, match=f"line 13 {fault}"):
+        read(ARFF + row + "\n", "t.arff")
+
+
+def test_keel(read):
+    head = (
+        "@relation k\n@attribute x real [0.0, 9.5]\n@attribute n integer[1,3]\n@attribute y{a, b}\n"
+    )
+    content = head + "@inputs x, n\n@outputs y\n@data\n" + "0.5, 1, a\n9.5, 3, b\n" * 2
+    with pytest.raises(ValueError, match="--format arff"):
+        read(content, "t.dat")
+    assert_array_equal(read(content, "t.dat", format="arff").features[:2], [[0.5, 1], [9.5, 3]])
+
+
+def test_a_folder_of_parquet_files(tmp_path):
+    FRAME[:5].to_parquet(tmp_path / "part-0.parquet")
+    FRAME[5:].to_parquet(tmp_path / "part-1.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert_is_the_frame(read_labelled(tmp_path, ReadOptions()))
+    FRAME.to_parquet(tmp_path / "by kind", partition_cols=["kind"])
+    table = read_labelled(tmp_path / "by kind", ReadOptions())
+    found = table.features.assign(kind=np.array(table.classes)[table.labels])
+    assert list(found.sort_values("petal length")["kind"]) == list(FRAME["kind"])
+
+
+def test_a_parquet_index_is_a_column_once(read):
+    assert_is_the_frame(read(FRAME.set_index("site", drop=False).to_parquet(), "t.parquet"))
+    assert_is_the_frame(read(FRAME.set_index("petal length").to_parquet(), "t.parquet"))
+
+
+def test_libsvm(tmp_path):
+    X, y = np.array([[0, 1.5], [2, 0], [3, 1], [0, 4]]), [-1, 1, -1, 1]
+    dump_svmlight_file(X, y, str(tmp_path / "table"), zero_based=False)
+    table = read_labelled(tmp_path / "table", ReadOptions(format="libsvm"))
+    assert_array_equal(table.features, X)
+    assert (table.classes, list(table.labels)) == (["-1", "1"], [0, 1, 0, 1])
+
+
+def test_a_missing_reader_is_named(read, tmp_path, monkeypatch):
+    FRAME.to_excel(tmp_path / "table.xlsx")
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(ValueError, match="pip install openpyxl"):
+        read_labelled(tmp_path / "table.xlsx", ReadOptions())
+
+
+INDEXES = {
+    "pandas": range(12),
+    "R": range(1, 13),
+    "shuffled and filtered": [40, 3, 17, 8, 99, 0, 21, 5, 64, 12, 30, 7],
+    "two tables joined": [*range(6), *range(6)],
+    "text": [f"plant {k}" for k in range(12)],
+}
+
+
+@pytest.mark.parametrize("index", INDEXES.values(), ids=INDEXES)
+def test_an_unnamed_index_is_left_out(read, index):
+    table = read(FRAME.set_axis(index).to_csv())
+    assert_is_the_frame(table)
+    assert table.notes[-1].startswith("Left out 'column 1'")
+    assert list(table.ids) == ["column 1"]
+
+
+def test_a_first_column_of_measurements_stays(read):
+    ages = FRAME.set_axis(INDEXES["shuffled and filtered"])
+    assert "column 1" in read(ages.to_csv(header=False), header=False).features
+    assert "column 1" in read(FRAME.set_index("petal length").rename_axis(None).to_csv()).features
+
+
+@pytest.mark.parametrize(
+    ("ids", "advice"),
+    [
+        (range(12), "--drop id"),
+        (np.arange(12) // 3, "--groups id"),
+        (list("pqr") * 4, "--groups id"),
+    ],
+)
+def test_a_column_named_id_stays_with_a_warning(read, ids, advice):
+    table = read(FRAME.assign(id=ids).to_csv(index=False), target="kind")
+    assert "id" in table.features
+    assert advice in table.notes[-1]
+
+
+TICKETS = ["113803", "PC 17599", "373450", "A/5 21171", "330877", "17463"]
+DAYS = pd.date_range("2024-03-19", periods=3).repeat(4)
+NOT_NUMBERS = {
+    "levels": (["1 min", "15 min", "30 min"] * 4, "Took 'x' for categories"),
+    "codes that repeat": (TICKETS * 2, "Took 'x' for categories"),
+    "codes": ([f"{code}{k}" for k in (1, 2) for code in TICKETS], "Left out 'x': it looks like"),
+    "age bands": (["10-19", "20-29", "30-39"] * 4, "'x' (3 values)"),
+    "months": (["March", "May"] * 6, "'x' (2 values)"),
+    **{
+        style: (DAYS.strftime(style), "Left out 'x': it holds dates.")
+        for style in [
+            "%d %b %Y",
+            "%B %d, %Y",
+            "%d-%b-%y",
+            "%d.%m.%Y",
+            "%m/%d/%y",
+            "%Y-%m-%dT%H:%MZ",
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize(("cells", "note"), NOT_NUMBERS.values(), ids=NOT_NUMBERS)
+def test_digits_that_are_not_numbers(read, cells, note):
+    table = read(FRAME.assign(x=cells).to_csv(index=False), target="kind")
+    assert note in " ".join(table.notes)
+    if not note.startswith("Left out"):
+        assert list(table.features["x"]) == list(cells)
+
+
+def test_rows_left_out_are_reported(read):
+    table = read(CLEAN + "1,2,north,\n1,2,north,?\n3,4,north,lonely\n")
+    assert_is_the_frame(table)
+    assert "Left out 2 rows with no label: 14, 15." in table.notes
+    assert "Left out classes with a single row: 'lonely'." in table.notes
+
+
+def test_labels_keep_their_spelling(read):
+    labels = ["=1+1", "$x$", "_other", "NA", "None", "007", "7", "a", "A"]
+    table = read("x,y\n" + "".join(f"{k / 2},{label}\n" for k, label in enumerate(labels * 2)))
+    assert [table.classes[k] for k in table.labels] == labels * 2
+    assert "both 'a' and 'A'" in table.notes[0]
+    assert "--missing NA" in table.notes[1]
+
+
+def test_numbers_as_categories_and_as_gaps(read):
+    content = "zone,depth,grade\n1,-999,0.5\n2,3,0.5\n1,4,1.5\n2,-999.0,1.5\n"
+    table = read(content, categorical=["zone", "GRADE"], missing=["-999"])
+    assert list(table.features["zone"]) == ["1", "2", "1", "2"]
+    assert_array_equal(table.features["depth"], [np.nan, 3, 4, np.nan])
+    assert table.classes == ["0.5", "1.5"]
+
+
+@pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
+@pytest.mark.parametrize(
+    ("name", "shape", "n_classes", "n_gaps"),
+    [
+        ("iris.data", (150, 4), 3, 0),
+        ("ecoli.data", (336, 7), 8, 0),
+        ("dermatology.data", (366, 34), 6, 8),
+        ("glass.arff", (214, 9), 6, 0),
+        ("wine.scale", (178, 13), 3, 0),
+    ],
+)
+def test_publishers_own_files(name, shape, n_classes, n_gaps):
+    path = Path(os.environ["AECOC_DATA_DIR"], "raw", name)
+    if not path.exists():
+        pytest.skip("needs the raw files")
+    table = read_labelled(path, ReadOptions(header=False if name.endswith(".data") else None))
+    assert (table.features.shape, len(table.classes)) == (shape, n_classes)
+    assert table.features.isna().to_numpy().sum() == n_gaps
+
+
+@pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
+@pytest.mark.parametrize(
+    ("name", "flag", "options", "shape", "n_classes"),
+    [
+        ("cleveland.dat", "--format arff", {"format": "arff"}, (297, 13), 5),
+        ("zoo.tab", "--header-rows 3", {"header_rows": 3}, (101, 16), 7),
+        ("exercise.csv", None, {"groups": "id"}, (90, 3), 3),
+        ("sparseDataSet-test.arff", None, {}, (61, None), 2),
+    ],
+)
+def test_other_programs_files(name, flag, options, shape, n_classes):
+    path = Path(os.environ["AECOC_DATA_DIR"], "more_raw", name)
+    if not path.exists():
+        pytest.skip("needs the raw files")
+    if flag:
+        with pytest.raises(ValueError, match=flag):
+            read_labelled(path, ReadOptions())
+    table = read_labelled(path, ReadOptions(**options))
+    assert (len(table.labels), len(table.classes)) == (shape[0], n_classes)
+    assert shape[1] in (None, table.features.shape[1])

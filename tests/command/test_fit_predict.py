@@ -1,0 +1,373 @@
+"""`aecoc fit` and `aecoc predict`, and the model file between them."""
+
+import json
+import os
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import dump_svmlight_file
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+
+from aecoc_nb import AECOCClassifier
+from aecoc_nb._base import classifier
+from aecoc_nb._command import main, model_file
+from aecoc_nb.tables import load_model, read_table
+
+FEATURES = ["mass", "height", "site", "zone", "wet"]
+RELEASED = sorted(Path(__file__).parents[1].glob("saved_models/command/*/model.skops"))
+PREDICT = "predict m.skops new.csv --out p.csv"
+
+
+def survey(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    kind = np.arange(n_rows) % 3
+    return pd.DataFrame(
+        {
+            "tag": [f"T{seed}-{k:03}" for k in range(n_rows)],
+            "mass": (1200 + 300 * kind + rng.normal(0, 200, n_rows)).round(1),
+            "height": np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(kind % 2).round(2)),
+            "site": np.array(["north", "south side", "café"])[
+                (kind + rng.poisson(0.6, n_rows)) % 3
+            ],
+            "zone": rng.integers(1, 4, n_rows),
+            "wet": rng.random(n_rows) < 0.2 + 0.3 * kind,
+            "kind": np.array(["ash", "elm", "oak"])[kind],
+        }
+    )
+
+
+OLD, NEW = survey(90, 0), survey(12, 1)
+
+
+def expected(table):
+    """The probabilities from scikit-learn's own steps."""
+    encode = make_column_transformer(
+        (SimpleImputer(strategy="median"), FEATURES[:2]),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), FEATURES[2:]),
+    )
+    pipeline = make_pipeline(encode, MinMaxScaler(), AECOCClassifier(random_state=0))
+    return pipeline.fit(OLD[FEATURES], OLD["kind"]).predict_proba(table[FEATURES])
+
+
+def assert_predicts(table):
+    output = pd.read_csv("p.csv")
+    probabilities = expected(table)
+    assert_allclose(output.filter(like="probability_"), probabilities, atol=1e-5)
+    assert list(output["prediction"]) == [["ash", "elm", "oak"][k] for k in probabilities.argmax(1)]
+
+
+@pytest.fixture
+def fit(command):
+    def run(flags="", table=OLD, model="aecoc", **style):
+        table.to_csv("old.csv", index=False, **style)
+        return command(f"fit old.csv --out m.skops --model {model} --folds 2 {flags}")
+
+    return run
+
+
+@pytest.fixture
+def aecoc(command, fit):
+    """The command, in a folder that has a model and a table to predict."""
+    fit("--categorical zone")
+    NEW.to_csv("new.csv", index=False)
+    return command
+
+
+def test_predictions_and_scores(aecoc):
+    printed = aecoc(PREDICT)
+    assert_predicts(NEW)
+    output = pd.read_csv("p.csv")
+    assert list(output) == [
+        "tag",
+        "prediction",
+        *(f"probability_{k}" for k in ("ash", "elm", "oak")),
+    ]
+    assert list(output["tag"]) == list(NEW["tag"])
+    scores = [
+        accuracy_score(NEW["kind"], output["prediction"]),
+        balanced_accuracy_score(NEW["kind"], output["prediction"]),
+        log_loss(NEW["kind"], expected(NEW)),
+    ]
+    assert "accuracy {:.3f}, balanced accuracy {:.3f}, log loss {:.3f}".format(*scores) in printed
+
+
+def as_csv(table, **style):
+    return lambda path: table.to_csv(path, index=False, **style)
+
+
+SAVED = {
+    "another order.csv": as_csv(NEW.iloc[:, ::-1]),
+    "features alone.csv": as_csv(NEW[FEATURES]),
+    "more columns.csv": as_csv(NEW.assign(remark="so, so\nreally", price="3 or 4")),
+    "tabs.txt": as_csv(NEW, sep="\t"),
+    "capitals.csv": as_csv(
+        NEW.rename(columns=str.upper).assign(WET=NEW["wet"].astype(str).str.upper())
+    ),
+    "floats for categories.csv": as_csv(NEW.astype({"zone": float})),
+    "a title.csv": lambda path: path.write_text("Week 2\n\n" + NEW.to_csv(), "utf-8"),
+    "blank lines.csv": lambda path: path.write_text(
+        NEW[FEATURES].to_csv(index=False, lineterminator="\n\n"), "utf-8"
+    ),
+    "compressed.csv.gz": as_csv(NEW, sep=";"),
+    "book.xlsx": lambda path: NEW.to_excel(path, index=False, startrow=2, startcol=1),
+    "table.parquet": NEW.to_parquet,
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_any_arrangement_gives_the_same_predictions(aecoc, name):
+    SAVED[name](Path(name))
+    assert "Unseen" not in aecoc(f"predict m.skops '{name}' --out p.csv")
+    assert_predicts(NEW)
+
+
+def test_a_single_row_with_a_gap_and_an_unseen_category(aecoc):
+    row = NEW[:1].assign(height=np.nan, site="east", kind="yew")
+    row.to_csv("new.csv", index=False)
+    printed = aecoc(PREDICT)
+    assert_predicts(row)
+    for note in (
+        "'height' (1)",
+        "Unseen categories in 'site'",
+        "'east'",
+        "labels that the model lacks",
+    ):
+        assert note in printed
+
+
+def test_a_workbook_with_a_title_beside_its_table(aecoc):
+    with pd.ExcelWriter("new.xlsx") as book:
+        pd.DataFrame({"Week 2": []}).to_excel(book, index=False)
+        NEW.assign(day=pd.Timestamp("2024-03-19")).to_excel(
+            book, index=False, startrow=2, startcol=1
+        )
+    aecoc("predict m.skops new.xlsx --out p.csv --keep day")
+    assert_predicts(NEW)
+    assert pd.read_csv("p.csv").iloc[0, :2].to_dict() == {"tag": "T1-000", "day": "2024-03-19"}
+
+
+def test_other_units_get_a_warning(aecoc):
+    assert "Warning" not in aecoc(PREDICT)
+    NEW.assign(mass=NEW["mass"] * 1000).to_csv("new.csv", index=False)
+    assert "far outside the training rows' range in 'mass' (12)" in aecoc(PREDICT)
+
+
+def test_a_thousand_classes(command):
+    labels = np.arange(3000) // 3
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1000, 6))[labels] + rng.normal(0, 0.02, (3000, 6))
+    pd.DataFrame(rows).add_prefix("x").assign(label=labels).to_csv("t.csv", index=False)
+    flags = "t.csv --out m.skops --categorical label --folds 2 --model"
+    assert "Try another --model" in command(f"fit {flags} annealed", status=1)
+    assert "adaptive code" in command(f"fit {flags} aecoc")
+    assert load_model("m.skops").score(read_table("t.csv")[::30], labels[::30]) > 0.95
+
+
+def test_an_empty_row_keeps_its_place_among_features_alone(aecoc):
+    lines = NEW[FEATURES].to_csv(index=False).splitlines()
+    Path("new.csv").write_text("\n".join([*lines[:3], ",,,,", *lines[3:], ",,,,"]), "utf-8")
+    assert "every feature is missing in 1 row" in aecoc(PREDICT)
+    assert_allclose(pd.read_csv("p.csv").drop(index=2).iloc[:, 1:], expected(NEW), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["long.csv", "long.parquet"])
+def test_batches(aecoc, monkeypatch, name):
+    table = survey(500, 2).assign(row_id=np.arange(500) * 3 + 2**60)
+    table.to_csv("long.csv", index=False)
+    indexed = table.set_axis(pd.RangeIndex(2**60, 2**60 + 1500, 3, name="row_id"))
+    indexed.drop(columns="row_id").to_parquet("long.parquet", row_group_size=170)
+    monkeypatch.setattr(main, "BATCH_CELLS", 600)
+    monkeypatch.setattr(main, "SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("aecoc_nb._tables.files.MAX_CELLS", 1000)  # the whole could not be read
+    printed = aecoc(f"predict m.skops {name} --out p.csv")
+    assert_predicts(table)
+    assert list(pd.read_csv("p.csv")["row_id"]) == list(table["row_id"])
+    assert "Predicting: 500 rows" in printed
+    assert "Scored 500 rows" in printed
+
+
+LONG = survey(300, 3).astype({"mass": object})
+REFUSED = {
+    "a missing column": (NEW.drop(columns="height").to_csv(), "needs: 'height'"),
+    "a late word": (LONG.replace(LONG["mass"][299], "heavy").to_csv(), "of 'mass' holds 'heavy'"),
+    "a late long row": (LONG.to_csv() + "1,2,3,4,5,6,7,8,9\n", "Row 302 has more values"),
+    "infinity": (NEW.assign(mass=np.inf).to_csv(), "'mass' is infinite"),
+    "decimal commas": (NEW.to_csv(sep=";", decimal=","), "--decimal ,"),
+    "no header": (NEW.to_csv(header=False, index=False), "--no-header"),
+    "no rows": (NEW[:0].to_csv(), "no rows"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_a_bad_table_leaves_the_old_predictions(aecoc, monkeypatch, content, message):
+    monkeypatch.setattr(main, "BATCH_CELLS", 600)
+    Path("new.csv").write_text(content, "utf-8")
+    Path("p.csv").write_text("old")
+    assert message in aecoc(PREDICT, status=2)
+    assert Path("p.csv").read_text() == "old"
+    assert sorted(os.listdir()) == ["m.skops", "new.csv", "old.csv", "p.csv"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit old.csv --out old.csv", "would replace old.csv"),
+        ("fit old.csv --out new.csv", "the name of a table"),
+        ("fit old.csv --out .", "not a file"),
+        ("fit old.csv --out m.skops --model ecoc", "invalid choice"),
+        ("fit old.csv --out m.skops --target mass", "continuous"),
+        ("predict m.skops new.csv --out ./new.csv", "would replace new.csv"),
+        ("predict m.skops new.csv --out m.skops", "would replace m.skops"),
+        ("predict m.skops . --out p.csv", "become part of"),
+        ("predict m.skops new.csv --out p.xlsx", "--out p.csv"),
+        ("predict m.skops new.csv --out p.csv --keep tog", "Did you mean 'tag'"),
+        ("predict new.csv m.skops --out p.csv", "new.csv is not a model"),
+        ("predict absent.skops new.csv --out p.csv", "no file at absent.skops"),
+    ],
+)
+def test_bad_flags_change_nothing(aecoc, line, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in aecoc(line, status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_text_stays_text(command, fit):
+    fit(table=OLD.replace({"kind": {"ash": "=1+1", "elm": "007", "oak": "-1"}}))
+    theirs = {"tag": "0012", "+name": " @SUM(A1)", "prediction": "two  spaces", "debt": "-3.5"}
+    NEW.assign(**theirs).to_excel("new.xlsx", index=False)
+    command("predict m.skops new.xlsx --out p.csv --keep +name prediction debt")
+    output = pd.read_csv("p.csv", dtype=str)
+    assert list(output)[:5] == ["tag", "'+name", "input prediction", "debt", "prediction"]
+    assert list(output.iloc[0, :4]) == ["0012", "' @SUM(A1)", "two  spaces", "-3.5"]
+    assert set(output["prediction"]) == {"'=1+1", "007", "-1"}
+
+
+def test_marks_and_missing_values_are_remembered(command, fit):
+    coded = {"sep": ";", "decimal": ",", "na_rep": "-999"}
+    fit("--categorical zone --decimal , --thousands . --missing -999", **coded)
+    gappy = NEW.assign(height=NEW["height"].mask(NEW.index < 3))
+    for style in (coded, {}):
+        gappy.to_csv("new.csv", index=False, **style)
+        command(PREDICT)
+        assert_predicts(gappy)
+    NEW.assign(mass="1.250").to_csv("new.csv", index=False)
+    assert "two readings" in command(PREDICT, status=2)
+    for flags, mass in [("--decimal .", 1.25), ("--decimal , --thousands .", 1250)]:
+        NEW.assign(mass="1.250", height=1).to_csv("new.csv", index=False)
+        command(f"{PREDICT} {flags}")
+        assert_predicts(NEW.assign(mass=mass, height=1))
+
+
+def test_tables_without_a_header(command, fit):
+    fit("--no-header --target 1 --categorical 5", OLD[["kind", *FEATURES]], header=False)
+    row = NEW[:1].assign(height=np.nan)
+    for columns in (["kind", *FEATURES], FEATURES):
+        row[columns].to_csv("new.csv", index=False, header=False)
+        command(PREDICT)
+        assert_predicts(row)
+    row[FEATURES[1:]].to_csv("new.csv", index=False, header=False)
+    assert "6 columns" in command(PREDICT, status=2)
+
+
+@pytest.mark.parametrize("zero_based", [True, False])
+def test_libsvm_rows_that_lack_the_first_and_last_features(command, zero_based):
+    X = np.random.default_rng(0).random((30, 4))
+    dump_svmlight_file(X, np.arange(30) % 3, "old.svm", zero_based=zero_based)
+    dump_svmlight_file(X[:2] * [0, 1, 1, 0], [0, 1], "new.svm", zero_based=zero_based)
+    command("fit old.svm --out m.skops --model lda")
+    command("predict m.skops new.svm --out p.csv")
+    model = load_model("m.skops")
+    rows = pd.DataFrame(X[:2] * [0, 1, 1, 0], columns=model[0].feature_names_in_)
+    assert_allclose(pd.read_csv("p.csv").iloc[:, 1:], model.predict_proba(rows), atol=1e-5)
+
+
+def modules_in(node):
+    """The top-level package of every type in a skops schema."""
+    if isinstance(node, dict):
+        yield from [node["__module__"].partition(".")[0]] if "__module__" in node else []
+        node = list(node.values())
+    for child in node if isinstance(node, list) else []:
+        yield from modules_in(child)
+
+
+@pytest.mark.parametrize("model", main.SAVABLE)
+def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
+    numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
+    fit("--target kind --groups plot --class-weight balanced", numbered, model)
+    with zipfile.ZipFile("m.skops") as file:
+        assert set(modules_in(json.loads(file.read("schema.json")))) <= {
+            "aecoc_nb",
+            "builtins",
+            "numpy",
+        }
+    NEW.assign(plot=7).to_csv("new.csv", index=False)
+    command(PREDICT)
+    output = pd.read_csv("p.csv")
+    assert list(output)[:3] == ["tag", "plot", "prediction"]
+    loaded = load_model("m.skops")
+    assert not isinstance(getattr(loaded[-1], "cv", None), list)  # the folds are not saved
+    for table in (NEW, read_table("new.csv")):
+        assert list(loaded.predict(table)) == list(output["prediction"])
+        assert_allclose(loaded.predict_proba(table), output.iloc[:, 3:], atol=1e-5)
+    assert loaded.score(numbered, numbered["kind"]) > 0.6
+
+
+class Marker:
+    """Leaves a folder behind if it is ever unpickled."""
+
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+def test_damaged_and_foreign_files_are_refused(aecoc):
+    good = Path("m.skops").read_bytes()
+    middle = len(good) // 2
+    content = skops.io.loads(good, trusted=skops.io.get_untrusted_types(data=good))
+    files = [
+        b"",
+        good[:middle],
+        good[:middle] + bytes(200) + good[middle + 200 :],
+        pickle.dumps(Marker()),
+        skops.io.dumps(AECOCClassifier()),
+        skops.io.dumps({"mark": np.arange(3)}),
+        skops.io.dumps(content | {"encoder": MinMaxScaler()}),
+        skops.io.dumps(content | {"classifier": AECOCClassifier().fit(np.eye(2), [0, 1])}),
+        skops.io.dumps(content | {"ids": os.mkdir}),
+    ]
+    for file in files:
+        Path("m.skops").write_bytes(file)
+        (line,) = aecoc(PREDICT, status=2).splitlines()
+        assert "m.skops is not a model from aecoc fit" in line
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("raised", [(model_file, "FORMAT"), (classifier, "SAVED_FORMAT")])
+def test_a_file_from_a_later_release_is_refused(command, fit, monkeypatch, raised):
+    with monkeypatch.context() as later:
+        later.setattr(*raised, 99)
+        fit()
+    assert "saved by a later release" in command("predict m.skops old.csv --out p.csv", status=2)
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.parent.name)
+def test_released_model_files_still_open(command, path):
+    """Each folder holds a file from `aecoc fit`, a table, and what was predicted when it was made."""
+    command(f"predict '{path}' '{path.with_name('table.csv')}' --out p.csv")
+    saved = pd.read_csv(path.with_name("predictions.csv"))
+    pd.testing.assert_frame_equal(pd.read_csv("p.csv"), saved, atol=1e-5)
+    predicted = load_model(path).predict(read_table(path.with_name("table.csv")))
+    assert list(predicted) == list(saved["prediction"])
+
+
+def test_the_current_format_has_a_released_file():
+    assert f"format-{model_file.FORMAT}" in [path.parent.name for path in RELEASED]
