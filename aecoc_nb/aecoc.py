@@ -10,46 +10,32 @@ __all__ = ['AECOCClassifier']
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #818e3889
 from collections.abc import Callable, Mapping
-from dataclasses import field
+from dataclasses import KW_ONLY, field
 from inspect import getmembers, isdatadescriptor
 from threading import Lock
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
-from ._aecoc.density import Density
-from aecoc_nb._aecoc.moments import (
-    Moments,
-    Rows,
-    class_moments,
-    merge,
-    no_moments,
-)
+from ._aecoc.moments import Moments, class_moments, merge, no_moments
 from ._aecoc.objective import Penalty
-from ._aecoc.scatters import Scatters
 from ._aecoc.solution import Solution
-from ._aecoc.solve import Settings
+from ._aecoc.solve import Settings, solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
     check_alpha,
-    check_alpha_suits,
     check_one_pass,
     choose_dimension,
-    solution_field,
+    count_columns,
     usual_dimension,
 )
-from ._base.classifier import all_or_nothing
-from aecoc_nb._base.inputs import (
-    check_length,
-    check_number,
-    check_weights,
-    class_factors,
-    encode_labels,
-)
+from ._base.classifier import all_or_nothing, with_parameters
+from ._base.inputs import check_number, class_factors, encode_labels
 from ._base.resources import stored_per_row
+from ._base.rows import encode_rows, read_rows, weigh_classes
 from ._base.saved_state import Record
 from aecoc_nb._base.types import (
     Array,
@@ -63,9 +49,6 @@ from aecoc_nb._base.types import (
 from ._codes.decoding import needs_accuracy
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
-_FEATURES_FOR_WARM_START = 10  # with fewer, a fresh solve is instant, and exactly that of `fit`
-
-
 class _Stream(Record):
     "What is kept so that more rows can be added."
 
@@ -74,7 +57,6 @@ class _Stream(Record):
     design: str  # the parameters that the code was made from
     classes_are_fixed: bool = False
     unsolved: Settings | None = None  # the settings at the last `partial_fit`
-    start: Array | None = None  # the last subspace that was solved for
     lock: Lock = field(default_factory=Lock, init=False)  # lets one thread solve
 
 
@@ -105,6 +87,7 @@ def _stream_classes(stream: _Stream | None, seen: Array, declared: Array | None)
     return declared
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #69b376f6
+@with_parameters
 class AECOCClassifier(SubspaceClassifier):
     """Adaptive error-correcting output codes: ridge learners that share one learned subspace.
 
@@ -116,64 +99,36 @@ class AECOCClassifier(SubspaceClassifier):
     n_components : int, default=None
         The dimension of the subspace. `None` means min(n_features, n_classes - 1, 64). With over 41
         classes it keeps every feature if there are at most twice that many, which saves the search.
-    code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
-        A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
-        that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
-    decoder : str, default="coupling"
-        `"density"`, which usually gives the best labels and probabilities, or a name that `decode`
-        knows, of which only the couplings give probabilities. It can be changed on a fitted model;
-        for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
-    alpha : float or array-like of shape (n_columns,), default=0.1
-        The ridge strength, above 0: one number, or one for each column of the code.
-    trace_weight : float, default=0.0
-        The paper's γ. It pulls the subspace toward the first `n_components` features.
-    pooling : float, default=0.0
-        From 0 to 1, how far each class's covariance is moved to the common one. It helps when
-        classes have few rows.
-    class_weight : dict or "balanced", default=None
-        A weight for each label. `"balanced"` gives every class the same total weight.
-    n_columns : int, default=None
-        The length of a random code.
-    n_init : int or "auto", default="auto"
-        The number of starts. The first two are deterministic, and the rest random. `"auto"` takes
-        two for up to 4 components, where local minima are common, and otherwise one.
-    tol : float, default=1e-8
-        The search stops when it expects to gain less than this share of the objective.
-    max_iter : int, default=2000
-        The most steps from each start.
-    max_memory_gb : float, default=4.0
-        A fit that needs more memory than this, beyond the data, is refused before it starts.
-    random_state : int or RandomState, default=None
-        The seed for random and learned codes, and for random starts.
-    verbose : bool, default=False
-        Whether to show a progress bar.
+    {alpha}
+    {pooling}
+    {trace_weight}
+    {code}
+    {n_columns}
+    {decoder}
     shrinkage : float or "auto", default="auto"
         For the density decoder: how many rows' worth of the common covariance is added to each
         class's own. `"auto"` takes 2 * n_components + 5, or more if the classes look alike.
     temperature : float or "auto", default="auto"
         Divides the class scores, so a higher one gives less certain probabilities and the same
         labels. `"auto"` is 1 for coupling; for the density decoder it rises with `n_components`.
+    {class_weight}
+    {n_init}
+    {tol}
+    {max_iter}
+    {max_memory_gb}
+    {random_state}
+    {verbose}
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components, n_features)
-        Aᵀ, with orthonormal rows; `transform(X)` is `X @ components_.T`. Unless there is a trace
-        term, the rows that the learners use most come first.
-    coef_ : ndarray of shape (n_columns, n_features)
-        The learners' weights on the features.
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
-    code_book_ : ndarray of shape (n_classes, n_columns)
-        The code, with rows in the order of `classes_`.
-    learner_weights_ : ndarray of shape (n_columns, n_components)
-        The learners' weights on the components.
-    intercept_ : ndarray of shape (n_columns,)
-        Their intercepts.
-    objective_path_ : ndarray of shape (n_iter_,)
-        The objective at each point of the best search.
-    n_iter_ : int
-        The number of those points.
+    {components_}
+    {coef_}
+    {classes_}
+    {code_book_}
+    {learner_weights_}
+    {intercept_}
+    {objective_path_}
+    {n_iter_}
 
     Examples
     --------
@@ -187,48 +142,29 @@ class AECOCClassifier(SubspaceClassifier):
     (150, 2)
     """
 
+    n_components: int | None = None
+    _: KW_ONLY
+    alpha: ArrayLike = 0.1
+    pooling: float = 0.0
+    trace_weight: float = 0.0
+    code: CodeLike = "one_vs_one"
+    n_columns: int | None = None
+    decoder: str = "coupling"
+    shrinkage: float | Literal["auto"] = "auto"
+    temperature: float | Literal["auto"] = "auto"
+    class_weight: ClassWeight = None
+    n_init: int | Literal["auto"] = "auto"
+    tol: float = 1e-8
+    max_iter: int = 2000
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
+
     _own_decoders = ("density",)
-    _stream: _Stream | None = None
+    _stream = cast(_Stream | None, None)
 
-    components_ = solution_field("components")
+    components_ = property(lambda self: self._solved().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        code: CodeLike = "one_vs_one",
-        decoder: str = "coupling",
-        alpha: ArrayLike = 0.1,
-        trace_weight: float = 0.0,
-        pooling: float = 0.0,
-        class_weight: ClassWeight = None,
-        n_columns: int | None = None,
-        n_init: int | Literal["auto"] = "auto",
-        tol: float = 1e-8,
-        max_iter: int = 2000,
-        max_memory_gb: float = 4.0,
-        random_state: Seed = None,
-        verbose: bool = False,
-        shrinkage: float | Literal["auto"] = "auto",
-        temperature: float | Literal["auto"] = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.code = code
-        self.decoder = decoder
-        self.alpha = alpha
-        self.trace_weight = trace_weight
-        self.pooling = pooling
-        self.class_weight = class_weight
-        self.n_columns = n_columns
-        self.n_init = n_init
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
-        self.shrinkage = shrinkage
-        self.temperature = temperature
 
     @all_or_nothing
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
@@ -248,12 +184,14 @@ class AECOCClassifier(SubspaceClassifier):
         self
         """
         self._check_parameters()
-        if isinstance(X, Partitions):
-            return self._fit_partitions(X)
-        rows, targets = self._read(X, y, sample_weight)
-        code = self._code_for(rows.X, targets, self.alpha)
-        settings = self._settings_for(rows.sizes(), code, per_row=stored_per_row(rows.X))
-        self._start_stream(class_moments(rows), code, settings)
+        X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
+        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
+        self.classes_ = rows.classes
+        code = self._choose_code(rows.weighted(class_weights), self.alpha)
+        settings = self._settings_for(rows.sizes(), stored_per_row(X), code)
+        moments = class_moments(rows)
+        self._solution = self._solve(moments, code, settings)
+        self._stream = _Stream(moments, code, self._design())
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
@@ -295,22 +233,19 @@ class AECOCClassifier(SubspaceClassifier):
         needs_classes = not isinstance(self.code, str) or np.ndim(self.alpha) > 0
         if needs_classes and stream is None and classes is None:
             raise ValueError("A code matrix, or an alpha for each column, needs classes=... too.")
-        X = validate_data(self, X, reset=not stream, accept_sparse="csr", ensure_all_finite=False)
-        seen, labels = encode_labels(y)
-        check_length(labels, X.shape[0])
+        X = self._check_rows(X, reset=not stream, finite=False)
+        batch = encode_rows(X, y, sample_weight)
         declared = None if classes is None else encode_labels(classes)[0]
-        self.classes_ = _stream_classes(stream, seen, declared)
+        self.classes_ = _stream_classes(stream, batch.classes, declared)
         are_fixed = declared is not None or (stream is not None and stream.classes_are_fixed)
         self._check_class_weight(are_fixed)
-        batch = Rows(X, seen, labels, check_weights(sample_weight, len(labels)))
         sizes = np.zeros(len(self.classes_), dtype=int)
-        sizes[np.searchsorted(self.classes_, seen)] = batch.sizes()
+        sizes[self.classes_.searchsorted(batch.classes)] = batch.sizes()
         if stream is not None:
-            sizes[np.searchsorted(self.classes_, stream.moments.classes)] += (
-                stream.moments.scatters.sizes
-            )
-        code = self._stream_code(self.random_state)
-        settings = self._settings_for(sizes, code, per_row=stored_per_row(X), n_copies=2)
+            earlier = stream.moments
+            sizes[self.classes_.searchsorted(earlier.classes)] += earlier.scatters.sizes
+        code = self._stream_code()
+        settings = self._settings_for(sizes, stored_per_row(X), code, n_copies=2)
 
         moments = class_moments(batch)
         if stream is not None:
@@ -318,20 +253,9 @@ class AECOCClassifier(SubspaceClassifier):
         if len(moments.classes) < len(self.classes_):
             moments = merge(moments, no_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
-        self._stream = _Stream(
-            moments, code, self._design(), are_fixed, settings, self._last_subspace()
-        )
+        self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
         self._solution = None
         return self
-
-    def _last_subspace(self) -> Array | None:
-        if self._stream is None or self.n_features_in_ < _FEATURES_FOR_WARM_START:
-            return None
-        return self._stream.start if self._solution is None else self._solution.components.T
-
-    def _start_stream(self, moments: Moments, code: Array | None, settings: Settings) -> None:
-        self._solution = self._solve(moments, code, settings)
-        self._stream = _Stream(moments, code, self._design())
 
     def _forget_rows(self) -> None:
         self._stream = None
@@ -341,9 +265,8 @@ class AECOCClassifier(SubspaceClassifier):
         check_alpha(self.alpha)
         check_number("pooling", self.pooling, 0, 1)
         check_number("trace_weight", self.trace_weight)
-        for name in ("shrinkage", "temperature"):
-            if (value := getattr(self, name)) != "auto":
-                check_number(f"{name}, if not 'auto',", value, strict=True)
+        check_number("shrinkage", self.shrinkage, strict=True, also=["auto"])
+        check_number("temperature", self.temperature, strict=True, also=["auto"])
 
     def _check_class_weight(self, classes_are_fixed: bool) -> None:
         "A weight may name a class that is still to come, if the name is of the right kind."
@@ -355,14 +278,15 @@ class AECOCClassifier(SubspaceClassifier):
         class_factors(weights, self.classes_, np.ones(len(names)))
 
     def _settings_for(
-        self, sizes: Array, code: Array | None, per_row: int | None = None, n_copies: int = 1
+        self, sizes: Array, per_row: int, code: Array | None, n_copies: int = 1
     ) -> Settings:
         "The settings for classes of those sizes, once the fit is known to be possible."
         n_features = self.n_features_in_
         d = choose_dimension(self.n_components, n_features, usual_dimension(n_features, len(sizes)))
-        check_alpha_suits(self.alpha, code)
+        n_columns = count_columns(code, len(sizes), self.alpha)
+        footprint = solve_footprint(sizes, n_features, per_row, n_columns, d)
         n_copies += self.class_weight is not None
-        self._check_size(sizes, n_features, code, d, per_row=per_row, n_copies=n_copies)
+        footprint._replace(moments=n_copies).check(self.max_memory_gb)
         return self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight)).replace(
             shrinkage=None if self.shrinkage == "auto" else self.shrinkage,
             temperature=None if self.temperature == "auto" else self.temperature,
@@ -371,36 +295,39 @@ class AECOCClassifier(SubspaceClassifier):
     def _design(self) -> str:
         return f"{self.code} {self.n_columns}" if isinstance(self.code, str) else ""
 
-    def _stream_code(self, seed: Seed) -> Array | None:
+    def _stream_code(self) -> Array | None:
         "The stream's code, which is drawn again only if the classes or the design have changed."
-        if len(self.classes_) == 1 and not self._code_is_adaptive():
+        stream, n_classes = self._stream, len(self.classes_)
+        if n_classes == 1 and not self._code_is_adaptive():
             return np.zeros((1, 0), dtype=np.int8)
-        stream = self._stream
         if (
             stream
-            and len(stream.moments.classes) == len(self.classes_)
+            and len(stream.moments.classes) == n_classes
             and stream.design == self._design() != ""
         ):
             return stream.code
-        return self._code_without_rows(seed)
+        return self._choose_code()
 
+    @all_or_nothing
     def _fit_partitions(self, partitions: Partitions) -> Self:
+        self._check_parameters()
         validate_data(self, partitions.header, skip_check_array=True)
         moments = partitions.moments(self.max_memory_gb)
-        self._keep_weighted_classes(moments.classes, moments.counts)
-        moments = moments.take(np.isin(moments.classes, self.classes_))
-        code = self._code_without_rows(self.random_state)
-        per_row = stored_per_row(moments.scatters.rows)
-        self._start_stream(moments, code, self._settings_for(moments.scatters.sizes, code, per_row))
+        moments = moments.take(
+            weigh_classes(moments.classes, moments.counts, self.class_weight) > 0
+        )
+        self.classes_, scatters = moments.classes, moments.scatters
+        code = self._choose_code()
+        settings = self._settings_for(scatters.sizes, stored_per_row(scatters.rows), code)
+        self._solution = self._solve(moments, code, settings)
+        self._stream = _Stream(moments, code, self._design())
         return self
 
     def _solved(self) -> Solution:
         if (stream := self._stream) and stream.unsolved and self._solution is None:
             with stream.lock:
                 if self._solution is None:
-                    self._solution = self._solve(
-                        stream.moments, stream.code, stream.unsolved, stream.start
-                    )
+                    self._solution = self._solve(stream.moments, stream.code, stream.unsolved)
         return super()._solved()
 
     # scikit-learn's HTML view reads these two, and displaying a model must not solve it.
@@ -417,26 +344,3 @@ class AECOCClassifier(SubspaceClassifier):
         return [
             name for name in object.__dir__(self) if name not in properties and hasattr(self, name)
         ]
-
-    def _migrate(self, saved_format: int) -> None:
-        super()._migrate(saved_format)
-        stored = self.__dict__.pop("_moments")
-        more_classes = self.__dict__.pop("_more_classes")
-        if stored is None:
-            return
-        moments = Moments(**stored | {"scatters": Scatters.of_matrices(stored["scatters"])})
-        solution, settings = self._solution, None
-        if solution is None:
-            # Format 1 kept no code for a stream, so every load must draw the same one.
-            code = self._stream_code(self.random_state or 0)
-            d = choose_dimension(
-                self.n_components, self.n_features_in_, min(len(self.classes_) - 1, 64)
-            )
-            settings = self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight))
-        else:
-            whole = solution.present.all()
-            code = solution.code if whole else self._stream_code(self.random_state or 0)
-            projected = moments.take(solution.present).project(solution.components.T)
-            density = Density(projected, solution.codebook.priors, np.asarray(self.alpha).mean())
-            self._solution = solution.replace(density=density)
-        self._stream = _Stream(moments, code, self._design(), not more_classes, settings)

@@ -9,30 +9,31 @@ from __future__ import annotations
 __all__ = ['AnnealedAECOCClassifier']
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #9f43f8a3
+from dataclasses import KW_ONLY
 from typing import Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._aecoc.moments import Rows
-from ._base.classifier import ScoreClassifier, all_or_nothing
-from ._base.inputs import check_number, check_targets, check_weights, relative_weights
-from ._base.resources import blocks, stored_per_row
-from aecoc_nb._base.types import (
-    Array,
-    ClassWeight,
-    LabelsLike,
-    Matrix,
-    MatrixLike,
-    Seed,
-    WeightsLike,
+from ._aecoc.density import Density
+from ._aecoc.wide import rows_in_span
+from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
+from ._base.folds import group_numbers
+from ._base.inputs import check_number, draw_seed, relative_weights
+from ._base.rows import read_rows, row_hashes
+from ._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
+from ._together.sample import merge_copies, priority_sample
+from aecoc_nb._together.stopping import (
+    CoolingSettings,
+    Step,
+    cooling_footprint,
+    follow_path,
+    held_out_masks,
+    working_moments,
 )
-from ._together.stopping import AnnealingSettings, Step, anneal_subspace
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #7654331a
-class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier):
+@with_parameters
+class AnnealedAECOCClassifier(ProjectingClassifier):
     """A linear projection that is tuned, by annealing, to make few errors in few dimensions.
 
     A classifier and a transformer. It starts from AECOC's subspace, and lowers a smoothed count of
@@ -49,21 +50,17 @@ class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
     max_samples : int, default=10000
         The most rows on which errors are counted. The classes' means and covariances always come
         from all the rows.
-    class_weight : dict or "balanced", default=None
-        A weight for each label. `"balanced"` gives every class the same total weight.
-    max_memory_gb : float, default=4.0
-        A fit that needs more memory than this, beyond the data, is refused before it starts.
+    {class_weight}
+    {max_memory_gb}
     random_state : int or RandomState, default=None
         Varies the sample, if there are more than `max_samples` rows. None is a fixed choice.
-    verbose : bool, default=False
-        Whether to show a progress bar.
+    {verbose}
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
         Orthonormal rows; `transform(X)` is `X @ components_.T`.
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
+    {classes_}
     cooled_to_ : float
         The temperature at which the components were fitted. It is infinite if no cooling improved
         on the start.
@@ -90,27 +87,23 @@ class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
     (150, 2)
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        alpha: float = 0.1,
-        max_samples: int = 10_000,
-        class_weight: ClassWeight = None,
-        max_memory_gb: float = 4.0,
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.alpha = alpha
-        self.max_samples = max_samples
-        self.class_weight = class_weight
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
+    n_components: int = 2
+    _: KW_ONLY
+    alpha: float = 0.1
+    max_samples: int = 10_000
+    class_weight: ClassWeight = None
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
 
     @all_or_nothing
-    def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
+    def fit(
+        self,
+        X: MatrixLike,
+        y: LabelsLike,
+        sample_weight: WeightsLike = None,
+        groups: LabelsLike = None,
+    ) -> Self:
         """Learn the subspace and the classes' densities in it.
 
         Parameters
@@ -121,6 +114,8 @@ class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
             Their labels.
         sample_weight : array-like of shape (n_rows,), default=None
             A row of weight 3 counts as three copies of it. Only the weights' ratios matter.
+        groups : array-like of shape (n_rows,), default=None
+            Rows of one group are held out together.
 
         Returns
         -------
@@ -129,58 +124,37 @@ class AnnealedAECOCClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("alpha", self.alpha, strict=True)
         check_number("max_samples", self.max_samples, 2, integer=True)
-        checked = validate_data(self, X, accept_sparse="csr")
-        n_rows, n_features = checked.shape
-        sample_weight = relative_weights(sample_weight, n_rows)
-        classes, labels, combined = check_targets(y, n_rows, sample_weight, self.class_weight)
-        weights = check_weights(sample_weight, n_rows) * (combined > 0)
-        rng = check_random_state(0 if self.random_state is None else self.random_state)
-        settings = AnnealingSettings(
-            n_components=min(int(self.n_components), n_features),
-            alpha=float(self.alpha),
-            factors=np.bincount(labels, combined) / np.bincount(labels, weights),
-            max_samples=self.max_samples,
-            max_memory_gb=self.max_memory_gb,
-            seed=int(rng.randint(np.iinfo(np.int32).max)),
-            verbose=self.verbose,
-        )
-        fit = anneal_subspace(Rows(checked, np.arange(len(classes)), labels, weights), settings)
-        self.classes_ = classes
-        self.components_ = fit.components
-        self.cooled_to_ = float(fit.chosen.temperature)
-        self.temperature_ = fit.chosen.output_temperature
-        self.path_ = dict(zip(Step._fields, np.array(fit.path).T.copy(), strict=True))
-        self._decoder = fit.decoder
+        X = self._check_rows(X, reset=True)
+        weights = relative_weights(sample_weight, X.shape[0])
+        rows, class_weights = read_rows(X, y, weights, self.class_weight)
+        self.classes_ = rows.classes
+        groups = None if groups is None else group_numbers(groups, X.shape[0])
+        d = min(int(self.n_components), X.shape[1])
+
+        # The moments come from all the rows, and the errors are counted on a sample.
+        hashes = row_hashes(X, draw_seed(self.random_state or 0))
+        rows = merge_copies(rows._replace(classes=np.arange(len(rows.classes))), hashes)
+        sample = priority_sample(rows.weighted(class_weights).weights, hashes, self.max_samples)
+        cooling_footprint(rows, len(sample.positions), d).check(self.max_memory_gb)
+        moments = working_moments(rows)
+        folds = held_out_masks(rows, sample, groups)
+
+        # With far more features than rows, cool in the rows' own span, where every gradient lies.
+        rows, span = rows_in_span(rows, d)
+        settings = CoolingSettings(d, float(self.alpha), class_weights, self.verbose)
+        cooled_moments = working_moments(rows) if span else moments
+        path, best, A = follow_path(rows, cooled_moments, sample, folds, settings)
+        A = np.linalg.qr(span.lift(A))[0] if span else A
+        A = A * np.sign(A[np.abs(A).argmax(axis=0), np.arange(d)])  # largest entry positive
+
+        priors = moments.counts * class_weights / (moments.counts @ class_weights)
+        decoder = Density(moments.project(A), priors, settings.alpha, None, best.output_temperature)
+        self._decoder = decoder.without_rows()
+        self.components_ = A.T
+        self.cooled_to_ = float(best.temperature)
+        self.temperature_ = best.output_temperature
+        self.path_ = dict(zip(Step._fields, np.array(path).T.copy(), strict=True))
         return self
 
-    def transform(self, X: MatrixLike) -> Array:
-        """Project rows onto the annealed subspace.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_rows, n_features)
-            Rows with the features seen in `fit`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_components)
-            Their coordinates.
-        """
-        check_is_fitted(self, "classes_")
-        return self._project(self._check_rows(X))
-
-    def _project(self, X: Matrix) -> Array:
-        parts = blocks(X.shape[0], stored_per_row(X))  # float32 is converted a block at a time
-        return np.vstack([X[block] @ self.components_.T for block in parts])
-
-    def _class_scores(self, X: Matrix) -> Array:
-        return self._decoder.scores(self._project(X))
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+    def _projected_scores(self, projected: Array) -> Array:
+        return self._decoder.scores(projected)

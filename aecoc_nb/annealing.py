@@ -9,24 +9,39 @@ from __future__ import annotations
 __all__ = ['AnnealedLinearClassifier']
 
 # %% ../nbs/annealing/04_linear_classifier.ipynb #a1d6997c
-from typing import Literal, Self
+from dataclasses import KW_ONLY
+from typing import Literal, Self, get_args
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from ._annealing.free_energy import Loss
-from ._annealing.holdout import make_training_set
-from ._annealing.linear import Penalty
-from ._annealing.schedule import LinearSettings, fit_linear
-from ._base import types
-from ._base.classifier import ScoreClassifier, all_or_nothing
-from ._base.inputs import warn_caller
-from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
+from ._annealing import linear
+from ._annealing.free_energy import Loss, mean_entropy
+from ._annealing.linear import Cooling, LinearProblem, PenaltyName
+from aecoc_nb._annealing.schedule import (
+    check_feature_scale,
+    follow_schedule,
+    linear_footprint,
+    make_schedule,
+)
+from ._annealing.training_set import AnnealedClassifier
+from ._base.classifier import all_or_nothing, with_parameters
+from ._base.inputs import check_number, check_option, warn_caller
+from ._base.resources import threads_for
+from aecoc_nb._base.types import (
+    Array,
+    ClassWeight,
+    FoldsLike,
+    LabelsLike,
+    Matrix,
+    MatrixLike,
+    Seed,
+    WeightsLike,
+)
 
 # %% ../nbs/annealing/04_linear_classifier.ipynb #657554e5
-class AnnealedLinearClassifier(ScoreClassifier):
+@with_parameters
+class AnnealedLinearClassifier(AnnealedClassifier):
     """A linear classifier fitted by cooling, which finds its own amount of regularisation.
 
     It minimises the mean loss plus `alpha` times the penalty. At the defaults the result is
@@ -48,29 +63,24 @@ class AnnealedLinearClassifier(ScoreClassifier):
     penalty : {"l2", "l1", "l2_norm"}, default="l2"
         "l2" is squared. The others are the paper's unsquared norms: "l1" zeroes single weights,
         and "l2_norm" zeroes all the weights of a class.
-    loss : {"identity", "squared", "bounded"}, default="identity"
-        What a row pays for its excess. "bounded" limits the pull of mislabelled rows.
+    {loss}
     cv : int, splitter or iterable of splits, optional
         How rows are held out. None uses approximate leave-one-out for the default model with up
-        to 1,000 weights, and otherwise up to five folds that do not depend on row order. Give
-        your own if rows are related.
-    class_weight : dict or "balanced", optional
-        A weight for each label.
+        to 1,000 weights, and otherwise up to five folds that do not depend on row order. If rows
+        are related, pass `groups` to `fit`.
+    {class_weight}
     max_iter : int, default=200
         The most Newton steps at one temperature.
     tol : float, default=1e-10
         The last temperature is solved until a step promises less than this relative gain.
-    max_memory_gb : float, default=4.0
-        A fit that would need more working memory is refused.
+    {max_memory_gb}
     random_state : int or RandomState, optional
         Varies which rows `cv=None` holds out together. None is a fixed choice.
-    verbose : bool, default=False
-        Show a progress bar.
+    {verbose}
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
+    {classes_}
     coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
         `decision_function` is `X @ coef_.T + intercept_`. These two are the paper's θ divided by
         `output_temperature_`.
@@ -89,10 +99,8 @@ class AnnealedLinearClassifier(ScoreClassifier):
         "entropy" and "validation_loss" (NaN if it was not needed).
     n_iter_ : int
         The Newton steps taken on all the rows, over the whole path.
-    n_features_in_ : int
-        The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if they had any.
+    {n_features_in_}
+    {feature_names_in_}
 
     Examples
     --------
@@ -104,34 +112,19 @@ class AnnealedLinearClassifier(ScoreClassifier):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        temperature: float | Literal["auto"] = "auto",
-        margin: float = 0.0,
-        penalty: Penalty = "l2",
-        loss: Loss = "identity",
-        cv: types.FoldsLike = None,
-        class_weight: types.ClassWeight = None,
-        max_iter: int = 200,
-        tol: float = 1e-10,
-        max_memory_gb: float = 4.0,
-        random_state: types.Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.temperature = temperature
-        self.margin = margin
-        self.penalty = penalty
-        self.loss = loss
-        self.cv = cv
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    alpha: float = 1.0
+    temperature: float | Literal["auto"] = "auto"
+    margin: float = 0.0
+    penalty: PenaltyName = "l2"
+    loss: Loss = "identity"
+    cv: FoldsLike = None
+    class_weight: ClassWeight = None
+    max_iter: int = 200
+    tol: float = 1e-10
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
 
     @all_or_nothing
     def fit(
@@ -152,7 +145,7 @@ class AnnealedLinearClassifier(ScoreClassifier):
         sample_weight : array-like of shape (n_rows,), optional
             A weight of 3 is three equal rows. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
-            Group labels for a `cv` that uses them, such as `GroupKFold`.
+            Rows of one group are held out together. A splitter in `cv` receives them.
 
         Returns
         -------
@@ -166,34 +159,45 @@ class AnnealedLinearClassifier(ScoreClassifier):
         >>> model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).temperature_
         0.1
         """
-        settings = LinearSettings.of(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
-        data = make_training_set(X, y, sample_weight, groups, settings)
-        fit = fit_linear(data, settings)
-        if not fit.converged:
+        check_number("margin", self.margin)
+        check_option("penalty", self.penalty, get_args(PenaltyName))
+        data = self._training_set(X, y, sample_weight, groups)
+        X, classes, labels, weights = data.rows
+        may_rotate = self.penalty != "l1"
+        linear_footprint(data, may_rotate).check(self.max_memory_gb)
+        check_feature_scale(X)
+        with threads_for(X.size * min(X.shape)):
+            design = linear.make_design(X, weights, may_rotate)
+        problem = LinearProblem(design.rows, labels, weights, self.margin, self.penalty, self.loss)
+        cooling = Cooling(linear.with_float32_rows(problem, design), self.max_iter)
+
+        # Solve each step of the path loosely. Then go back to the chosen one, and finish it.
+        with threads_for(2 * design.rows.size * len(classes)):
+            schedule = make_schedule(cooling, data, design.variances, self.alpha, self.temperature)
+            path, chosen = follow_schedule(cooling, schedule, data, self.verbose)
+            cooling.visited = [cooling.visited[chosen]]
+            step = path[chosen]
+            point = cooling.settle(step.alpha, step.temperature, self.tol)
+        if not cooling.converged:
             warn_caller(
-                f"The fit at temperature {fit.chosen.temperature:.3g} did not converge in "
-                f"{self.max_iter} steps. Raise max_iter, alpha or temperature, or standardise the "
-                "features.",
+                f"The fit at temperature {step.temperature:.3g} did not converge in {self.max_iter} "
+                "steps. Raise max_iter, alpha or temperature, or standardise the features.",
                 ConvergenceWarning,
             )
-        is_binary = len(data.classes) == 2
-        self.classes_ = data.classes
-        self.coef_ = np.ascontiguousarray(np.diff(fit.coef, axis=0) if is_binary else fit.coef)
-        self.intercept_ = np.diff(fit.intercept) if is_binary else fit.intercept
-        self.temperature_ = float(fit.chosen.temperature)
-        self.alpha_ = float(fit.chosen.alpha)
-        self.output_temperature_ = float(fit.chosen.output_temperature)
-        self.n_iter_ = fit.n_iter
+
+        coef, intercept = linear.input_weights(design, point.theta / step.output_temperature)
+        self.coef_ = np.ascontiguousarray(np.diff(coef, axis=0) if len(classes) == 2 else coef)
+        self.intercept_ = np.diff(intercept) if len(classes) == 2 else intercept
+        self.temperature_ = float(step.temperature)
+        self.alpha_ = float(step.alpha)
+        self.output_temperature_ = float(step.output_temperature)
+        self.n_iter_ = cooling.n_iter
+        entropy = mean_entropy(point.state.posteriors, weights)
+        path[chosen] = step._replace(free_energy=point.value, entropy=entropy)
         names = ["temperature", "alpha", "free_energy", "entropy", "validation_loss"]
-        self.path_ = {key: np.array([getattr(s, key) for s in fit.path], float) for key in names}
+        self.path_ = {key: np.array([getattr(s, key) for s in path], float) for key in names}
         return self
 
     def _class_scores(self, X: Matrix) -> Array:
         scores = X @ self.coef_.T + self.intercept_
         return np.hstack([-scores, scores]) / 2 if len(self.classes_) == 2 else scores
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

@@ -18,7 +18,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base.inputs import check_number, check_option, check_targets
+from ._base.inputs import check_number, check_option
+from ._base.rows import read_rows
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/study/02_embeddings.ipynb #47eb6313
@@ -243,7 +244,7 @@ class MarginalFisherAnalysis(_Embedding):
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
-        classes, labels, _ = check_targets(y, len(X), None, None)
+        (_, classes, labels, _), _ = read_rows(X, y)
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
         intrinsic = []

@@ -20,9 +20,9 @@ from sklearn.utils import Tags, assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.classifier import ScoreClassifier, State, all_or_nothing
+from ._base.classifier import ScoreClassifier, all_or_nothing
 from ._base.inputs import check_length, check_weights, encode_labels
-from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
+from ._base.types import Array, LabelsLike, MatrixLike, State, WeightsLike
 from ._base.wrapped import check_classifier, is_routing, weight_params
 
 # %% ../nbs/decisions/02_costs.ipynb #a4f62b8a

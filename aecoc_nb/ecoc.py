@@ -11,6 +11,7 @@ __all__ = ['ECOCClassifier']
 # %% ../nbs/codes/internals/04_ecoc.ipynb #f04e1f8f
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -18,23 +19,23 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import check_cv
-from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import validate_data
 
-from ._base.classifier import all_or_nothing
-from ._base.folds import fit_temperature, make_splits
+from ._base.calibration import fit_temperature
+from ._base.classifier import all_or_nothing, with_parameters
+from ._base.folds import make_folds
 from aecoc_nb._base.inputs import (
-    Targets,
     check_number,
-    check_targets,
     check_weights,
     count_rows,
+    draw_seed,
     warn_caller,
 )
 from ._base.resources import LARGE_BLOCK, blocks, progress, threads_for
+from ._base.rows import read_rows
 from aecoc_nb._base.types import (
     Array,
     ClassWeight,
@@ -55,7 +56,7 @@ from aecoc_nb._base.wrapped import (
     is_routing,
     weight_params,
 )
-from ._codes.code_classifier import CodeClassifier, codebook_from_format_1
+from ._codes.code_classifier import CodeClassifier
 from ._codes.coding import FIXED_CODES, side_matrix
 from ._codes.coupling import fit_sigmoid
 from ._codes.decoding import PROBABILISTIC_DECODERS, Codebook, decode_scores, row_blocks
@@ -107,9 +108,9 @@ def _held_out_scores(
 def _fit_column(
     trainer: Trainer, column: Array, splits: list[Split] | None, sample: Array
 ) -> _Column:
-    signs = column[trainer.targets.labels] * (trainer.targets.weights > 0)
+    signs = column[trainer.labels] * (trainer.weights > 0)
     rows = np.flatnonzero(signs)
-    labels, weights = trainer.targets.labels[rows], trainer.targets.weights[rows]
+    labels, weights = trainer.labels[rows], trainer.weights[rows]
     is_plus = signs[rows] > 0
     learner = trainer.train(rows, is_plus)
     fitted = trainer.score(learner, rows, rows)
@@ -130,8 +131,7 @@ def _fit_column(
     return _Column(learner, sigmoid, right[column != 0], held_out[sample], flat_only)
 
 # %% ../nbs/codes/internals/04_ecoc.ipynb #5f0f214d
-def _codebook_of(code: Array, columns: list[_Column], targets: Targets) -> Codebook:
-    totals = np.bincount(targets.labels, targets.weights)
+def _codebook_of(code: Array, columns: list[_Column], totals: Array) -> Codebook:
     by_column, rows = np.nonzero(code.T)
     in_order_of_sides = np.lexsort((by_column, code[rows, by_column] < 0, rows))
     right = np.concatenate([column.accuracy for column in columns])[in_order_of_sides]
@@ -156,6 +156,7 @@ _MOST_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, s
 _READ_PROBABILITIES = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
 
+@with_parameters
 class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     """Error-correcting output codes over any scikit-learn binary classifier.
 
@@ -167,12 +168,11 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
         the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
+    {n_columns}
     decoder : str, default="coupling"
         A name that `decode` knows. `"coupling"`, `"kl_coupling"` and `"quadratic_coupling"` give
         `predict_proba`. MATLAB's quadratic loss needs a learner that has probabilities. The
         decoder can be changed on a fitted model with `set_params`.
-    n_columns : int, default=None
-        The length of a random code.
     class_weight : dict or "balanced", default=None
         Weights for your labels. They reach the learners as sample weights.
     calibrate : bool, default=True
@@ -180,24 +180,21 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         learner for each fold. `False` trusts the training scores. Only the decoders that read log
         odds are affected.
     cv : int, splitter or list of splits, default=3
-        The folds for that calibration.
+        The folds for that calibration. A number of them keeps copies of a row together.
     n_jobs : int, default=None
         How many learners joblib trains, or scores, at once.
+    max_learners : int, default=100000
+        A code with more columns than this is refused. One-vs-one passes it at 448 classes.
     max_memory_gb : float, default=4.0
         A code that needs more memory than this, to hold or to learn, is refused.
     random_state : int or RandomState, default=None
         The seed for random and learned codes, and for a learner that has none.
-    verbose : bool, default=False
-        Whether to show a progress bar.
-    max_learners : int, default=100000
-        A code with more columns than this is refused. One-vs-one passes it at 448 classes.
+    {verbose}
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
-    code_book_ : ndarray of shape (n_classes, n_columns)
-        The code, with rows in the order of `classes_`.
+    {classes_}
+    {code_book_}
     estimators_ : list of classifiers
         The fitted learners, one for each column.
 
@@ -212,37 +209,22 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     (3, [0, 1, 2])
     """
 
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    code: CodeLike = "one_vs_one"
+    n_columns: int | None = None
+    decoder: str = "coupling"
+    class_weight: ClassWeight = None
+    calibrate: bool = True
+    cv: FoldsLike = 3
+    n_jobs: int | None = None
+    max_learners: int = 100_000
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
+
     # The groups are the splitter's, or the learner's, to request.
     __metadata_request__fit = {"groups": False}  # noqa: RUF012
-
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        code: CodeLike = "one_vs_one",
-        decoder: str = "coupling",
-        n_columns: int | None = None,
-        class_weight: ClassWeight = None,
-        calibrate: bool = True,
-        cv: FoldsLike = 3,
-        n_jobs: int | None = None,
-        max_memory_gb: float = 4.0,
-        random_state: Seed = None,
-        verbose: bool = False,
-        max_learners: int = 100_000,
-    ) -> None:
-        self.estimator = estimator
-        self.code = code
-        self.decoder = decoder
-        self.n_columns = n_columns
-        self.class_weight = class_weight
-        self.calibrate = calibrate
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
-        self.max_learners = max_learners
 
     @all_or_nothing
     def fit(
@@ -264,7 +246,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         sample_weight : array-like of shape (n_rows,), default=None
             A row of weight 3 counts as three copies of it.
         groups : array-like of shape (n_rows,), default=None
-            Passed to the splitter in `cv`.
+            Rows of one group are held out together. A splitter in `cv` receives them.
         **params : dict
             Passed to each learner's `fit`; those with an entry for each row are cut to its rows.
             With metadata routing on, every argument goes only where it is requested.
@@ -274,20 +256,20 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self
         """
         self._check_parameters()
-        rows = self._check_rows(X, reset=True)
-        targets = check_targets(y, count_rows(rows), sample_weight, self.class_weight)
+        X = self._check_rows(X, reset=True)
+        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
+        rows = rows.weighted(class_weights)
+        self.classes_ = rows.classes
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
-            self._check_length(FIXED_CODES[self.code].length(len(targets.classes)))
-        fit_params, split_params = self._route(targets, sample_weight, groups, params)
+            self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
+        fit_params, split_params = self._route(rows.weights, sample_weight, groups, params)
         # On sparse rows, a ridge that the user gave keeps its own solver's approximate answer.
-        is_ours_to_solve = self.estimator is None or isinstance(rows, np.ndarray)
+        is_ours_to_solve = self.estimator is None or isinstance(X, np.ndarray)
         is_quick = is_ours_to_solve and is_plain_ridge(self._learner(), fit_params)
-        kind = RidgeTrainer if is_quick else Trainer
-        trainer = kind(self._seeded_learner(), rows, targets, fit_params)
-        splits = self._splits(rows, targets.labels, split_params) if self.calibrate else None
-        self.classes_ = targets.classes
-        self.code_book_ = self._make_code(targets, partial(design_sample, trainer))
+        trainer = (RidgeTrainer if is_quick else Trainer)(self._seeded_learner(), rows, fit_params)
+        self.code_book_ = self._make_code(rows, partial(design_sample, trainer))
         self._check_length(self.code_book_.shape[1])
+        splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None
         self._fit_columns(trainer, splits)
         return self
 
@@ -328,7 +310,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
                 "Use a shorter code, such as 'dense_random' or 'one_vs_all', or raise max_learners."
             )
 
-    def _check_rows(self, X: MatrixLike, reset: bool = False) -> Matrix:
+    def _check_rows(self, X: MatrixLike, reset: bool = False, finite: bool = True) -> Matrix:
         validate = partial(validate_data, self, reset=reset)
         if type(self._learner()) in LINEAR:
             return validate(X, accept_sparse="csr", dtype=np.float64)
@@ -353,53 +335,39 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         learner = clone(self._learner())
         if self.random_state is None:
             return learner
-        seed = check_random_state(self.random_state).randint(np.iinfo(np.int32).max)
+        seed = draw_seed(self.random_state)
         unset = [name for name, value in learner.get_params().items() if value is None]
         return learner.set_params(**{name: seed for name in unset if name.endswith("random_state")})
 
     def _route(
-        self,
-        targets: Targets,
-        sample_weight: WeightsLike,
-        groups: LabelsLike | None,
-        params: Params,
+        self, weights: Array, sample_weight: WeightsLike, groups: LabelsLike, params: Params
     ) -> tuple[Params, Params]:
-        "The arguments for the learner's `fit`, and for the splitter's `split`."
+        "The arguments for the learner's `fit`, and for the folds. `weights` include the classes'."
         learner = self._learner()
-        is_weighted = not np.isin(targets.weights, (0, 1)).all()
+        is_weighted = not np.isin(weights, (0, 1)).all()
         grouping = {} if groups is None else {"groups": groups}
         if not is_routing():
-            weighting = weight_params(learner, targets.weights) if is_weighted else {}
+            weighting = weight_params(learner, weights) if is_weighted else {}
             return params | weighting, grouping
 
-        weights = check_weights(sample_weight, len(targets.labels))
-        weighting = {} if sample_weight is None else {"sample_weight": weights}
+        given = check_weights(sample_weight, len(weights))
+        weighting = {} if sample_weight is None else {"sample_weight": given}
         routed = process_routing(self, "fit", **weighting, **grouping, **params)
         fit_params = dict(routed["estimator"]["fit"])
         if self.estimator is None:  # the default learner takes whatever weights reach the wrapper
-            fit_params["sample_weight"] = targets.weights
+            fit_params["sample_weight"] = weights
         elif is_weighted:
             check_takes_weights(learner)
             if self.class_weight is not None:
-                factors = targets.weights / np.where(weights > 0, weights, 1)
-                fit_params["sample_weight"] = factors * np.asarray(
-                    fit_params.get("sample_weight", 1)
-                )
+                requested = np.asarray(fit_params.get("sample_weight", 1))
+                fit_params["sample_weight"] = requested * weights / np.where(given > 0, given, 1)
         if "sample_weight" in fit_params:
             check_keeps_rows(learner)
-        return fit_params, routed["splitter"]["split"]
-
-    def _splits(self, X: Matrix, labels: Array, params: Params) -> list[Split]:
-        if params.keys() <= {"groups"}:
-            return make_splits(self.cv, X, labels, **params)
-        return make_splits(list(check_cv(self.cv).split(X, labels, **params)), X, labels)
-
-    def _decoders_to_calibrate(self) -> set[str]:
-        return {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
+        return fit_params, routed["splitter"]["split"] if hasattr(self.cv, "split") else grouping
 
     def _fit_columns(self, trainer: Trainer, splits: list[Split] | None) -> None:
         code = self.code_book_
-        _, labels, weights = trainer.targets
+        labels, weights = trainer.labels, trainer.weights
         size = min(SAMPLE_SIZE, _MOST_SCORES // code.shape[1])
         sample, sample_weights = sample_rows(labels, weights, np.random.default_rng(0), size)
         if splits is None or len(sample) > 2 * size:
@@ -409,10 +377,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         with threads_for(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
             fitted = Parallel(self.n_jobs, return_as="generator")(jobs)
             columns = list(progress(self.verbose, "Learners", fitted, total=code.shape[1]))
-            book = _codebook_of(code, columns, trainer.targets)
+            book = _codebook_of(code, columns, np.bincount(labels, weights))
             self._temperatures = {
                 decoder: _temperature(decoder, book, columns, labels[sample], sample_weights)
-                for decoder in self._decoders_to_calibrate()
+                for decoder in {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
             }
         if n_flat := sum(column.had_flat_folds_only for column in columns):
             warn_caller(
@@ -423,7 +391,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self._codebook = book
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
-        self._is_from_format_1 = False
+        self._reads_probabilities = True  # under the decoders that ask for them
         self._stacked = None
         if trainer.is_linear:
             # In column order, which a product with sparse rows reads without making a copy.
@@ -456,14 +424,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         return np.hstack(list(self._score_blocks(X)))
 
     def _score_to_decode(self) -> Callable[[BaseEstimator, Matrix], Array]:
-        if self.decoder not in _READ_PROBABILITIES:
-            return learner_score
-        if self._is_from_format_1:  # a saved model keeps its outputs
-            if hasattr(self.estimators_[0], "decision_function"):
-                warn_caller(
-                    f"This model was saved by release 0.1.0, in which decoder={self.decoder!r} "
-                    "reads unbounded scores in place of probabilities. Fit it again."
-                )
+        if self.decoder not in _READ_PROBABILITIES or not self._reads_probabilities:
             return learner_score
         self._check_probabilities(self.estimators_[0])
         return probability_score
@@ -472,11 +433,6 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         book = self._codebook.replace(temperature=self._temperatures.get(self.decoder, 1.0))
         parts = self._score_blocks(X, self._score_to_decode())
         return np.vstack([decode_scores(scores, book, self.decoder) for scores in parts])
-
-    def _migrate(self, saved_format: int) -> None:
-        self._codebook = codebook_from_format_1(self.__dict__.pop("_decoding"))
-        self._temperatures = {"coupling": self._codebook.temperature}
-        self._is_from_format_1 = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

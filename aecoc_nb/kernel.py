@@ -10,13 +10,14 @@ __all__ = ['KernelAECOCClassifier']
 
 # %% ../nbs/aecoc/10_kernel.ipynb #f9085688
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.metrics.pairwise import kernel_metrics
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import validate_data
 
@@ -31,16 +32,18 @@ from aecoc_nb._aecoc.kernel_features import (
 )
 from ._aecoc.moments import Moments, class_moments
 from ._aecoc.objective import Penalty
+from ._aecoc.solve import solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
     check_alpha,
-    check_alpha_suits,
     choose_dimension,
+    count_columns,
 )
-from ._base.classifier import all_or_nothing
-from ._base.inputs import check_number, check_option
+from ._base.classifier import all_or_nothing, with_parameters
+from ._base.inputs import check_number, check_option, draw_seed
 from ._base.resources import BLOCK, blocks, threads_for
+from ._base.rows import read_rows, weigh_classes
 from aecoc_nb._base.types import (
     Array,
     ClassWeight,
@@ -54,8 +57,8 @@ from aecoc_nb._base.types import (
 from ._codes.decoding import Codebook, needs_accuracy
 
 # %% ../nbs/aecoc/10_kernel.ipynb #12a7a00c
-_MOST_AUTO_DIMENSIONS = 100
-_MOST_AUTO_LANDMARKS = 1000
+_MOST_KERNEL_DIMENSIONS = 100  # a step of the search costs L d³
+_MOST_AUTO_LANDMARKS = 1000  # 8 MB for each class's scatter
 _MOST_AUTO_FLOPS = 5e11  # some ten seconds
 
 
@@ -71,11 +74,12 @@ def _scale_gamma(rows: Matrix) -> float:
     return float(1 / variance) if variance > 0 else 1.0
 
 # %% ../nbs/aecoc/10_kernel.ipynb #6f238b92
-def _with_cautious_odds(book: Codebook) -> Codebook:
+def _with_damped_slopes(book: Codebook) -> Codebook:
     loss_per_row = 2 / book.slopes
     return book.replace(slopes=2 / (loss_per_row + 1 / 4), offsets=np.zeros_like(book.offsets))
 
 # %% ../nbs/aecoc/10_kernel.ipynb #00b832fb
+@with_parameters
 class KernelAECOCClassifier(SubspaceClassifier):
     """Adaptive ECOC in a kernel's feature space: a nonlinear classifier and projection.
 
@@ -96,40 +100,27 @@ class KernelAECOCClassifier(SubspaceClassifier):
     n_landmarks : int or "auto", default="auto"
         How many rows span the model; with all of them it is exact. `"auto"` takes all of up to
         1,000 rows, and otherwise 400 to 1,000 according to the classes; fewer past 32 classes.
+    {alpha}
+    {pooling}
     laplacian_weight : float, default=0.0
         The paper's γ, a penalty on projections that pull neighbours apart.
     n_neighbors : int, default=10
         The number of neighbours of each row in that penalty's graph.
-    code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
-        A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
-        that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
+    {code}
+    {n_columns}
     decoder : str, default="coupling"
         A name that `decode` knows. Only the couplings give probabilities. It can be changed on a
         fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
-    alpha : float or array-like of shape (n_columns,), default=0.1
-        The ridge strength, above 0: one number, or one for each column of the code.
-    pooling : float, default=0.0
-        From 0 to 1, how far each class's covariance is moved to the common one. It helps when
-        classes have few rows.
-    class_weight : dict or "balanced", default=None
-        A weight for each label. `"balanced"` gives every class the same total weight.
-    n_columns : int, default=None
-        The length of a random code.
-    n_init : int or "auto", default="auto"
-        The number of starts. The first two are deterministic, and the rest random. `"auto"` takes
-        two for up to 4 components, where local minima are common, and otherwise one.
+    {class_weight}
+    {n_init}
     tol : float, default=1e-4
         The search stops when it expects to gain less than this share of the objective.
-    max_iter : int, default=2000
-        The most steps from each start.
-    max_memory_gb : float, default=4.0
-        A fit that needs more memory than this, beyond the data, is refused before it starts.
+    {max_iter}
+    {max_memory_gb}
     random_state : int or RandomState, default=None
         The seed for codes, starts and landmarks. With `None`, the landmarks are still the same at
         every fit.
-    verbose : bool, default=False
-        Whether to show a progress bar.
+    {verbose}
 
     Attributes
     ----------
@@ -139,18 +130,12 @@ class KernelAECOCClassifier(SubspaceClassifier):
         Ω, which turns a row's kernel with the landmarks into its projection.
     gamma_ : float
         The kernel scale used.
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
-    code_book_ : ndarray of shape (n_classes, n_columns)
-        The code, with rows in the order of `classes_`.
-    learner_weights_ : ndarray of shape (n_columns, n_components)
-        The learners' weights on the components.
-    intercept_ : ndarray of shape (n_columns,)
-        Their intercepts.
-    objective_path_ : ndarray of shape (n_iter_,)
-        The objective at each point of the best search.
-    n_iter_ : int
-        The number of those points.
+    {classes_}
+    {code_book_}
+    {learner_weights_}
+    {intercept_}
+    {objective_path_}
+    {n_iter_}
 
     Examples
     --------
@@ -161,52 +146,29 @@ class KernelAECOCClassifier(SubspaceClassifier):
     1.0
     """
 
-    dual_coef_ = property(lambda self: self._solved().components.T)
+    n_components: int | None = None
+    _: KW_ONLY
+    kernel: str | KernelFunction = "rbf"
+    gamma: float | Literal["scale"] = "scale"
+    degree: float = 3
+    coef0: float = 1.0
+    n_landmarks: int | Literal["auto"] = "auto"
+    alpha: ArrayLike = 0.1
+    pooling: float = 0.0
+    laplacian_weight: float = 0.0
+    n_neighbors: int = 10
+    code: CodeLike = "one_vs_one"
+    n_columns: int | None = None
+    decoder: str = "coupling"
+    class_weight: ClassWeight = None
+    n_init: int | Literal["auto"] = "auto"
+    tol: float = 1e-4
+    max_iter: int = 2000
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: str | KernelFunction = "rbf",
-        gamma: float | Literal["scale"] = "scale",
-        degree: float = 3,
-        coef0: float = 1.0,
-        n_landmarks: int | Literal["auto"] = "auto",
-        laplacian_weight: float = 0.0,
-        n_neighbors: int = 10,
-        code: CodeLike = "one_vs_one",
-        decoder: str = "coupling",
-        alpha: ArrayLike = 0.1,
-        pooling: float = 0.0,
-        class_weight: ClassWeight = None,
-        n_columns: int | None = None,
-        n_init: int | Literal["auto"] = "auto",
-        tol: float = 1e-4,
-        max_iter: int = 2000,
-        max_memory_gb: float = 4.0,
-        random_state: Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.n_landmarks = n_landmarks
-        self.laplacian_weight = laplacian_weight
-        self.n_neighbors = n_neighbors
-        self.code = code
-        self.decoder = decoder
-        self.alpha = alpha
-        self.pooling = pooling
-        self.class_weight = class_weight
-        self.n_columns = n_columns
-        self.n_init = n_init
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
+    dual_coef_ = property(lambda self: self._solved().components.T)
 
     @all_or_nothing
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
@@ -226,27 +188,30 @@ class KernelAECOCClassifier(SubspaceClassifier):
         self
         """
         self._check_parameters()
-        if isinstance(X, Partitions):
-            return self._fit_partitions(X)
-        rows, targets = self._read(X, y, sample_weight, finite=True)
-        if self.kernel == "precomputed" and (shape := rows.X.shape)[0] != shape[1]:
-            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {shape}.")
-        chosen = choose_landmarks(rows.X, rows.weights, *self._landmark_draw())
+        X = self._check_rows(X, reset=True)
+        if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
+            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {X.shape}.")
+        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
+        weighted = rows.weighted(class_weights)
+        self.classes_ = rows.classes
+        chosen = choose_landmarks(X, rows.weights, *self._landmark_draw())
         chosen = chosen[: self._landmark_count(len(chosen))]
         self._check_room(rows.sizes(), len(chosen), code=None)  # before the landmarks' kernel
-        features = self._set_landmarks(rows.X[chosen], chosen)
-        code = self._code_for(rows.X, targets, self.alpha, features)
-        self._check_room(rows.sizes(), len(chosen), code)
+        features = self._set_landmarks(X[chosen], chosen)
+        code = self._choose_code(weighted, self.alpha, features)
+        self._check_room(rows.sizes(), len(chosen), code, self.alpha)
         penalty = Penalty()
         if self.laplacian_weight > 0:
-            matrix = roughness(rows.X, targets.weights, features, self.n_neighbors)
+            matrix = roughness(X, weighted.weights, features, self.n_neighbors)
             penalty = Penalty(roughness=self.laplacian_weight * matrix)
         self._fit_features(class_moments(rows, features), code, features, penalty)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
 
+    @all_or_nothing
     def _fit_partitions(self, partitions: Partitions) -> Self:
+        self._check_parameters()
         if self.kernel == "precomputed" or self.laplacian_weight > 0:
             raise ValueError(
                 "A precomputed kernel or a laplacian_weight needs all the rows at once. Use fit."
@@ -255,23 +220,23 @@ class KernelAECOCClassifier(SubspaceClassifier):
         by_label = self.class_weight if isinstance(self.class_weight, Mapping) else {}
         ignored = [name for name, factor in by_label.items() if not factor]
         classes, totals, candidates = partitions.survey(*self._landmark_draw(), ignored)
-        self._keep_weighted_classes(classes, totals)
+        kept = weigh_classes(classes, totals, self.class_weight) > 0
+        self.classes_ = classes[kept]
         landmarks = candidates[: self._landmark_count(len(candidates))]
-        code = self._code_without_rows(self.random_state)
-        self._check_room(np.full(len(self.classes_), len(landmarks)), len(landmarks), code)
+        code = self._choose_code()
+        self._check_room(np.full(kept.sum(), len(landmarks)), len(landmarks), code, self.alpha)
         features = self._set_landmarks(landmarks)
         moments = partitions.moments(self.max_memory_gb, features)
-        self._fit_features(moments.take(np.isin(classes, self.classes_)), code, features, Penalty())
+        self._fit_features(moments.take(kept), code, features, Penalty())
         return self
 
     def _fit_features(
         self, moments: Moments, code: Array | None, features: FeatureMap, penalty: Penalty
     ) -> None:
-        check_alpha_suits(self.alpha, code)
         d = self._dimension(moments.means.shape[1], code)
         solution = self._solve(moments, code, self._settings(d, self.alpha, self.pooling, penalty))
         if self.kernel != "linear":
-            solution = solution.replace(codebook=_with_cautious_odds(solution.codebook))
+            solution = solution.replace(codebook=_with_damped_slopes(solution.codebook))
         if not solution.needs_density(self.decoder):
             solution = solution.replace(density=None)
         self._solution = solution.replace(components=solution.components @ features.normaliser.T)
@@ -280,11 +245,12 @@ class KernelAECOCClassifier(SubspaceClassifier):
         "Curved classes use more than C - 1 dimensions. An adaptive code has few columns to use them."
         n_classes = len(self.classes_)
         usual = n_classes - 1 if code is None else min(3 * n_classes, code.shape[1])
-        return choose_dimension(self.n_components, n_features, min(usual, _MOST_AUTO_DIMENSIONS))
+        return choose_dimension(self.n_components, n_features, min(usual, _MOST_KERNEL_DIMENSIONS))
 
-    def _check_room(self, sizes: Array, n_landmarks: int, code: Array | None) -> None:
-        d = self._dimension(n_landmarks, code)
-        self._check_size(sizes, n_landmarks, code, d, fix="Lower n_landmarks")
+    def _check_room(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
+        "Refuse a fit on m landmarks that is past the memory limit."
+        n_columns, d = count_columns(code, len(sizes), alpha), self._dimension(m, code)
+        solve_footprint(sizes, m, m, n_columns, d).check(self.max_memory_gb, "Lower n_landmarks")
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -292,10 +258,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
         check_number("pooling", self.pooling, 0, 1)
         if not callable(self.kernel):
             check_option("kernel", self.kernel, [*kernel_metrics(), "precomputed"])
-        if self.gamma != "scale":
-            check_number("gamma, if not 'scale',", self.gamma, strict=True)
-        if self.n_landmarks != "auto":
-            check_number("n_landmarks, if not 'auto',", self.n_landmarks, 1, integer=True)
+        check_number("gamma", self.gamma, strict=True, also=["scale"])
+        check_number("n_landmarks", self.n_landmarks, 1, integer=True, also=["auto"])
         check_number("degree", self.degree)
         check_number("coef0", self.coef0, -np.inf)
         check_number("laplacian_weight", self.laplacian_weight)
@@ -304,7 +268,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     def _landmark_draw(self) -> tuple[int, int]:
         "How many candidates to draw, and the seed. One spare shows whether rows were left over."
         most = _MOST_AUTO_LANDMARKS + 1 if self.n_landmarks == "auto" else int(self.n_landmarks)
-        return most, int(check_random_state(self.random_state or 0).randint(np.iinfo(np.int32).max))
+        return most, draw_seed(self.random_state or 0)
 
     def _landmark_count(self, n_candidates: int) -> int:
         n_classes, is_auto = len(self.classes_), self.n_landmarks == "auto"

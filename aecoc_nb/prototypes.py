@@ -9,26 +9,34 @@ from __future__ import annotations
 __all__ = ['AnnealedPrototypeClassifier']
 
 # %% ../nbs/annealing/06_prototypes.ipynb #36964bc5
+from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._annealing import prototype_fit
 from ._annealing.free_energy import Loss
-from ._annealing.holdout import make_training_set
-from ._annealing.prototype_fit import PrototypeSettings, fit_prototypes, prototype_logits
-from ._base import types
-from ._base.classifier import ScoreClassifier, all_or_nothing
+from ._annealing.prototype_fit import TRIAL_ROWS, PrototypeSettings, prototype_footprint
+from ._annealing.training_set import AnnealedClassifier
+from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
 from ._base.inputs import check_number, warn_caller
-from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
+from ._base.resources import threads_for
+from aecoc_nb._base.types import (
+    Array,
+    ClassWeight,
+    FoldsLike,
+    LabelsLike,
+    Matrix,
+    MatrixLike,
+    Seed,
+    WeightsLike,
+)
 
 # %% ../nbs/annealing/06_prototypes.ipynb #68ec527e
-class AnnealedPrototypeClassifier(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier
-):
+@with_parameters
+class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
     """A classifier of distances to a few prototypes a class, in a learned metric or subspace.
 
     Several prototypes give curved boundaries. The result does not depend on the features' units.
@@ -50,29 +58,24 @@ class AnnealedPrototypeClassifier(
     shrinkage : float, default=0.05
         From 0 to 1, how far the within-class covariance of the standardised features is moved
         towards a multiple of the identity.
-    loss : {"identity", "squared", "bounded"}, default="identity"
-        What a row pays for its excess. "bounded" limits the pull of mislabelled rows.
+    {loss}
     cv : int, splitter or iterable of splits, optional
         How "auto" holds rows out. None uses up to five folds that do not depend on row order.
-    class_weight : dict or "balanced", optional
-        A weight for each label.
+    {class_weight}
     max_iter : int, default=2000
         The most steps in the final fit.
     tol : float, default=1e-5
         The final fit stops when four steps lower the free energy by less than `10 * tol` times
         the largest of itself, the temperature and 1.
-    max_memory_gb : float, default=4.0
-        A fit that would need more working memory is refused.
+    {max_memory_gb}
     random_state : int or RandomState, optional
         Varies the nudges that let prototypes split, and the folds of `cv=None`. None is a fixed
         choice.
-    verbose : bool, default=False
-        Show progress bars.
+    {verbose}
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
+    {classes_}
     priors_ : ndarray of shape (n_classes,)
         Their shares of the weight.
     components_ : ndarray of shape (n_components, n_features)
@@ -89,10 +92,8 @@ class AnnealedPrototypeClassifier(
         the "entropy" with which rows are shared among their class's prototypes.
     n_iter_ : int
         The steps taken in the final fit.
-    n_features_in_ : int
-        The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if they had any.
+    {n_features_in_}
+    {feature_names_in_}
 
     Examples
     --------
@@ -104,36 +105,22 @@ class AnnealedPrototypeClassifier(
     array([1, 0])
     """
 
-    def __init__(
-        self,
-        n_prototypes: int = 3,
-        *,
-        n_components: int | None = None,
-        alpha: float = 0.01,
-        temperature: float | Literal["auto"] = "auto",
-        shrinkage: float = 0.05,
-        loss: Loss = "identity",
-        cv: types.FoldsLike = None,
-        class_weight: types.ClassWeight = None,
-        max_iter: int = 2000,
-        tol: float = 1e-5,
-        max_memory_gb: float = 4.0,
-        random_state: types.Seed = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_prototypes = n_prototypes
-        self.n_components = n_components
-        self.alpha = alpha
-        self.temperature = temperature
-        self.shrinkage = shrinkage
-        self.loss = loss
-        self.cv = cv
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_memory_gb = max_memory_gb
-        self.random_state = random_state
-        self.verbose = verbose
+    n_prototypes: int = 3
+    _: KW_ONLY
+    n_components: int | None = None
+    alpha: float = 0.01
+    temperature: float | Literal["auto"] = "auto"
+    shrinkage: float = 0.05
+    loss: Loss = "identity"
+    cv: FoldsLike = None
+    class_weight: ClassWeight = None
+    max_iter: int = 2000
+    tol: float = 1e-5
+    max_memory_gb: float = 4.0
+    random_state: Seed = None
+    verbose: bool = False
+
+    _takes_sparse = False
 
     @all_or_nothing
     def fit(
@@ -154,7 +141,7 @@ class AnnealedPrototypeClassifier(
         sample_weight : array-like of shape (n_rows,), optional
             A weight of 3 is three equal rows. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
-            Group labels for a `cv` that uses them, such as `GroupKFold`.
+            Rows of one group are held out together. A splitter in `cv` receives them.
 
         Returns
         -------
@@ -168,58 +155,47 @@ class AnnealedPrototypeClassifier(
         >>> model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).prototypes_.shape
         (2, 2, 1)
         """
-        settings = PrototypeSettings.of(self)
-        X = validate_data(self, X, dtype=[np.float64, np.float32])
-        if self.n_components is not None:
-            check_number("n_components", self.n_components, 1, self.n_features_in_, integer=True)
-        data = make_training_set(X, y, sample_weight, groups, settings)
-        fit = fit_prototypes(data, settings)
-        if not fit.converged:
+        check_number("n_prototypes", self.n_prototypes, 1, integer=True)
+        check_number("shrinkage", self.shrinkage, 0, 1)
+        data = self._training_set(X, y, sample_weight, groups)
+        X, classes, labels, weights = data.rows
+        m, d = self.n_prototypes, self.n_components
+        check_number("n_components", d, 1, X.shape[1], integer=True, also=[None])
+        n_folds = data.count_folds(TRIAL_ROWS) if self.temperature == "auto" else 0
+        prototype_footprint(data.rows, m, n_folds).check(self.max_memory_gb)
+        settings = PrototypeSettings(m, d, self.shrinkage, self.alpha, self.loss, self.random_state)
+
+        with threads_for(2 * X.size * len(classes) * m):
+            T = self.temperature
+            if T == "auto":
+                T = prototype_fit.choose_temperature(data, settings, self.tol, self.verbose)
+            start = prototype_fit.cool_start(X, labels, weights, settings, T)
+            prototypes, basis, descent = prototype_fit.refine(
+                start, T, self.tol, self.max_iter, self.verbose
+            )
+            rotation = prototype_fit.conventional_rotation(start, basis)
+        if not descent.converged:
             problem = f"The prototypes did not settle in {self.max_iter} steps."
             warn_caller(f"{problem} Raise max_iter or alpha.", ConvergenceWarning)
-        self.classes_ = data.classes
-        self.priors_ = np.bincount(data.labels, data.weights)
-        self.mean_ = fit.start.mean
-        self.components_ = fit.components
-        self.prototypes_ = fit.prototypes
-        self.temperature_ = fit.temperature
-        self.n_iter_ = fit.n_iter
+
+        spare = (0, max(0, (d or 0) - len(rotation)))  # axes past the rows' rank
+        self.components_ = np.pad((start.whitener @ (basis @ rotation)).T, (spare, (0, 0)))
+        self.prototypes_ = np.pad(prototypes @ rotation, ((0, 0), (0, 0), spare))
+        self.priors_ = np.bincount(labels, weights)
+        self.mean_ = start.mean
+        self.temperature_ = float(T)
+        self.n_iter_ = descent.n_iter
         names = ["temperature", "free_energy", "entropy"]
-        self.path_ = {key: np.array([getattr(s, key) for s in fit.start.stages]) for key in names}
+        self.path_ = {key: np.array([getattr(s, key) for s in start.stages]) for key in names}
         return self
 
-    def transform(self, X: MatrixLike) -> Array:
-        """Project rows into the space where distances to `prototypes_` are measured.
+    def _project(self, X: Matrix) -> Array:
+        return (X - self.mean_) @ self.components_.T
 
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            Rows with the features seen in `fit`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_components)
-            The projected rows.
-
-        Examples
-        --------
-        >>> from sklearn.datasets import load_iris
-        >>> from aecoc_nb import AnnealedPrototypeClassifier
-        >>> X, y = load_iris(return_X_y=True)
-        >>> model = AnnealedPrototypeClassifier(n_components=2, temperature=1)
-        >>> model.fit(X, y).transform(X).shape
-        (150, 2)
-        """
-        check_is_fitted(self, "classes_")
-        return (self._check_rows(X) - self.mean_) @ self.components_.T
-
-    def _class_scores(self, X: Matrix) -> Array:
-        Z = (X - self.mean_) @ self.components_.T
-        return prototype_logits(Z, self.prototypes_, self.priors_, self.temperature_)
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
+    def _projected_scores(self, projected: Array) -> Array:
+        return prototype_fit.prototype_logits(
+            projected, self.prototypes_, self.priors_, self.temperature_
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from aecoc_nb import AnnealedLinearClassifier
-from aecoc_nb._base.folds import fit_temperature
+from aecoc_nb._base.calibration import fit_temperature
 
 
 def five_posteriors(

@@ -15,7 +15,6 @@ from aecoc_nb._annealing.prototype_fit import (
     prototype_logits,
     refine,
 )
-from aecoc_nb.prototypes import AnnealedPrototypeClassifier
 from benchmarks.annealing import standardised_folds
 from benchmarks.common import load
 
@@ -40,8 +39,9 @@ def run() -> pd.DataFrame:
             standardised_folds(X[kept], y[kept])
         ):
             rng = np.random.default_rng(seed)
-            model = AnnealedPrototypeClassifier(tol=1e-7, max_iter=5000, random_state=seed)
-            settings = PrototypeSettings.of(model)
+            settings = PrototypeSettings(
+                3, None, shrinkage=0.05, alpha=0.01, loss="identity", seed=seed
+            )
             start = cool_start(X_train, labels, np.ones(len(labels)), settings)
             groups = [start.problem.rows[labels == c] for c in np.unique(labels)]
             starts = {
@@ -52,7 +52,7 @@ def run() -> pd.DataFrame:
             Z_test = (X_test - start.mean) @ start.whitener
             for label, centres in starts.items():
                 stage = start.stages[-1]._replace(prototypes=np.array(centres))
-                prototypes, _, descent = refine(start._replace(stages=[stage]), 1.0, settings)
+                prototypes, _, descent = refine(start._replace(stages=[stage]), 1.0, 1e-7, 5000)
                 logits = prototype_logits(Z_test, prototypes, np.bincount(labels), 1.0)
                 predicted = logits.argmax(axis=1)
                 rows.append((name, seed, label, descent.value, np.mean(predicted == y_test)))

@@ -7,7 +7,17 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
-NAMES = ["aecoc", "cv", "kernel", "ecoc", "annealed", "prototypes", "annealed-aecoc"]
+NAMES = [
+    "aecoc",
+    "density",
+    "cv",
+    "cv-density",
+    "kernel",
+    "ecoc",
+    "annealed",
+    "prototypes",
+    "annealed-aecoc",
+]
 
 
 @pytest.fixture(params=range(len(NAMES)), ids=NAMES)

@@ -1,4 +1,4 @@
-"""The seven estimators, and the small data set on which peers stumble."""
+"""The estimators, with both main decoders, and the small data set on which peers stumble."""
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from aecoc_nb import (
 
 ESTIMATORS = [
     AECOCClassifier(),
+    AECOCClassifier(decoder="density"),
     AECOCClassifierCV(poolings=[0, 1], cv=3),
+    AECOCClassifierCV(decoder="density", cv=3),
     KernelAECOCClassifier(),
     ECOCClassifier(),
     AnnealedLinearClassifier(),

@@ -6,9 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_RIVALS', 'COLUMNS_PER_CLASS', 'MOST_ROUNDS', 'ROUGH_TOL', 'Fit', 'class_distances', 'rival_graph', 'topped_up',
-           'code_of', 'grow_code', 'PooledDiscriminant', 'pooled_discriminant', 'couple_graph',
-           'check_adaptive_decoder']
+__all__ = ['N_RIVALS', 'COLUMNS_PER_CLASS', 'MOST_GROWTH_ROUNDS', 'Fit', 'class_distances', 'rival_graph', 'topped_up', 'code_of',
+           'grow_code', 'PooledDiscriminant', 'pooled_discriminant', 'couple_graph', 'check_adaptive_decoder']
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #7d354ee1
 from collections.abc import Callable
@@ -23,11 +22,12 @@ from .problem import Problem
 from .subspace import SearchSettings, Subspace
 from .._base.saved_state import Record
 from .._base.types import Array, Sparse
+from .._codes.coding import code_of_pairs
 from .._codes.coupling import MAX_EXPONENT
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #45be68bb
-N_RIVALS = 3
-COLUMNS_PER_CLASS = 4
+N_RIVALS = 3  # enough to surround a class in a plane
+COLUMNS_PER_CLASS = 4  # the rivals' edges, and about as many again for the distant pairs
 
 
 def class_distances(moments: Moments, alpha: float, A: Array | None = None) -> Array:
@@ -67,14 +67,10 @@ def topped_up(graph: Array, distances: Array) -> Array:
 def code_of(graph: Array) -> Array:
     "The one-vs-one columns of the pairs that the graph joins."
     first, second = np.nonzero(np.triu(graph))
-    code = np.zeros((len(graph), len(first)), dtype=np.int8)
-    code[first, np.arange(len(first))] = 1
-    code[second, np.arange(len(first))] = -1
-    return code
+    return code_of_pairs(first, second, len(graph))
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #09a50d83
-MOST_ROUNDS = 6
-ROUGH_TOL = 1e-4  # enough to see which classes are neighbours
+MOST_GROWTH_ROUNDS = 6  # later rounds add only a few edges
 Fit = Callable[[Array, Array | None, SearchSettings], tuple[Problem, Subspace]]
 
 
@@ -84,9 +80,8 @@ def grow_code(
     "Alternate between `fit(code, start, search)`, for the subspace, and adding columns."
     distances = class_distances(moments, alpha)
     graph = rival_graph(distances)
-    rough = search.replace(tol=max(search.tol, ROUGH_TOL))
-    for _ in range(MOST_ROUNDS if d < moments.means.shape[1] else 0):
-        start = fit(code_of(graph), start, rough)[1].basis
+    for _ in range(MOST_GROWTH_ROUNDS if d < moments.means.shape[1] else 0):
+        start = fit(code_of(graph), start, search.loosened())[1].basis
         distances = class_distances(moments, alpha, start)
         new = rival_graph(distances) & ~graph
         if not new.any():

@@ -34,11 +34,42 @@ def tasks(
         H = np.eye(used.sum()) - 1 / used.sum()
         yield np.asarray(X)[used], targets[used], H, alpha_l
 
-# %% ../../nbs/aecoc/01_from_scratch.ipynb #d6873560
+# %% ../../nbs/aecoc/01_from_scratch.ipynb #f6cf3613
 def lemma_1(
     A: Array, X: ArrayLike, y: ArrayLike, code: ArrayLike, alpha: ArrayLike = 0.1
 ) -> tuple[Array, Array]:
-    "Eqs. (6) and (7): the best learners for the projection A."
+    """Eqs. (6) and (7): the best learners for the projection A.
+
+    Parameters
+    ----------
+    A : ndarray of shape (n_features, n_components)
+        The projection, with orthonormal columns.
+    X : array-like of shape (n_rows, n_features)
+        The rows.
+    y : array-like of shape (n_rows,)
+        Their labels.
+    code : array-like of shape (n_classes, n_columns)
+        A matrix of -1, 0 and +1, with a row for each class in sorted order.
+    alpha : float or array-like of shape (n_columns,), default=0.1
+        The ridge strength.
+
+    Returns
+    -------
+    weights : ndarray of shape (n_columns, n_components)
+        Each learner's weights on the projected rows.
+    intercepts : ndarray of shape (n_columns,)
+        Their intercepts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from aecoc_nb import equations
+    >>> X, y = [[0, 0], [1, 1], [3, 0], [4, 3]], ["a", "a", "b", "b"]
+    >>> A, code = np.array([[1.0], [0.0]]), [[1], [-1]]
+    >>> weights, intercepts = equations.lemma_1(A, X, y, code, alpha=2)
+    >>> weights.round(3).tolist(), intercepts.round(3).tolist()
+    ([[-0.5]], [1.0])
+    """
     weights, intercepts = [], []
     for X_l, y_l, H, alpha_l in tasks(X, y, code, alpha):
         S = X_l.T @ H @ X_l
@@ -57,7 +88,29 @@ def objective(
     alpha: ArrayLike = 0.1,
     gamma: float = 0.0,
 ) -> float:
-    "Eq. (11): the least value of Eq. (5) for the projection A."
+    """Eq. (11): the least value of Eq. (5) for the projection A.
+
+    Parameters
+    ----------
+    A, X, y, code, alpha
+        As in `lemma_1`.
+    gamma : float, default=0.0
+        The weight of the trace term. The paper uses 1.
+
+    Returns
+    -------
+    float
+        The learners' squared errors and ridge terms, plus the trace term.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from aecoc_nb import equations
+    >>> X, y = [[0, 0], [1, 1], [3, 0], [4, 3]], ["a", "a", "b", "b"]
+    >>> A, code = np.array([[1.0], [0.0]]), [[1], [-1]]
+    >>> round(equations.objective(A, X, y, code, alpha=2), 3)
+    1.0
+    """
     total = gamma * np.trace(A)
     for X_l, y_l, H, alpha_l in tasks(X, y, code, alpha):
         S = X_l.T @ H @ X_l
@@ -75,7 +128,29 @@ def gradient(
     alpha: ArrayLike = 0.1,
     gamma: float = 0.0,
 ) -> Array:
-    "Eq. (15): the gradient of `objective`, as if the entries of A were free."
+    """Eq. (15): the gradient of `objective`, as if the entries of A were free.
+
+    Parameters
+    ----------
+    A, X, y, code, alpha
+        As in `lemma_1`.
+    gamma : float, default=0.0
+        The weight of the trace term. The paper uses 1.
+
+    Returns
+    -------
+    ndarray of shape (n_features, n_components)
+        The derivative in each entry of `A`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from aecoc_nb import equations
+    >>> X, y = [[0, 0], [1, 1], [3, 0], [4, 3]], ["a", "a", "b", "b"]
+    >>> A, code = np.array([[1.0], [0.0]]), [[1], [-1]]
+    >>> equations.gradient(A, X, y, code, alpha=2).round(3).tolist()
+    [[-1.0], [0.5]]
+    """
     D, d = A.shape
     G = gamma * np.eye(D, d)
     for X_l, y_l, H, alpha_l in tasks(X, y, code, alpha):
@@ -85,9 +160,33 @@ def gradient(
         G += 2 * (S @ A @ B @ A.T - np.eye(D)) @ np.outer(u, u) @ A @ B
     return G
 
-# %% ../../nbs/aecoc/01_from_scratch.ipynb #6204e7d8
+# %% ../../nbs/aecoc/01_from_scratch.ipynb #8d762a9f
 def cayley_step(A: Array, G: Array, tau: float) -> Array:
-    "Eqs. (17) and (18): rotate A against the gradient G."
+    """Eqs. (17) and (18): rotate A against the gradient G.
+
+    Parameters
+    ----------
+    A : ndarray of shape (n_features, n_components)
+        A matrix with orthonormal columns.
+    G : ndarray of shape (n_features, n_components)
+        The gradient of an objective at `A`.
+    tau : float
+        The size of the step.
+
+    Returns
+    -------
+    ndarray of shape (n_features, n_components)
+        The next matrix, whose columns are orthonormal too.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from aecoc_nb import equations
+    >>> X, y = [[0, 0], [1, 1], [3, 0], [4, 3]], ["a", "a", "b", "b"]
+    >>> A, code = np.array([[1.0], [0.0]]), [[1], [-1]]
+    >>> equations.cayley_step(A, np.array([[0.0], [-1.0]]), tau=1).round(3).tolist()
+    [[0.6], [0.8]]
+    """
     F = G @ A.T - A @ G.T
     identity = np.eye(len(A))
     return inv(identity + tau / 2 * F) @ (identity - tau / 2 * F) @ A
@@ -108,7 +207,45 @@ def stiefel_search(
     max_iter: int = 1000,
     callback: Callable[[Array], object] | None = None,
 ) -> SearchResult:
-    "Minimise a function of a matrix with orthonormal columns, by Cayley steps."
+    """Minimise a function of a matrix with orthonormal columns, by Cayley steps.
+
+    It finds a local minimum. Each step inverts an n_features × n_features matrix.
+
+    Parameters
+    ----------
+    objective : callable
+        From a matrix to the number to minimise.
+    gradient : callable
+        From a matrix to the objective's derivative in each of its entries, ignoring the constraint.
+    start : ndarray of shape (n_features, n_components)
+        The first matrix, with orthonormal columns.
+    tol : float, default=1e-6
+        The search ends when the slope along the manifold is this share of its size at the start.
+    max_iter : int, default=1000
+        The most steps. A search that ends short of `tol` gives a `ConvergenceWarning`.
+    callback : callable, default=None
+        Called with the new matrix after each step.
+
+    Returns
+    -------
+    A : ndarray of shape (n_features, n_components)
+        The last matrix. The three results are the fields of a named tuple.
+    values : list of float
+        The objective at the start and after each step.
+    converged : bool
+        Whether the search reached `tol`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from aecoc_nb import equations
+    >>> X, y = [[0, 0], [1, 1], [3, 0], [4, 3]], ["a", "a", "b", "b"]
+    >>> A, code = np.array([[1.0], [0.0]]), [[1], [-1]]
+    >>> S = np.array([[2.0, 1.0], [1.0, 2.0]])  # its least eigenvalue is 1
+    >>> found = equations.stiefel_search(lambda A: np.trace(A.T @ S @ A), lambda A: 2 * S @ A, A)
+    >>> print(round(found.values[-1], 6), found.converged)
+    1.0 True
+    """
     A = np.asarray(start, dtype=float)
     if A.ndim != 2 or not np.allclose(A.T @ A, np.eye(A.shape[1]), atol=1e-6):
         raise ValueError("start needs orthonormal columns. np.linalg.qr(start)[0] has them.")

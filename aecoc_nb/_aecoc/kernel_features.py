@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['KernelFunction', 'near_origin', 'Kernel', 'takes_matrices', 'FeatureMap', 'feature_map', 'scramble', 'row_keys',
-           'choose_landmarks', 'neighbour_graph', 'roughness']
+__all__ = ['KernelFunction', 'near_origin', 'Kernel', 'takes_matrices', 'FeatureMap', 'feature_map', 'choose_landmarks',
+           'neighbour_graph', 'roughness']
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #e1bb4937
 from collections.abc import Callable
@@ -20,7 +20,8 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.neighbors import kneighbors_graph
 
-from .._base.resources import FLOATS_PER_MB, LARGE_BLOCK, as_dense, blocks, stored_per_row
+from .._base.resources import LARGE_BLOCK, as_dense, blocks
+from .._base.rows import row_hashes
 from .._base.types import Array, Matrix, Sparse
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #f390a99a
@@ -82,29 +83,11 @@ def feature_map(kernel: Kernel, landmark_rows: Matrix) -> FeatureMap:
         return FeatureMap(kernel, np.zeros((len(vectors), 1)))  # all rows look alike
     return FeatureMap(kernel, vectors[:, real] / np.sqrt(eigenvalues[real]))
 
-# %% ../../nbs/aecoc/09_kernel_features.ipynb #83f864ea
-def scramble(bits: Array) -> Array:
-    "Mix 64-bit integers, so that every bit of the result depends on every bit given."
-    for shift in (32, 29, 32):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(0x9E3779B97F4A7C15)
-    return bits
-
-
-def row_keys(X: Matrix, seed: int) -> Array:
-    "A hash of each row's non-zero values and their positions: the same for sparse and dense."
-    salts = scramble(np.arange(1, X.shape[1] + 1, dtype=np.uint64) + np.uint64(seed << 32))
-    keys = np.empty(X.shape[0], dtype=np.uint64)
-    for block in blocks(X.shape[0], stored_per_row(X), FLOATS_PER_MB):
-        rows = sparse.csr_array(X[block], dtype=float)
-        terms = scramble(rows.data.view(np.uint64) ^ salts[rows.indices]) * (rows.data != 0)
-        keys[block] = np.diff(np.append(np.uint64(0), np.cumsum(terms))[rows.indptr])
-    return scramble(keys + salts[0])
-
-
+# %% ../../nbs/aecoc/09_kernel_features.ipynb #75b3f408
 def choose_landmarks(X: Matrix, weights: Array, n_landmarks: int, seed: int) -> Array:
     "The positions of at most `n_landmarks` distinct rows that have weight."
     rows = np.flatnonzero(weights > 0)
-    return rows[np.unique(row_keys(X, seed)[rows], return_index=True)[1][:n_landmarks]]
+    return rows[np.unique(row_hashes(X, seed)[rows], return_index=True)[1][:n_landmarks]]
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #0e4d1f0e
 def neighbour_graph(X: Matrix, node_weights: Array, n_neighbors: int, precomputed: bool) -> Sparse:
@@ -123,7 +106,7 @@ def roughness(X: Matrix, weights: Array, features: FeatureMap, n_neighbors: int)
     "The matrix ΦᵀΓΦ."
     kernel, normaliser = features.kernel, features.normaliser
     rows = np.flatnonzero(weights > 0)
-    _, first, node = np.unique(row_keys(X, 0)[rows], return_index=True, return_inverse=True)
+    _, first, node = np.unique(row_hashes(X)[rows], return_index=True, return_inverse=True)
     nodes = rows[first]
     total = np.zeros((normaliser.shape[1],) * 2)
     if len(nodes) < 2:

@@ -6,12 +6,11 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Features', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows', 'Rows',
-           'class_moments', 'short_moments', 'tall_moments']
+__all__ = ['Features', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
+           'class_moments', 'moments_as_rows', 'moments_as_matrices']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +25,7 @@ from aecoc_nb._base.resources import (
     stored_per_row,
     threads_for,
 )
+from .._base.rows import Rows
 from .._base.saved_state import Record
 from .._base.types import Array, Matrix
 
@@ -78,7 +78,7 @@ def merge(first: Moments, second: Moments) -> Moments:
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #cdb17275
 def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
-    "Add float64 rows of class `c` to tall `moments`, in place. `rows` is overwritten."
+    "Add float64 rows of class `c` to the matrices of `moments`, in place. `rows` is overwritten."
     count = weights.sum()
     total = moments.counts[c] + count
     mean = weights @ rows / count
@@ -97,32 +97,18 @@ LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finit
 TOO_LARGE = "X has values too large to square (past about 1e140). Rescale it."
 
 
-class Rows(NamedTuple):
-    "Validated training rows."
-
-    X: Matrix
-    classes: Array  # (C,) sorted labels
-    labels: Array  # (N,) positions in `classes`
-    weights: Array  # (N,) sample weights, without the class weights
-
-    def sizes(self) -> Array:
-        "The number of rows of each class that have weight."
-        return np.bincount(self.labels, self.weights > 0, len(self.classes)).astype(int)
-
-    def take(self, chosen: Array) -> Rows:
-        return Rows(self.X[chosen], self.classes, self.labels[chosen], self.weights[chosen])
-
-
 def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
     "The moments of `features(X)`."
     n_features = features(rows.X[:1]).shape[1]
-    tall = rows.sizes() >= n_features
+    is_large = rows.sizes() >= n_features
     with np.errstate(invalid="ignore", over="ignore"):
-        moments = short_moments(rows, tall, n_features, features)
-        if tall.any():
-            summed = tall_moments(rows, tall, n_features, features)
-            moments.counts[tall], moments.means[tall] = summed.counts, summed.means
-            scatters = moments.scatters.replace(tall=tall, matrices=summed.scatters.matrices)
+        moments = moments_as_rows(rows, is_large, n_features, features)
+        if is_large.any():
+            summed = moments_as_matrices(rows, is_large, n_features, features)
+            moments.counts[is_large], moments.means[is_large] = summed.counts, summed.means
+            scatters = moments.scatters.replace(
+                has_matrix=is_large, matrices=summed.scatters.matrices
+            )
             moments = moments.replace(scatters=scatters)
     # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
     spreads = np.einsum("cjj->cj", moments.scatters.matrices) ** 0.5
@@ -135,10 +121,12 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
     return moments
 
 
-def short_moments(rows: Rows, tall: Array, n_features: int, features: Features) -> Moments:
-    "The moments of the classes that are not `tall`. The others are left empty."
+def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Features) -> Moments:
+    "The moments of the classes that are small. The others are left empty."
     empty = no_moments(rows.classes, n_features)
-    if tall.all() or not len(chosen := np.flatnonzero(~tall[rows.labels] & (rows.weights > 0))):
+    if is_large.all() or not len(
+        chosen := np.flatnonzero(~is_large[rows.labels] & (rows.weights > 0))
+    ):
         return empty
     X, classes, labels, weights = rows.take(chosen[np.argsort(rows.labels[chosen], kind="stable")])
     if features is not as_dense:
@@ -155,18 +143,20 @@ def short_moments(rows: Rows, tall: Array, n_features: int, features: Features) 
     )
 
 
-def tall_moments(rows: Rows, tall: Array, n_features: int, features: Features) -> Moments:
-    "The moments of the `tall` classes alone."
+def moments_as_matrices(
+    rows: Rows, is_large: Array, n_features: int, features: Features
+) -> Moments:
+    "The moments of the large classes alone."
     X, classes, labels, weights = rows
-    classes = classes[tall]
-    positions = np.where(tall, np.cumsum(tall) - 1, len(classes))
+    classes = classes[is_large]
+    positions = np.where(is_large, np.cumsum(is_large) - 1, len(classes))
     scatters = Scatters.of_matrices(np.zeros((len(classes), n_features, n_features)))
     moments = no_moments(classes, n_features).replace(scatters=scatters)
     chunk_rows = max(FEWEST_CHUNK_ROWS, SMALL_BLOCK // n_features)
     # Sorting takes room too, so a row counts as at least 32 numbers.
     for block in blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
         part = X[block] if sparse.issparse(X) else np.ascontiguousarray(X[block])
-        # Rows of no weight, like those of short classes, are sorted to the end.
+        # Rows of no weight, like those of small classes, are sorted to the end.
         keys = np.where(weights[block] > 0, positions[labels[block]], len(classes))
         order = np.argsort(keys.astype(np.min_scalar_type(len(classes))), kind="stable")
         by_class = np.split(order, np.cumsum(np.bincount(keys, minlength=len(classes))))

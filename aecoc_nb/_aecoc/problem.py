@@ -7,7 +7,7 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['ROUNDING_RIDGE', 'Problem', 'make_problem', 'View', 'view_in', 'direct_tasks', 'group_sides', 'dual_tasks',
-           'step_is_slow', 'dual_is_cheaper', 'fit_learners', 'data_term']
+           'dual_is_cheaper', 'fit_learners', 'data_term']
 
 # %% ../../nbs/aecoc/internals/03_problem.ipynb #3cfb4e31
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from .._base.types import Array, Sparse
 from .._codes.coding import class_pairs, learners_of, side_matrix
 
 # %% ../../nbs/aecoc/internals/03_problem.ipynb #f2f53766
-ROUNDING_RIDGE = 1e-12
+ROUNDING_RIDGE = 1e-12  # a little more than a scatter's relative rounding error
 
 
 class Problem(NamedTuple):
@@ -152,11 +152,6 @@ def dual_tasks(problem: Problem, view: View) -> Iterator[tuple[slice, Tasks]]:
             duals = solve_positive(system, (R @ directions[..., None])[..., 0])
             directions -= (duals[:, None] @ scaled)[:, 0]
         yield block, Tasks(problem.side_counts[:, block], view.means[pairs], directions @ basis.T)
-
-
-def step_is_slow(n_columns: int, d: int) -> bool:
-    "Whether solving every column directly takes tens of milliseconds: 42 classes, at d = C - 1."
-    return n_columns * d**3 / 3 > 1.9e7
 
 
 def dual_is_cheaper(n_columns: int, most_rows: int, d: int) -> bool:

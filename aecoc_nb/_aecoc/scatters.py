@@ -20,10 +20,10 @@ from .._base.types import Array, Matrix
 
 # %% ../../nbs/aecoc/internals/02_scatters.ipynb #e9150bdf
 class Scatters(Record):
-    "The scatters S_c of C classes: a matrix for each tall class, and the rows of each short one."
+    "The scatters S_c of C classes: a matrix for each large class, and the rows of each small one."
 
-    tall: Array  # (C,) bool
-    matrices: Array  # (tall classes, D, D)
+    has_matrix: Array  # (C,) bool
+    matrices: Array  # (large classes, D, D)
     rows: Matrix  # (R, D) class by class
     labels: Array  # (R,) sorted
     weights: Array | None  # (R,), or None once the rows have been made into roots
@@ -36,20 +36,20 @@ class Scatters(Record):
     @classmethod
     def zeros(cls, n_classes: int, n_features: int) -> Scatters:
         nothing = cls.of_matrices(np.zeros((0, n_features, n_features)))
-        return nothing.replace(tall=np.zeros(n_classes, bool))
+        return nothing.replace(has_matrix=np.zeros(n_classes, bool))
 
     @cached_property
     def starts(self) -> Array:
         "Where each class's rows begin, and where the last one's end."
-        return np.searchsorted(self.labels, np.arange(len(self.tall) + 1))
+        return np.searchsorted(self.labels, np.arange(len(self.has_matrix) + 1))
 
     @property
     def sizes(self) -> Array:
-        "The number of rows in each class, counting a tall one as D."
-        return np.where(self.tall, self.rows.shape[1], np.diff(self.starts))
+        "The number of rows in each class, counting a large one as D."
+        return np.where(self.has_matrix, self.rows.shape[1], np.diff(self.starts))
 
     def root(self, c: int) -> Array:
-        "The root of a short class."
+        "The root of a small class."
         own = slice(self.starts[c], self.starts[c + 1])
         rows = as_dense(self.rows[own])
         if self.weights is None or not len(rows):
@@ -61,19 +61,19 @@ class Scatters(Record):
 
     def add_to(self, matrices: Array, classes: Array) -> None:
         "Add the scatter of each of `classes` to its own one of `matrices`, in place."
-        positions = np.cumsum(self.tall) - 1
+        positions = np.cumsum(self.has_matrix) - 1
         for matrix, c in zip(matrices, classes, strict=True):
-            if self.tall[c]:
+            if self.has_matrix[c]:
                 matrix += self.matrices[positions[c]]
             elif len(root := self.root(c)):
                 matrix += root.T @ root
 
     def dense(self) -> Array:
         "Every class's matrix (C × D × D)."
-        if self.tall.all():
+        if self.has_matrix.all():
             return self.matrices
-        matrices = np.zeros((len(self.tall), *self.matrices.shape[1:]))
-        self.add_to(matrices, np.arange(len(self.tall)))
+        matrices = np.zeros((len(self.has_matrix), *self.matrices.shape[1:]))
+        self.add_to(matrices, np.arange(len(self.has_matrix)))
         return matrices
 
     def diagonal(self) -> Array:
@@ -88,35 +88,35 @@ class Scatters(Record):
         rows = np.flatnonzero(kept[self.labels])
         labels = (np.cumsum(kept) - 1)[self.labels[rows]]
         weights = None if self.weights is None else self.weights[rows]
-        matrices = self.matrices[kept[self.tall]]
-        return Scatters(self.tall[kept], matrices, self.rows[rows], labels, weights)
+        matrices = self.matrices[kept[self.has_matrix]]
+        return Scatters(self.has_matrix[kept], matrices, self.rows[rows], labels, weights)
 
     def placed(self, positions: Array, n_classes: int) -> Scatters:
         "The same scatters, at those increasing positions among more classes."
-        tall = np.zeros(n_classes, bool)
-        tall[positions] = self.tall
-        return self.replace(tall=tall, labels=positions[self.labels])
+        has_matrix = np.zeros(n_classes, bool)
+        has_matrix[positions] = self.has_matrix
+        return self.replace(has_matrix=has_matrix, labels=positions[self.labels])
 
     def merge(self, other: Scatters, gaps: Array) -> Scatters:
-        "The scatters of two sets of rows together. A tall class adds its gap's outer product."
+        "The scatters of two sets of rows together. A large class adds its gap's outer product."
         assert self.weights is not None and other.weights is not None
-        tall = self.sizes + other.sizes >= gaps.shape[1]
-        matrices = gaps[tall, :, None] * gaps[tall, None, :]
-        self.add_to(matrices, np.flatnonzero(tall))
-        other.add_to(matrices, np.flatnonzero(tall))
+        has_matrix = self.sizes + other.sizes >= gaps.shape[1]
+        matrices = gaps[has_matrix, :, None] * gaps[has_matrix, None, :]
+        self.add_to(matrices, np.flatnonzero(has_matrix))
+        other.add_to(matrices, np.flatnonzero(has_matrix))
         labels = np.concatenate([self.labels, other.labels])
         order = np.argsort(labels, kind="stable")
-        order = order[~tall[labels[order]]]
+        order = order[~has_matrix[labels[order]]]
         parts = [self.rows, other.rows]
         if any(map(sparse.issparse, parts)):
             rows = sparse.csr_array(sparse.vstack([*map(sparse.csr_array, parts)]))
         else:
             rows = np.vstack(parts)
         weights = np.concatenate([self.weights, other.weights])
-        return Scatters(tall, matrices, rows[order], labels[order], weights[order])
+        return Scatters(has_matrix, matrices, rows[order], labels[order], weights[order])
 
     def project(self, A: Array) -> tuple[Scatters, Array]:
-        "The scatters of XA, and the tall classes' products S_c A, which `pull_back` reuses."
+        "The scatters of XA, and the large classes' products S_c A, which `pull_back` reuses."
         products = (self.matrices.reshape(-1, len(A)) @ A).reshape(-1, *A.shape)
         return self.replace(matrices=A.T @ products, rows=self.rows @ A), products
 
@@ -130,7 +130,7 @@ class Scatters(Record):
             scatters = self.replace(rows=roots, weights=None)
         if factors is None or (factors == 1).all():
             return scatters
-        matrices = scatters.matrices * factors[self.tall, None, None]
+        matrices = scatters.matrices * factors[self.has_matrix, None, None]
         return scatters.replace(
             matrices=matrices, rows=scatters.rows * factors[self.labels, None] ** 0.5
         )
@@ -142,14 +142,14 @@ class Scatters(Record):
 
     def pull_back(self, projected: Scatters, products: Array, factors: Array) -> Array:
         "The sum of S_c A F_c over the classes, from `project(A)` and the d × d factors F_c."
-        total = (products @ factors[self.tall]).sum(axis=0)
+        total = (products @ factors[self.has_matrix]).sum(axis=0)
         if len(self.labels):
             pulls = [projected.root(c) @ factors[c] for c in np.unique(self.labels).tolist()]
             total += self.rows.T @ np.vstack(pulls)
         return total
 
     def padded_roots(self) -> Array:
-        "The roots of classes that are all short, filled out with zeros (C × most rows × D)."
-        roots = np.zeros((len(self.tall), self.sizes.max(), self.rows.shape[1]))
+        "The roots of classes that are all small, filled out with zeros (C × most rows × D)."
+        roots = np.zeros((len(self.has_matrix), self.sizes.max(), self.rows.shape[1]))
         roots[self.labels, np.arange(len(self.labels)) - self.starts[self.labels]] = self.rows
         return roots

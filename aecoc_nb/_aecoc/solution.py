@@ -19,6 +19,7 @@ from aecoc_nb._aecoc.adaptive_code import (
     couple_graph,
 )
 from .density import Density
+from .._base.classifier import level_ties
 from .._base.resources import FLOATS_PER_MB, LARGE_BLOCK, blocks
 from .._base.saved_state import Record
 from .._base.types import Array
@@ -28,7 +29,7 @@ from .._codes.winners import pairwise_winners
 
 # %% ../../nbs/aecoc/internals/06_solution.ipynb #8d038d91
 CLASSES_FOR_BOUNDS = 20  # with fewer, asking every learner is quicker than branch and bound
-CLASSES_FOR_BOUNDS_WITH_GUESSES = 6
+CLASSES_FOR_BOUNDS_WITH_GUESSES = 6  # a right guess usually settles a row at once
 
 
 class Solution(Record):
@@ -97,7 +98,7 @@ class Solution(Record):
         n_classes = len(self.present)
         enough = CLASSES_FOR_BOUNDS if guesses is None else CLASSES_FOR_BOUNDS_WITH_GUESSES
         if n_classes < enough or decoder != "coupling" or not self.is_one_vs_one:
-            return self.class_scores(projected, decoder).argmax(axis=1)
+            return level_ties(self.class_scores(projected, decoder)).argmax(axis=1)
         lines_of = lru_cache(LARGE_BLOCK // (n_classes * len(self.components)))(self.class_lines)
 
         def contests(block: slice, c: int, rows: Array) -> Array:

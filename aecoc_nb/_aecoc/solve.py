@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Settings', 'solve', 'without_learners']
+__all__ = ['Settings', 'solve', 'without_learners', 'solve_footprint']
 
 # %% ../../nbs/aecoc/internals/07_solve.ipynb #4f387e4f
 from collections.abc import Callable
@@ -18,11 +18,18 @@ from .adaptive_code import grow_code, pooled_discriminant
 from .density import Density
 from .moments import Moments
 from .objective import Penalty
-from .problem import Problem, make_problem
+from .problem import Problem, dual_is_cheaper, make_problem
 from .solution import Solution
-from .subspace import SearchSettings, Subspace, fit_subspace, orthonormal_form
-from .wide import in_span
+from aecoc_nb._aecoc.subspace import (
+    SearchSettings,
+    Subspace,
+    fit_subspace,
+    has_exact_start,
+    orthonormal_form,
+)
+from .wide import is_wide, moments_in_span
 from .._base.inputs import class_factors
+from .._base.memory import Footprint
 from .._base.resources import threads_for
 from .._base.saved_state import Record
 from .._base.types import Array
@@ -64,24 +71,20 @@ def solve(
         return without_learners(moments.counts * factors, np.eye(d, moments.means.shape[1]))
     moments = moments.take(present)
 
-    working, span = in_span(moments, d) if penalty.roughness is None else (moments, None)
-    if span is not None and warm_start is not None:
-        warm_start = span.lower(warm_start)
+    working, span = moments_in_span(moments, d) if penalty.roughness is None else (moments, None)
+    warm_start = warm_start if span is None else None  # it is in other coordinates
     with threads_for(working.means.shape[1] ** 3):
         working = working.weighted(factors[present])
 
-        def fit(
-            code: Array, start: Array | None, search: SearchSettings
-        ) -> tuple[Problem, Subspace]:
+        def fit(code: Array, A: Array | None, search: SearchSettings) -> tuple[Problem, Subspace]:
             problem = make_problem(working, code, alpha, settings.pooling)
-            return problem, fit_subspace(problem, d, penalty, search, start, on_step)
+            return problem, fit_subspace(problem, d, penalty, search, A, on_step)
 
         if code is None:
             problem, found = grow_code(working, float(alpha), d, fit, warm_start, settings.search)
         else:
-            problem, found = fit(
-                code if present.all() else code[present], warm_start, settings.search
-            )
+            known_code = code if present.all() else code[present]
+            problem, found = fit(known_code, warm_start, settings.search)
         basis = found.basis if span is None else span.lift(found.basis)
         A, learners = orthonormal_form(basis, found.learners, penalty.trace_weight > 0)
         projected = moments.project(A)
@@ -120,3 +123,32 @@ def without_learners(counts: Array, components: Array) -> Solution:
     heaviest = np.arange(len(counts)) == counts.argmax()
     weights = np.zeros((0, len(components)))
     return Solution(components, weights, nothing, code, heaviest, book, nothing)
+
+# %% ../../nbs/aecoc/internals/07_solve.ipynb #0c86fc82
+def solve_footprint(
+    sizes: Array, n_features: int, per_row: int, n_columns: int, d: int
+) -> Footprint:
+    "For classes of those sizes, and a code of `n_columns`."
+    n_classes, n_rows = len(sizes), int(sizes.sum())
+    in_span = is_wide(n_rows, n_features)
+    width = n_rows + d if in_span else n_features
+    n_roots = sizes[sizes < width].sum()
+    # The total scatter, its factors and one learner's system; the roots; and finding the span.
+    squares = 7 + n_roots * (width + d) / width**2 + 4 * in_span
+    floats_per_learner = 16 + (0 if d == width else 4 * d)
+    if has_exact_start(n_classes, n_columns, width, d):
+        floats_per_learner += width
+        if n_roots and not dual_is_cheaper(n_columns, sizes.max(), width):
+            squares += n_classes
+    return Footprint(
+        sizes,
+        n_features,
+        per_row,
+        width,
+        moments=1,
+        squares=squares,
+        floats_per_feature=(n_classes + 4 * d) * in_span,  # lifting from the span
+        floats_per_class=3 * d**2,  # its projected scatter, its part of the gradient, its density
+        n_learners=n_columns,
+        floats_per_learner=floats_per_learner,
+    )

@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start', 'leading_directions',
-           'most_used', 'span_of', 'exact_start', 'gap_directions', 'other_starts', 'SearchSettings', 'Subspace',
-           'rebased', 'negligible_gain', 'fit_subspace', 'orthonormal_form']
+__all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'RANKING_TOL', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start',
+           'leading_directions', 'most_used', 'span_of', 'exact_start', 'gap_directions', 'other_starts',
+           'SearchSettings', 'Subspace', 'rebased', 'negligible_gain', 'fit_subspace', 'orthonormal_form']
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #1dce6e5c
 from collections.abc import Callable, Iterator
@@ -132,11 +132,17 @@ def other_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Arra
         yield np.linalg.qr(rng.normal(size=(len(P), d)))[0]
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #7669c89f
+RANKING_TOL = 1e-4  # a search this rough is enough to compare subspaces, or to start another
+
+
 class SearchSettings(Record):
-    n_init: int = 1
+    n_init: int | None = None  # None takes two in few dimensions, where local minima are common
     tol: float = 1e-8
     max_iter: int = 2000
     seed: int = 0  # for the third start and later ones
+
+    def loosened(self) -> SearchSettings:
+        return self.replace(tol=max(self.tol, RANKING_TOL))
 
 
 class Subspace(NamedTuple):
@@ -169,7 +175,7 @@ def fit_subspace(
     warm_start: Array | None = None,
     on_step: Callable[[], object] = lambda: None,
 ) -> Subspace:
-    "Minimise Eq. (11) over subspaces of d dimensions, from `warm_start` (D × any) if given."
+    "Minimise Eq. (11) over subspaces of d dimensions, from `warm_start` (D × d) if given."
     P, P_inverse = whiten(problem)
     if d == len(P) or (d >= problem.code.shape[1] and penalty.is_zero()):
         B, learners = exact_start(problem, P_inverse, d)
@@ -193,9 +199,10 @@ def fit_subspace(
     else:
         first = gap_directions(problem, P, d, as_learners=True)
     if warm_start is not None:
-        warm = np.linalg.qr(np.hstack([P_inverse @ warm_start, first])[:, :d])[0]
+        warm = np.linalg.qr(P_inverse @ warm_start)[0]
         first = min(warm, first, key=lambda B: evaluate(B)[0].value)
-    starts = [first, *islice(other_starts(problem, P, d, settings.seed), settings.n_init - 1)]
+    n_starts = settings.n_init or (2 if d <= 4 else 1)
+    starts = [first, *islice(other_starts(problem, P, d, settings.seed), n_starts - 1)]
     enough = negligible_gain(problem, settings.tol)
     searches = (
         minimise(lambda B: evaluate(B)[0], start, settings.tol, settings.max_iter, enough)

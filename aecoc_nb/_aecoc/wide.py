@@ -7,7 +7,7 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['MOST_KEPT', 'OUTSIZED', 'FEW_FEATURES', 'features_to_keep', 'other_columns', 'RowSpan', 'row_span', 'is_wide',
-           'in_span']
+           'rows_in_span', 'moments_in_span']
 
 # %% ../../nbs/aecoc/internals/05_wide.ipynb #ba17b2f5
 from collections.abc import Iterator
@@ -16,13 +16,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .moments import Moments, Rows, class_moments
+from .moments import Moments, class_moments
 from .._base.resources import as_dense, blocks
+from .._base.rows import Rows
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/aecoc/internals/05_wide.ipynb #13c3ab03
-MOST_KEPT = 64
-OUTSIZED = 1e3
+MOST_KEPT = 64  # each adds a dimension to the problem
+OUTSIZED = 1e3  # squared, this still leaves the other features ten digits
 
 
 def features_to_keep(X: Matrix, n_leading: int) -> Array:
@@ -59,17 +60,9 @@ class RowSpan(NamedTuple):
         lifted[self.kept] = directions[: len(self.kept)]
         return lifted
 
-    def lower(self, directions: Array) -> Array:
-        "The parts of directions in feature space that lie in the span, in its coordinates."
-        others = directions.copy()
-        others[self.kept] = 0
-        along_rows = self.X @ others
-        return np.vstack(
-            [directions[self.kept], self.mixing.T @ (along_rows - along_rows.mean(axis=0))]
-        )
-
 
 def row_span(X: Matrix, n_leading: int) -> RowSpan:
+    X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else X
     kept = features_to_keep(X, n_leading)
     mean = np.asarray(X.mean(axis=0, dtype=float)).ravel()
     gram = np.zeros((X.shape[0], X.shape[0]))
@@ -91,11 +84,20 @@ def is_wide(n_rows: int, n_features: int) -> bool:
     return n_features > max(2 * n_rows, FEW_FEATURES)
 
 
-def in_span(moments: Moments, d: int) -> tuple[Moments, RowSpan | None]:
-    "The moments in the coordinates that the problem is solved in, and the way back."
+def rows_in_span(rows: Rows, d: int) -> tuple[Rows, RowSpan | None]:
+    "The rows in the coordinates that the problem is solved in, and the way back."
+    used = rows.weights > 0
+    if not is_wide(used.sum(), rows.X.shape[1]):
+        return rows, None
+    span = row_span(rows.X if used.all() else rows.X[used], d)
+    return rows._replace(X=span.coordinates[np.cumsum(used) - 1]), span
+
+
+def moments_in_span(moments: Moments, d: int) -> tuple[Moments, RowSpan | None]:
+    "The same for moments, which hold all their rows if the data is wide."
     scatters = moments.scatters
     if scatters.weights is None or not is_wide(scatters.sizes.sum(), moments.means.shape[1]):
         return moments, None
-    span = row_span(scatters.rows, d)
-    rows = Rows(span.coordinates, moments.classes, scatters.labels, scatters.weights)
+    rows = Rows(scatters.rows, moments.classes, scatters.labels, scatters.weights)
+    rows, span = rows_in_span(rows, d)
     return class_moments(rows), span

@@ -14,7 +14,6 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from .holdout import TrainingSet, hold_out, row_losses
 from aecoc_nb._annealing.linear import (
     FEW_FACTORS,
     PAIRS_BLOCK,
@@ -23,7 +22,9 @@ from aecoc_nb._annealing.linear import (
     pair_numbers,
     pair_products,
 )
-from .._base.folds import fit_temperature
+from .training_set import TrainingSet, held_out_folds
+from .._base.calibration import fit_temperature, row_losses
+from .._base.folds import fold_numbers
 from .._base.resources import FLOATS_PER_MB, as_dense, blocks
 from .._base.types import Array, Matrix
 
@@ -64,10 +65,13 @@ VALIDATION_ROWS = 2000  # enough to compare temperatures
 
 def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     "The training loss of all rows, plus the leave-one-out correction of an even sample of them."
-    is_scored = np.bincount(data.labels)[data.labels] > 1
-    weights = data.weights * is_scored if is_scored.any() else data.weights
-    stride = np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS)
-    drawn = weights * (data.places % stride == 0)
+    _, _, labels, weights = data.rows
+    is_scored = np.bincount(labels)[labels] > 1
+    weights = drawn = weights * is_scored if is_scored.any() else weights
+    if (stride := int(np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS))) > 1:
+        drawn = weights * (
+            fold_numbers(data.rows._replace(weights=weights), stride, data.seed) == 0
+        )
     sample = np.flatnonzero(drawn)
 
     def validate(point: FreeEnergy) -> tuple[float, float]:
@@ -75,7 +79,7 @@ def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
         training = point.state.soft_excess / temperature
         logits = point.rows[sample] @ point.theta.T / temperature
         logits += left_out_shifts(point, sample, weights[sample])
-        rise = row_losses(logits, data.labels[sample]) - training[sample]
+        rise = row_losses(logits, labels[sample]) - training[sample]
         cooling.refresh(point)  # a new preconditioner is free, since the Hessian is inverted
         return weights @ training / weights.sum() + drawn[sample] @ rise / drawn.sum(), temperature
 
@@ -103,23 +107,23 @@ def rescale_as_new(test: Matrix, train: Matrix) -> Matrix:
 def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     "The log loss of the held-out rows of all folds together."
     problem = cooling.problem
-    folds = hold_out(data, FOLD_ROWS)
-    is_text = is_vectorised(data.X)
+    folds = held_out_folds(data, FOLD_ROWS)
+    is_text = is_vectorised(data.rows.X)
     models = []
     for fold in folds:
         weights = fold.train_weights / fold.train_weights.sum()
         part = problem._replace(
             rows=problem.rows[fold.train], labels=fold.train_labels, weights=weights
         )
-        if problem.rough_rows is not None:
-            part = part._replace(rough_rows=problem.rough_rows[fold.train])
+        if problem.float32_rows is not None:
+            part = part._replace(float32_rows=problem.float32_rows[fold.train])
         test = problem.rows[fold.test]
         test = rescale_as_new(test, part.rows) if is_text else test
         models.append((fold, Cooling(part, cooling.max_iter), test))
     # With too few rows to hold any out, the training rows have to do.
-    labels = np.concatenate([data.labels[fold.test] for fold in folds] or [data.labels])
-    held = np.concatenate([fold.test_weights for fold in folds] or [data.weights])
-    n_held = min(len(held), len(data.labels))
+    labels = np.concatenate([problem.labels[fold.test] for fold in folds] or [problem.labels])
+    held = np.concatenate([fold.test_weights for fold in folds] or [problem.weights])
+    n_held = min(len(held), len(problem.labels))
     held /= held.sum()
 
     def validate(point: FreeEnergy) -> tuple[float, float]:
@@ -139,6 +143,6 @@ def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
 # %% ../../nbs/annealing/internals/04_leave_one_out.ipynb #ed2a39d1
 def choose_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     problem = cooling.problem
-    if problem.is_logistic and problem.is_small and not data.splits:
+    if problem.is_logistic and problem.is_small and not data.given_folds:
         return leave_one_out_validator(cooling, data)
     return fold_validator(cooling, data)

@@ -6,22 +6,22 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MISSING_LABEL', 'LEAST_WEIGHT', 'MOST_WEIGHT', 'LIBRARIES', 'check_number', 'check_option', 'label_array',
-           'encode_labels', 'check_weight_scale', 'read_weights', 'check_weights', 'relative_weights', 'class_factors',
-           'Targets', 'check_targets', 'count_rows', 'check_length', 'check_class_count', 'warn_caller']
+__all__ = ['MISSING_LABEL', 'LEAST_WEIGHT', 'MOST_WEIGHT', 'LIBRARIES', 'check_number', 'draw_seed', 'check_option',
+           'label_array', 'encode_labels', 'count_rows', 'check_length', 'check_weight_scale', 'read_weights',
+           'check_weights', 'relative_weights', 'class_factors', 'warn_caller']
 
 # %% ../../nbs/base/02_inputs.ipynb #be81e771
 import inspect
 import warnings
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array, check_random_state, column_or_1d
 
-from .types import Array, ClassWeight, LabelsLike, MatrixLike, WeightsLike
+from .types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
 
 # %% ../../nbs/base/02_inputs.ipynb #f110261a
 def check_number(
@@ -32,15 +32,24 @@ def check_number(
     *,
     integer: bool = False,
     strict: bool = False,
+    also: Collection[str | None] = (),
 ) -> None:
-    "Require a finite number from `low` to `high`; `strict` excludes `low` itself."
+    "Require a finite number from `low` to `high`, or one of `also`. `strict` excludes `low` itself."
+    if isinstance(value, str | None) and value in also:
+        return
     is_number = isinstance(value, Integral if integer else Real) and not isinstance(value, bool)
     if is_number and np.isfinite(value) and low <= value <= high and not (strict and value == low):
         return
     kind = "an integer" if integer else "a finite number"
     floor = f"above {low}" if strict else f"of at least {low}"
     ceiling = f" and at most {high}" if high < np.inf else ""
-    raise ValueError(f"{name} must be {kind} {floor}{ceiling}; got {value!r}.")
+    others = "".join(f", or {other!r}" for other in also)
+    raise ValueError(f"{name} must be {kind} {floor}{ceiling}{others}; got {value!r}.")
+
+
+def draw_seed(random_state: Seed) -> int:
+    "An integer to seed other generators with."
+    return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
 def check_option(name: str, value: object, options: Collection[str]) -> None:
@@ -82,8 +91,19 @@ def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
         raise ValueError("y mixes text with numbers. Convert it with y.astype(str).") from None
     return classes, position[labels]
 
+
+def count_rows(X: MatrixLike) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)  # type: ignore[arg-type]
+
+
+def check_length(labels: Array, n_rows: int) -> None:
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"Inconsistent numbers of samples: X has {n_rows} rows and y has {len(labels)} labels."
+        )
+
 # %% ../../nbs/base/02_inputs.ipynb #eadc2828
-LEAST_WEIGHT, MOST_WEIGHT = 1e-100, 1e100
+LEAST_WEIGHT, MOST_WEIGHT = 1e-100, 1e100  # a product of three stays within float64
 
 
 def check_weight_scale(name: str, largest: float) -> None:
@@ -137,55 +157,8 @@ def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> A
         check_weight_scale(f"class_weight[{name!r}]", factor)
     return np.array([class_weight.get(name, 1) for name in names], dtype=float)
 
-# %% ../../nbs/base/02_inputs.ipynb #ea3aaf5b
-class Targets(NamedTuple):
-    classes: Array  # (C,) sorted labels
-    labels: Array  # (N,) positions in `classes`; arbitrary where the weight is 0
-    weights: Array  # (N,) sample weight times class weight
-
-
-def check_targets(
-    y: LabelsLike, n_rows: int, sample_weight: WeightsLike, class_weight: ClassWeight
-) -> Targets:
-    "Encode the labels and combine the weights. At least two classes must have weight."
-    classes, labels = encode_labels(y)
-    check_length(labels, n_rows)
-    weights = check_weights(sample_weight, n_rows)
-    totals = np.bincount(labels, weights)
-    if class_weight is not None:
-        factors = class_factors(class_weight, classes, totals)
-        weights = weights * factors[labels]
-        totals = totals * factors
-    present = totals > 0
-    check_class_count(classes[present])
-    check_weight_scale("A class's total sample_weight", min(totals[present].min(), 1))
-    if not present.all():
-        labels = np.maximum(np.cumsum(present) - 1, 0)[labels]
-    return Targets(classes[present], labels, weights)
-
-
-def count_rows(X: MatrixLike) -> int:
-    return X.shape[0] if hasattr(X, "shape") else len(X)  # type: ignore[arg-type]
-
-
-def check_length(labels: Array, n_rows: int) -> None:
-    if len(labels) != n_rows:
-        raise ValueError(
-            f"Inconsistent numbers of samples: X has {n_rows} rows and y has {len(labels)} labels."
-        )
-
-
-def check_class_count(classes: Array) -> None:
-    if len(classes) == 0:
-        raise ValueError("All sample weights are zero. Give some rows a weight above zero.")
-    if len(classes) == 1:
-        raise ValueError(
-            f"y holds only one class with weight, {classes.tolist()[0]!r}. "
-            "A classifier needs rows of at least two."
-        )
-
 # %% ../../nbs/base/02_inputs.ipynb #2c53c6b3
-LIBRARIES = ("aecoc_nb", "sklearn", "joblib")
+LIBRARIES = ("aecoc_nb", "sklearn", "joblib")  # ours, and those that call our estimators
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:

@@ -16,7 +16,7 @@ from scipy import sparse
 
 # %% ../../nbs/base/09_saved_state.ipynb #36d49736
 RECORDS: dict[str, type[Record]] = {}
-TAG = "__record__"
+TAG = "__record__"  # the key under which a saved record keeps its name
 
 
 @dataclass_transform(frozen_default=True)

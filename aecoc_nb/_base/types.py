@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Array', 'Sparse', 'Matrix', 'MatrixLike', 'LabelsLike', 'WeightsLike', 'CodeLike', 'ClassWeight', 'Seed', 'Rng',
-           'Split', 'FoldsLike', 'Splitter']
+           'State', 'Split', 'FoldsLike', 'Splitter']
 
 # %% ../../nbs/base/01_types.ipynb #7b222e7f
 from collections.abc import Hashable, Iterable, Mapping
@@ -27,6 +27,7 @@ ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
 Seed: TypeAlias = int | np.random.RandomState | None
 Rng: TypeAlias = np.random.RandomState | np.random.Generator
+State: TypeAlias = dict[str, Any]  # an estimator's attributes, by name
 
 Split: TypeAlias = tuple[Array, Array]  # the positions of the training and the validation rows
 

@@ -6,25 +6,24 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['if_probabilistic', 'is_learned', 'CodeClassifier', 'codebook_from_format_1']
+__all__ = ['if_probabilistic', 'is_learned', 'CodeClassifier']
 
 # %% ../../nbs/codes/internals/02_code_classifier.ipynb #ec834a5d
 from collections.abc import Callable
 
-import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.classifier import ScoreClassifier, State
-from .._base.inputs import Targets, check_number, check_option
-from .._base.resources import check_memory
+from .._base.classifier import ScoreClassifier
+from .._base.inputs import check_number, check_option
+from .._base.memory import check_memory
+from .._base.rows import Rows
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
 from .coding import FIXED_CODES, check_code, side_matrix
 from .coupling import check_all_pairs
-from .decoding import DECODERS, PROBABILISTIC_DECODERS, Codebook
-from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, Sample, sample_rows
+from .decoding import DECODERS, PROBABILISTIC_DECODERS
+from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, CodeSample, sample_rows
 from .random_codes import RANDOM_CODES, make_code
 
 # %% ../../nbs/codes/internals/02_code_classifier.ipynb #642bd133
@@ -36,7 +35,18 @@ if_probabilistic = available_if(lambda model: model.decoder in PROBABILISTIC_DEC
 
 
 class CodeClassifier(ScoreClassifier):
-    "A classifier that decodes the scores of one binary learner for each column of a code."
+    """A classifier that decodes the scores of one binary learner for each column of a code.
+
+    Parameters
+    ----------
+    n_columns : int, default=None
+        The length of a random code.
+
+    Attributes
+    ----------
+    code_book_ : ndarray of shape (n_classes, n_columns)
+        The code, with rows in the order of `classes_`.
+    """
 
     code: CodeLike
     n_columns: int | None
@@ -53,8 +63,7 @@ class CodeClassifier(ScoreClassifier):
 
     def _check_parameters(self) -> None:
         check_option("decoder", self.decoder, [*DECODERS, *self._own_decoders])
-        if self.n_columns is not None:
-            check_number("n_columns", self.n_columns, 1, integer=True)
+        check_number("n_columns", self.n_columns, 1, integer=True, also=[None])
         if isinstance(self.code, str):
             codes = [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES, *self._own_codes]
             check_option("code", self.code, codes)
@@ -65,25 +74,30 @@ class CodeClassifier(ScoreClassifier):
             check_all_pairs(side_matrix(code))
         return code
 
-    def _fixed_code(self, n_classes: int, seed: Seed) -> Array:
+    def _fixed_code(self) -> Array:
+        "A code that needs no rows."
+        n_classes = len(self.classes_)
         if not isinstance(self.code, str):
             return self._decodable(check_code(self.code, n_classes))
-        limit = self.max_memory_gb
         code = make_code(
-            self.code, n_classes, n_columns=self.n_columns, random_state=seed, max_memory_gb=limit
+            self.code,
+            n_classes,
+            n_columns=self.n_columns,
+            random_state=self.random_state,
+            max_memory_gb=self.max_memory_gb,
         )
         return self._decodable(code)
 
-    def _make_code(self, targets: Targets, sample_of: Callable[[Array, Array], Sample]) -> Array:
-        "The code. If it is learned, `sample_of(rows, weights)` is asked for the data."
+    def _make_code(self, rows: Rows, sample_of: Callable[[Array, Array], CodeSample]) -> Array:
+        "The code. If it is learned, `sample_of(positions, weights)` is asked for the data."
         if not is_learned(self.code):
-            return self._fixed_code(len(targets.classes), self.random_state)
+            return self._fixed_code()
         rng = check_random_state(self.random_state)
-        rows, weights = sample_rows(targets.labels, targets.weights, rng)
-        what = f"Learning code={self.code!r} from the distances between {len(rows):,} rows"
+        chosen, weights = sample_rows(rows.labels, rows.weights, rng)
+        what = f"Learning code={self.code!r} from the distances between {len(chosen):,} rows"
         fix = "Use a fixed or random code"
-        check_memory(BYTES_PER_PAIR * len(rows) ** 2, self.max_memory_gb, what, fix)
-        return self._decodable(LEARNED_CODES[str(self.code)](sample_of(rows, weights), rng))
+        check_memory(BYTES_PER_PAIR * len(chosen) ** 2, self.max_memory_gb, what, fix)
+        return self._decodable(LEARNED_CODES[str(self.code)](sample_of(chosen, weights), rng))
 
     def learner_scores(self, X: MatrixLike) -> Array:
         """Score the rows with each binary learner, before any decoding.
@@ -103,11 +117,3 @@ class CodeClassifier(ScoreClassifier):
 
     predict_proba = if_probabilistic(ScoreClassifier.predict_proba)
     predict_log_proba = if_probabilistic(ScoreClassifier.predict_log_proba)
-
-
-def codebook_from_format_1(stored: State) -> Codebook:
-    "Format 1 kept the codebook as a dict, with the side matrix in two arrays."
-    marks = np.ones(len(stored["marks"])), stored["marks"], stored["starts"]
-    sides = sparse.csr_array(marks, shape=(len(stored["priors"]), 2 * len(stored["slopes"])))
-    names = ["priors", "slopes", "offsets", "accuracy", "temperature"]
-    return Codebook(sides, **{name: stored[name] for name in names})

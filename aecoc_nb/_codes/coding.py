@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MAX_COMPLETE_COLUMNS', 'FIXED_CODES', 'one_vs_one', 'one_vs_all', 'ordinal', 'leading_sign', 'has_both_signs',
-           'complete', 'Design', 'check_code', 'row_distances', 'code_report', 'side_matrix', 'learners_of',
-           'class_pairs']
+__all__ = ['MAX_COMPLETE_COLUMNS', 'FIXED_CODES', 'code_of_pairs', 'one_vs_one', 'one_vs_all', 'ordinal', 'leading_sign',
+           'has_both_signs', 'complete', 'Design', 'check_code', 'row_distances', 'code_report', 'side_matrix',
+           'learners_of', 'class_pairs']
 
 # %% ../../nbs/codes/01_coding.ipynb #241d3594
 from collections.abc import Callable
@@ -21,12 +21,17 @@ from scipy import sparse
 from .._base.types import Array, Sparse
 
 # %% ../../nbs/codes/01_coding.ipynb #5c803d90
-def one_vs_one(n_classes: int) -> Array:
-    first, second = np.triu_indices(n_classes, k=1)
+def code_of_pairs(first: Array, second: Array, n_classes: int) -> Array:
+    "A column for each pair, with its `first` class against its `second`."
     code = np.zeros((n_classes, len(first)), dtype=np.int8)
     code[first, np.arange(len(first))] = 1
     code[second, np.arange(len(first))] = -1
     return code
+
+
+def one_vs_one(n_classes: int) -> Array:
+    first, second = np.triu_indices(n_classes, k=1)
+    return code_of_pairs(first, second, n_classes)
 
 
 def one_vs_all(n_classes: int) -> Array:
@@ -38,7 +43,7 @@ def ordinal(n_classes: int) -> Array:
     return 2 * np.tri(n_classes, n_classes - 1, k=-1, dtype=np.int8) - 1
 
 # %% ../../nbs/codes/01_coding.ipynb #2c8a28a3
-MAX_COMPLETE_COLUMNS = 32_767
+MAX_COMPLETE_COLUMNS = 32_767  # that of 16 classes; each further class doubles it
 
 
 def leading_sign(code: Array) -> Array:

@@ -49,7 +49,7 @@ def couple(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     return couple_evidence(log_odds, sides, priors)
 
 # %% ../../nbs/codes/03_coupling.ipynb #f72d57ba
-KL_PENALTY = 1e-7
+KL_PENALTY = 1e-7  # keeps every probability above zero
 
 
 def kl_step(p: Array, reported: Array, sides: Sparse) -> tuple[Array, Array]:
@@ -65,7 +65,7 @@ def kl_step(p: Array, reported: Array, sides: Sparse) -> tuple[Array, Array]:
 
 # %% ../../nbs/codes/03_coupling.ipynb #acfad450
 KL_TOLERANCE = 1e-8  # on the change in √p, so that small probabilities count too
-KL_ROUNDS = 500
+KL_ROUNDS = 500  # a safeguard: most rows settle within a few
 LONGEST_JUMP = 20  # in log p
 
 
@@ -103,7 +103,7 @@ def couple_kl(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     return np.log(p)
 
 # %% ../../nbs/codes/03_coupling.ipynb #dcb49bbc
-QUADRATIC_RIDGE = 1e-12
+QUADRATIC_RIDGE = 1e-12  # learners that agree exactly make the system singular
 
 
 def check_all_pairs(sides: Sparse) -> Array:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Loss', 'MATLAB_LOSSES', 'hamming', 'linear_loss', 'DECODERS', 'PROBABILISTIC_DECODERS', 'Codebook', 'tally',
+__all__ = ['MarginLoss', 'MATLAB_LOSSES', 'hamming', 'linear_loss', 'DECODERS', 'PROBABILISTIC_DECODERS', 'Codebook', 'tally',
            'row_normalised', 'LossDecoder', 'exponential', 'logistic', 'matlab_lossbased', 'count_votes', 'euclidean',
            'attenuated_euclidean', 'laplacian', 'beta_density', 'inverse_hamming', 'coupling', 'kl_coupling',
            'quadratic_coupling', 'needs_accuracy', 'break_ties', 'row_blocks', 'decode_scores', 'decode']
@@ -42,10 +42,10 @@ class Codebook(Record):
         return self.slopes[:, None] * scores + self.offsets[:, None]
 
 # %% ../../nbs/codes/02_decoding.ipynb #08357e84
-Loss = Callable[[Array], Array]
+MarginLoss = Callable[[Array], Array]
 
 
-def tally(sides: Sparse, loss: Loss, answers: Array) -> Array:
+def tally(sides: Sparse, loss: MarginLoss, answers: Array) -> Array:
     "For each class, the sum of the loss of its margins: (C × n) from (L × n)."
     return sides @ loss(np.concatenate([answers, -answers]))
 
@@ -63,7 +63,7 @@ def row_normalised(sides: Sparse, values: Array) -> Sparse:
 @dataclass
 class LossDecoder:
     answers: Literal["votes", "scores", "log_odds"]
-    loss: Loss
+    loss: MarginLoss
     weights: Literal["all", "known", "mean", "accuracy"]
 
     def __call__(self, scores: Array, book: Codebook) -> Array:
@@ -91,7 +91,7 @@ def logistic(margins: Array) -> Array:
     return np.logaddexp(0, -margins)
 
 
-MATLAB_LOSSES: dict[str, Loss] = {
+MATLAB_LOSSES: dict[str, MarginLoss] = {
     "hamming": lambda t: (1 - np.sign(t)) / 2,
     "linear": lambda t: (1 - t) / 2,
     "hinge": lambda t: np.maximum(0, 1 - t) / 2,
@@ -102,7 +102,7 @@ MATLAB_LOSSES: dict[str, Loss] = {
 }
 
 
-def matlab_lossbased(loss: Loss, scores: Array, book: Codebook) -> Array:
+def matlab_lossbased(loss: MarginLoss, scores: Array, book: Codebook) -> Array:
     return LossDecoder("scores", loss, "all")(scores, book) / len(scores)
 
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['SAMPLE_SIZE', 'BYTES_PER_PAIR', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'Sample', 'shuffled_ranks', 'sample_rows',
+__all__ = ['SAMPLE_SIZE', 'BYTES_PER_PAIR', 'TOLERABLE_ERROR', 'LEARNED_CODES', 'CodeSample', 'shuffled_ranks', 'sample_rows',
            'by_class', 'similarity_table', 'information_form', 'floating_search', 'grow_forest', 'confusion',
            'extend_code', 'ecoc_one']
 
@@ -22,11 +22,11 @@ from .._base.types import Array, Rng, Sparse
 from .decoding import decode
 
 # %% ../../nbs/codes/05_learned_codes.ipynb #15eba2a0
-SAMPLE_SIZE = 3000
+SAMPLE_SIZE = 3000  # rows; their distances take a second, and grow as the square
 BYTES_PER_PAIR = 12  # a distance, and half as much again to work in: 108 MB for a full sample
 
 
-class Sample(NamedTuple):
+class CodeSample(NamedTuple):
     labels: Array  # (n,)
     weights: Array  # (n,)
     squared_distances: Array  # (n, n)
@@ -56,7 +56,7 @@ def by_class(labels: Array, weights: Array) -> Sparse:
     return sparse.csr_array((weights, (labels, np.arange(len(labels)))))
 
 
-def similarity_table(sample: Sample) -> Array:
+def similarity_table(sample: CodeSample) -> Array:
     membership = by_class(sample.labels, sample.weights)
     distances = sample.squared_distances
     scale = -(distances.max() or 1)
@@ -92,7 +92,7 @@ def floating_search(Q: Array) -> Iterator[tuple[float, Array]]:
         yield value, side.copy()
 
 # %% ../../nbs/codes/05_learned_codes.ipynb #c1c95754
-def grow_forest(sample: Sample, n_trees: int) -> Array:
+def grow_forest(sample: CodeSample, n_trees: int) -> Array:
     table = similarity_table(sample)
     counts = np.bincount(sample.labels, sample.weights)
     columns: dict[bytes, Array] = {}
@@ -113,10 +113,10 @@ def grow_forest(sample: Sample, n_trees: int) -> Array:
     return np.column_stack(list(columns.values()))
 
 # %% ../../nbs/codes/05_learned_codes.ipynb #ee3dd296
-TOLERABLE_ERROR = 0.05
+TOLERABLE_ERROR = 0.05  # a code that errs less gets no more columns
 
 
-def confusion(code: Array, scores: Array, sample: Sample, held_out: Array) -> Array:
+def confusion(code: Array, scores: Array, sample: CodeSample, held_out: Array) -> Array:
     "The share of rows of each class given to each other class, blending both parts."
     trained = by_class(sample.labels, sample.weights * ~held_out)
     accuracy = trained @ (np.sign(scores) == code[sample.labels])  # `decode` scales each row
@@ -128,7 +128,7 @@ def confusion(code: Array, scores: Array, sample: Sample, held_out: Array) -> Ar
     return mistakes
 
 
-def extend_code(code: Array, sample: Sample, rng: Rng, n_tries: int) -> Array:
+def extend_code(code: Array, sample: CodeSample, rng: Rng, n_tries: int) -> Array:
     held_out = shuffled_ranks(sample.labels, rng) % 7 == 3  # never a class's first rows
     scores = np.column_stack([sample.train(column[sample.labels] * ~held_out) for column in code.T])
     mistakes = confusion(code, scores, sample, held_out)
@@ -151,12 +151,12 @@ def extend_code(code: Array, sample: Sample, rng: Rng, n_tries: int) -> Array:
     return code
 
 
-def ecoc_one(sample: Sample, rng: Rng) -> Array:
+def ecoc_one(sample: CodeSample, rng: Rng) -> Array:
     tree = grow_forest(sample, n_trees=1)
     return extend_code(tree, sample, rng, n_tries=2 * len(tree))
 
 
-LEARNED_CODES: dict[str, Callable[[Sample, Rng], Array]] = {
+LEARNED_CODES: dict[str, Callable[[CodeSample, Rng], Array]] = {
     "decoc": lambda sample, rng: grow_forest(sample, n_trees=1),
     "forest": lambda sample, rng: grow_forest(sample, n_trees=3),
     "ecoc_one": ecoc_one,

@@ -37,11 +37,12 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.utils import _safe_indexing, check_array, gen_even_slices, get_tags
 
-from .._base.inputs import Targets, check_weights, count_rows, warn_caller
+from .._base.inputs import check_weights, count_rows, warn_caller
 from .._base.resources import BLOCK, as_dense
+from .._base.rows import Rows
 from .._base.types import Array, Matrix, MatrixLike, Sparse
 from .._base.wrapped import Params, stages
-from .learned_codes import Sample
+from .learned_codes import CodeSample
 
 # %% ../../nbs/codes/internals/03_learners.ipynb #697e654c
 def as_rows(X: Any) -> Any:
@@ -66,7 +67,7 @@ def take_rows(X: Any, rows: Array | slice) -> Any:
     return X[rows] if is_matrix else _safe_indexing(X, rows)
 
 # %% ../../nbs/codes/internals/03_learners.ipynb #35801939
-BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
+BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")  # settings that name classes
 TWO_SIDES = "Each learner is trained on two sides, labelled 0 and 1"
 
 
@@ -106,6 +107,7 @@ def learner_score(learner: BaseEstimator, X: MatrixLike) -> Array:
     return 2.0 * one_per_row(learner.predict(X), learner, X) - 1
 
 # %% ../../nbs/codes/internals/03_learners.ipynb #713f526e
+# Their scores are `X @ coef_ + intercept_`.
 LINEAR = RidgeClassifier, LogisticRegression, LinearSVC, SGDClassifier, LinearDiscriminantAnalysis
 
 
@@ -119,16 +121,15 @@ def is_per_row(value: Any, n_rows: int) -> bool:
 class Trainer:
     "Trains copies of a learner on parts of the data, and scores other parts with them."
 
-    def __init__(self, learner: BaseEstimator, X: Matrix, targets: Targets, params: Params) -> None:
+    def __init__(self, learner: BaseEstimator, data: Rows, params: Params) -> None:
         self.learner = learner
-        self.X = X
-        self.targets = targets
+        self.X, _, self.labels, self.weights = data
         self.params = params
-        self.per_row = [name for name in params if is_per_row(params[name], len(targets.labels))]
+        self.per_row = [name for name in params if is_per_row(params[name], len(self.labels))]
         self.is_linear = type(learner) in LINEAR
         self.pairwise = get_tags(learner).input_tags.pairwise
-        if self.pairwise and X.shape[0] != X.shape[1]:
-            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {X.shape}.")
+        if self.pairwise and (shape := self.X.shape)[0] != shape[1]:
+            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {shape}.")
 
     def take(self, rows: Array, trained_on: Array) -> Matrix:
         part = take_rows(self.X, rows)
@@ -201,13 +202,13 @@ def sparse_ridge(X: Sparse, y: Array, weights: Array, alpha: float) -> Array:
 class RidgeTrainer(Trainer):
     "Trains `RidgeClassifier(alpha)` without its fixed costs."
 
-    def __init__(self, learner: BaseEstimator, X: Matrix, targets: Targets, params: Params) -> None:
-        super().__init__(learner, X, targets, params)
-        self.weights = check_weights(params.get("sample_weight"), X.shape[0])
-        self.template = clone(learner).fit(np.eye(2, X.shape[1]), [0, 1])
+    def __init__(self, learner: BaseEstimator, data: Rows, params: Params) -> None:
+        super().__init__(learner, data, params)
+        self.fit_weights = check_weights(params.get("sample_weight"), len(self.labels))
+        self.template = clone(learner).fit(np.eye(2, self.X.shape[1]), [0, 1])
 
     def train(self, rows: Array, is_plus: Array) -> BaseEstimator:
-        X, weights = self.X[rows], self.weights[rows]
+        X, weights = self.X[rows], self.fit_weights[rows]
         shares = weights / weights.sum()
         y = np.where(is_plus, 1.0, -1.0)
         is_small = X.shape[1] <= DIRECT_SIZE and X.shape[0] * X.shape[1] <= BLOCK
@@ -265,8 +266,8 @@ def kernel_distances(kernel: Array) -> Array:
     return np.abs(kernel, out=kernel)
 
 
-def design_sample(trainer: Trainer, rows: Array, weights: Array) -> Sample:
-    labels = trainer.targets.labels[rows]
+def design_sample(trainer: Trainer, rows: Array, weights: Array) -> CodeSample:
+    labels = trainer.labels[rows]
     features = trainer.X[np.ix_(rows, rows)] if trainer.pairwise else take_rows(trainer.X, rows)
     transformers = [stage for stage in stages(trainer.learner)[:-1] if hasattr(stage, "transform")]
     if transformers:
@@ -280,4 +281,4 @@ def design_sample(trainer: Trainer, rows: Array, weights: Array) -> Sample:
         used = rows[signs != 0]
         return trainer.score(trainer.train(used, signs[signs != 0] > 0), rows, used)
 
-    return Sample(labels, weights, distances, train)
+    return CodeSample(labels, weights, distances, train)

@@ -17,7 +17,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._base.inputs import check_number, check_option
-from .._base.resources import check_memory
+from .._base.memory import check_memory
 from .._base.types import Array, Rng, Seed
 from aecoc_nb._codes.coding import (
     FIXED_CODES,
@@ -41,7 +41,7 @@ def draw_columns(start: Array, n_columns: int, symbols: tuple[int, ...], rng: Rn
 
 # %% ../../nbs/codes/04_random_codes.ipynb #71362895
 FLOPS_FOR_DRAWS = 2e9  # about a tenth of a second
-FEWEST_DRAWS, MOST_DRAWS = 10, 500
+FEWEST_DRAWS, MOST_DRAWS = 10, 500  # the best of more draws is hardly better
 
 
 def binary_numbering(n_classes: int, rng: Rng) -> Array:

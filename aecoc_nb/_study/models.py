@@ -20,7 +20,8 @@ from sklearn.multiclass import OneVsOneClassifier
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.svm import SVC
 
-from .._base.folds import make_splits
+from .._base.folds import make_folds
+from .._base.rows import encode_rows
 from .._base.types import Array, Split
 from .autoencoder import StackedAutoencoder
 from .cross_validation import Scaling
@@ -46,7 +47,7 @@ class FoldsWithEveryClass:
         return self.n_folds
 
     def split(self, X: Array, y: Array, groups: None = None) -> Iterator[Split]:
-        for train, test in make_splits(self.n_folds, X, y):
+        for train, test in make_folds(self.n_folds, encode_rows(X, y)):
             yield np.union1d(train, test[~np.isin(y[test], y[train])]), test
 
 

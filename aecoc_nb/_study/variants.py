@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
-from .._base.inputs import Targets
+from .._base.rows import Rows
 from .._base.types import Array
 from .._codes.coding import one_vs_all
 from .._codes.decoding import decode
-from .._codes.learned_codes import Sample, extend_code, sample_rows
+from .._codes.learned_codes import CodeSample, extend_code, sample_rows
 from ..baselines import _edge_scatter, _graph, _nearest, _smallest_ratios
 from ..ecoc import ECOCClassifier
 
@@ -48,10 +48,10 @@ MOST_ADDED_COLUMNS = 5
 class ShortECOCOne(ECOCClassifier):
     "One-vs-all, with a few columns added for the most confused pairs. `code` is not used."
 
-    def _make_code(self, targets: Targets, sample_of: Callable[[Array, Array], Sample]) -> Array:
+    def _make_code(self, rows: Rows, sample_of: Callable[[Array, Array], CodeSample]) -> Array:
         rng = check_random_state(self.random_state)
-        sample = sample_of(*sample_rows(targets.labels, targets.weights, rng))
-        return extend_code(one_vs_all(len(targets.classes)), sample, rng, MOST_ADDED_COLUMNS)
+        sample = sample_of(*sample_rows(rows.labels, rows.weights, rng))
+        return extend_code(one_vs_all(len(rows.classes)), sample, rng, MOST_ADDED_COLUMNS)
 
 # %% ../../nbs/study/06_variants.ipynb #8e2ce38c
 class UncentredLPP(BaseEstimator):

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['START_TOL', 'STEPS_PER_TEMPERATURE', 'FIRST_STEP', 'aecoc_start', 'cool']
+__all__ = ['STEPS_PER_TEMPERATURE', 'FIRST_STEP', 'aecoc_start', 'cool']
 
 # %% ../../nbs/together/03_cooling.ipynb #402947c7
 from collections.abc import Iterable, Iterator
@@ -26,16 +26,13 @@ from .._codes.coding import one_vs_one
 from .expected_error import ErrorProblem, expected_error
 
 # %% ../../nbs/together/03_cooling.ipynb #7b1be967
-START_TOL = 1e-4  # cooling moves on from here, so a few digits are enough
-
-
 def aecoc_start(
     moments: Moments, factors: Array, d: int, alpha: float, quick: bool = False
 ) -> Array:
     "An orthonormal D × d matrix. `factors` are the class weights. A `quick` search tries one start."
     code = one_vs_one(len(factors))
     n_learned = min(d, code.shape[1])
-    search = SearchSettings(n_init=2 if d <= 4 and not quick else 1, tol=START_TOL)
+    search = SearchSettings(n_init=1 if quick else None).loosened()  # cooling moves on from here
     settings = Settings(n_learned, np.array(alpha, dtype=float), 0.0, factors, Penalty(), search)
     A = solve(moments, code, settings).components.T
     if n_learned == d:
@@ -45,7 +42,7 @@ def aecoc_start(
     return np.hstack([A, rest @ widest])
 
 # %% ../../nbs/together/03_cooling.ipynb #89935a46
-STEPS_PER_TEMPERATURE = 8
+STEPS_PER_TEMPERATURE = 8  # later steps mostly fit noise
 FIRST_STEP = 0.1  # in radians, roughly: L-BFGS begins with a step of length 1 in its own variables
 
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['LEAST_LOG_ODDS', 'Slopes', 'error_slopes', 'ErrorProblem', 'expected_error']
+__all__ = ['Slopes', 'error_slopes', 'ErrorProblem', 'expected_error']
 
 # %% ../../nbs/together/02_gradient.ipynb #ca6b8f8b
 from typing import NamedTuple
@@ -20,13 +20,10 @@ from aecoc_nb._aecoc.density import (
 )
 from .._aecoc.moments import Moments
 from .._aecoc.problem import ROUNDING_RIDGE
-from .._base.resources import SMALL_BLOCK, blocks
+from .._base.resources import LEAST_EXPONENT, SMALL_BLOCK, blocks
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/together/02_gradient.ipynb #f56c2e03
-LEAST_LOG_ODDS = -100  # smaller odds change no sum, and underflow is slow
-
-
 class Slopes(NamedTuple):
     "Some rows' share of the expected error, and its derivatives."
 
@@ -51,7 +48,7 @@ def error_slopes(
     scores = np.log(spread) * (-(nu + d) / (2 * T))
     scores += constants[:, None] / T
     scores -= scores.max(axis=0)
-    odds = np.exp(np.maximum(scores, LEAST_LOG_ODDS, out=scores), out=scores)
+    odds = np.exp(np.maximum(scores, LEAST_EXPONENT, out=scores), out=scores)
     totals = odds.sum(axis=0)
 
     right = weights * odds[true_class] / totals

@@ -6,49 +6,38 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'SAME_ERROR', 'Step', 'should_stop', 'best_step', 'validate',
-           'AnnealingSettings', 'working_moments', 'training_scores', 'makes_errors', 'training_step', 'follow_path',
-           'check_annealing_memory', 'AnnealedFit', 'as_floats', 'anneal_subspace']
+__all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'N_COOLING_FOLDS', 'ENOUGH_HELD_OUT', 'SAME_ERROR', 'Step', 'validate',
+           'CoolingSettings', 'working_moments', 'training_scores', 'makes_errors', 'training_step', 'held_out_masks',
+           'follow_path', 'cooling_footprint']
 
 # %% ../../nbs/together/05_stopping.ipynb #9cc9d1e2
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr, log_softmax, softmax
+from scipy.special import entr, softmax
 
-from .._aecoc.density import Density
-from .._aecoc.memory import moments_floats, solve_floats
-from .._aecoc.moments import Moments, Rows, class_moments
+from .._aecoc.moments import Moments, class_moments
 from .._aecoc.problem import ROUNDING_RIDGE
 from .._aecoc.scatters import Scatters
-from .._aecoc.wide import is_wide, row_span
-from .._base.folds import fit_temperature
-from aecoc_nb._base.resources import (
-    BLOCK,
-    SMALL_BLOCK,
-    blocks,
-    check_memory,
-    progress,
-    stored_per_row,
-)
-from .._base.types import Array, Matrix
+from .._aecoc.solve import solve_footprint
+from .._base.calibration import fit_temperature, row_losses
+from .._base.folds import first_folds, make_folds
+from .._base.memory import Footprint
+from .._base.resources import SMALL_BLOCK, blocks, progress, stored_per_row
+from .._base.rows import Rows
+from .._base.types import Array
+from .._base.walk import Trial, walk
 from .cooling import aecoc_start, cool
 from .expected_error import ErrorProblem
-from aecoc_nb._together.sample import (
-    Sample,
-    count_folds,
-    deal_folds,
-    merge_equal_rows,
-    merging_keys,
-    priority_sample,
-)
+from .sample import WeightedSample
 
 # %% ../../nbs/together/05_stopping.ipynb #3d7dcc45
-TEMPERATURES = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
-VALIDATION_TEMPERATURE = 1 / 2
+TEMPERATURES = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # from a smooth cost to nearly a count
+VALIDATION_TEMPERATURE = 1 / 2  # close to the error rate, but less noisy
+N_COOLING_FOLDS, ENOUGH_HELD_OUT = 4, 300  # each fold costs a whole fit
 SAME_ERROR = 1e-9  # a smaller gain is rounding
 
 
@@ -61,24 +50,11 @@ class Step(NamedTuple):
     output_temperature: float = 1.0
 
 
-def should_stop(path: list[Step]) -> bool:
-    if path[-1].temperature >= 1:
-        return False
-    return path[-1].validation_error > path[-2].validation_error - SAME_ERROR
-
-
-def best_step(path: list[Step]) -> int:
-    "The hottest step whose validation error is the least."
-    errors = np.array([step.validation_error for step in path])
-    return int(np.argmax(errors <= errors.min() + SAME_ERROR))
-
-
 def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
     "Add what the held-out rows' scores (rows × C) say of a step."
-    true_class = np.arange(len(labels)), labels
-    right = softmax(scores / VALIDATION_TEMPERATURE, axis=1)[true_class]
+    right = np.exp(-row_losses(scores / VALIDATION_TEMPERATURE, labels))
     output_temperature = fit_temperature(scores, labels, weights, len(labels))
-    losses = -log_softmax(scores / output_temperature, axis=1)[true_class]
+    losses = row_losses(scores / output_temperature, labels)
     return step._replace(
         validation_error=1 - np.average(right, weights=weights),
         validation_loss=np.average(losses, weights=weights),
@@ -86,13 +62,10 @@ def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
     )
 
 # %% ../../nbs/together/05_stopping.ipynb #8c8883a2
-class AnnealingSettings(NamedTuple):
+class CoolingSettings(NamedTuple):
     n_components: int
     alpha: float
-    factors: Array  # (C,) the class weights
-    max_samples: int
-    max_memory_gb: float
-    seed: int
+    class_weights: Array  # (C,)
     verbose: bool
 
 
@@ -100,7 +73,7 @@ def working_moments(rows: Rows) -> Moments:
     "The rows' moments, with scatters that stay positive in any subspace despite rounding."
     moments = class_moments(rows)
     scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
-    if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the short classes
+    if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the small classes
         scatters = Scatters.of_matrices(scatters.dense())
     scatters.matrices[:, diagonal, diagonal] *= 1 + ROUNDING_RIDGE
     return moments.replace(scatters=scatters)
@@ -126,17 +99,33 @@ def training_step(problem: ErrorProblem, A: Array, T: float) -> Step:
     return Step(T, 1 - right, entropy)
 
 
+def held_out_masks(rows: Rows, sample: WeightedSample, groups: Array | None) -> list[Array]:
+    "For each fold, a mask of the rows that it leaves out. No class leaves training whole."
+    units = np.arange(len(rows.labels)) if groups is None else groups
+    drawn_groups = None if groups is None else groups[sample.positions]
+    splits = make_folds(N_COOLING_FOLDS, rows.take(sample.positions), drawn_groups)
+    masks = []
+    for _, test in first_folds(splits, ENOUGH_HELD_OUT):
+        is_out = np.isin(units, units[sample.positions[test]])
+        stays = np.bincount(rows.labels, rows.weights * ~is_out) > 0
+        masks.append(is_out & stays[rows.labels])
+    return [mask for mask in masks if mask[sample.positions].any()]
+
+
 def follow_path(
-    rows: Rows, moments: Moments, sample: Sample, settings: AnnealingSettings
-) -> tuple[list[Step], list[Array]]:
-    "The steps taken, and the projection that the model of all the rows reached at each."
-    d, alpha, factors = settings.n_components, settings.alpha, settings.factors
+    rows: Rows,
+    moments: Moments,
+    sample: WeightedSample,
+    folds: list[Array],
+    settings: CoolingSettings,
+) -> tuple[list[Step], Step, Array]:
+    "The steps taken, the best of them, and the projection of the model of all the rows there."
+    d, alpha, factors, verbose = settings
     X, labels = rows.X[sample.positions].astype(float), rows.labels[sample.positions]
     centre = np.zeros(X.shape[1])
     if not sparse.issparse(X):  # a large offset would drown the gradient in rounding
         centre = X.mean(axis=0)
         X -= centre
-    folds = deal_folds(X, labels, rows.sizes())
 
     def set_up(moments: Moments, used: Array | slice, quick: bool) -> tuple[ErrorProblem, Array]:
         "The problem on the `used` rows of the sample, and its start."
@@ -146,88 +135,49 @@ def follow_path(
         problem = ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
         return problem, aecoc_start(moments, factors, d, alpha, quick)
 
-    def held_out_scores(held: Array, temperatures: Sequence[float]) -> Iterator[Array]:
+    def held_out_scores(is_out: Array) -> Iterator[Array]:
         "The scores of a fold's rows at its own model's start, and after each temperature."
-        weights = rows.weights.copy()
-        weights[sample.positions[held]] = 0
-        problem, start = set_up(working_moments(rows._replace(weights=weights)), ~held, quick=True)
-        for A in chain([start], cool(problem, start, temperatures)):
+        held = is_out[sample.positions]
+        fold_moments = working_moments(rows._replace(weights=rows.weights * ~is_out))
+        problem, start = set_up(fold_moments, ~held, quick=True)
+        for A in chain([start], cool(problem, start, TEMPERATURES)):
             yield problem.decoder(A).scores(X[held] @ A)
 
-    path, visited = [], []
-    with progress(settings.verbose, "Cooling", unit="step") as bar:
-        problem, start = set_up(moments, slice(None), quick=False)
-        can_improve = d < X.shape[1] and makes_errors(problem, start)
-        temperatures = TEMPERATURES if folds and can_improve else ()
-        projections = chain([start], cool(problem, start, temperatures))
-        validations = [held_out_scores(held, temperatures) for held in folds]
-        for T, A, *scores in zip((np.inf, *temperatures), projections, *validations, strict=True):
-            step = training_step(problem, A, T)
-            if folds:
-                held = np.concatenate([np.flatnonzero(fold) for fold in folds])
-                step = validate(step, np.vstack(scores), labels[held], sample.weights[held])
-            path.append(step)
-            visited.append(A)
-            bar.update()
-            if should_stop(path):
-                break
-    return path, visited
+    problem, start = set_up(moments, slice(None), quick=False)
+    projections = chain([start], cool(problem, start, TEMPERATURES))
+    validations = [*map(held_out_scores, folds)]
+    path: list[Step] = []
 
-# %% ../../nbs/together/05_stopping.ipynb #5abf0128
-def check_annealing_memory(rows: Rows, n_sampled: int, settings: AnnealingSettings) -> None:
-    sizes, d = rows.sizes(), settings.n_components
-    n_rows, n_features, n_classes = int(sizes.sum()), rows.X.shape[1], len(sizes)
-    n_pairs = n_classes * (n_classes - 1) // 2
-    width, per_row = n_features, stored_per_row(rows.X)
-    per_row *= 2 if sparse.issparse(rows.X) else 1  # an index for each value
-    floats = moments_floats(sizes, n_features, per_row) + solve_floats(
-        sizes, n_features, n_pairs, d
-    )
-    if is_wide(n_rows, n_features):
-        floats += 2 * n_rows * per_row
-        width = per_row = n_rows + d
+    def attempt(T: float, leader: object = None) -> Trial[tuple[Step, Array]]:
+        A = next(projections)
+        step = training_step(problem, A, T)
+        if folds:
+            held = np.concatenate([np.flatnonzero(fold[sample.positions]) for fold in folds])
+            step = validate(
+                step, np.vstack([*map(next, validations)]), labels[held], sample.weights[held]
+            )
+        may_stop = T < 1 and step.validation_error > path[-1].validation_error - SAME_ERROR
+        path.append(step)
+        bar.update()
+        return Trial((step, A), step.validation_error, SAME_ERROR, may_stop)
+
+    can_improve = folds and d < X.shape[1] and makes_errors(problem, start)
+    with progress(verbose, "Cooling", unit="step") as bar:
+        best = walk(TEMPERATURES if can_improve else (), attempt, attempt(np.inf))
+    return path, *best.result
+
+# %% ../../nbs/together/05_stopping.ipynb #c181faac
+def cooling_footprint(rows: Rows, n_sampled: int, d: int) -> Footprint:
+    sizes, n_features = rows.sizes(), rows.X.shape[1]
+    per_row = stored_per_row(rows.X) * (2 if sparse.issparse(rows.X) else 1)  # with the indices
+    start = solve_footprint(sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d)
+    n_models = 1 + min(N_COOLING_FOLDS, 1 + N_COOLING_FOLDS * ENOUGH_HELD_OUT // n_sampled)
+    sampled = n_sampled / sizes.sum()
     # A model holds its moments, its sample, the total scatter, the whitener and their source.
-    model = moments_floats(sizes, width, width) + n_sampled * per_row + 3 * width**2
-    floats += (1 + count_folds(n_sampled)) * model
-    floats += n_sampled * (3 * d + 2 * n_classes)  # the scores
-    floats += 30 * width * d  # L-BFGS's history
-    floats += 8 * rows.X.shape[0] + BLOCK  # the keys, the weights and their order; one block
-    what = f"Annealing {n_classes:,} classes of {n_features:,} features on {n_sampled:,} rows"
-    fix = "Use a lower max_samples, fewer features or fewer classes"
-    check_memory(8 * floats + n_classes * n_pairs, settings.max_memory_gb, what, fix)
-
-
-class AnnealedFit(NamedTuple):
-    components: Array  # (d, D)
-    decoder: Density
-    path: list[Step]
-    chosen: Step
-
-
-def as_floats(X: Matrix) -> Matrix:
-    return sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float)
-
-
-def anneal_subspace(rows: Rows, settings: AnnealingSettings) -> AnnealedFit:
-    keys = merging_keys(rows, settings.seed)
-    rows = merge_equal_rows(rows, keys)
-    weights = rows.weights * settings.factors[rows.labels]
-    sample = priority_sample(weights, keys, settings.max_samples)
-    check_annealing_memory(rows, len(sample.positions), settings)
-    moments = working_moments(rows)
-
-    distinct = np.flatnonzero(rows.weights)
-    span = None
-    if is_wide(len(distinct), rows.X.shape[1]):
-        span = row_span(as_floats(rows.X[distinct]), settings.n_components)
-        rows = Rows(span.coordinates, rows.classes, rows.labels[distinct], rows.weights[distinct])
-        sample = sample._replace(positions=np.searchsorted(distinct, sample.positions))
-    path, visited = follow_path(rows, working_moments(rows) if span else moments, sample, settings)
-
-    best = best_step(path)
-    A = np.linalg.qr(span.lift(visited[best]))[0] if span else visited[best]
-    A = A * np.sign(A[np.abs(A).argmax(axis=0), np.arange(A.shape[1])])  # largest entry positive
-    totals = moments.counts * settings.factors
-    temperature = path[best].output_temperature
-    decoder = Density(moments.project(A), totals / totals.sum(), settings.alpha, None, temperature)
-    return AnnealedFit(A.T, decoder.without_rows(), path, path[best])
+    return start._replace(
+        moments=1 + n_models * start.width / n_features,
+        row_copies=n_models * sampled,
+        squares=start.squares + 3 * n_models,
+        floats_per_row=8 + sampled * (3 * d + 2 * len(sizes)),  # keys and weights; scores
+        floats_per_feature=start.floats_per_feature + 30 * d,  # L-BFGS's history
+    )

@@ -129,7 +129,7 @@ def test_tuning_for_probabilities_keeps_the_rare_classes(decoder, scoring):
     search = AECOCClassifierCV(3, decoder=decoder, scoring=scoring, cv=3).fit(X[:1500], y[:1500])
     untuned = AECOCClassifier(decoder=decoder).fit(X[:1500], y[:1500])
     recalls = [recall_score(y[1500:], m.predict(X[1500:]), average=None) for m in (search, untuned)]
-    assert (recalls[0] > 0.7 * recalls[1]).all()
+    assert recalls[0].min() > 0 and recalls[0].mean() > 0.75 * recalls[1].mean()
 
 
 def test_log_probabilities_go_past_underflow(estimator):

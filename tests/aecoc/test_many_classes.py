@@ -40,13 +40,10 @@ def test_any_fit_takes_more_rows_and_classes(n_features, to_rows):
     assert_allclose(spread.predict_proba(X), expected, atol=1e-6)
 
 
-def test_the_next_solve_starts_from_the_last():
+def test_a_stream_that_was_solved_on_the_way_ends_in_the_model_of_fit():
     X, y = load_digits(return_X_y=True)
     stream = AECOCClassifier(5).fit(X[:-5], y[:-5]).partial_fit(X[-5:], y[-5:])
-    fresh = AECOCClassifier(5).fit(X, y)
-    assert_allclose(stream.objective_path_[-1], fresh.objective_path_[-1], rtol=1e-6)
-    gaps = [model.objective_path_[0] - fresh.objective_path_[-1] for model in (stream, fresh)]
-    assert gaps[0] < gaps[1] / 100
+    assert_allclose(stream.coef_, AECOCClassifier(5).fit(X, y).coef_, atol=1e-7)
 
 
 def test_the_saved_state_is_no_larger_than_the_rows():

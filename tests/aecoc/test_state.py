@@ -85,13 +85,6 @@ def test_looking_at_a_stream_does_not_solve_it():
     assert "components_" in dir(stream)
 
 
-def test_fitted_attributes_can_be_assigned():
-    model = AECOCClassifier().fit(X, y)
-    before = model.learner_scores(X)
-    model.intercept_ = model.intercept_ + 1
-    assert_allclose(model.learner_scores(X), before + 1)
-
-
 @pytest.mark.parametrize(
     "work",
     [

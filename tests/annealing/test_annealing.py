@@ -114,10 +114,9 @@ def test_groups_keep_related_rows_in_one_fold():
     groups = np.tile(np.arange(60), 10)
     rows = rows[groups] + 0.01 * np.random.default_rng(0).normal(size=(600, 30))
     blind = AnnealedLinearClassifier().fit(rows, labels[groups])
-    aware = AnnealedLinearClassifier(cv=GroupKFold()).fit(rows, labels[groups], groups=groups)
-    assert aware.temperature_ > 10 * blind.temperature_
-    with pytest.raises(ValueError, match="GroupKFold"):
-        AnnealedLinearClassifier().fit(rows, labels[groups], groups=groups)
+    for cv in (None, GroupKFold()):
+        aware = AnnealedLinearClassifier(cv=cv).fit(rows, labels[groups], groups=groups)
+        assert aware.temperature_ > 10 * blind.temperature_
 
 
 @pytest.mark.parametrize("options", [{}, {"margin": 1.0}], ids=["leave-one-out", "folds"])

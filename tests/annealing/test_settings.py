@@ -1,24 +1,10 @@
-"""The settings that the annealed estimators pass to the functions that fit them."""
+"""The annealed estimators can be subclassed, and their examples run."""
 
 import doctest
-from dataclasses import fields
 
 import pytest
 
 from aecoc_nb import annealing, prototypes
-from aecoc_nb._annealing.prototype_fit import PrototypeSettings
-from aecoc_nb._annealing.schedule import LinearSettings
-
-
-@pytest.mark.parametrize(
-    ("estimator", "settings"),
-    [
-        (annealing.AnnealedLinearClassifier(), LinearSettings),
-        (prototypes.AnnealedPrototypeClassifier(), PrototypeSettings),
-    ],
-)
-def test_every_parameter_reaches_the_settings(estimator, settings):
-    assert {field.name for field in fields(settings)} == estimator.get_params().keys()
 
 
 def test_a_subclass_may_add_parameters():

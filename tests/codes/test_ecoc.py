@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_predict
+from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -71,7 +71,8 @@ def test_learner_that_takes_nan():
 def test_precomputed_kernel_under_cross_validation(code):
     X, y = blobs()
     kernel, linear = (
-        ECOCClassifier(SVC(kernel=k, tol=1e-8), code=code) for k in ("precomputed", "linear")
+        ECOCClassifier(SVC(kernel=k, tol=1e-8), code=code, cv=StratifiedKFold(3))
+        for k in ("precomputed", "linear")
     )
     expected = cross_val_predict(linear, X, y, cv=3, method="predict_proba")
     assert_allclose(

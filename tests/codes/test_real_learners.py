@@ -42,7 +42,7 @@ CODES = ["one_vs_one", "decoc", "forest", "ecoc_one"]
 TOPICS = [["red", "apple", "pear"], ["blue", "sky", "sea"], ["tall", "oak", "elm"]]
 TOPIC_LABELS = np.arange(36) % 3
 TOKENS = [TOPICS[topic][: 1 + k // 12] for k, topic in enumerate(TOPIC_LABELS)]
-TEXTS = [" ".join(words) for words in TOKENS]
+TEXTS = [" ".join([*words, f"number{k}"]) for k, words in enumerate(TOKENS)]
 
 
 def booster(**options):
@@ -109,12 +109,11 @@ def test_the_quadratic_loss_refuses_a_learner_without_probabilities():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-def test_a_released_model_keeps_its_quadratic_loss_and_says_so():
+def test_a_released_model_keeps_its_quadratic_loss():
     path = Path(__file__).parents[1] / "saved_models/0.1.0/ECOCClassifier.pickle"
     model = pickle.loads(path.read_bytes()).set_params(decoder="matlab_quadratic")
     margins = model.learner_scores(X[:, :3])[:, None] * model.code_book_
-    with pytest.warns(UserWarning, match="Fit it again"):
-        scores = model.decision_function(X[:, :3])
+    scores = model.decision_function(X[:, :3])
     assert_allclose(scores, -(np.abs(model.code_book_) * (1 - margins) ** 2).sum(axis=2) / 4)
 
 

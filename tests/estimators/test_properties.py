@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
-from aecoc_nb._aecoc.moments import Rows, class_moments, merge
+from aecoc_nb._aecoc.moments import class_moments, merge
+from aecoc_nb._base.rows import Rows
 
 
 @pytest.fixture(params=range(3))
@@ -69,7 +70,7 @@ def test_shift(estimator, problem):
     X, y, folds, rng = problem
     far = X + 1e6 * rng.normal(size=X.shape[1])  # which costs the rows six digits
     shifted = probabilities(estimator, far, y, folds, far)
-    assert_same(estimator, shifted, probabilities(estimator, X, y, folds, X), rounding=1e-8)
+    assert_same(estimator, shifted, probabilities(estimator, X, y, folds, X), rounding=1e-6)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])

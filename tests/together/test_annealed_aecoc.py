@@ -14,7 +14,8 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.metrics import log_loss
 
 from aecoc_nb import AECOCClassifier, AnnealedAECOCClassifier
-from aecoc_nb._aecoc.moments import Rows, class_moments
+from aecoc_nb._aecoc.moments import class_moments
+from aecoc_nb._base.rows import Rows
 from aecoc_nb._together.expected_error import ErrorProblem, expected_error
 from aecoc_nb.plots import CoolingPathDisplay, LoadingsDisplay, ProjectionDisplay
 
