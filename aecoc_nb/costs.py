@@ -26,13 +26,13 @@ from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._base.wrapped import check_classifier, is_routing, weight_params
 
 # %% ../nbs/decisions/02_costs.ipynb #a4f62b8a
-_ROUNDING = 1e-12
+_COST_ROUNDING = 1e-12  # a relative error well above that of a sum of float64 products
 
 
 def _expected_costs(probabilities: Array, costs: Array) -> Array:
     "Rows × decisions, from rows × classes and classes × decisions."
     expected = probabilities @ costs
-    rounding = _ROUNDING * (probabilities @ np.abs(costs))
+    rounding = _COST_ROUNDING * (probabilities @ np.abs(costs))
     least = expected.min(axis=1, keepdims=True)
     return np.where(expected <= least + rounding, least, expected)
 
@@ -51,18 +51,23 @@ def _class_order(labels: pd.Index, classes: Array, what: str) -> Array:
         "unknown": labels[_positions(labels, classes) < 0],
         "repeated": labels[labels.duplicated()],
     }
-    found = [f"{fault}: {names.tolist()}" for fault, names in faults.items() if len(names)]
+    found = ", ".join(f"{fault}: {names.tolist()}" for fault, names in faults.items() if len(names))
     if found:
-        raise ValueError(
-            f"{what} must name each of the classes {pd.Index(classes).tolist()} once; "
-            f"{', '.join(found)}."
-        )
+        expected = pd.Index(classes).tolist()
+        raise ValueError(f"{what} must name each of the classes {expected} once; {found}.")
     return order
 
 
-def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+def _read_costs(name: str, costs: Any, classes: Array, n_axes: int) -> Array:
+    "Finite numbers, with each axis in the order of `classes`."
+    if isinstance(costs, Mapping):
+        costs = pd.Series(costs)
+    if isinstance(costs, pd.DataFrame | pd.Series):
+        for axis, labels in zip(["index", "columns"], costs.axes, strict=False):
+            costs = costs.take(_class_order(labels, classes, f"The {axis} of {name}"), axis)
+    shape = (len(classes),) * n_axes
     try:
-        numbers = np.array(values, dtype=float)
+        numbers = np.array(costs, dtype=float)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold only numbers, in the shape {shape}.") from None
     if numbers.shape != shape:
@@ -73,24 +78,6 @@ def _numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
             "large one for a decision that must be avoided."
         )
     return numbers
-
-
-def _class_costs(costs: ArrayLike | pd.DataFrame | None, classes: Array) -> Array:
-    if costs is None:
-        return 1 - np.eye(len(classes))
-    if isinstance(costs, pd.DataFrame):
-        rows = _class_order(costs.index, classes, "The index of costs")
-        columns = _class_order(costs.columns, classes, "The columns of costs")
-        costs = costs.iloc[rows, columns]
-    return _numbers("costs", costs, (len(classes), len(classes)))
-
-
-def _abstention_costs(cost: ArrayLike | Mapping[Hashable, float], classes: Array) -> Array:
-    if isinstance(cost, Mapping | pd.Series):
-        by_label = pd.Series(cost)
-        cost = by_label.iloc[_class_order(by_label.index, classes, "abstain_cost")]
-    each = [cost] * len(classes) if np.isscalar(cost) else cost
-    return _numbers("abstain_cost", np.array(each, dtype=object), (len(classes),))
 
 # %% ../nbs/decisions/02_costs.ipynb #34320e04
 def _with_abstention(classes: Array, label: Any) -> Array:
@@ -111,7 +98,7 @@ def _with_abstention(classes: Array, label: Any) -> Array:
     return np.array([*(pd.Index(classes) if dtype.kind == "O" else classes), label], dtype)
 
 # %% ../nbs/decisions/02_costs.ipynb #fa2e81c4
-_AXES = "__axes__"
+_AXES = "__axes__"  # marks a packed table: no class in a dict of costs is likely to have this name
 
 
 def _pack(value: Any) -> Any:
@@ -129,6 +116,10 @@ def _unpack(value: Any) -> Any:
 # %% ../nbs/decisions/02_costs.ipynb #49a2b16e
 class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
     """Make the decision of least expected cost, from any classifier's probabilities.
+
+    `predict_proba` gives the model's own probabilities, which the costs do not change.
+    `decision_function` scores each class by minus its expected cost. Unless a row is declined,
+    the highest score wins.
 
     Parameters
     ----------
@@ -210,10 +201,12 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         model = clone(self.estimator)
         is_frozen = hasattr(model, "classes_")
         labels = np.unique(model.classes_) if is_frozen else encode_labels(y)[0]
-        costs = _class_costs(self.costs, labels)
+        given = 1 - np.eye(len(labels)) if self.costs is None else self.costs
+        costs = _read_costs("costs", given, labels, n_axes=2)
         decisions = labels
-        if self.abstain_cost is not None:
-            costs = np.column_stack([costs, _abstention_costs(self.abstain_cost, labels)])
+        if (cost := self.abstain_cost) is not None:
+            each = [cost] * len(labels) if np.isscalar(cost) else cost
+            costs = np.column_stack([costs, _read_costs("abstain_cost", each, labels, n_axes=1)])
             decisions = _with_abstention(labels, self.abstain_label)
 
         model.fit(X, y, **self._fit_params(sample_weight, params))
@@ -289,53 +282,14 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         """
         return self.expected_costs(X).argmin(axis=1) == len(self.classes_)
 
-    def decision_function(self, X: MatrixLike) -> Array:
-        """Score each class by minus its expected cost. Unless a row is declined, the highest wins.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            Whatever the model takes.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes) or (n_rows,)
-            With two classes, the second's score minus the first's.
-        """
-        return super().decision_function(X)
-
     def _scores(self, X: MatrixLike) -> Array:
         return -self.expected_costs(X)[:, : len(self.classes_)]
 
     def predict_proba(self, X: MatrixLike) -> Array:
-        """Give the model's own probabilities, which the costs do not change.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            Whatever the model takes.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            Columns are in the order of `classes_`.
-        """
         check_is_fitted(self, "classes_")
         return self.estimator_.predict_proba(X)
 
     def predict_log_proba(self, X: MatrixLike) -> Array:
-        """Give the logarithms of the model's probabilities.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            Whatever the model takes.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-            Columns are in the order of `classes_`.
-        """
         check_is_fitted(self, "classes_")
         with np.errstate(divide="ignore"):
             if hasattr(self.estimator_, "predict_log_proba"):

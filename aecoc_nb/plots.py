@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
@@ -95,6 +94,7 @@ def _steps_to(estimator: BaseEstimator, attribute: str, example: str) -> list[Ba
 
 # %% ../nbs/decisions/01_plots.ipynb #b143294b
 _AGREEMENT = 0.995  # not 1, since rounding may tip a tie
+_MOST_VOTERS = 25  # enough to smooth a border, and few enough to keep a small class's region
 
 
 def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, points: Array) -> Array:
@@ -116,24 +116,26 @@ def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, point
             return np.concatenate([predict_at(points[part]) for part in parts])
     classes, labels = encode_labels(predicted)
     spread = np.where(np.ptp(projection, axis=0) > 0, projection.std(axis=0), 1)
-    vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, 25))
+    vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, _MOST_VOTERS))
     return classes[vote.fit(projection / spread, labels).predict(points / spread)]
 
 # %% ../nbs/decisions/01_plots.ipynb #6e08ae05
 _NAME_WIDTH = 0.055  # of a name written on its class, as a share of the axes
 
 
-def _grid(projection: Array, resolution: int) -> tuple[Array, Array]:
-    "The limits of each component, with a margin, and a grid of points between them."
+def _limits(projection: Array) -> Array:
+    "The lowest and highest value of each component, with a margin."
     span = np.ptp(projection, axis=0)
     margin = np.where(span > 0, 0.05 * span, 0.5)
-    limits = np.column_stack([projection.min(axis=0) - margin, projection.max(axis=0) + margin])
-    mesh = np.meshgrid(*(np.linspace(low, high, resolution) for low, high in limits))
-    return limits, np.column_stack([axis.ravel() for axis in mesh])
+    return np.column_stack([projection.min(axis=0) - margin, projection.max(axis=0) + margin])
 
 
-def _draw_regions(ax: Axes, regions: Array, limits: Array) -> AxesImage:
+def _draw_regions(ax: Axes, predicted: Array, classes: Array, limits: Array) -> AxesImage:
     "Tint each class's region, and rule the borders, which colour alone would not always show."
+    regions = pd.Index(classes).get_indexer(predicted.ravel()).reshape(predicted.shape)
+    if len(limits) == 1:  # one component: the regions cross every strip, and a contour needs 2 rows
+        regions = np.repeat(regions, 2, axis=0)
+        limits = np.append(limits, [-0.5, len(classes) - 0.5])
     tints = 0.86 + 0.14 * np.array([to_rgb(colour) for colour in _COLOURS])
     pixels = np.where(regions[..., None] < 0, 1.0, tints[regions % len(tints)])
     extent = tuple(limits.ravel())
@@ -169,7 +171,7 @@ def _draw_legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str], scale: 
 
 # %% ../nbs/decisions/01_plots.ipynb #34846041
 _RINGS: _Style = {"marker": "o", "facecolors": "none", "edgecolors": "black", "linewidths": 1}
-_UNLABELLED = "(no label)"
+_UNLABELLED = "(no label)"  # in brackets, so that it does not read as a class
 
 
 def _adds_rows(y: LabelsLike | None, ax: Axes | None) -> bool:
@@ -177,20 +179,14 @@ def _adds_rows(y: LabelsLike | None, ax: Axes | None) -> bool:
     return y is None and ax is not None and ax.has_data()
 
 
-def _classes_and_labels(
-    y: LabelsLike | None, n_rows: int, regions: ArrayLike | None
-) -> tuple[Array, Array]:
-    "The classes to name, and each row's position among them, which is -1 if it has no label."
+def _known_labels(y: LabelsLike | None, n_rows: int) -> tuple[Array, Array]:
+    "The sorted classes, and each row's position among them, which is -1 if it has no label."
+    given = pd.Series(np.full(n_rows, None) if y is None else np.asarray(y, dtype=object).ravel())
+    check_length(given, n_rows)
     labels = np.full(n_rows, -1)
-    if y is not None:
-        given = np.ravel(np.asarray(y, dtype=object))
-        check_length(given, n_rows)
-        if (known := pd.notna(given)).any():
-            classes, labels[known] = encode_labels(given[known])
-            # In a column of integers, a gap has turned the rest into floats.
-            are_integers = classes.dtype.kind == "f" and not known.all()
-            return classes.astype(int) if are_integers else classes, labels
-    return np.empty(0) if regions is None else encode_labels(np.ravel(regions))[0], labels
+    # A gap turns a column of integers into floats, and `convert_dtypes` turns them back.
+    classes, labels[given.notna()] = encode_labels(given.dropna().convert_dtypes())
+    return classes, labels
 
 
 def _in_strips(points: Array, labels: Array) -> Array:
@@ -199,21 +195,11 @@ def _in_strips(points: Array, labels: Array) -> Array:
     return np.column_stack([points, labels + 0.6 * jitter - 0.3])
 
 
-def _widen(ax: Axes, points: Array) -> None:
-    "Extend the axes as far as it takes to show the points."
-    shown = np.array([ax.get_xlim(), ax.get_ylim()])
-    margin = 0.02 * np.ptp(shown, axis=1)
-    low = np.minimum(shown[:, 0], points.min(axis=0) - margin)
-    high = np.maximum(shown[:, 1], points.max(axis=0) + margin)
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-
-
 def _name_unlabelled(ax: Axes, in_strips: bool) -> None:
     "Give the rings a strip of their own below the classes, or a line in the legend."
     if in_strips and -1 not in ax.get_yticks():
         names = [_UNLABELLED, *(text.get_text() for text in ax.get_yticklabels())]
         ax.set_yticks([-1, *ax.get_yticks()], names, parse_math=False)
-        ax.set_ylim(bottom=-1.5)
     elif legend := ax.get_legend():
         names = [text.get_text() for text in legend.get_texts()]
         ring = Line2D([], [], marker="o", linestyle="", color="black", markerfacecolor="none")
@@ -244,10 +230,8 @@ class ProjectionDisplay(_Display):
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
+    ax_, figure_ : matplotlib Axes and Figure
         Where it was drawn.
-    figure_ : matplotlib Figure
-        The figure that holds `ax_`.
     scatters_ : list of PathCollection
         The points of each class, in sorted order of label.
     unlabelled_ : PathCollection or None
@@ -294,7 +278,7 @@ class ProjectionDisplay(_Display):
         ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
-        """Project rows with a fitted model and draw them.
+        """Project rows with a fitted model, draw them, and return the display.
 
         Parameters
         ----------
@@ -314,11 +298,6 @@ class ProjectionDisplay(_Display):
             The axes to draw on. None makes a new figure.
         **kwargs : dict
             Passed to matplotlib's `scatter`.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         check_number("grid_resolution", grid_resolution, 2, 2000, integer=True)
         _steps_to(estimator, "transform", "AECOCClassifier")  # refuses a model that has none
@@ -326,14 +305,16 @@ class ProjectionDisplay(_Display):
         for step in before:
             X = step.transform(X)
         projection = np.asarray(model.transform(X) if hasattr(model, "transform") else X)[:, :2]
-        limits, points = _grid(projection, grid_resolution)
+        limits = _limits(projection)
         grid = None
         if regions and hasattr(model, "predict") and not _adds_rows(y, ax):
+            mesh = np.meshgrid(*np.linspace(*limits.T, grid_resolution, axis=1))
+            points = np.column_stack([axis.ravel() for axis in mesh])
             grid = _predict_plane(model, X, projection, points).reshape(-1, grid_resolution)
         return cls(projection, y, regions=grid, limits=limits).plot(ax, legend=legend, **kwargs)
 
     def plot(self, ax: Axes | None = None, *, legend: bool = True, **kwargs: Any) -> Self:
-        """Draw the display. Labels of up to three characters are also written on their classes.
+        """Draw the display, and return it. Labels of up to three characters stand on their classes.
 
         Parameters
         ----------
@@ -343,64 +324,45 @@ class ProjectionDisplay(_Display):
             Whether to list the classes beside the picture, which is done for up to 60.
         **kwargs : dict
             Passed to matplotlib's `scatter`.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         points = np.asarray(self.projection)
-        classes, labels = _classes_and_labels(self.y, len(points), self.regions)
-        limits = _grid(points, 2)[0] if self.limits is None else np.asarray(self.limits)
         in_strips = points.shape[1] == 1
-        if in_strips:
-            points = _in_strips(points, labels)
-            limits = np.array([limits[0], (-0.5, max(len(classes) - 0.5, 0))])
+        adds_rows = _adds_rows(self.y, ax)
+        regions = None if adds_rows or self.regions is None else np.asarray(self.regions)
+        classes, labels = _known_labels(self.y, len(points))
+        if regions is not None and not len(classes):
+            classes, _ = encode_labels(regions.ravel())
+        names = [_short(name) for name in classes]
+        longest = max(map(len, names), default=0)
+
+        # The axes, and the regions behind the points.
+        legend = legend and not in_strips and 0 < len(names) <= _MAX_NAMED
+        legend_width = ceil(len(names) / _LEGEND_ROWS) * (0.5 + 0.07 * longest) if legend else 0
+        ax = self._use_axes(ax, 5.8 + legend_width, 5)
+        limits = _limits(points) if self.limits is None else np.asarray(self.limits)
+        self.surface_ = None if regions is None else _draw_regions(ax, regions, classes, limits)
+
+        # The points of each class.
+        points = _in_strips(points, labels) if in_strips else points
         style = {"s": np.clip(22000 / len(points), 6, 26), "linewidths": 0, "alpha": 0.8, **kwargs}
-        self.surface_: AxesImage | None = None
-        self.scatters_: list[PathCollection] = []
+        groups = [points[labels == k] for k in range(len(names))]
+        self.scatters_ = [ax.scatter(*rows.T, **_look(k) | style) for k, rows in enumerate(groups)]
+
+        # Their names, unless the picture has them already.
+        if not adds_rows:
+            ax.set(xlabel="Component 1", ylabel="" if in_strips else "Component 2")
+            if in_strips:
+                _name_rows(ax, names)
+            elif longest <= 3:
+                _write_names(ax, points, labels, names)
+        if legend:
+            _draw_legend(ax, self.scatters_, names, 6.5 / np.sqrt(self.scatters_[0].get_sizes()[0]))
+
         self.unlabelled_ = None
-        if ax is not None and _adds_rows(self.y, ax):
-            self._use_axes(ax, 0, 0)
-            _widen(ax, points)
-        else:
-            ax = self._draw_classes(ax, points, classes, labels, limits, legend, style)
         if (labels < 0).any():
             self.unlabelled_ = ax.scatter(*points[labels < 0].T, **style | _RINGS | kwargs)
             _name_unlabelled(ax, in_strips)
         return self
-
-    def _draw_classes(
-        self,
-        ax: Axes | None,
-        points: Array,
-        classes: Array,
-        labels: Array,
-        limits: Array,
-        legend: bool,
-        style: _Style,
-    ) -> Axes:
-        names = [_short(name) for name in classes]
-        longest = max(map(len, names), default=0)
-        in_strips = np.shape(self.projection)[1] == 1
-        legend = legend and not in_strips and 0 < len(names) <= _MAX_NAMED
-        legend_width = ceil(len(names) / _LEGEND_ROWS) * (0.5 + 0.07 * longest) if legend else 0
-        ax = self._use_axes(ax, 5.8 + legend_width, 5)
-        if in_strips:
-            _name_rows(ax, names)
-        if self.regions is not None:
-            grid = np.repeat(self.regions, 2 if in_strips else 1, axis=0)  # a contour needs 2 rows
-            regions = pd.Index(classes).get_indexer(grid.ravel()).reshape(grid.shape)
-            self.surface_ = _draw_regions(ax, regions, limits)
-        groups = [points[labels == k] for k in range(len(names))]
-        self.scatters_ = [ax.scatter(*rows.T, **_look(k) | style) for k, rows in enumerate(groups)]
-        if not in_strips and longest <= 3:
-            _write_names(ax, points, labels, names)
-        if legend:
-            _draw_legend(ax, self.scatters_, names, 6.5 / np.sqrt(self.scatters_[0].get_sizes()[0]))
-        ax.set(xlim=limits[0], xlabel="Component 1")
-        ax.set(ylim=limits[1], ylabel="" if in_strips else "Component 2")
-        return ax
 
 # %% ../nbs/decisions/01_plots.ipynb #c992ba3d
 class LoadingsDisplay(_Display):
@@ -415,10 +377,8 @@ class LoadingsDisplay(_Display):
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
+    ax_, figure_ : matplotlib Axes and Figure
         Where it was drawn.
-    figure_ : matplotlib Figure
-        The figure that holds `ax_`.
     im_ : AxesImage
         The image of the loadings.
 
@@ -448,7 +408,7 @@ class LoadingsDisplay(_Display):
         max_features: int = 20,
         ax: Axes | None = None,
     ) -> Self:
-        """Draw the loadings of a fitted model.
+        """Draw the loadings of a fitted model, and return the display.
 
         Parameters
         ----------
@@ -461,11 +421,6 @@ class LoadingsDisplay(_Display):
             How many of the heaviest features to show.
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a new figure.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         *before, model = _steps_to(estimator, "components_", "AECOCClassifier")
         if feature_names is None:
@@ -477,7 +432,7 @@ class LoadingsDisplay(_Display):
         return display.plot(ax, max_features=max_features)
 
     def plot(self, ax: Axes | None = None, *, max_features: int = 20) -> Self:
-        """Draw the display. The values are written in for up to ten components.
+        """Draw the display, and return it. The values are written in for up to ten components.
 
         Parameters
         ----------
@@ -485,11 +440,6 @@ class LoadingsDisplay(_Display):
             The axes to draw on. None makes a new figure.
         max_features : int, default=20
             How many of the heaviest features to show.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         check_number("max_features", max_features, 1, integer=True)
         loadings = np.asarray(self.components).T
@@ -527,10 +477,8 @@ class CodeMatrixDisplay(_Display):
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
+    ax_, figure_ : matplotlib Axes and Figure
         Where it was drawn.
-    figure_ : matplotlib Figure
-        The figure that holds `ax_`.
     im_ : AxesImage
         The image of the matrix.
 
@@ -551,7 +499,7 @@ class CodeMatrixDisplay(_Display):
 
     @classmethod
     def from_estimator(cls, estimator: BaseEstimator, *, ax: Axes | None = None) -> Self:
-        """Draw the code matrix of a fitted model.
+        """Draw the code matrix of a fitted model, and return the display.
 
         Parameters
         ----------
@@ -559,27 +507,17 @@ class CodeMatrixDisplay(_Display):
             A fitted model with `code_book_`, or a pipeline or search that holds one.
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a new figure.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         *_, model = _steps_to(estimator, "code_book_", "AECOCClassifier or ECOCClassifier")
         return cls(model.code_book_, classes=model.classes_).plot(ax=ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
-        """Draw the display.
+        """Draw the display, and return it.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a new figure.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         code = np.asarray(self.code_book)
         n_classes, n_columns = code.shape
@@ -611,10 +549,8 @@ class ConvergenceDisplay(_Display):
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
+    ax_, figure_ : matplotlib Axes and Figure
         Where it was drawn.
-    figure_ : matplotlib Figure
-        The figure that holds `ax_`.
     line_ : Line2D
         The curve.
 
@@ -642,7 +578,7 @@ class ConvergenceDisplay(_Display):
         ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
-        """Draw how a fitted model converged.
+        """Draw how a fitted model converged, and return the display.
 
         Parameters
         ----------
@@ -654,17 +590,12 @@ class ConvergenceDisplay(_Display):
             The axes to draw on. None makes a new figure.
         **kwargs : dict
             Passed to matplotlib's `plot`.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         *_, model = _steps_to(estimator, "objective_path_", "AECOCClassifier")
         return cls(model.objective_path_, name=name).plot(ax=ax, **kwargs)
 
     def plot(self, ax: Axes | None = None, **kwargs: Any) -> Self:
-        """Draw the display.
+        """Draw the display, and return it.
 
         Parameters
         ----------
@@ -672,11 +603,6 @@ class ConvergenceDisplay(_Display):
             The axes to draw on. None makes a new figure.
         **kwargs : dict
             Passed to matplotlib's `plot`.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         ax = self._use_axes(ax, 6.4, 3.4)
         k = len(ax.lines)
@@ -705,10 +631,8 @@ class CoolingPathDisplay(_Display):
 
     Attributes
     ----------
-    ax_ : matplotlib Axes
+    ax_, figure_ : matplotlib Axes and Figure
         Where it was drawn.
-    figure_ : matplotlib Figure
-        The figure that holds `ax_`.
     energy_ax_ : matplotlib Axes
         The axes on the right, which hold the free energy or the errors.
     lines_ : dict of Line2D
@@ -731,7 +655,7 @@ class CoolingPathDisplay(_Display):
 
     @classmethod
     def from_estimator(cls, estimator: BaseEstimator, *, ax: Axes | None = None) -> Self:
-        """Draw the cooling path of a fitted model.
+        """Draw the cooling path of a fitted model, and return the display.
 
         Parameters
         ----------
@@ -739,27 +663,17 @@ class CoolingPathDisplay(_Display):
             A fitted model with `path_`, or a pipeline or search that holds one.
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a new figure.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         *_, model = _steps_to(estimator, "path_", "AnnealedLinearClassifier")
         return cls(model.path_, temperature=getattr(model, "temperature_", None)).plot(ax=ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
-        """Draw the display.
+        """Draw the display, and return it.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a new figure.
-
-        Returns
-        -------
-        display
-            The display, as drawn.
         """
         ax = self._use_axes(ax, 6.8, 3.8)
         self.energy_ax_ = ax.twinx()
@@ -782,12 +696,7 @@ class CoolingPathDisplay(_Display):
         ax.set(xscale="log", xlabel="Temperature", ylabel="Nats")
         ax.xaxis.set_inverted(True)
         self.energy_ax_.set_ylabel("Error" if "expected_error" in self.path else "Free energy")
-        layout: _Style = {"bbox_to_anchor": (0.5, 1), "frameon": False, "fontsize": "small"}
-        ax.legend(
-            handles=keys,
-            loc="lower center",
-            ncols=4 if len(keys) <= 4 else 3,
-            columnspacing=1,
-            **layout,
-        )
+        above: _Style = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
+        n_columns = 4 if len(keys) <= 4 else 3
+        ax.legend(handles=keys, ncols=n_columns, columnspacing=1, fontsize="small", **above)
         return self
