@@ -45,14 +45,14 @@ def _edge_scatter(X: Array, graph: sparse.csr_array) -> Array:
     return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
 
 # %% ../nbs/study/02_embeddings.ipynb #b4c85fd6
-_RANK_TOLERANCE = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
+_LEAST_SPREAD = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
 
 
 def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
     "The least eigenvalues of Pa = λQa, and their vectors as rows, scaled so that aᵀQa = 1."
     scale = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), np.inf))
     spread, axes = np.linalg.eigh(Q / np.outer(scale, scale))
-    kept = spread > _RANK_TOLERANCE * spread[-1]
+    kept = spread > _LEAST_SPREAD * spread[-1]
     if kept.sum() < (n_components or 1):
         raise ValueError(
             f"n_components={n_components}, but the rows vary in only {kept.sum()} direction(s), "
@@ -67,11 +67,6 @@ def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Arra
 # %% ../nbs/study/02_embeddings.ipynb #08760296
 class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     "What LPP and MFA share: a linear map of centred rows."
-
-    n_components: int | None
-    n_neighbors: int
-    components_: Array
-    mean_: Array
 
     def _check_fit(self, X: MatrixLike) -> Array:
         if self.n_components is not None:
@@ -100,9 +95,6 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return len(self.components_)
 
 # %% ../nbs/study/02_embeddings.ipynb #71a489f0
-_Weights = Literal["uniform", "heat"]
-
-
 class LocalityPreservingProjection(_Embedding):
     """Locality preserving projections (LPP): a linear map that keeps neighbours close.
 
@@ -142,7 +134,7 @@ class LocalityPreservingProjection(_Embedding):
         n_components: int | None = None,
         *,
         n_neighbors: int = 5,
-        weights: _Weights = "uniform",
+        weights: Literal["uniform", "heat"] = "uniform",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -243,16 +235,12 @@ class MarginalFisherAnalysis(_Embedding):
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
-        classes, labels, _ = check_targets(y, len(X), None, None)
+        _, labels, _ = check_targets(y, len(X), None, None)
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
-        intrinsic = []
-        penalty = []
-        for c in range(len(classes)):
-            members = np.flatnonzero(labels == c)
-            intrinsic.append(_nearest(X, members, None, self.n_neighbors))
-            others = np.flatnonzero(labels != c)
-            penalty.append(_nearest(X, members, others, self.n_penalty_neighbors))
+        sides = [(np.flatnonzero(labels == c), np.flatnonzero(labels != c)) for c in set(labels)]
+        intrinsic = [_nearest(X, own, None, self.n_neighbors) for own, _ in sides]
+        penalty = [_nearest(X, own, others, self.n_penalty_neighbors) for own, others in sides]
         graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
         W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)

@@ -15,7 +15,6 @@ import warnings
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
 from urllib.error import HTTPError
 
 import numpy as np
@@ -27,41 +26,34 @@ from ._base.inputs import check_option
 from ._base.types import Array
 
 # %% ../nbs/study/01_datasets.ipynb #cc2a416f
-class _Entry(NamedTuple):
-    rows: int
-    features: int
-    classes: int
-    uci_id: int | None
-    openml_id: int | None
-    credit: str
-
-
+# Credits that are too long for the table.
 _WAVEFORM = "L. Breiman, J. Friedman, R. Olshen, C. Stone"
 _TURING = "Turing Institute, Glasgow (J. P. Siebert, P. Mowforth, B. Shepherd)"
 _LANDSAT = "A. Srinivasan; Centre for Remote Sensing, University of New South Wales"
 _VISION = "Vision Group, University of Massachusetts (C. Brodley)"
 _LEAVES = "J. Cope, T. Beghin, P. Remagnino, S. Barman; C. Mallah, J. Orwell"
+_COLUMNS = ["rows", "features", "classes", "uci_id", "openml_id", "credit"]
 _PAPER_SETS = {
-    "dermatology": _Entry(366, 34, 6, 33, 35, "N. Ilter, H. A. Güvenir"),
-    "ecoli": _Entry(336, 7, 8, 39, 39, "K. Nakai, P. Horton"),
-    "glass": _Entry(214, 9, 6, 42, 41, "B. German, V. Spiehler"),
-    "iris": _Entry(150, 4, 3, 53, 61, "R. A. Fisher"),
-    "optdigits": _Entry(5620, 64, 10, 80, 28, "E. Alpaydin, C. Kaynak"),
-    "pendigits": _Entry(10992, 16, 10, 81, 32, "E. Alpaydin, F. Alimoglu"),
-    "satimage": _Entry(6435, 36, 6, 146, 182, _LANDSAT),
-    "segmentation": _Entry(2310, 19, 7, 50, 36, _VISION),
-    "thyroid": _Entry(215, 5, 3, 102, 40682, "D. Coomans, S. Aeberhard"),
-    "vehicle": _Entry(846, 18, 4, 149, 54, _TURING),
-    "waveform21": _Entry(5000, 21, 3, 107, None, _WAVEFORM),
-    "waveform40": _Entry(5000, 40, 3, 108, 60, _WAVEFORM),
-    "wine": _Entry(178, 13, 3, 109, 187, "M. Forina et al., S. Aeberhard"),
-    "yeast": _Entry(1484, 8, 10, 110, 181, "K. Nakai, P. Horton"),
-    "usps": _Entry(9298, 256, 10, None, 41082, "Y. Le Cun et al., AT&T; U.S. Postal Service"),
+    "dermatology": (366, 34, 6, 33, 35, "N. Ilter, H. A. Güvenir"),
+    "ecoli": (336, 7, 8, 39, 39, "K. Nakai, P. Horton"),
+    "glass": (214, 9, 6, 42, 41, "B. German, V. Spiehler"),
+    "iris": (150, 4, 3, 53, 61, "R. A. Fisher"),
+    "optdigits": (5620, 64, 10, 80, 28, "E. Alpaydin, C. Kaynak"),
+    "pendigits": (10992, 16, 10, 81, 32, "E. Alpaydin, F. Alimoglu"),
+    "satimage": (6435, 36, 6, 146, 182, _LANDSAT),
+    "segmentation": (2310, 19, 7, 50, 36, _VISION),
+    "thyroid": (215, 5, 3, 102, 40682, "D. Coomans, S. Aeberhard"),
+    "vehicle": (846, 18, 4, 149, 54, _TURING),
+    "waveform21": (5000, 21, 3, 107, None, _WAVEFORM),
+    "waveform40": (5000, 40, 3, 108, 60, _WAVEFORM),
+    "wine": (178, 13, 3, 109, 187, "M. Forina et al., S. Aeberhard"),
+    "yeast": (1484, 8, 10, 110, 181, "K. Nakai, P. Horton"),
+    "usps": (9298, 256, 10, None, 41082, "Y. Le Cun et al., AT&T; U.S. Postal Service"),
 }
-_SETS = _PAPER_SETS | {
-    "letter": _Entry(20000, 16, 26, 59, 6, "D. J. Slate"),
-    "vowel": _Entry(990, 10, 11, 152, 307, "D. Deterding; this layout by P. Turney"),
-    "plants_margin": _Entry(1600, 64, 100, 241, 1491, _LEAVES),
+_OTHER_SETS = {
+    "letter": (20000, 16, 26, 59, 6, "D. J. Slate"),
+    "vowel": (990, 10, 11, 152, 307, "D. Deterding; this layout by P. Turney"),
+    "plants_margin": (1600, 64, 100, 241, 1491, _LEAVES),
 }
 
 # %% ../nbs/study/01_datasets.ipynb #2fc1bc46
@@ -80,38 +72,37 @@ def list_datasets() -> pd.DataFrame:
     >>> list_datasets().query("classes > 10").index.tolist()
     ['letter', 'vowel', 'plants_margin']
     """
-    table = pd.DataFrame(list(_SETS.values()), index=pd.Index(list(_SETS), name="name"))
+    table = pd.DataFrame.from_dict(_PAPER_SETS | _OTHER_SETS, orient="index", columns=_COLUMNS)
     table["in_paper"] = table.index.isin(list(_PAPER_SETS))
-    return table.astype({"uci_id": "Int64", "openml_id": "Int64"})
+    return table.rename_axis("name").astype({"uci_id": "Int64", "openml_id": "Int64"})
+
+
+_SETS = list_datasets()
 
 # %% ../nbs/study/01_datasets.ipynb #271612c3
-_Source = Literal["file", "OpenML", "scikit-learn"]
-
-
-def _as_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: _Source) -> Bunch:
+def _as_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
     return Bunch(
         data=np.ascontiguousarray(features.astype(float)),  # ARFF may declare numbers as categories
         target=labels.to_numpy(dtype=str),
         feature_names=list(features.columns),
         source=source,
-        credit=_SETS[name].credit,
+        credit=_SETS.credit[name],
     )
 
 
-def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: _Source) -> Bunch:
+def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
     "A copy of a set, if it holds what the set should."
     found = (*features.shape, labels.nunique())
-    expected = (_SETS[name].rows, _SETS[name].features, _SETS[name].classes)
+    expected = tuple(_SETS.loc[name, ["rows", "features", "classes"]])
     # OpenML is expected to list satimage five rows short.
     if found != expected and (name, source, found) != ("satimage", "OpenML", (6430, 36, 6)):
         shape = "{} rows, {} features and {} classes".format
         raise ValueError(f"it has {shape(*found)}, where {name} has {shape(*expected)}")
     if labels.isna().any():
         raise ValueError("some labels are missing")
-    bunch = _as_bunch(name, features, labels, source)
-    if np.isinf(bunch.data).any():
+    if np.isinf(features.astype(float)).any(axis=None):
         raise ValueError("some values are infinite")
-    return bunch
+    return _as_bunch(name, features, labels, source)
 
 
 def _read_file(name: str, path: Path) -> Bunch:
@@ -119,13 +110,15 @@ def _read_file(name: str, path: Path) -> Bunch:
         table = pd.read_csv(path, na_values="?")
         return _checked(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise ValueError(f"{path} cannot be used: {error}. {_remedy(name)}") from error
+        raise ValueError(f"{path} cannot be used: {error}") from error
 
 
 def _remedy(*names: str) -> str:
     "How to supply these sets by hand."
-    ids = {name: _SETS[name].uci_id for name in names}
-    files = [f"{name}.csv.gz" + (f" (UCI set {ids[name]})" if ids[name] else "") for name in names]
+    ids = _SETS.uci_id.dropna()
+    files = [
+        f"{name}.csv.gz" + (f" (UCI set {ids[name]})" if name in ids else "") for name in names
+    ]
     return (
         f"Save {', '.join(files)} in the folder given by --data-dir or AECOC_DATA_DIR, as gzipped "
         "UTF-8 CSV with a header row and the label last."
@@ -142,7 +135,7 @@ def _fetch(name: str) -> Bunch:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error occurred")
             # The faster "pandas" parser fails on numbered categories under pandas 3.1.
-            fetched = fetch_openml(data_id=_SETS[name].openml_id, as_frame=True, parser="liac-arff")
+            fetched = fetch_openml(data_id=_SETS.openml_id[name], as_frame=True, parser="liac-arff")
     finally:
         socket.setdefaulttimeout(timeout)
     # Vowel's ten measurements follow columns that describe the speaker.
@@ -152,7 +145,7 @@ def _fetch(name: str) -> Bunch:
 
 def _is_cached(name: str) -> bool:
     descriptions = Path(get_data_home(), "openml/openml.org/api/v1/json/data")
-    return (descriptions / f"{_SETS[name].openml_id}.gz").exists()
+    return (descriptions / f"{_SETS.openml_id[name]}.gz").exists()
 
 
 def _bundled(name: str) -> Bunch:
@@ -171,11 +164,10 @@ class _Loader:
         self.offline = ""  # the reason, once there is one
         if self.folder and not self.folder.is_dir():
             origin = "The data folder" if data_dir else "AECOC_DATA_DIR"
-            raise ValueError(
-                f"{origin}, {self.folder}, is not a folder. Correct it or leave it out."
-            )
+            raise ValueError(f"{origin}, {folder}, is not a folder. Correct it or leave it out.")
 
     def load(self, name: str) -> Bunch:
+        "The set, or a ValueError that says why it cannot be had."
         if self.folder and (path := self.folder / f"{name}.csv.gz").exists():
             return _read_file(name, path)
         try:
@@ -184,10 +176,10 @@ class _Loader:
             if not self.folder and name in ("iris", "wine"):
                 return _bundled(name)
             absent = f"There is no such file in {self.folder}, and " if self.folder else ""
-            raise ValueError(f"{absent}{error}. {_remedy(name)}") from error
+            raise ValueError(f"{absent}{error}") from error
 
     def _from_openml(self, name: str) -> Bunch:
-        if _SETS[name].openml_id is None:
+        if pd.isna(_SETS.openml_id[name]):
             raise ValueError(f"OpenML has no known copy of {name}")
         if self.offline and not _is_cached(name):
             raise ValueError(self.offline)
@@ -200,7 +192,7 @@ class _Loader:
             raise ValueError(self.offline) from error
 
     def load_all(self, names: Iterable[str]) -> tuple[dict[str, Bunch], dict[str, str]]:
-        "The sets that can be had, and for each of the others the reason and the fix."
+        "The sets that can be had, and the reason for each of the others."
         loaded = {}
         missing = {}
         for name in names:
@@ -252,6 +244,10 @@ def load_dataset(
     >>> wine.data.shape, wine.source
     ((178, 13), 'file')
     """
-    check_option("name", name, _SETS)
-    bunch = _Loader(data_dir).load(name)
+    check_option("name", name, list(_SETS.index))
+    loader = _Loader(data_dir)
+    try:
+        bunch = loader.load(name)
+    except ValueError as error:
+        raise ValueError(f"{error}. {_remedy(name)}") from error
     return (bunch.data, bunch.target) if return_X_y else bunch

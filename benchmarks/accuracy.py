@@ -11,11 +11,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-from aecoc_nb._study.models import make_estimator
+from aecoc_nb import AECOCClassifier, AECOCClassifierCV, KernelAECOCClassifier
 from aecoc_nb._study.qda import QDA_GRID, RegularisedQDA
 from benchmarks.common import ALL_SETS, load, mean_scores
 
@@ -43,19 +44,19 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 def measure(name: str, X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     d = min(X.shape[1], len(set(y))) - 1
     estimators = {
-        "AECOC, paper's setting": make_estimator(
-            "aecoc", n_components=d, trace_weight=1, decoder="loss_weighted"
+        "AECOC, paper's setting": AECOCClassifier(
+            n_components=d, trace_weight=1, decoder="loss_weighted"
         ),
-        "AECOC": make_estimator("aecoc"),
-        "AECOC, CV": make_estimator("aecoc-cv"),
-        "AECOC, density": make_estimator("aecoc", decoder="density"),
-        "AECOC, CV, density": make_estimator("aecoc-cv", decoder="density"),
-        "kernel AECOC": make_estimator("kernel"),
-        "LDA": make_estimator("lda"),
-        "logistic, C=30": make_estimator("logistic", C=30, max_iter=5000),
+        "AECOC": AECOCClassifier(),
+        "AECOC, CV": AECOCClassifierCV(),
+        "AECOC, density": AECOCClassifier(decoder="density"),
+        "AECOC, CV, density": AECOCClassifierCV(decoder="density"),
+        "kernel AECOC": KernelAECOCClassifier(),
+        "LDA": LinearDiscriminantAnalysis(),
+        "logistic, C=30": LogisticRegression(C=30, max_iter=5000),
         "LogisticRegressionCV": LogisticRegressionCV(scoring="neg_log_loss"),
         "QDA, tuned": GridSearchCV(RegularisedQDA(), QDA_GRID, scoring=log_likelihood, cv=3),
-        "SVC, C=10": make_estimator("svc", C=10),
+        "SVC, C=10": SVC(C=10),
         "SVC, tuned": TunedSVC(),
     }
     # The peers warn of small classes and of their next defaults.

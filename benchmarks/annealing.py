@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegressionCV
 
+from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
 from aecoc_nb._study.cross_validation import Fold, score_fold
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import ALL_SETS, folds, load
 
 
@@ -26,8 +26,8 @@ def standardised_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
 def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd.DataFrame:
     """Each model's means over the folds of each set, and its speed as a multiple of the peer's."""
     estimators = {
-        "linear": make_estimator("annealed"),
-        "prototypes": make_estimator("prototypes"),
+        "linear": AnnealedLinearClassifier(),
+        "prototypes": AnnealedPrototypeClassifier(),
         "logistic": LogisticRegressionCV(scoring="neg_log_loss"),
     }
     rows = []
@@ -35,7 +35,7 @@ def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd
         for fold, label in product(parts, models):
             # The peer warns of its iteration limit, of small classes and of future defaults.
             with warnings.catch_warnings(action="ignore" if label == "logistic" else None):
-                scores = score_fold(estimators[label], fold).scores
+                scores = score_fold(estimators[label], fold)
             rows.append({"data": name, "model": label, **scores})
     table = pd.DataFrame(rows).rename(columns={"fit_seconds": "seconds"})
     groups = table.groupby(["data", "model"], sort=False, as_index=False)

@@ -9,11 +9,12 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 
+from aecoc_nb import AnnealedLinearClassifier
 from aecoc_nb._study.cross_validation import score_fold
-from aecoc_nb._study.models import make_estimator
 from benchmarks.annealing import standardised_folds
 from benchmarks.common import ALL_SETS, load
 
@@ -24,8 +25,8 @@ FEWER_CLASSES = {"letter": [3, 6, 13], "plants_margin": [3, 10, 30]}
 def run() -> pd.DataFrame:
     grid = {"C": [0.01, 0.1, 1, 10]}
     models = {
-        "linear": make_estimator("annealed"),
-        "logistic": GridSearchCV(make_estimator("logistic", max_iter=100), grid, cv=3),
+        "linear": AnnealedLinearClassifier(),
+        "logistic": GridSearchCV(LogisticRegression(max_iter=100), grid, cv=3),
         "svm": GridSearchCV(LinearSVC(dual=False, tol=1e-3), grid, cv=3),
     }
     rows = []
@@ -40,7 +41,7 @@ def run() -> pd.DataFrame:
             for fold in standardised_folds(X[kept], y[kept]):
                 for label, model in models.items():
                     with warnings.catch_warnings(action=None if label == "linear" else "ignore"):
-                        scores = score_fold(model, fold, with_log_loss=False).scores
+                        scores = score_fold(model, fold, with_log_loss=False)
                     rows.append((name, n_classes, is_whole, label, scores["accuracy"]))
     keys = ["data", "classes", "all_classes", "model"]
     table = pd.DataFrame(rows, columns=[*keys, "accuracy"])

@@ -10,11 +10,11 @@ from itertools import islice
 import pandas as pd
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
-from sklearn.multiclass import OutputCodeClassifier
+from sklearn.multiclass import OneVsOneClassifier, OutputCodeClassifier
 
+from aecoc_nb import ECOCClassifier
 from aecoc_nb._codes.decoding import DECODERS
 from aecoc_nb._study.cross_validation import Fold
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import ALL_SETS, folds, load
 
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]
@@ -29,7 +29,7 @@ def one_fold(fold: Fold, seed: int) -> list[dict]:
     rows = []
     n_columns = {}
     for code in CODES:
-        model = make_estimator("ecoc", seed, code=code).fit(X, y)
+        model = ECOCClassifier(code=code, random_state=seed).fit(X, y)
         n_columns[code] = model.code_book_.shape[1]
         loss = log_loss(y_test, model.predict_proba(X_test), labels=model.classes_)
         for decoder in SHOWN:
@@ -38,7 +38,7 @@ def one_fold(fold: Fold, seed: int) -> list[dict]:
             rows[-1]["log_loss"] = loss if decoder == "coupling" else None
     code_size = (n_columns["dense_random"] + 0.5) / len(set(y))  # it rounds the length down
     peers = {
-        "one_vs_one": make_estimator("ovo-ridge"),
+        "one_vs_one": OneVsOneClassifier(RidgeClassifier()),
         "dense_random": OutputCodeClassifier(
             RidgeClassifier(), code_size=code_size, random_state=seed
         ),

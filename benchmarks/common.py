@@ -14,8 +14,8 @@ from sklearn.base import BaseEstimator
 from aecoc_nb._study.cross_validation import (
     Fold,
     Scaling,
-    cross_validate,
     prepare_fold,
+    score_fold,
     shuffled_splits,
 )
 from aecoc_nb.datasets import list_datasets, load_dataset
@@ -43,8 +43,7 @@ def mean_scores(
     estimator: BaseEstimator, X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max"
 ) -> pd.Series:
     """The means over those folds of the accuracy, the times and any log loss."""
-    results = cross_validate(estimator, X, y, shuffled_splits(y), scaling)
-    return pd.DataFrame(result.scores for result in results).mean()
+    return pd.DataFrame(score_fold(estimator, fold) for fold in folds(X, y, scaling)).mean()
 
 
 def seconds(work: Callable[[], object], budget: float = 3.0) -> float:

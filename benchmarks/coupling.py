@@ -12,17 +12,17 @@ from time import process_time
 import pandas as pd
 from scipy.special import softmax
 from sklearn.metrics import log_loss
+from sklearn.svm import SVC
 
 from aecoc_nb import ECOCClassifier
 from aecoc_nb._codes.decoding import decode_scores
 from aecoc_nb._study.cross_validation import Fold
-from aecoc_nb._study.experiments import thin
-from aecoc_nb._study.models import make_estimator
+from aecoc_nb._study.experiments import stratified_sample
 from benchmarks.common import ALL_SETS, folds, load
 
 MAX_ROWS = 2000
 COUPLINGS = ["coupling", "kl_coupling", "quadratic_coupling"]
-LEARNERS = {"ridge": None, "SVC": make_estimator("svc", C=10)}
+LEARNERS = {"ridge": None, "SVC": SVC(C=10)}
 
 
 class CalibratedForAll(ECOCClassifier):
@@ -55,7 +55,7 @@ def one_fold(fold: Fold) -> Iterator[dict]:
 
 def measure(name: str) -> pd.DataFrame:
     X, y = load(name)
-    kept = thin(y, MAX_ROWS, seed=0)
+    kept = stratified_sample(y, MAX_ROWS, seed=0)
     chosen = islice(folds(X[kept], y[kept]), 1 if name == "plants_margin" else 5)
     rows = pd.DataFrame({"dataset": name} | row for fold in chosen for row in one_fold(fold))
     return rows.groupby(["dataset", "learner", "decoder"], sort=False).mean().reset_index()

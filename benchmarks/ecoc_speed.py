@@ -11,10 +11,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
+from sklearn.multiclass import OneVsOneClassifier
 
 from aecoc_nb import ECOCClassifier
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import gaussian_classes
 from benchmarks.speed import fit_and_predict
 
@@ -43,7 +44,7 @@ def compare(case: str, X, y) -> Iterator[dict]:
     half = len(y) // 2
     X_test, y_test = X[half:], y[half:]
     split = X[:half], y[:half], X_test, y_test
-    pairs = make_estimator("ovo-ridge")
+    pairs = OneVsOneClassifier(RidgeClassifier())
     voting = ECOCClassifier(decoder="hamming", calibrate=False)
     yield from fit_and_predict(f"{case}, votes", voting, "one-vs-one ridge", pairs, *split)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import log_loss
@@ -22,13 +23,12 @@ from sklearn.svm import LinearSVC
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier
 from aecoc_nb._study.cross_validation import Fold
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import seconds
 
 ON_EMBEDDINGS = {
     "AECOC, CV, density": AECOCClassifierCV(decoder="density"),
     "AECOC, pooling=1": AECOCClassifier(pooling=1),
-    "shrinkage LDA": make_estimator("lda", solver="lsqr", shrinkage="auto"),
+    "shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
     "LogisticRegressionCV": LogisticRegressionCV(scoring="neg_log_loss"),
 }
 ON_TFIDF = {

@@ -6,9 +6,20 @@ allocation. Accuracy is on 2,000 new rows.
 
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.svm import SVC
 
+from aecoc_nb import (
+    AECOCClassifier,
+    AECOCClassifierCV,
+    AnnealedLinearClassifier,
+    AnnealedPrototypeClassifier,
+    ECOCClassifier,
+    KernelAECOCClassifier,
+)
 from aecoc_nb._study.cross_validation import Fold
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import gaussian_classes, peak_mb, seconds
 
 SHAPES = {
@@ -18,12 +29,16 @@ SHAPES = {
     "classes × 10": (3000, 16, 40),
 }
 ESTIMATORS = [
-    make_estimator("aecoc"),
-    make_estimator("lda", solver="lsqr"),
-    *map(
-        make_estimator, ["aecoc-cv", "ecoc", "ovo-ridge", "kernel", "svc", "annealed", "prototypes"]
-    ),
-    make_estimator("logistic", max_iter=1000),
+    AECOCClassifier(),
+    LinearDiscriminantAnalysis(solver="lsqr"),
+    AECOCClassifierCV(),
+    ECOCClassifier(),
+    OneVsOneClassifier(RidgeClassifier()),
+    KernelAECOCClassifier(),
+    SVC(),
+    AnnealedLinearClassifier(),
+    AnnealedPrototypeClassifier(),
+    LogisticRegression(max_iter=1000),
 ]
 
 

@@ -10,20 +10,22 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalysis
 
-from aecoc_nb._study.models import make_estimator
+from aecoc_nb import AECOCClassifier, AnnealedAECOCClassifier
 from aecoc_nb.datasets import list_datasets
 from benchmarks.common import folds, load
 
 SETS = list(list_datasets().query("4 <= classes <= 26").index)
 NCA_ROWS = 2000
-METHODS = {  # each one's key in the registry, and the most rows that it learns from
-    "AECOC": ("aecoc", None),
-    "LDA": ("lda", None),
-    "annealed AECOC": ("annealed-aecoc", None),
-    "annealed AECOC, NCA's rows": ("annealed-aecoc", NCA_ROWS),
-    "NCA": ("nca", NCA_ROWS),
+METHODS = {  # each projection, and the most rows that it learns from
+    "AECOC": (AECOCClassifier(2, random_state=0), None),
+    "LDA": (LinearDiscriminantAnalysis(n_components=2), None),
+    "annealed AECOC": (AnnealedAECOCClassifier(2, random_state=0), None),
+    "annealed AECOC, NCA's rows": (AnnealedAECOCClassifier(2, random_state=0), NCA_ROWS),
+    "NCA": (NeighborhoodComponentsAnalysis(2, random_state=0), NCA_ROWS),
 }
 
 
@@ -31,9 +33,9 @@ def measure(name: str) -> pd.DataFrame:
     rows = []
     for X, y, X_test, y_test in folds(*load(name)):
         shuffled = np.random.default_rng(0).permutation(len(y))
-        for method, (key, most_rows) in METHODS.items():
+        for method, (estimator, most_rows) in METHODS.items():
             used = np.sort(shuffled[:most_rows])
-            projection = make_estimator(key, seed=0, n_components=2)
+            projection = clone(estimator)
             started = process_time()
             projection.fit(X[used], y[used])
             seconds = process_time() - started

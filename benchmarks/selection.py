@@ -6,10 +6,10 @@ The method is that of `speed`.
 from collections.abc import Iterator
 
 import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import gaussian_classes
 from benchmarks.speed import fit_and_predict, race
 
@@ -26,7 +26,7 @@ def against_grid_search(n_classes: int) -> dict:
 def selection() -> Iterator[dict]:
     yield from map(against_grid_search, [10, 26])
     train, test = gaussian_classes(10_000, 64, 100), gaussian_classes(20_000, 64, 100, seed=1)
-    lda = make_estimator("lda")
+    lda = LinearDiscriminantAnalysis()
     for name, model in {"CV": AECOCClassifierCV(), "defaults": AECOCClassifier()}.items():
         yield next(
             fit_and_predict(f"{name}, 100 Gaussian classes", model, "LDA", lda, *train, *test)

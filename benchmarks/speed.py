@@ -8,10 +8,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifier
+from sklearn.multiclass import OneVsOneClassifier
+from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
 
 from aecoc_nb import AECOCClassifier, ECOCClassifier, KernelAECOCClassifier, make_code
-from aecoc_nb._study.models import make_estimator
 from benchmarks.common import ALL_SETS, folds, gaussian_classes, load, peak_mb, seconds, waveform
 
 Work = Callable[[], object]
@@ -36,7 +40,7 @@ def fit_and_predict(case: str, model, peer_name: str, peer, X, y, X_test, y_test
 
 def letter() -> Iterator[dict]:
     fold = next(folds(*load("letter")))
-    peer = make_estimator("ovo-ridge")
+    peer = OneVsOneClassifier(RidgeClassifier())
     yield from fit_and_predict("letter", AECOCClassifier(), "one-vs-one ridge", peer, *fold)
 
 
@@ -52,7 +56,7 @@ def designs() -> Iterator[dict]:
 def projection() -> Iterator[dict]:
     def on(name: str) -> dict:
         X, y = (part[:3000] for part in next(folds(*load(name)))[:2])
-        nca = make_estimator("nca", seed=0, n_components=2)
+        nca = NeighborhoodComponentsAnalysis(n_components=2, random_state=0)
         case = f"d = 2 on 3,000 rows of {name}: fit"
         return race(case, lambda: AECOCClassifier(2).fit(X, y), "NCA", lambda: nca.fit(X, y))
 
@@ -61,7 +65,7 @@ def projection() -> Iterator[dict]:
 
 def million_rows() -> Iterator[dict]:
     X, y = gaussian_classes(1_000_000, 64, 26)
-    lda = make_estimator("lda", solver="eigen")
+    lda = LinearDiscriminantAnalysis(solver="eigen")
     for peer, theirs in {"X.T @ X": lambda: X.T @ X, "LDA": lambda: lda.fit(X, y)}.items():
         yield race(
             "1,000,000 × 64 (512 MB), 26 classes: fit",
@@ -76,7 +80,7 @@ def kernel() -> Iterator[dict]:
     X = minmax_scale(X)
     split = X[:50_000], y[:50_000], X[50_000:], y[50_000:]
     yield from fit_and_predict(
-        "kernel, 50,000 waveforms", KernelAECOCClassifier(), "SVC", make_estimator("svc"), *split
+        "kernel, 50,000 waveforms", KernelAECOCClassifier(), "SVC", SVC(), *split
     )
     X, y = waveform(500_000)
     yield alone("kernel, 500,000 waveforms: fit", lambda: KernelAECOCClassifier().fit(X, y))
@@ -88,7 +92,7 @@ def alone(case: str, work: Work, **more: float) -> dict:
 
 def wide() -> Iterator[dict]:
     X, y = gaussian_classes(400, 20_000, 5, spread=0.1)
-    peer = make_estimator("ovo-ridge")
+    peer = OneVsOneClassifier(RidgeClassifier())
     split = X[:200], y[:200], X[200:], y[200:]
     yield from fit_and_predict("200 × 20,000", AECOCClassifier(), "one-vs-one ridge", peer, *split)
 
@@ -98,7 +102,7 @@ def many_classes() -> Iterator[dict]:
     case = "300 classes, 30,000 × 64"
     model = AECOCClassifier()
     name = "one-vs-one ridge"
-    peer = make_estimator("ovo-ridge")
+    peer = OneVsOneClassifier(RidgeClassifier())
     yield race(f"{case}: fit", lambda: model.fit(X, y), name, lambda: peer.fit(X, y))
     yield race(
         f"{case}: predict one row", lambda: model.predict(X[:1]), name, lambda: peer.predict(X[:1])
@@ -108,7 +112,7 @@ def many_classes() -> Iterator[dict]:
 
 def thousand_classes() -> Iterator[dict]:
     train, test = gaussian_classes(100_000, 128, 1000), gaussian_classes(1000, 128, 1000, seed=1)
-    lda = make_estimator("lda", solver="lsqr")
+    lda = LinearDiscriminantAnalysis(solver="lsqr")
     for code in ("adaptive", "one_vs_all", "one_vs_one"):
         model = AECOCClassifier(128, code=code, pooling=1)
         yield from fit_and_predict(

@@ -18,6 +18,7 @@ from .._base.classifier import ScoreClassifier
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/study/05_qda.ipynb #9c5519ee
+# Each remedy, from almost none to much.
 QDA_GRID = {"pooling": [0.01, 0.1, 0.5, 1.0], "sphering": [1e-4, 0.01, 0.1, 0.5]}
 
 

@@ -13,13 +13,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
+from .. import ECOCClassifier, decode, make_code
 from .._base.inputs import Targets
 from .._base.types import Array
-from .._codes.coding import one_vs_all
-from .._codes.decoding import decode
 from .._codes.learned_codes import Sample, extend_code, sample_rows
-from ..baselines import _edge_scatter, _graph, _nearest, _smallest_ratios
-from ..ecoc import ECOCClassifier
+from ..baselines import _edge_scatter, _Embedding, _graph, _nearest, _smallest_ratios
 
 # %% ../../nbs/study/06_variants.ipynb #456b9888
 class ColumnWeighted(BaseEstimator):
@@ -42,7 +40,7 @@ class ColumnWeighted(BaseEstimator):
         return decode(scores, code, "loss_weighted", accuracy=accuracy).argmax(axis=1)
 
 # %% ../../nbs/study/06_variants.ipynb #4b36ccbf
-MOST_ADDED_COLUMNS = 5
+MOST_ADDED_COLUMNS = 5  # the default of the MATLAB library
 
 
 class ShortECOCOne(ECOCClassifier):
@@ -51,10 +49,13 @@ class ShortECOCOne(ECOCClassifier):
     def _make_code(self, targets: Targets, sample_of: Callable[[Array, Array], Sample]) -> Array:
         rng = check_random_state(self.random_state)
         sample = sample_of(*sample_rows(targets.labels, targets.weights, rng))
-        return extend_code(one_vs_all(len(targets.classes)), sample, rng, MOST_ADDED_COLUMNS)
+        start = make_code("one_vs_all", len(targets.classes))
+        return extend_code(start, sample, rng, MOST_ADDED_COLUMNS)
 
 # %% ../../nbs/study/06_variants.ipynb #8e2ce38c
-class UncentredLPP(BaseEstimator):
+class UncentredLPP(_Embedding):
+    "LPP on the rows as they are, with edges of equal weight."
+
     def __init__(self, n_components: int = 2, n_neighbors: int = 5) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -64,7 +65,5 @@ class UncentredLPP(BaseEstimator):
         graph = _graph(edges, 1.0, len(X))
         spread = (X.T * graph.sum(axis=1)) @ X
         _, self.components_ = _smallest_ratios(_edge_scatter(X, graph), spread, self.n_components)
+        self.mean_ = np.zeros(X.shape[1])
         return self
-
-    def transform(self, X: Array) -> Array:
-        return X @ self.components_.T

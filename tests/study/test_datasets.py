@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import socket
 from email.message import Message
 from io import BytesIO
@@ -188,7 +189,9 @@ def test_a_set_that_cannot_be_had_does_not_stop_the_rest(openml, tmp_path):
     assert "not found" in missing["ecoli"]
     assert "200 rows" in missing["glass"]
     assert "no known copy" in missing["waveform21"]
-    assert all(f"Save {name}.csv.gz" in message for name, message in missing.items())
+    for name, why in missing.items():
+        with pytest.raises(ValueError, match=f"{re.escape(why)}. Save {name}.csv.gz"):
+            load_dataset(name, tmp_path)
 
 
 def test_offline_asks_once_then_uses_the_cache_and_the_bundled_sets(openml):

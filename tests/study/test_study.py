@@ -16,6 +16,7 @@ from sklearn.multiclass import OneVsOneClassifier
 
 from aecoc_nb._study import experiments, findings, reproduce
 from aecoc_nb._study.experiments import Trial, fold_of, plan, run_trial
+from aecoc_nb._study.models import paper_methods
 from aecoc_nb._study.published import MEAN_RANKS, published
 from aecoc_nb._study.ranks import ranks
 from aecoc_nb.datasets import list_datasets
@@ -99,7 +100,7 @@ def test_row_cap_thins_training_rows_only():
 def test_one_vs_one_agrees_with_scikit_learn():
     trial = Trial("paper", "iris", "one-vs-one", 2, 0)
     X_train, y_train, X_test, _ = fold_of(trial, *load_iris(return_X_y=True), 0)
-    ours = experiments.paper_estimator("one-vs-one", 2, 0).fit(X_train, y_train)
+    ours = paper_methods(2)["one-vs-one"].fit(X_train, y_train)
     theirs = OneVsOneClassifier(RidgeClassifier(0.5)).fit(X_train, y_train)
     assert list(ours.predict(X_test)) == list(theirs.predict(X_test))
 
@@ -110,7 +111,7 @@ def test_every_method_learns_wine(beyond):
     for trial in plan("wine", X, y, beyond):
         if trial.fold == 0 and trial.d != 1:
             result = run_trial(trial, X, y, 0)
-            is_weak = trial.method == experiments.UNCENTRED_LPP  # it wastes one dimension of two
+            is_weak = trial.method == "uncentred LPP"  # it wastes one dimension of two
             assert result["accuracy"] > (0.75 if is_weak else 0.85), trial
             assert result.get("log_loss", 0) < 0.5, trial
 
