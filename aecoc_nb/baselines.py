@@ -22,7 +22,7 @@ from ._base.inputs import check_number, check_option, check_targets
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/study/02_embeddings.ipynb #47eb6313
-def _nearest(X: Array, rows: Array, among: Array | None, k: int) -> Array:
+def _knn_edges(X: Array, rows: Array, among: Array | None, k: int) -> Array:
     "Edges (2 × E) from `rows` to their `k` nearest `among` other rows, or among themselves."
     pool = rows if among is None else among
     k = min(k, len(pool) - (among is None))
@@ -129,6 +129,8 @@ class LocalityPreservingProjection(_Embedding):
     (150, 2)
     """
 
+    _is_centred = True  # the study also runs a reading that is not
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -157,9 +159,9 @@ class LocalityPreservingProjection(_Embedding):
         """
         check_option("weights", self.weights, ["uniform", "heat"])
         X = self._check_fit(X)
-        origin = X[0]
+        origin = X[0] if self._is_centred else np.zeros(X.shape[1])
         X = X - origin  # a constant feature becomes exactly zero
-        edges = _nearest(X, np.arange(len(X)), None, self.n_neighbors)
+        edges = _knn_edges(X, np.arange(len(X)), None, self.n_neighbors)
         weights: Array | float = 1.0
         if self.weights == "heat":
             lengths = np.square(X[edges[0]] - X[edges[1]]).sum(axis=1)
@@ -167,7 +169,7 @@ class LocalityPreservingProjection(_Embedding):
         graph = _graph(edges, weights, len(X))
         graph /= graph.sum()
         degrees = graph.sum(axis=1)
-        mean = degrees @ X
+        mean = degrees @ X if self._is_centred else 0
         X -= mean
         self.eigenvalues_, self.components_ = _smallest_ratios(
             _edge_scatter(X, graph), (X.T * degrees) @ X, self.n_components
@@ -238,9 +240,13 @@ class MarginalFisherAnalysis(_Embedding):
         _, labels, _ = check_targets(y, len(X), None, None)
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
-        sides = [(np.flatnonzero(labels == c), np.flatnonzero(labels != c)) for c in set(labels)]
-        intrinsic = [_nearest(X, own, None, self.n_neighbors) for own, _ in sides]
-        penalty = [_nearest(X, own, others, self.n_penalty_neighbors) for own, others in sides]
+        intrinsic = []
+        penalty = []
+        for c in np.unique(labels):
+            members = np.flatnonzero(labels == c)
+            intrinsic.append(_knn_edges(X, members, None, self.n_neighbors))
+            others = np.flatnonzero(labels != c)
+            penalty.append(_knn_edges(X, members, others, self.n_penalty_neighbors))
         graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
         W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)

@@ -105,7 +105,7 @@ def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: str) 
     return _as_bunch(name, features, labels, source)
 
 
-def _read_file(name: str, path: Path) -> Bunch:
+def _from_file(name: str, path: Path) -> Bunch:
     try:
         table = pd.read_csv(path, na_values="?")
         return _checked(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
@@ -169,7 +169,7 @@ class _Loader:
     def load(self, name: str) -> Bunch:
         "The set, or a ValueError that says why it cannot be had."
         if self.folder and (path := self.folder / f"{name}.csv.gz").exists():
-            return _read_file(name, path)
+            return _from_file(name, path)
         try:
             return self._from_openml(name)
         except ValueError as error:

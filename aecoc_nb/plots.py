@@ -39,7 +39,7 @@ from ._base.types import Array, LabelsLike, MatrixLike
 _COLOURS = ["#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"]
 _COLOURS += ["#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"]
 _MARKERS = "os^Dv*PX<"
-_MAX_NAMED = 60  # more names than this cannot be read in a legend or along an axis
+_MAX_LABELS = 60  # more names than this cannot be read in a legend or along an axis
 _LEGEND_ROWS = 20  # as many as fit beside the axes
 
 _Style = dict[str, Any]  # keywords for matplotlib
@@ -60,16 +60,16 @@ def _look(k: int) -> _Style:
     return {"color": _COLOURS[k % len(_COLOURS)], "marker": _MARKERS[k % len(_MARKERS)]}
 
 
-def _short(name: object, limit: int = 32) -> str:
+def _elide(name: object, limit: int = 32) -> str:
     "A name as text, cut in the middle if long: similar names tend to differ at one end."
     text = str(name)
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def _name_rows(ax: Axes, names: Sequence[object]) -> None:
-    rows = range(0, len(names), ceil(len(names) / _MAX_NAMED) or 1)
+    rows = range(0, len(names), ceil(len(names) / _MAX_LABELS) or 1)
     size = "medium" if len(rows) <= 15 else "small"
-    ax.set_yticks(rows, [_short(names[row]) for row in rows], parse_math=False, fontsize=size)
+    ax.set_yticks(rows, [_elide(names[row]) for row in rows], parse_math=False, fontsize=size)
 
 
 def _steps(estimator: BaseEstimator) -> list[BaseEstimator]:
@@ -170,6 +170,7 @@ def _draw_legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str], scale: 
         text.set(text=name, parse_math=False)
 
 # %% ../nbs/decisions/01_plots.ipynb #34846041
+# Rows without a label are hollow and black, like no class.
 _RINGS: _Style = {"marker": "o", "facecolors": "none", "edgecolors": "black", "linewidths": 1}
 _UNLABELLED = "(no label)"  # in brackets, so that it does not read as a class
 
@@ -308,7 +309,7 @@ class ProjectionDisplay(_Display):
         limits = _limits(projection)
         grid = None
         if regions and hasattr(model, "predict") and not _adds_rows(y, ax):
-            mesh = np.meshgrid(*np.linspace(*limits.T, grid_resolution, axis=1))
+            mesh = np.meshgrid(*(np.linspace(low, high, grid_resolution) for low, high in limits))
             points = np.column_stack([axis.ravel() for axis in mesh])
             grid = _predict_plane(model, X, projection, points).reshape(-1, grid_resolution)
         return cls(projection, y, regions=grid, limits=limits).plot(ax, legend=legend, **kwargs)
@@ -332,11 +333,11 @@ class ProjectionDisplay(_Display):
         classes, labels = _known_labels(self.y, len(points))
         if regions is not None and not len(classes):
             classes, _ = encode_labels(regions.ravel())
-        names = [_short(name) for name in classes]
+        names = [_elide(name) for name in classes]
         longest = max(map(len, names), default=0)
 
         # The axes, and the regions behind the points.
-        legend = legend and not in_strips and 0 < len(names) <= _MAX_NAMED
+        legend = legend and not in_strips and 0 < len(names) <= _MAX_LABELS
         legend_width = ceil(len(names) / _LEGEND_ROWS) * (0.5 + 0.07 * longest) if legend else 0
         ax = self._use_axes(ax, 5.8 + legend_width, 5)
         limits = _limits(points) if self.limits is None else np.asarray(self.limits)
@@ -525,9 +526,9 @@ class CodeMatrixDisplay(_Display):
         colours = ["#E69F00", "#F4F4F4", "#08306B"]  # three lightnesses, so it reads in grey too
         style: _Style = {"vmin": -1, "vmax": 1, "aspect": "auto"}
         self.im_ = ax.imshow(code, ListedColormap(colours), interpolation="nearest", **style)
-        if n_classes <= _MAX_NAMED:
+        if n_classes <= _MAX_LABELS:
             ax.hlines(np.arange(1, n_classes) - 0.5, -0.5, n_columns - 0.5, "white", lw=1)
-        if n_columns <= _MAX_NAMED:
+        if n_columns <= _MAX_LABELS:
             ax.vlines(np.arange(1, n_columns) - 0.5, -0.5, n_classes - 0.5, "white", lw=1)
         _name_rows(ax, range(n_classes) if self.classes is None else list(self.classes))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

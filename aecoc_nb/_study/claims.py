@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .experiments import N_FOLDS
+from .experiments import FOLD_COUNTS
 from .published import METHODS, TRAINING_TIMES, published
 from .ranks import critical_difference, outranks, ranks
 
@@ -91,7 +91,7 @@ def redraw(scores: pd.DataFrame) -> Iterator[pd.DataFrame]:
     rng = np.random.default_rng(0)
     means = {}
     for name, own in scores.groupby("dataset"):
-        drawn = rng.integers(len(own), size=(N_REDRAWS, N_FOLDS["paper"]))
+        drawn = rng.integers(len(own), size=(N_REDRAWS, FOLD_COUNTS["paper"]))
         means[name] = own.to_numpy()[drawn].mean(axis=1)
         means[name] += rng.normal(scale=TIE_BREAKER, size=means[name].shape)
     for table in np.stack(list(means.values()), axis=1):

@@ -11,21 +11,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.stats import chi2, studentized_range
+from scipy.stats import friedmanchisquare, studentized_range
 
 # %% ../../nbs/study/10_ranks.ipynb #33b20702
 def ranks(scores: pd.DataFrame) -> pd.DataFrame:
     "Ranks within each row of `scores` (sets × methods, higher is better)."
     return scores.round(10).rank(axis=1, ascending=False)
 
-# %% ../../nbs/study/10_ranks.ipynb #d992d16a
+# %% ../../nbs/study/10_ranks.ipynb #8f939c5b
 def friedman(scores: pd.DataFrame) -> tuple[float, float]:
     "The Friedman statistic and its p-value."
-    n, k = scores.shape
-    departures = ranks(scores).to_numpy() - (k + 1) / 2
-    spread = np.sum(departures**2) or 1  # zero only if every set is one big tie
-    statistic = (k - 1) * n**2 * np.sum(departures.mean(axis=0) ** 2) / spread
-    return float(statistic), float(chi2.sf(statistic, k - 1))
+    return friedmanchisquare(*ranks(scores).T.to_numpy())
 
 # %% ../../nbs/study/10_ranks.ipynb #acdf841b
 SIGNIFICANCE = 0.05  # the paper's level

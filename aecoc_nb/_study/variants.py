@@ -17,7 +17,7 @@ from .. import ECOCClassifier, decode, make_code
 from .._base.inputs import Targets
 from .._base.types import Array
 from .._codes.learned_codes import Sample, extend_code, sample_rows
-from ..baselines import _edge_scatter, _Embedding, _graph, _nearest, _smallest_ratios
+from ..baselines import LocalityPreservingProjection
 
 # %% ../../nbs/study/06_variants.ipynb #456b9888
 class ColumnWeighted(BaseEstimator):
@@ -52,18 +52,6 @@ class ShortECOCOne(ECOCClassifier):
         start = make_code("one_vs_all", len(targets.classes))
         return extend_code(start, sample, rng, MOST_ADDED_COLUMNS)
 
-# %% ../../nbs/study/06_variants.ipynb #8e2ce38c
-class UncentredLPP(_Embedding):
-    "LPP on the rows as they are, with edges of equal weight."
-
-    def __init__(self, n_components: int = 2, n_neighbors: int = 5) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-
-    def fit(self, X: Array, y: Array | None = None) -> Self:
-        edges = _nearest(X, np.arange(len(X)), None, self.n_neighbors)
-        graph = _graph(edges, 1.0, len(X))
-        spread = (X.T * graph.sum(axis=1)) @ X
-        _, self.components_ = _smallest_ratios(_edge_scatter(X, graph), spread, self.n_components)
-        self.mean_ = np.zeros(X.shape[1])
-        return self
+# %% ../../nbs/study/06_variants.ipynb #bda1892a
+class UncentredLPP(LocalityPreservingProjection):
+    _is_centred = False

@@ -15,7 +15,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsOneClassifier
 
 from aecoc_nb._study import experiments, findings, reproduce
-from aecoc_nb._study.experiments import Trial, fold_of, plan, run_trial
+from aecoc_nb._study.experiments import FoldTrial, fold_of, plan, run_trial
 from aecoc_nb._study.models import paper_methods
 from aecoc_nb._study.published import MEAN_RANKS, published
 from aecoc_nb._study.ranks import ranks
@@ -83,7 +83,7 @@ def test_table_3_gives_its_printed_mean_ranks():
 def test_test_rows_never_reach_the_scaling_or_imputation():
     X, y = load_wine(return_X_y=True)
     X[::5, 0], X[:, 1] = np.nan, np.arange(len(X))
-    trial = Trial("paper", "wine", "PCA", 2, 0)
+    trial = FoldTrial("paper", "wine", "PCA", 2, 0)
     before = fold_of(trial, X, y, 0)[0]
     is_test = ~np.isin(X[:, 1], np.round(before[:, 1] * np.ptp(X[:, 1])))
     assert is_test.sum() == 36
@@ -93,12 +93,12 @@ def test_test_rows_never_reach_the_scaling_or_imputation():
 
 def test_row_cap_thins_training_rows_only():
     y = np.arange(6000) % 4
-    _, train, _, test = fold_of(Trial("peers", "", "SVC", 0, 0), y[:, None] * 1.0, y, 0)
+    _, train, _, test = fold_of(FoldTrial("peers", "", "SVC", 0, 0), y[:, None] * 1.0, y, 0)
     assert (list(np.bincount(train)), len(test)) == ([500] * 4, 2000)
 
 
 def test_one_vs_one_agrees_with_scikit_learn():
-    trial = Trial("paper", "iris", "one-vs-one", 2, 0)
+    trial = FoldTrial("paper", "iris", "one-vs-one", 2, 0)
     X_train, y_train, X_test, _ = fold_of(trial, *load_iris(return_X_y=True), 0)
     ours = paper_methods(2)["one-vs-one"].fit(X_train, y_train)
     theirs = OneVsOneClassifier(RidgeClassifier(0.5)).fit(X_train, y_train)
@@ -124,7 +124,7 @@ def test_small_sets_are_repeated_with_other_folds(monkeypatch):
     assert {trial.repeat for trial in large} == {0}
 
     def accuracies(repeat, seed):
-        trials = (Trial("paper", "wine", "PCA", 1, fold, repeat) for fold in range(5))
+        trials = (FoldTrial("paper", "wine", "PCA", 1, fold, repeat) for fold in range(5))
         return [run_trial(trial, X, y, seed)["accuracy"] for trial in trials]
 
     assert accuracies(repeat=2, seed=0) == accuracies(repeat=0, seed=2) != accuracies(0, 0)
@@ -231,7 +231,7 @@ def test_a_failed_fit_is_reported_and_the_rest_run(monkeypatch, capsys):
 
 
 def test_past_the_paper(monkeypatch):
-    monkeypatch.setattr(experiments, "N_FOLDS", {"peers": 2, "dimension": 2})
+    monkeypatch.setattr(experiments, "FOLD_COUNTS", {"peers": 2, "dimension": 2})
     assert run("--beyond --datasets iris") == 0
     folds = pd.read_csv(output("folds.csv", "beyond"))
     assert len(findings.peer_table(folds).dropna()) == 14
