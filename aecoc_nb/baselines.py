@@ -23,7 +23,7 @@ from ._base.rows import read_rows
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/study/02_embeddings.ipynb #47eb6313
-def _nearest(X: Array, rows: Array, among: Array | None, k: int) -> Array:
+def _knn_edges(X: Array, rows: Array, among: Array | None, k: int) -> Array:
     "Edges (2 × E) from `rows` to their `k` nearest `among` other rows, or among themselves."
     pool = rows if among is None else among
     k = min(k, len(pool) - (among is None))
@@ -46,14 +46,14 @@ def _edge_scatter(X: Array, graph: sparse.csr_array) -> Array:
     return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
 
 # %% ../nbs/study/02_embeddings.ipynb #b4c85fd6
-_RANK_TOLERANCE = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
+_LEAST_SPREAD = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
 
 
 def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
     "The least eigenvalues of Pa = λQa, and their vectors as rows, scaled so that aᵀQa = 1."
     scale = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), np.inf))
     spread, axes = np.linalg.eigh(Q / np.outer(scale, scale))
-    kept = spread > _RANK_TOLERANCE * spread[-1]
+    kept = spread > _LEAST_SPREAD * spread[-1]
     if kept.sum() < (n_components or 1):
         raise ValueError(
             f"n_components={n_components}, but the rows vary in only {kept.sum()} direction(s), "
@@ -68,11 +68,6 @@ def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Arra
 # %% ../nbs/study/02_embeddings.ipynb #08760296
 class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     "What LPP and MFA share: a linear map of centred rows."
-
-    n_components: int | None
-    n_neighbors: int
-    components_: Array
-    mean_: Array
 
     def _check_fit(self, X: MatrixLike) -> Array:
         if self.n_components is not None:
@@ -101,9 +96,6 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return len(self.components_)
 
 # %% ../nbs/study/02_embeddings.ipynb #71a489f0
-_Weights = Literal["uniform", "heat"]
-
-
 class LocalityPreservingProjection(_Embedding):
     """Locality preserving projections (LPP): a linear map that keeps neighbours close.
 
@@ -138,12 +130,14 @@ class LocalityPreservingProjection(_Embedding):
     (150, 2)
     """
 
+    _is_centred = True  # the study also runs a reading that is not
+
     def __init__(
         self,
         n_components: int | None = None,
         *,
         n_neighbors: int = 5,
-        weights: _Weights = "uniform",
+        weights: Literal["uniform", "heat"] = "uniform",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -166,9 +160,9 @@ class LocalityPreservingProjection(_Embedding):
         """
         check_option("weights", self.weights, ["uniform", "heat"])
         X = self._check_fit(X)
-        origin = X[0]
+        origin = X[0] if self._is_centred else np.zeros(X.shape[1])
         X = X - origin  # a constant feature becomes exactly zero
-        edges = _nearest(X, np.arange(len(X)), None, self.n_neighbors)
+        edges = _knn_edges(X, np.arange(len(X)), None, self.n_neighbors)
         weights: Array | float = 1.0
         if self.weights == "heat":
             lengths = np.square(X[edges[0]] - X[edges[1]]).sum(axis=1)
@@ -176,7 +170,7 @@ class LocalityPreservingProjection(_Embedding):
         graph = _graph(edges, weights, len(X))
         graph /= graph.sum()
         degrees = graph.sum(axis=1)
-        mean = degrees @ X
+        mean = degrees @ X if self._is_centred else 0
         X -= mean
         self.eigenvalues_, self.components_ = _smallest_ratios(
             _edge_scatter(X, graph), (X.T * degrees) @ X, self.n_components
@@ -244,16 +238,16 @@ class MarginalFisherAnalysis(_Embedding):
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
-        (_, classes, labels, _), _ = read_rows(X, y)
+        _, labels, _ = check_targets(y, len(X), None, None)
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
         intrinsic = []
         penalty = []
-        for c in range(len(classes)):
+        for c in np.unique(labels):
             members = np.flatnonzero(labels == c)
-            intrinsic.append(_nearest(X, members, None, self.n_neighbors))
+            intrinsic.append(_knn_edges(X, members, None, self.n_neighbors))
             others = np.flatnonzero(labels != c)
-            penalty.append(_nearest(X, members, others, self.n_penalty_neighbors))
+            penalty.append(_knn_edges(X, members, others, self.n_penalty_neighbors))
         graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
         W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['PACKAGE', 'DECIMALS', 'OPTIONAL_FILES', 'RANK_TEST', 'add_arguments', 'chosen_sets', 'processor', 'environment',
-           'code_key', 'read_result', 'run_and_save', 'run_trials', 'wrapped', 'data_notes', 'claim_line',
-           'write_report', 'command_line', 'run']
+           'code_key', 'read_result', 'run_and_save', 'run_trials', 'fill', 'data_notes', 'claim_line', 'write_report',
+           'command_line', 'run']
 
 # %% ../../nbs/study/14_reproduce.ipynb #9ae834a4
 import argparse
@@ -30,16 +30,15 @@ from .._base.resources import progress
 from .._base.types import Array
 from . import findings
 from .claims import judge
-from .cross_validation import MAX_SEED
-from .experiments import Row, Trial, plan, run_trial
-from ..datasets import _PAPER_SETS, _SETS, _Loader, _remedy
+from .experiments import N_SEEDS, FoldTrial, plan, run_trial
+from ..datasets import _SETS, _Loader, _remedy
 
 # %% ../../nbs/study/14_reproduce.ipynb #4e5b8bb8
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     where = "a folder of NAME.csv.gz files (default: AECOC_DATA_DIR); other sets come from OpenML"
     add("--data-dir", type=Path, metavar="DIR", help=where)
-    names = f"from {', '.join(_SETS)} (default: the paper's 15, or all with --beyond)"
+    names = f"from {', '.join(_SETS.index)} (default: the paper's 15, or all with --beyond)"
     add("--datasets", action="extend", nargs="+", metavar="NAME", help=names)
     beyond = "run the part past the paper instead: today's classifiers, and accuracy against d"
     add("--beyond", action="store_true", help=beyond)
@@ -53,15 +52,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def chosen_sets(args: argparse.Namespace) -> list[str]:
     "The sets asked for, in the paper's order. Names may be separated by spaces or commas."
     if args.datasets is None:
-        return list(_SETS if args.beyond else _PAPER_SETS)
+        return list(_SETS.index if args.beyond else _SETS.index[_SETS.in_paper])
     names = " ".join(args.datasets).lower().replace(",", " ").split()
-    if (unknown := [name for name in names if name not in _SETS]) or not names:
+    if (unknown := [name for name in names if name not in _SETS.index]) or not names:
         got = ", ".join(map(repr, unknown or args.datasets))
-        raise ValueError(f"--datasets got {got}. Choose from {', '.join(_SETS)}.")
-    return [name for name in _SETS if name in names]
+        raise ValueError(f"--datasets got {got}. Choose from {', '.join(_SETS.index)}.")
+    return [name for name in _SETS.index if name in names]
 
 # %% ../../nbs/study/14_reproduce.ipynb #9e2f463e
-PACKAGE = Path(str(files("aecoc_nb")))
+PACKAGE = Path(str(files("aecoc_nb")))  # the folder whose modules are hashed
 
 
 def processor() -> str:
@@ -82,13 +81,13 @@ def code_key() -> str:
     return joblib.hash([modules, environment()])
 
 
-def read_result(path: Path) -> Row | None:
+def read_result(path: Path) -> dict[str, object] | None:
     with suppress(FileNotFoundError, ValueError):
         return json.loads(path.read_bytes())
     return None
 
 
-def run_and_save(trial: Trial, X: Array, y: Array, seed: int, path: Path) -> str | None:
+def run_and_save(trial: FoldTrial, X: Array, y: Array, seed: int, path: Path) -> str | None:
     "Save the trial's result, or return why it failed: one failure should not end the study."
     try:
         result = run_trial(trial, X, y, seed)
@@ -98,6 +97,7 @@ def run_and_save(trial: Trial, X: Array, y: Array, seed: int, path: Path) -> str
     return None
 
 # %% ../../nbs/study/14_reproduce.ipynb #646bff7e
+# Further digits are noise. Accuracies are kept whole, since the ranks depend on exact ties.
 DECIMALS = {"fit_seconds": 5, "predict_seconds": 5, "tuning_seconds": 5, "log_loss": 6}
 
 
@@ -128,7 +128,7 @@ def run_trials(
     return pd.DataFrame(rows).round(DECIMALS), sorted(failures), n_reused
 
 # %% ../../nbs/study/14_reproduce.ipynb #06442f6d
-def wrapped(*lines: str) -> str:
+def fill(*lines: str) -> str:
     wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, lines))
 
@@ -136,9 +136,9 @@ def wrapped(*lines: str) -> str:
 def data_notes(data: dict[str, Bunch], missing: dict[str, str]) -> list[str]:
     "What was skipped, grouped by reason, and what stood in for it."
     skipped: dict[str, list[str]] = {}
-    for name, message in missing.items():
-        skipped.setdefault(message.removesuffix(_remedy(name)), []).append(name)
-    notes = [f"Skipped {', '.join(sets)}: {why}{_remedy(*sets)}" for why, sets in skipped.items()]
+    for name, why in missing.items():
+        skipped.setdefault(why, []).append(name)
+    notes = [f"Skipped {', '.join(sets)}: {why}. {_remedy(*sets)}" for why, sets in skipped.items()]
     if bundled := [name for name, bunch in data.items() if bunch.source == "scikit-learn"]:
         notes.append(
             "There is no data folder and OpenML failed, so this run uses the copies bundled with "
@@ -149,6 +149,7 @@ def data_notes(data: dict[str, Bunch], missing: dict[str, str]) -> list[str]:
     return notes
 
 
+# What a run writes only if its results allow.
 OPTIONAL_FILES = "ranks.csv ranks.png agreement.png figure1.png cost.png dimensions.png"
 RANK_TEST = (
     "{0}: Friedman {friedman:.1f} on {sets} sets, p = {p:.2g}; "
@@ -184,10 +185,10 @@ def write_report(folds: pd.DataFrame, folder: Path) -> str:
         claims = judge(folds)
         claims.to_csv(folder / "claims.csv", index=False)
         lines = [claim_line(variants) for _, variants in claims.groupby("claim", sort=False)]
-        parts.append(wrapped("The paper's claims", *lines))
+        parts.append(fill("The paper's claims", *lines))
     if len(stopped := folds.method[~folds.converged].value_counts()):
         counts = ", ".join(f"{method} ({count})" for method, count in stopped.items())
-        parts.append(wrapped(f"Trials with a fit that stopped before it converged: {counts}"))
+        parts.append(fill(f"Trials with a fit that stopped before it converged: {counts}"))
     return "\n\n".join(parts)
 
 
@@ -204,24 +205,24 @@ def run(args: argparse.Namespace) -> int:
     started = perf_counter()
     names = chosen_sets(args)
     loader = _Loader(args.data_dir)
-    check_number("--seed", args.seed, 0, MAX_SEED, integer=True)
+    check_number("--seed", args.seed, 0, N_SEEDS - 1, integer=True)
     if args.jobs != -1:
         check_number("--jobs, unless it is -1,", args.jobs, 1, integer=True)
     print(f"Loading {len(names)} data set(s) from {loader.folder or 'OpenML'}.", flush=True)
     data, missing = loader.load_all(names)
     notes = data_notes(data, missing)
     if not data:
-        raise ValueError(wrapped("No data set could be loaded.", *notes))
+        raise ValueError(fill("No data set could be loaded.", *notes))
     for note in notes:
-        print(wrapped(note))
+        print(fill(note))
     folder = args.out / ("beyond" if args.beyond else "paper")
     try:
         (folder / "trials").mkdir(parents=True, exist_ok=True)
         folds, failures, n_reused = run_trials(data, args, folder.resolve() / "trials")
         if folds.empty:
-            print(wrapped(*failures))
+            print(fill(*failures))
             return 1
-        report = "\n\n".join([write_report(folds, folder), *map(wrapped, failures)])
+        report = "\n\n".join([write_report(folds, folder), *map(fill, failures)])
         record = environment() | {
             "command": command_line(args, loader.folder is not None),
             "cores": joblib.cpu_count(),
@@ -233,7 +234,7 @@ def run(args: argparse.Namespace) -> int:
             "failures": failures,
         }
         (folder / "run.json").write_text(json.dumps(record, indent=1) + "\n")
-        (folder / "report.txt").write_text(report + "\n" + wrapped("", *notes), "utf-8")
+        (folder / "report.txt").write_text(report + "\n" + fill("", *notes), "utf-8")
     except OSError as error:
         raise ValueError(f"Cannot write to {folder}: {error}. Choose another --out.") from error
     except KeyboardInterrupt:
@@ -241,6 +242,6 @@ def run(args: argparse.Namespace) -> int:
         return 130
     print(f"\n{report}\n")
     if missing:
-        print(wrapped(f"Skipped, for the reasons given at the start: {', '.join(missing)}."))
+        print(fill(f"Skipped, for the reasons given at the start: {', '.join(missing)}."))
     print(f"Tables and figures are in {folder}{os.sep}")
     return 1 if failures else 0

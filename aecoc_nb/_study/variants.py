@@ -13,13 +13,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
-from .._base.rows import Rows
+from .. import ECOCClassifier, decode, make_code
+from .._base.inputs import Targets
 from .._base.types import Array
-from .._codes.coding import one_vs_all
-from .._codes.decoding import decode
-from .._codes.learned_codes import CodeSample, extend_code, sample_rows
-from ..baselines import _edge_scatter, _graph, _nearest, _smallest_ratios
-from ..ecoc import ECOCClassifier
+from .._codes.learned_codes import Sample, extend_code, sample_rows
+from ..baselines import LocalityPreservingProjection
 
 # %% ../../nbs/study/06_variants.ipynb #456b9888
 class ColumnWeighted(BaseEstimator):
@@ -42,7 +40,7 @@ class ColumnWeighted(BaseEstimator):
         return decode(scores, code, "loss_weighted", accuracy=accuracy).argmax(axis=1)
 
 # %% ../../nbs/study/06_variants.ipynb #4b36ccbf
-MOST_ADDED_COLUMNS = 5
+MOST_ADDED_COLUMNS = 5  # the default of the MATLAB library
 
 
 class ShortECOCOne(ECOCClassifier):
@@ -50,21 +48,10 @@ class ShortECOCOne(ECOCClassifier):
 
     def _make_code(self, rows: Rows, sample_of: Callable[[Array, Array], CodeSample]) -> Array:
         rng = check_random_state(self.random_state)
-        sample = sample_of(*sample_rows(rows.labels, rows.weights, rng))
-        return extend_code(one_vs_all(len(rows.classes)), sample, rng, MOST_ADDED_COLUMNS)
+        sample = sample_of(*sample_rows(targets.labels, targets.weights, rng))
+        start = make_code("one_vs_all", len(targets.classes))
+        return extend_code(start, sample, rng, MOST_ADDED_COLUMNS)
 
-# %% ../../nbs/study/06_variants.ipynb #8e2ce38c
-class UncentredLPP(BaseEstimator):
-    def __init__(self, n_components: int = 2, n_neighbors: int = 5) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-
-    def fit(self, X: Array, y: Array | None = None) -> Self:
-        edges = _nearest(X, np.arange(len(X)), None, self.n_neighbors)
-        graph = _graph(edges, 1.0, len(X))
-        spread = (X.T * graph.sum(axis=1)) @ X
-        _, self.components_ = _smallest_ratios(_edge_scatter(X, graph), spread, self.n_components)
-        return self
-
-    def transform(self, X: Array) -> Array:
-        return X @ self.components_.T
+# %% ../../nbs/study/06_variants.ipynb #bda1892a
+class UncentredLPP(LocalityPreservingProjection):
+    _is_centred = False
