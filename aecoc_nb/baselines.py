@@ -238,7 +238,7 @@ class MarginalFisherAnalysis(_Embedding):
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
-        _, labels, _ = check_targets(y, len(X), None, None)
+        labels = read_rows(X, y)[0].labels
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
         intrinsic = []

@@ -10,6 +10,7 @@ __all__ = ['MinimumCostClassifier']
 
 # %% ../nbs/decisions/02_costs.ipynb #c31f00e4
 from collections.abc import Hashable, Mapping
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -20,9 +21,9 @@ from sklearn.utils import Tags, assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.classifier import ScoreClassifier, all_or_nothing
+from ._base.classifier import ScoreClassifier, all_or_nothing, with_parameters
 from ._base.inputs import check_length, check_weights, encode_labels
-from ._base.types import Array, LabelsLike, MatrixLike, State, WeightsLike
+from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._base.wrapped import check_classifier, is_routing, weight_params
 
 # %% ../nbs/decisions/02_costs.ipynb #a4f62b8a
@@ -97,23 +98,8 @@ def _with_abstention(classes: Array, label: Any) -> Array:
         dtype = np.dtype(object)
     return np.array([*(pd.Index(classes) if dtype.kind == "O" else classes), label], dtype)
 
-# %% ../nbs/decisions/02_costs.ipynb #fa2e81c4
-_AXES = "__axes__"  # marks a packed table: no class in a dict of costs is likely to have this name
-
-
-def _pack(value: Any) -> Any:
-    if not isinstance(value, pd.DataFrame | pd.Series):
-        return value
-    return {_AXES: [axis.to_numpy() for axis in value.axes], "values": value.to_numpy()}
-
-
-def _unpack(value: Any) -> Any:
-    if not isinstance(value, dict) or _AXES not in value:
-        return value
-    kind = pd.DataFrame if value["values"].ndim == 2 else pd.Series
-    return kind(value["values"], *value[_AXES])
-
 # %% ../nbs/decisions/02_costs.ipynb #49a2b16e
+@with_parameters
 class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
     """Make the decision of least expected cost, from any classifier's probabilities.
 
@@ -162,18 +148,11 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
     # The weights are the wrapped model's to request.
     __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
 
-    def __init__(
-        self,
-        estimator: BaseEstimator,
-        costs: ArrayLike | pd.DataFrame | None = None,
-        *,
-        abstain_cost: ArrayLike | Mapping[Hashable, float] | None = None,
-        abstain_label: Hashable = "auto",
-    ) -> None:
-        self.estimator = estimator
-        self.costs = costs
-        self.abstain_cost = abstain_cost
-        self.abstain_label = abstain_label
+    estimator: BaseEstimator
+    costs: ArrayLike | pd.DataFrame | None = None
+    _: KW_ONLY
+    abstain_cost: ArrayLike | Mapping[Hashable, float] | None = None
+    abstain_label: Hashable = "auto"
 
     @all_or_nothing
     def fit(
@@ -349,12 +328,6 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         to_fit = MethodMapping().add(caller="fit", callee="fit")
         return router.add(estimator=self.estimator, method_mapping=to_fit)
-
-    def __getstate__(self) -> State:
-        return {name: _pack(value) for name, value in super().__getstate__().items()}
-
-    def __setstate__(self, state: State) -> None:
-        super().__setstate__({name: _unpack(value) for name, value in state.items()})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -97,6 +97,8 @@ def upgrade_records(value: object) -> None:
         value["has_matrix"] = value.pop("tall")
     if value.get(TAG) == "_Stream":
         value.pop("start", None)
+    if "__axes__" in value:  # a table of costs
+        value.update({TAG: "table", "axes": value.pop("__axes__")})
     for field in value.values():
         upgrade_records(field)
 

@@ -12,6 +12,8 @@ __all__ = ['RECORDS', 'TAG', 'Record', 'to_plain', 'from_plain']
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self, dataclass_transform
 
+import numpy as np
+import pandas as pd
 from scipy import sparse
 
 # %% ../../nbs/base/09_saved_state.ipynb #36d49736
@@ -35,10 +37,14 @@ class Record:
 
 
 def to_plain(value: Any) -> Any:
-    "A record, and those in it, as dicts of arrays and strings. Anything else is left as it is."
+    "A record, or anything else that skops would not store whole, as a dict of simpler things."
     if isinstance(value, sparse.csr_array):  # skops knows only SciPy's older sparse matrices
         parts = (value.data, value.indices, value.indptr)
         return {TAG: "csr_array", "parts": parts, "shape": value.shape}
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return {TAG: "table", "values": value.to_numpy(), "axes": [*map(np.asarray, value.axes)]}
+    if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        return {TAG: "dict", "items": [*value.items()]}  # skops turns keys into text and back
     if not isinstance(value, Record):
         return value
     names = [field.name for field in fields(value) if field.init]  # type: ignore[arg-type]
@@ -51,4 +57,9 @@ def from_plain(value: Any) -> Any:
         return value
     if value[TAG] == "csr_array":
         return sparse.csr_array(value["parts"], value["shape"])
+    if value[TAG] == "table":
+        kind = pd.DataFrame if value["values"].ndim == 2 else pd.Series
+        return kind(value["values"], *value["axes"])
+    if value[TAG] == "dict":
+        return dict(value["items"])
     return RECORDS[value[TAG]](**{name: from_plain(value[name]) for name in value.keys() - {TAG}})

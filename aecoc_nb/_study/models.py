@@ -22,7 +22,7 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from .._base.folds import make_folds
+from .._base.folds import N_FOLDS, make_folds
 from .._base.rows import encode_rows
 from .._base.types import Array, Split
 from .autoencoder import StackedAutoencoder
@@ -113,10 +113,10 @@ class FoldsWithEveryClass:
     "Five stratified folds. A class of one row stays in training, even in the fold that scores it."
 
     def get_n_splits(self, X: object = None, y: object = None, groups: None = None) -> int:
-        return 5
+        return N_FOLDS
 
     def split(self, X: Array, y: Array, groups: None = None) -> Iterator[Split]:
-        for train, test in make_splits(self.get_n_splits(), X, y):
+        for train, test in make_folds(N_FOLDS, encode_rows(X, y)):
             yield np.union1d(train, test[~np.isin(y[test], y[train])]), test
 
 

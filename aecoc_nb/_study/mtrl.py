@@ -8,7 +8,6 @@ __all__ = ['EPSILON', 'Task', 'WeightSolver', 'COVARIANCE_TOLERANCE', 'task_cova
 
 # %% ../../nbs/study/03_mtrl.ipynb #eb1519ce
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,9 +15,11 @@ from scipy.linalg import block_diag, solve
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
-from .. import decode, make_code
+from .._base.classifier import with_parameters
 from .._base.inputs import warn_caller
 from .._base.types import Array
+from .._codes.coding import one_vs_one
+from .._codes.decoding import decode
 
 # %% ../../nbs/study/03_mtrl.ipynb #34420e5c
 EPSILON = 1e-4  # small beside the squared weights, yet enough to keep Ω invertible
@@ -65,7 +66,7 @@ def dual_solver(tasks: list[Task]) -> WeightSolver:
 COVARIANCE_TOLERANCE = 1e-6  # Ω has a trace of 1, so it is then settled to about six digits
 
 
-@dataclass(repr=False, eq=False)
+@with_parameters
 class MultiTaskClassifier(BaseEstimator):
     "MTRL on the one-vs-one tasks of labels 0 to C − 1, with loss-weighted decoding."
 
@@ -90,7 +91,7 @@ class MultiTaskClassifier(BaseEstimator):
         return W
 
     def fit(self, X: Array, y: Array) -> Self:
-        self.code_ = make_code("one_vs_one", y.max() + 1)
+        self.code_ = one_vs_one(y.max() + 1)
         targets = self.code_[y]
         self.weights_ = self.fit_tasks(X, targets)
         self.biases_ = np.mean(targets - X @ self.weights_, axis=0, where=targets != 0)

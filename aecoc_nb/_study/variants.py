@@ -13,11 +13,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
-from .. import ECOCClassifier, decode, make_code
-from .._base.inputs import Targets
+from .._base.rows import Rows
 from .._base.types import Array
-from .._codes.learned_codes import Sample, extend_code, sample_rows
+from .._codes.coding import one_vs_all
+from .._codes.decoding import decode
+from .._codes.learned_codes import CodeSample, extend_code, sample_rows
 from ..baselines import LocalityPreservingProjection
+from ..ecoc import ECOCClassifier
 
 # %% ../../nbs/study/06_variants.ipynb #456b9888
 class ColumnWeighted(BaseEstimator):
@@ -48,8 +50,8 @@ class ShortECOCOne(ECOCClassifier):
 
     def _make_code(self, rows: Rows, sample_of: Callable[[Array, Array], CodeSample]) -> Array:
         rng = check_random_state(self.random_state)
-        sample = sample_of(*sample_rows(targets.labels, targets.weights, rng))
-        start = make_code("one_vs_all", len(targets.classes))
+        sample = sample_of(*sample_rows(rows.labels, rows.weights, rng))
+        start = one_vs_all(len(rows.classes))
         return extend_code(start, sample, rng, MOST_ADDED_COLUMNS)
 
 # %% ../../nbs/study/06_variants.ipynb #bda1892a
