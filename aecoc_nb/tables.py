@@ -20,7 +20,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -49,21 +49,19 @@ def _as_list(items: Any) -> list[Any]:
 
 
 def _typed(column: pd.Series, options: ReadOptions) -> pd.Series:
-    "A column of tidy cells as integers, floats, categories or text."
-    if column.dtype.kind in "iuf":
+    "A column of cells as integers, floats, categories or text."
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         return column
     numbers = columns.to_numbers(column, options)
-    try:
-        kind = columns.column_kind(column, numbers, options)
-    except columns.WordAmongNumbers as error:
-        raise columns.with_flags(error, str(column.name)) from None
+    kind = columns.column_kind(column, numbers)
+    if kind == "numbers":
+        columns.check_numbers(column, numbers, options, columns.FLAG_ADVICE)
     text = columns.to_text(column)
     if column.dtype != "category" and (kind == "numbers" or (text == "").all()):
-        is_whole = (numbers % 1 == 0).all()
         too_long = (numbers.abs() >= 2**53).any() and (numbers.dropna() % 1 == 0).all()
         padded = text.str.fullmatch(r"0\d+").any()
         if not (too_long or padded):
-            return numbers.astype("int64") if is_whole else numbers
+            return numbers.astype("int64") if (numbers % 1 == 0).all() else numbers
     return text.where(text != "").astype("category" if column.dtype == "category" else object)
 
 
@@ -109,7 +107,7 @@ def read_table(
     skip_rows : int, default=0
         How many rows stand above the table, blank ones included.
     sheet : str, default=None
-        The Excel sheet. None is the first.
+        The Excel sheet. None is the first visible one, and is refused if a later one is larger.
     drop : list of str, default=()
         Columns to leave out.
     categorical : list of str, default=()
@@ -141,27 +139,13 @@ def read_table(
     check_number("skip_rows", skip_rows, integer=True)
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None; got {header!r}. See also skip_rows.")
+    drop, categorical, missing = map(_as_list, (drop, categorical, missing))
     with _flags_as_parameters():
-        options = ReadOptions(
-            format=format,
-            sep=sep,
-            decimal=decimal,
-            thousands=thousands,
-            encoding=encoding,
-            header=header,
-            header_rows=header_rows,
-            skip_rows=skip_rows,
-            sheet=sheet,
-            missing=_as_list(missing),
-        )
+        options = ReadOptions.among(locals())
         cells = files.read_cells(Path(path), options)
-        names = list(cells.columns)
-        dropped = columns.find_columns(names, map(str, _as_list(drop)), "drop")
-        declared = columns.find_columns(names, map(str, _as_list(categorical)), "categorical")
-        cells = cells.astype(dict.fromkeys(declared, "category")).drop(columns=dropped)
-        typed = {
-            name: _typed(columns.blank_missing(cells[name], options), options) for name in cells
-        }
+        dropped = columns.find_columns(list(cells), drop, "--drop")
+        declared = columns.declared_columns(cells, options)
+        typed = {name: _typed(declared[name], options) for name in cells if name not in dropped}
     table = pd.DataFrame(typed).reset_index(drop=True)
     for name in set(columns.UNNAMED_FIRST).intersection(table.select_dtypes("int64")):
         if columns.numbers_the_rows(table[name], options):
@@ -170,26 +154,7 @@ def read_table(
 
 # %% ../nbs/tables/04_tables.ipynb #5d82e4b3
 _SAVED_FORMAT = 1
-_SCALINGS = ("min-max", "standard")
-
-
-def _commonest(text: pd.Series) -> Array:
-    "The categories that get a feature of their own, in sorted order."
-    categories, counts = np.unique(text.to_numpy(object), return_counts=True)
-    if len(categories) > columns.MAX_CATEGORIES:
-        categories = categories[
-            np.sort(np.argsort(counts, kind="stable")[1 - columns.MAX_CATEGORIES :])
-        ]
-    return categories.astype(str)
-
-
-@contextmanager
-def _encoder_advice() -> Iterator[None]:
-    try:
-        yield
-    except columns.WordAmongNumbers as error:
-        fix = "Correct it, list it in missing, or fit with that column's dtype set to category."
-        raise ValueError(f"{error} {fix}") from None
+_ADVICE = "list it in missing, or fit with that column's dtype set to category"
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -264,24 +229,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self
         """
         if self.scaling is not None:
-            check_option("scaling", self.scaling, _SCALINGS)
+            check_option("scaling", self.scaling, ("min-max", "standard"))
         table = self._as_frame(X)
         validate_data(self, X if hasattr(X, "columns") else table, skip_check_array=True)
-        names = files.column_names(self._input_names())
+        table = table.set_axis(files.column_names(self._input_names()), axis=1)
         self._missing = [files.tidy(marker) for marker in _as_list(self.missing)]
         self.medians_: dict[str, float] = {}
         self.categories_: dict[str, Array] = {}
         self.pooled_: list[str] = []
         self.left_out_: dict[str, str] = {}
-        for name, column in table.set_axis(names, axis=1).items():
-            self._learn_column(name, self._without_markers(column))
+        for name, column in table.items():
+            self._learn_column(name, column)
         reasons = columns.listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
         if not self.medians_ and not self.categories_:
             raise ValueError(f"No column of X can be used: {reasons}.")
         if self.left_out_:
             warn_caller(f"Left out {reasons}. Drop such columns first to avoid this warning.")
 
-        features = self._encode(table.set_axis(names, axis=1))
+        features = self._encode(table)
         self.offset_ = np.zeros(features.shape[1])
         self.scale_ = np.ones(features.shape[1])
         if self.scaling == "min-max":
@@ -312,9 +277,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         else:
             validate_data(self, table, reset=False, skip_check_array=True)
             names = files.column_names(self._input_names())
-        found = columns.require_columns([*self.medians_, *self.categories_], names)
-        table = table.set_axis(names, axis=1)[list(found.values())].set_axis(list(found), axis=1)
-        return (self._encode(table) - self.offset_) / self.scale_
+        return (self._encode(table.set_axis(names, axis=1)) - self.offset_) / self.scale_
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the features: a number after its column, and a category as `column_category`.
@@ -330,13 +293,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             A gap is named `column_(missing)`, and the pooled categories `column_(other)`.
         """
         check_is_fitted(self, "scale_")
-        given = dict(
-            zip(
-                files.column_names(self._input_names()),
-                self._input_names(input_features),
-                strict=True,
-            )
-        )
+        tidy_names = files.column_names(self._input_names())
+        given = dict(zip(tidy_names, self._input_names(input_features), strict=True))
         names = [given[name] for name in self.medians_]
         for name, categories in self.categories_.items():
             names += [f"{given[name]}_{category or '(missing)'}" for category in categories]
@@ -359,28 +317,33 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return columns.blank_missing(column, ReadOptions(missing=self._missing))
 
     def _learn_column(self, name: str, column: pd.Series) -> None:
-        with _flags_as_parameters(), _encoder_advice():
-            kind, values = columns.read_feature(column, ReadOptions(header=False))
+        column = self._without_markers(column)
+        with _flags_as_parameters():
+            kind, values = columns.read_feature(column, ReadOptions(header=False), _ADVICE)
         if kind in columns.UNUSABLE:
             self.left_out_[name] = columns.UNUSABLE[kind]
         elif kind == "numbers":
-            self.medians_[name] = float(np.nanmedian(values.to_numpy()))
+            self.medians_[name] = float(values.median())
+        elif values.nunique() <= columns.MAX_CATEGORIES:
+            self.categories_[name] = np.unique(values).astype(str)
         else:
-            self.categories_[name] = _commonest(values)
-            if len(self.categories_[name]) < values.nunique():
-                self.pooled_.append(name)
+            one_hot = OneHotEncoder(max_categories=columns.MAX_CATEGORIES).fit(values.to_frame())
+            (rare,) = one_hot.infrequent_categories_
+            self.categories_[name] = np.setdiff1d(values, rare).astype(str)
+            self.pooled_.append(name)
 
     def _encode(self, table: pd.DataFrame) -> Array:
         "The features, before scaling."
+        spelling = columns.require_columns([*self.medians_, *self.categories_], list(table))
         parts = []
         for name, median in self.medians_.items():
-            column = self._without_markers(table[name])
+            column = self._without_markers(table[spelling[name]])
             numbers = columns.to_numbers(column, ReadOptions())
-            with _flags_as_parameters(), _encoder_advice():
-                columns.check_numbers(column, numbers, ReadOptions())
+            with _flags_as_parameters():
+                columns.check_numbers(column, numbers, ReadOptions(), _ADVICE)
             parts.append(np.nan_to_num(numbers.to_numpy(), nan=median))
         for name, categories in self.categories_.items():
-            text = columns.to_text(self._without_markers(table[name]))
+            text = columns.to_text(self._without_markers(table[spelling[name]]))
             positions = columns.match_categories(text, categories)
             parts += [positions == k for k in range(len(categories))]
             if name in self.pooled_:

@@ -17,11 +17,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_va
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._command.evaluate import Settings, set_up
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.main import DEFAULT_MODELS, OFFERED
+from aecoc_nb._command.models import DEFAULT_MODELS, OFFERED, FitOptions, Offer, set_up
 from aecoc_nb._command.report import PICTURE_MODELS
-from aecoc_nb._study.models import MODELS, Model
 from aecoc_nb._tables.files import ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
@@ -50,7 +48,7 @@ def test_first_run_on_digits(tmp_path):
     assert "1,797 rows, 64 features, 10 classes" in run.stdout
     assert "Warning" not in run.stdout
     scores = pd.read_csv(tmp_path / OUT / "results.csv", index_col="model")
-    assert list(scores.index) == [MODELS[name].title for name in DEFAULT_MODELS]
+    assert list(scores.index) == [OFFERED[name].title for name in DEFAULT_MODELS]
     assert (scores["accuracy"] > 0.94).all()
     assert list(scores.index[scores["log_loss"].isna()]) == ["One-vs-one ridge"]
     assert (tmp_path / OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
@@ -95,7 +93,7 @@ def test_every_model_copes(aecoc, table):
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
-    monkeypatch.setitem(MODELS, "aecoc", Model(AECOCClassifier(alpha=-1), "AECOC"))
+    monkeypatch.setitem(OFFERED, "aecoc", Offer("AECOC", AECOCClassifier(alpha=-1)))
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
     printed = aecoc("evaluate t.csv --models aecoc,lda")
@@ -229,7 +227,7 @@ def test_groups_are_held_out_whole(aecoc):
 def test_a_model_tunes_itself_on_whole_groups(key):
     table = make_table(subjects(), "t", ReadOptions(groups="subject"))
     rows = np.arange(20, 150)
-    splits = set_up(key, table, rows, Settings()).cv
+    splits = set_up(key, table, rows, FitOptions()).cv
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(130))
     for train, test in splits:
         assert not set(table.groups[rows[train]]) & set(table.groups[rows[test]])
@@ -237,7 +235,7 @@ def test_a_model_tunes_itself_on_whole_groups(key):
 
 def test_inner_folds_are_shuffled():
     table = make_table(IRIS, "t", ReadOptions())
-    _, test = set_up("density", table, np.arange(150), Settings()).cv[0]
+    _, test = set_up("density", table, np.arange(150), FitOptions()).cv[0]
     assert list(test[:10]) != list(range(10))
 
 

@@ -123,8 +123,8 @@ REFUSED = {
     ),
     "a mistyped number": ("x,y\n" + "1204,a\n1300,b\n" * 3 + "12O4,a\n", {}, "holds '12O4'"),
     "a row with no group": (CLEAN.replace("north", "", 1), {"groups": "site"}, "Row 2 of 'site'"),
-    "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--target and --groups"),
-    "two readings": ("x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b", {}, "(1,5) or --thousands ,"),
+    "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--drop or --groups"),
+    "two readings": ("x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b", {}, "--thousands , (for 1200) or --decimal , (for 1.2)"),
     "an unquoted comma": (CLEAN.replace('"', "", 2), {}, "Row 3 has more values"),
     "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
     "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "Row 74 has more values"),
@@ -285,11 +285,11 @@ def test_libsvm(tmp_path):
     assert (table.classes, list(table.labels)) == (["-1", "1"], [0, 1, 0, 1])
 
 
-def test_a_missing_reader_is_named(read, tmp_path, monkeypatch):
-    FRAME.to_excel(tmp_path / "table.xlsx")
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(ValueError, match="pip install openpyxl"):
-        read_labelled(tmp_path / "table.xlsx", ReadOptions())
+def test_a_missing_reader_is_named(read, monkeypatch):
+    content = FRAME.to_parquet()
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(ValueError, match="pip install pyarrow"):
+        read(content, "table.parquet")
 
 
 INDEXES = {

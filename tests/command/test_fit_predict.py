@@ -20,7 +20,8 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._base import classifier
-from aecoc_nb._command import main, model_file
+from aecoc_nb._command import commands, models
+from aecoc_nb._tables import model_file
 from aecoc_nb.tables import load_model, read_table
 
 FEATURES = ["mass", "height", "site", "zone", "wet"]
@@ -186,8 +187,8 @@ def test_batches(aecoc, monkeypatch, name):
     table.to_csv("long.csv", index=False)
     indexed = table.set_axis(pd.RangeIndex(2**60, 2**60 + 1500, 3, name="row_id"))
     indexed.drop(columns="row_id").to_parquet("long.parquet", row_group_size=170)
-    monkeypatch.setattr(main, "BATCH_CELLS", 600)
-    monkeypatch.setattr(main, "SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
+    monkeypatch.setattr(commands, "SECONDS_BEFORE_PROGRESS", 0)
     monkeypatch.setattr("aecoc_nb._tables.files.MAX_CELLS", 1000)  # the whole could not be read
     printed = aecoc(f"predict m.skops {name} --out p.csv")
     assert_predicts(table)
@@ -210,7 +211,7 @@ REFUSED = {
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
 def test_a_bad_table_leaves_the_old_predictions(aecoc, monkeypatch, content, message):
-    monkeypatch.setattr(main, "BATCH_CELLS", 600)
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
     Path("new.csv").write_text(content, "utf-8")
     Path("p.csv").write_text("old")
     assert message in aecoc(PREDICT, status=2)
@@ -300,7 +301,7 @@ def modules_in(node):
         yield from modules_in(child)
 
 
-@pytest.mark.parametrize("model", main.SAVABLE)
+@pytest.mark.parametrize("model", models.SAVABLE)
 def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
     numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
     fit("--target kind --groups plot --class-weight balanced", numbered, model)
