@@ -153,7 +153,7 @@ def read_table(
     return table
 
 # %% ../nbs/tables/04_tables.ipynb #5d82e4b3
-_SAVED_FORMAT = 1
+_SAVED_FORMAT = 1  # goes up whenever an earlier release would misread the state
 _ADVICE = "list it in missing, or fit with that column's dtype set to category"
 
 

@@ -75,7 +75,7 @@ def model_keys(text: str) -> list[str]:
     return keys
 
 # %% ../../nbs/command/06_commands.ipynb #95f25909
-MANY: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}  # a flag that takes a list
+MANY: dict[str, Any] = {"action": "extend", "nargs": "+"}  # a flag that takes a list
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,11 +84,11 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sep", type=character, metavar="MARK", help="the separator: a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="decimal mark: . or ,")
     add("--thousands", type=character, metavar="MARK", help="the mark between thousands, if any")
-    add("--encoding", type=encoding, default="utf-8-sig", metavar="NAME", help="default: UTF-8")
+    add("--encoding", type=encoding, metavar="NAME", help="default: UTF-8")
     add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 names the columns")
-    add("--header-rows", type=whole_number(1), default=1, metavar="N", help="names, then units...")
-    add("--skip-rows", type=whole_number(0), default=0, metavar="N", help="title rows to skip")
-    add("--sheet", metavar="NAME", help="the Excel sheet (default: by its columns)")
+    add("--header-rows", type=whole_number(1), metavar="N", help="names, then units...")
+    add("--skip-rows", type=whole_number(0), metavar="N", help="title rows to skip")
+    add("--sheet", metavar="NAME", help="the Excel sheet (default: the one with the table)")
     add("--missing", **MANY, metavar="VALUE", help="further values that mean missing, such as -999")
 
 
@@ -139,12 +139,7 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL.skops", help="a model from aecoc fit")
     add("table", type=Path, metavar="TABLE", help=TABLE)
     add("--out", type=Path, required=True, metavar="PREDICTIONS.csv", help="where to save them")
-    add(
-        "--keep",
-        **MANY,
-        metavar="COLUMN",
-        help="columns to copy beside the predictions, as ids are",
-    )
+    add("--keep", **MANY, default=[], metavar="COLUMN", help="more columns to copy, as ids are")
     add("--target", metavar="COLUMN", help="labels to score against (default: as in fit, if there)")
     add_file_arguments(parser)
 
@@ -237,7 +232,7 @@ def say(*lines: str) -> None:
 def load_table(path: Path | None, options: ReadOptions) -> Table:
     if path is not None:
         return read_labelled(path, options)
-    if options != ReadOptions(drop=[], categorical=[], missing=[]):
+    if options != ReadOptions():
         raise ValueError("These flags describe a file. Name it first: aecoc evaluate TABLE [flags]")
     digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"}).astype(float)
     return make_table(digits.set_axis(digits.index + 1), "scikit-learn's digits", options)

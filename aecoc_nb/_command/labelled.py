@@ -47,7 +47,8 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
         return labels
     numbers = columns.to_numbers(column, options)[known.index]
     counts = known.value_counts()
-    if (numbers % 1 != 0).any() or (len(counts) > 20 and counts.median() < 5):
+    seldom_repeat = len(counts) > 20 and counts.median() < 5  # as ages or prices do
+    if (numbers % 1 != 0).any() or seldom_repeat:
         raise ValueError(
             f"The target {column.name!r} looks continuous: {listing(known.unique(), 3)}. Name the "
             "column of classes with --target or, if these are classes, use "
@@ -97,10 +98,8 @@ def read_groups(column: pd.Series, labels: pd.Series) -> tuple[Array, list[str]]
     groups, distinct = pd.factorize(names)
     notes = [f"Kept each of {counted(len(distinct), 'group')} in {column.name!r} in one fold."]
     n_groups = names.groupby(labels).nunique()
-    if len(alone := n_groups.index[n_groups == 1]):
-        notes.append(
-            f"Warning: a class in one group is never learned when tested: {quoted(alone)}."
-        )
+    if alone := quoted(n_groups.index[n_groups == 1]):
+        notes.append(f"Warning: a class in one group cannot be both learned and tested: {alone}.")
     return groups, notes + columns.spelling_notes(names)
 
 # %% ../../nbs/command/01_labelled.ipynb #a54ba825
@@ -167,10 +166,12 @@ def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     names = list(cells.columns)
     dropped = columns.find_columns(names, options.drop, "--drop")
-    grouped_by = options.groups and columns.find_column(names, options.groups, "--groups")
+    grouped_by = None
+    if options.groups is not None:
+        grouped_by = columns.find_column(names, options.groups, "--groups")
     kept = [name for name in names if name not in dropped and name != grouped_by]
     target = choose_target(names, kept, options)
-    check_width(len(cells), len(kept) - 1)
+    check_width(len(cells), len(kept) - 1)  # before any slow work on each column
 
     declared = columns.declared_columns(cells, options)
     labels, notes = usable_labels(read_labels(declared[target], options))

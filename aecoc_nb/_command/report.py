@@ -188,8 +188,10 @@ def confusion_png(table: Table, result: Result) -> bytes:
     names = [abbreviate(name) for name in table.classes]
     shares = counts / counts.sum(axis=1, keepdims=True)
     display = ConfusionMatrixDisplay(shares, display_labels=names)
-    display.plot(include_values=len(names) <= MAX_COUNTED, cmap="Blues", ax=ax, xticks_rotation=90)
+    full_range = {"vmin": 0, "vmax": 1}
+    display.plot(include_values=len(names) <= MAX_COUNTED, cmap="Blues", im_kw=full_range, ax=ax)
     display.im_.colorbar.set_label("Share of the true class")
+    ax.tick_params("x", labelrotation=90 if max(map(len, names)) > 2 else 0)
     for text, count in zip(ax.texts, counts.flat, strict=False):
         text.set(text=f"{count:,}" if count else "", size="small")
     if len(names) > MAX_NAMED:

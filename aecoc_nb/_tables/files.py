@@ -127,7 +127,8 @@ def sniff_separator(lines: Sequence[str]) -> str:
 
 # %% ../../nbs/tables/01_files.ipynb #b00928f5
 def check_quotes(row: list[str], number: int, sep: str) -> None:
-    lines = [line for line in sep.join(row).split("\n") if line]
+    text = re.sub("[,;] ", "", sep.join(row))  # followed by a space, they are punctuation
+    lines = [line for line in text.split("\n") if line]
     if len(lines) > 1 and min(line.count(sep) for line in lines) >= len(row) - 1 > 0:
         raise ValueError(
             f'the quote (") on row {number} makes one value of {len(lines)} lines that look like '
@@ -155,7 +156,7 @@ def read_csv(path: Path, options: ReadOptions) -> Batches:
     batch_cells = BATCH_CELLS if options.layout else MAX_CELLS  # to be fitted, it is seen whole
     rows = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     for number, row in enumerate(rows, options.skip_rows + 1):
-        if options.sep in (None, "\t"):
+        if options.sep in (None, "\t") and "\n" in "".join(row):
             check_quotes(row, number, sep)
         if row not in ([], [""]):
             batch[number] = row
@@ -253,7 +254,7 @@ def plain_arff(line: str) -> str:
         kind = re.sub(r"(?i)^(real|integer).*", "numeric", kind)  # KEEL adds a range
         return f"@attribute {name} {kind.expandtabs(1)}"
     line = re.sub(r"[,\s]+\{\s*[\d.]+\s*\}$", "", line)  # the row's weight
-    if line.startswith(("@", "{")):
+    if line.startswith(("@", "{")) or "\t" not in line:
         return line.expandtabs(1)
     return re.sub(rf"({QUOTED})|\s*[,\t]\s*", lambda found: found[1] or ",", line)
 
@@ -327,8 +328,10 @@ def is_numeral(cell: Cell) -> bool:
 
 def header_hints(top: pd.DataFrame, row: int) -> tuple[int, int]:
     "How many cells of a row, given by its number, look like column names, and how many like data."
+    rows = top.loc[row:].to_numpy()[:, :HINT_COLUMNS]
+    others = rows[(rows != rows[0]).any(axis=1)]  # a header may come again
     names = data = 0
-    for cell, *below in top.loc[row:].to_numpy().T[:HINT_COLUMNS]:
+    for cell, below in zip(rows[0], others.T, strict=True):
         if str(cell).lower() in NO_NUMBER:
             continue
         below = [value for value in below if str(value).lower() not in NO_NUMBER]
@@ -500,6 +503,7 @@ def read_cells(path: Path, options: ReadOptions) -> pd.DataFrame:
     for batch in read_batches(path, options):
         parts.append(batch)
         check_cells(sum(map(len, parts)), batch.shape[1])
+    cells = pd.concat(parts)
     # Batches whose categories differ are joined as plain text.
     declared = dict.fromkeys(parts[0].select_dtypes("category"), "category")
-    return pd.concat(parts).astype(declared)
+    return cells.astype(declared) if declared else cells  # astype visits every column

@@ -5,6 +5,7 @@ import gzip
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,8 @@ SAME = {
     "all quoted": saved(quoting=1),
     "trailing separators": CLEAN.replace("\n", ",\n") + ",,,,\n",
     "trailing separators in the body": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "a stated separator": "sep=;\n" + saved(sep=";"),
+    "the header again": CLEAN.replace("\n1.6,", f"\n{HEADER}\n1.6,") + f"\ufeff{HEADER}\n",
     "exponents": saved(float_format="%.8e"),
     "one accent stored apart": CLEAN.replace("é", "e\u0301", 1),
 }
@@ -124,7 +127,11 @@ REFUSED = {
     "a mistyped number": ("x,y\n" + "1204,a\n1300,b\n" * 3 + "12O4,a\n", {}, "holds '12O4'"),
     "a row with no group": (CLEAN.replace("north", "", 1), {"groups": "site"}, "Row 2 of 'site'"),
     "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--drop or --groups"),
-    "two readings": ("x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b", {}, "--thousands , (for 1200) or --decimal , (for 1.2)"),
+    "two readings": (
+        "x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b",
+        {},
+        "--thousands , (for 1200) or --decimal , (for 1.2)",
+    ),
     "an unquoted comma": (CLEAN.replace('"', "", 2), {}, "Row 3 has more values"),
     "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
     "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "Row 74 has more values"),
@@ -166,6 +173,34 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match="more than 40 cells"):
         read(CLEAN)
+
+
+@pytest.mark.parametrize(("n_columns", "options"), [(7_000, {}), (50_000, {"sep": ","})])
+def test_a_wide_table_is_refused_at_once(read, n_columns, options):
+    header = ",".join(f"x{k}" for k in range(n_columns)) + ",y\n"
+    rows = "".join("0.12345678901234567," * n_columns + f"{label}\n" for label in "ab" * 10)
+    started = time.process_time()
+    with pytest.raises(ValueError, match=f"{n_columns:,} features.*takes 2,000"):
+        read(header + rows, **options)
+    assert time.process_time() - started < 10
+
+
+@pytest.mark.parametrize("sep", "\t;|,")
+@pytest.mark.parametrize("later_row", ['3,2",x,b', '3,x,2",b', '3",x,x,b'])
+def test_stray_quotes_never_fuse_rows(read, sep, later_row):
+    content = f'n,size,note,y\n1,"wide,x,a\n2,low,x,a\n\n{later_row}\n4,low,x,b\n'
+    with pytest.raises(ValueError, match=r"[Rr]ow 2 .*(quotes|give --sep)"):
+        read(content.replace(",", sep))
+
+
+def test_a_value_may_run_over_lines(read):
+    for value, options in [("so, so\nwell, yes", {}), ("1,2\n3,4", {"sep": ","})]:
+        table = read("note,y\n" + f'"{value}",a\nplain,b\n' * 2, **options)
+        assert list(table.features["note"]) == [value.replace("\n", " "), "plain"] * 2
+
+
+def test_a_row_of_data_may_equal_names_that_are_numbers(read):
+    assert len(read("0,1\n0,1\n0,1\n5,2\n6,2\n", header=True).labels) == 4
 
 
 def test_compressed_text(read):
@@ -249,6 +284,16 @@ def test_arff_with_escapes_dates_strings_and_sparse_rows(read, name):
 def test_a_bad_row_of_arff_is_refused_with_its_line(read, row, fault):
     with pytest.raises(ValueError, match=f"line 13 {fault}"):
         read(ARFF + row + "\n", "t.arff")
+
+
+def test_arff_with_tabs_comments_and_weights(read):
+    table = read(
+        "@relation\tt % its name\n@attribute\tx\tnumeric % in cm\n@attribute y {'5 %',\tb}\n@data\n"
+        "1\t'5 %'\n2,\tb % checked\n3, '5 %', {5}\n{0\t4, 1 b}, {0.5} % both\n",
+        "t.arff",
+    )
+    assert list(table.features["x"]) == [1, 2, 3, 4]
+    assert [table.classes[k] for k in table.labels] == ["5 %", "b"] * 2
 
 
 def test_keel(read):

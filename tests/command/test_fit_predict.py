@@ -1,5 +1,7 @@
 """`aecoc fit` and `aecoc predict`, and the model file between them."""
 
+import codecs
+import csv
 import json
 import os
 import pickle
@@ -18,6 +20,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
+import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._base import classifier
 from aecoc_nb._command import commands, models
@@ -118,6 +121,10 @@ SAVED = {
     "a title.csv": lambda path: path.write_text("Week 2\n\n" + NEW.to_csv(), "utf-8"),
     "blank lines.csv": lambda path: path.write_text(
         NEW[FEATURES].to_csv(index=False, lineterminator="\n\n"), "utf-8"
+    ),
+    "a stated separator.csv": lambda path: path.write_text("sep=,\n" + NEW.to_csv(), "utf-8"),
+    "two files joined.csv": lambda path: path.write_text(
+        NEW[:5].to_csv() + NEW[5:].to_csv(), "utf-8"
     ),
     "compressed.csv.gz": as_csv(NEW, sep=";"),
     "book.xlsx": lambda path: NEW.to_excel(path, index=False, startrow=2, startcol=1),
@@ -253,6 +260,18 @@ def test_text_stays_text(command, fit):
     assert set(output["prediction"]) == {"'=1+1", "007", "-1"}
 
 
+@pytest.mark.parametrize("sep", ",;\t")
+def test_no_spreadsheet_finds_a_formula_inside_a_value(aecoc, sep):
+    remarks = ["a\r=1+1", "x;=1+1;", "x\t@SUM(A1)", "café"]
+    NEW[:4].assign(remark=remarks).to_parquet("new.parquet")
+    aecoc("predict m.skops new.parquet --out p.csv --keep remark")
+    assert Path("p.csv").read_bytes().startswith(codecs.BOM_UTF8)
+    with open("p.csv", encoding="utf-8-sig", newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=sep) for cell in row]
+    assert [cell for cell in cells if cell.startswith(("=", "@"))] == []
+    assert [text.replace("'", "") for text in pd.read_csv("p.csv")["remark"]] == remarks
+
+
 def test_marks_and_missing_values_are_remembered(command, fit):
     coded = {"sep": ";", "decimal": ",", "na_rep": "-999"}
     fit("--categorical zone --decimal , --thousands . --missing -999", **coded)
@@ -368,6 +387,11 @@ def test_released_model_files_still_open(command, path):
     pd.testing.assert_frame_equal(pd.read_csv("p.csv"), saved, atol=1e-5)
     predicted = load_model(path).predict(read_table(path.with_name("table.csv")))
     assert list(predicted) == list(saved["prediction"])
+
+
+def test_every_public_classifier_is_trusted():
+    public = [getattr(aecoc_nb, name) for name in aecoc_nb.__all__ if "Classifier" in name]
+    assert {f"{one.__module__}.{one.__name__}" for one in public} < set(model_file.TRUSTED)
 
 
 def test_the_current_format_has_a_released_file():

@@ -1,0 +1,72 @@
+"""The command as a process: what it imports, a closed pipe, and signals."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from sklearn.datasets import load_iris
+
+from aecoc_nb.tables import load_model
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
+IRIS = load_iris(as_frame=True).frame
+FIT = "fit t.csv --out m.skops --model lda"
+
+
+@pytest.fixture(autouse=True)
+def table(command):
+    IRIS.to_csv("t.csv", index=False)
+
+
+def start(line, before="", after="", **streams):
+    code = f"import sys\nfrom aecoc_nb._command.main import main\n{before}\nstatus = main()\n"
+    arguments = [sys.executable, "-c", f"{code}{after}\nsys.exit(status)", *line.split()]
+    return subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, **streams)
+
+
+def outcome(process):
+    _, errors = process.communicate(timeout=120)
+    return process.returncode, errors
+
+
+def test_fitting_does_not_import_the_study():
+    check = "assert not [name for name in sys.modules if name.startswith('aecoc_nb._study')]"
+    assert outcome(start(FIT, after=check)) == (0, "")
+
+
+def test_the_model_is_saved_though_nobody_reads_the_report():
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start(FIT, stdout=writer)
+    os.close(writer)
+    assert outcome(process) == (0, "")
+    assert load_model("m.skops").score(IRIS, IRIS["target"]) > 0.95
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_prediction_leaves_nothing(command, number):
+    command(FIT)
+    stall = (
+        "import time\nfrom aecoc_nb._command.predict import Predictor\n"
+        "Predictor.predict = lambda *_: time.sleep(100)\n"
+        "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)"
+    )
+    process = start("predict m.skops t.csv --out p.csv", before=stall)
+    while process.poll() is None and not list(Path().glob(".aecoc-*/p.csv")):
+        time.sleep(0.05)
+    process.send_signal(number)
+    assert outcome(process) == (128 + number, "")
+    assert sorted(os.listdir()) == ["m.skops", "t.csv"]
+
+
+def test_an_interruption_while_the_commands_are_imported():
+    interrupt = (
+        "def interrupt(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'clevercsv': raise KeyboardInterrupt\n"
+        "sys.addaudithook(interrupt)"
+    )
+    assert outcome(start(FIT, before=interrupt)) == (130, "")
