@@ -193,7 +193,7 @@ def read_excel(path: Path, options: ReadOptions) -> Batches:
         last_row, last_column = sheet.end or (0, 0)
         if (last_row + 1) * (last_column + 1) > MAX_CELLS:
             raise ValueError("Cell limit exceeded")
-        grid = file.parse(sheet.name, header=None, dtype=object, na_filter=False)
+        grid = pd.read_excel(file, sheet.name, header=None, dtype=object, na_filter=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         if top < len(grid) and left in grid:  # a merged cell's value holds for all its rows
             grid.iloc[top : bottom + 1, left] = grid.iloc[top, left]
