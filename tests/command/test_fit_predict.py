@@ -1,5 +1,7 @@
 """`aecoc fit` and `aecoc predict`, and the model file between them."""
 
+import codecs
+import csv
 import json
 import os
 import pickle
@@ -18,9 +20,11 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
+import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._base import classifier
-from aecoc_nb._command import main, model_file
+from aecoc_nb._command import commands, models
+from aecoc_nb._tables import model_file
 from aecoc_nb.tables import load_model, read_table
 
 FEATURES = ["mass", "height", "site", "zone", "wet"]
@@ -118,6 +122,10 @@ SAVED = {
     "blank lines.csv": lambda path: path.write_text(
         NEW[FEATURES].to_csv(index=False, lineterminator="\n\n"), "utf-8"
     ),
+    "a stated separator.csv": lambda path: path.write_text("sep=,\n" + NEW.to_csv(), "utf-8"),
+    "two files joined.csv": lambda path: path.write_text(
+        NEW[:5].to_csv() + NEW[5:].to_csv(), "utf-8"
+    ),
     "compressed.csv.gz": as_csv(NEW, sep=";"),
     "book.xlsx": lambda path: NEW.to_excel(path, index=False, startrow=2, startcol=1),
     "table.parquet": NEW.to_parquet,
@@ -186,8 +194,8 @@ def test_batches(aecoc, monkeypatch, name):
     table.to_csv("long.csv", index=False)
     indexed = table.set_axis(pd.RangeIndex(2**60, 2**60 + 1500, 3, name="row_id"))
     indexed.drop(columns="row_id").to_parquet("long.parquet", row_group_size=170)
-    monkeypatch.setattr(main, "BATCH_CELLS", 600)
-    monkeypatch.setattr(main, "SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
+    monkeypatch.setattr(commands, "SECONDS_BEFORE_PROGRESS", 0)
     monkeypatch.setattr("aecoc_nb._tables.files.MAX_CELLS", 1000)  # the whole could not be read
     printed = aecoc(f"predict m.skops {name} --out p.csv")
     assert_predicts(table)
@@ -210,7 +218,7 @@ REFUSED = {
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
 def test_a_bad_table_leaves_the_old_predictions(aecoc, monkeypatch, content, message):
-    monkeypatch.setattr(main, "BATCH_CELLS", 600)
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
     Path("new.csv").write_text(content, "utf-8")
     Path("p.csv").write_text("old")
     assert message in aecoc(PREDICT, status=2)
@@ -250,6 +258,18 @@ def test_text_stays_text(command, fit):
     assert list(output)[:5] == ["tag", "'+name", "input prediction", "debt", "prediction"]
     assert list(output.iloc[0, :4]) == ["0012", "' @SUM(A1)", "two  spaces", "-3.5"]
     assert set(output["prediction"]) == {"'=1+1", "007", "-1"}
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+def test_no_spreadsheet_finds_a_formula_inside_a_value(aecoc, sep):
+    remarks = ["a\r=1+1", "x;=1+1;", "x\t@SUM(A1)", "café"]
+    NEW[:4].assign(remark=remarks).to_parquet("new.parquet")
+    aecoc("predict m.skops new.parquet --out p.csv --keep remark")
+    assert Path("p.csv").read_bytes().startswith(codecs.BOM_UTF8)
+    with open("p.csv", encoding="utf-8-sig", newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=sep) for cell in row]
+    assert [cell for cell in cells if cell.startswith(("=", "@"))] == []
+    assert [text.replace("'", "") for text in pd.read_csv("p.csv")["remark"]] == remarks
 
 
 def test_marks_and_missing_values_are_remembered(command, fit):
@@ -300,7 +320,7 @@ def modules_in(node):
         yield from modules_in(child)
 
 
-@pytest.mark.parametrize("model", main.SAVABLE)
+@pytest.mark.parametrize("model", models.SAVABLE)
 def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
     numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
     fit("--target kind --groups plot --class-weight balanced", numbered, model)
@@ -367,6 +387,11 @@ def test_released_model_files_still_open(command, path):
     pd.testing.assert_frame_equal(pd.read_csv("p.csv"), saved, atol=1e-5)
     predicted = load_model(path).predict(read_table(path.with_name("table.csv")))
     assert list(predicted) == list(saved["prediction"])
+
+
+def test_every_public_classifier_is_trusted():
+    public = [getattr(aecoc_nb, name) for name in aecoc_nb.__all__ if "Classifier" in name]
+    assert {f"{one.__module__}.{one.__name__}" for one in public} < set(model_file.TRUSTED)
 
 
 def test_the_current_format_has_a_released_file():
