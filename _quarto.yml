@@ -2,7 +2,7 @@ project:
   type: website
   resources: [katex]
 
-filters: [links.lua, source.lua]
+filters: [docstrings.lua, links.lua, source.lua]
 
 format:
   html:

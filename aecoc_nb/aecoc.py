@@ -32,20 +32,13 @@ from aecoc_nb._aecoc.subspace_classifier import (
     count_columns,
     usual_dimension,
 )
+from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, class_factors, encode_labels
 from ._base.resources import stored_per_row
 from ._base.rows import encode_rows, read_rows, weigh_classes
 from ._base.saved_state import Record
-from aecoc_nb._base.types import (
-    Array,
-    ClassWeight,
-    CodeLike,
-    LabelsLike,
-    MatrixLike,
-    Seed,
-    WeightsLike,
-)
+from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._codes.decoding import needs_accuracy
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
@@ -147,17 +140,17 @@ class AECOCClassifier(SubspaceClassifier):
     alpha: ArrayLike = 0.1
     pooling: float = 0.0
     trace_weight: float = 0.0
-    code: CodeLike = "one_vs_one"
+    code: types.CodeLike = "one_vs_one"
     n_columns: int | None = None
     decoder: str = "coupling"
     shrinkage: float | Literal["auto"] = "auto"
     temperature: float | Literal["auto"] = "auto"
-    class_weight: ClassWeight = None
+    class_weight: types.ClassWeight = None
     n_init: int | Literal["auto"] = "auto"
     tol: float = 1e-8
     max_iter: int = 2000
     max_memory_gb: float = 4.0
-    random_state: Seed = None
+    random_state: types.Seed = None
     verbose: bool = False
 
     _own_decoders = ("density",)

@@ -44,21 +44,13 @@ from aecoc_nb._aecoc.subspace_classifier import (
     usual_dimension,
 )
 from ._aecoc.wide import rows_in_span
+from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, warn_caller
 from ._base.resources import progress, stored_per_row, threads_for
 from ._base.rows import Rows, read_rows
-from aecoc_nb._base.types import (
-    Array,
-    ClassWeight,
-    CodeLike,
-    FoldsLike,
-    LabelsLike,
-    MatrixLike,
-    Seed,
-    WeightsLike,
-)
+from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._base.walk import Position, Trial, climb
 from ._base.wrapped import Params, is_routing
 from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
@@ -69,9 +61,6 @@ _ALPHA, _POOLING, _DIMENSION, _SHRINKAGE = range(4)  # the grid's axes, in `Cand
 _MOST_MEAN_WEIGHT = 5  # heavier weights are taken to be in some other unit than rows
 _RELATIVE_ALPHAS = 4.0 ** np.arange(-9, 5)  # from no effect to flattening every learner
 _RELATIVE_SHRINKAGES = 4.0 ** np.arange(-6, 6)  # from a class's own covariance to the pooled one
-_PATIENCE = int(
-    __import__("os").environ.get("PAT", 2)
-)  # one candidate that is no better may be noise
 
 
 class _Grid(NamedTuple):
@@ -129,7 +118,7 @@ def _search(
         for d, pooling, alpha, shrinkage in product(dimensions, poolings, alphas, shrinkages):
             start = (alpha, pooling, d, shrinkage)
             first = attempt(start, leader, race=False)
-            leader = first and climb(start, lengths, attempt, first, _PATIENCE)
+            leader = first and climb(start, lengths, attempt, first)
     assert best is not None
     return scores, best.result
 
@@ -287,18 +276,18 @@ class AECOCClassifierCV(SubspaceClassifier):
     alphas: ArrayLike | None = None
     poolings: ArrayLike | None = None
     shrinkages: ArrayLike | None = None
-    cv: FoldsLike = 5
+    cv: types.FoldsLike = 5
     scoring: str | _Scorer | None = None
     trace_weight: float = 0.0
-    code: CodeLike = "one_vs_one"
+    code: types.CodeLike = "one_vs_one"
     n_columns: int | None = None
     decoder: str = "coupling"
-    class_weight: ClassWeight = None
+    class_weight: types.ClassWeight = None
     n_init: int | Literal["auto"] = "auto"
     tol: float = 1e-8
     max_iter: int = 2000
     max_memory_gb: float = 4.0
-    random_state: Seed = None
+    random_state: types.Seed = None
     verbose: bool = False
 
     # `groups` is for the splitter, which asks for it if it needs it.

@@ -117,6 +117,7 @@ def test_a_class_or_a_constant_is_defined_once():
         defined.update(set(re.findall(r"^(?:class )?_?([A-Z]\w+)[(:, ]", text, re.MULTILINE)))
     assert [name for name, count in defined.items() if count > 1] == []
 
+
 def reference_cells():
     """The code and the stored Markdown of each cell that writes a part of the reference."""
     for notebook in sorted(ROOT.glob("nbs/reference/*.ipynb")):

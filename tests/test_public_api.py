@@ -1,6 +1,7 @@
-"""The public names and signatures are those on record, documented, and shown in examples."""
+"""What the last release promised still holds, and all that is public is documented."""
 
 import argparse
+import ast
 import doctest
 import inspect
 import pkgutil
@@ -50,8 +51,41 @@ def surface():
         )
 
 
-def test_surface_is_on_record():
-    assert sorted(surface()) == Path(__file__).with_name("public_api.txt").read_text().splitlines()
+RECORD = Path(__file__).with_name("public_api.txt")
+
+
+def promises(lines):
+    """Each name and flag, and each parameter with its default and any position."""
+    for line in lines:
+        name, has_signature, rest = line.partition("(")
+        yield name, None
+        if not has_signature:
+            continue
+        arguments = ast.parse(f"def f({rest}: pass").body[0].args
+        defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + arguments.defaults
+        for position, (argument, default) in enumerate(zip(arguments.args, defaults, strict=True)):
+            yield f"{name}.{argument.arg}", (position, default and ast.unparse(default))
+        for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+            yield f"{name}.{argument.arg}", ("keyword", default and ast.unparse(default))
+
+
+def broken(released, today):
+    """The released promises that today's surface does not keep. It may add any."""
+    kept = set(promises(today))
+    return [name for name, terms in promises(released) if (name, terms) not in kept]
+
+
+def test_only_a_change_that_could_stop_a_program_is_a_break():
+    released = ["f(a, b=1, *, c=2, d=3)", "aecoc fit --seed"]
+    assert broken(released, ["f(a, b=1, e=0, *, d=3, c=2)", "aecoc fit --seed", "g()"]) == []
+    assert broken(released, ["f(b=1, *, c=5, d=3)"]) == ["f.a", "f.b", "f.c", "aecoc fit --seed"]
+
+
+def test_every_break_is_in_the_changelog():
+    newest = (RECORD.parents[1] / "CHANGELOG.md").read_text("utf-8").split("\n## ")[1]
+    for name in broken(RECORD.read_text().splitlines(), surface()):
+        owner, member = re.split(r"[. ]", name)[-2:]
+        assert any(owner in line and member in line for line in newest.splitlines()), name
 
 
 def documented():
@@ -79,3 +113,7 @@ def test_every_name_has_an_example_that_runs(name):
     result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert result.attempted > 0
     assert result.failed == 0
+
+
+if __name__ == "__main__":
+    RECORD.write_text("\n".join(sorted(surface())) + "\n")

@@ -13,11 +13,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from aecoc_nb._aecoc.adaptive_code import (
-    PooledDiscriminant,
-    check_adaptive_decoder,
-    couple_graph,
-)
+from .adaptive_code import PooledDiscriminant, check_adaptive_decoder, couple_graph
 from .density import Density
 from .._base.classifier import level_ties
 from .._base.resources import FLOATS_PER_MB, LARGE_BLOCK, blocks

@@ -14,12 +14,7 @@ import numpy as np
 
 from .free_energy import mean_entropy
 from .leave_one_out import FOLD_ROWS, choose_validator
-from aecoc_nb._annealing.linear import (
-    MAX_KRONECKER_WIDTH,
-    Cooling,
-    PenaltyName,
-    is_small,
-)
+from .linear import MAX_KRONECKER_WIDTH, Cooling, PenaltyName, is_small
 from .training_set import TrainingSet
 from .._base.calibration import NEGLIGIBLE_LOSS
 from .._base.memory import Footprint
@@ -127,9 +122,7 @@ def follow_schedule(
 
     steps = np.broadcast(schedule.temperatures, schedule.alphas)
     with progress(verbose, "Cooling", total=steps.size, unit="temperature") as bar:
-        best = walk(
-            steps, attempt, Trial(0, np.inf, 0), int(__import__("os").environ.get("APAT", 1))
-        ).result
+        best = walk(steps, attempt, Trial(0, np.inf, 0)).result
         bar.total = bar.n
     return path, best if schedule.is_automatic else len(path) - 1
 

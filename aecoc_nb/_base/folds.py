@@ -68,13 +68,15 @@ def group_numbers(groups: LabelsLike, n_rows: int) -> Array:
     return numbers
 
 
-def group_splits(rows: Rows, n_folds: int, groups: LabelsLike) -> list[Split]:
+def group_splits(rows: Rows, n_folds: int, groups: LabelsLike, seed: Seed) -> list[Split]:
     numbers = group_numbers(groups, len(rows.labels))
     if not numbers.any():
         raise ValueError("groups has one value, so no group can be held out. Leave groups out.")
+    if seed is not None:  # the splitter breaks ties by the groups' numbers
+        numbers = check_random_state(seed).permutation(numbers.max() + 1)[numbers]
     splitter = StratifiedGroupKFold(min(n_folds, numbers.max() + 1, max(2, rows.sizes().max())))
     with warnings.catch_warnings(action="ignore"):  # of classes with fewer rows than folds
-        return list(splitter.split(numbers, rows.labels, numbers))
+        return [split for split in splitter.split(numbers, rows.labels, numbers) if len(split[1])]
 
 
 def make_folds(
@@ -89,7 +91,7 @@ def make_folds(
         return [(positions[train], positions[test]) for train, test in splits]
     check_number("cv", cv, 2, integer=True)
     if groups is not None:
-        return group_splits(rows, cast(int, cv), groups)
+        return group_splits(rows, cast(int, cv), groups, seed)
     numbers = fold_numbers(rows, cast(int, cv), seed)
     folds = range(numbers.max() + 1)
     return [(np.flatnonzero(numbers != k), np.flatnonzero(numbers == k)) for k in folds]

@@ -113,7 +113,8 @@ def equal_by_chance(X: Matrix, hashes: Array, distinct: Array) -> bool:
     shuffled = distinct[np.argsort(hashes[distinct])]
     sample = as_dense(X[shuffled[: max(2, BLOCK // X.shape[1])]])
     agreement = (sample[1:] == sample[:-1]).mean(axis=0)  # between two rows, in each column
-    with_chance_twin = len(distinct) * agreement.prod()
+    # A column of k values, all different, still agrees once in k draws.
+    with_chance_twin = len(distinct) * np.maximum(agreement, 1 / len(distinct)).prod()
     return max(with_other_label, with_chance_twin) > CHANCE_SHARE
 
 

@@ -26,19 +26,13 @@ def walk(
     settings: Iterable[Setting],
     attempt: Callable[[Setting, Trial[Result]], Trial[Result] | None],
     leader: Trial[Result],
-    patience: int = 1,
 ) -> Trial[Result]:
     "The leader at the end. `attempt(setting, leader)` may return None to end the walk at once."
-    n_misses = 0
     for setting in settings:
         trial = attempt(setting, leader)
-        if trial is None:
-            break
-        if trial.loss < leader.loss - leader.least_gain:
-            leader, n_misses = trial, 0
-        elif trial.may_stop:
-            n_misses += 1
-        if n_misses == patience:
+        if trial is not None and trial.loss < leader.loss - leader.least_gain:
+            leader = trial
+        elif trial is None or trial.may_stop:
             break
     return leader
 
@@ -51,7 +45,6 @@ def climb(
     lengths: dict[int, int],
     attempt: Callable[[Position, Trial[Result]], Trial[Result] | None],
     leader: Trial[Result],
-    patience: int = 1,
 ) -> Trial[Result]:
     "Search the axes that `lengths` names, from the `leader` at `start`. Returns the last leader."
     tried: dict[Position, Trial[Result] | None] = {start: leader}
@@ -68,5 +61,5 @@ def climb(
             here = next(position for position, trial in tried.items() if trial is leader)
             indexes = range(here[axis] + step, lengths[axis] if step > 0 else -1, step)
             line = ((*here[:axis], index, *here[axis + 1 :]) for index in indexes)
-            leader = walk(line, attempt_once, leader, patience)
+            leader = walk(line, attempt_once, leader)
     return leader

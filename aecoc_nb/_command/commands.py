@@ -33,7 +33,7 @@ from .._base.types import Split
 from . import report
 from .evaluate import Result, evaluate, fit_model, fitting
 from .labelled import Table, make_table, read_labelled
-from .models import DEFAULT_MODELS, OFFERED, SAVABLE, FitOptions, stratified_splits
+from .models import DEFAULT_MODELS, OFFERED, SAVABLE, FitOptions
 from .predict import Predictor
 from .._tables.columns import counted
 from .._tables.files import FORMATS, READERS, ReadOptions, read_batches
@@ -244,7 +244,7 @@ def outer_splits(table: Table, n_folds: int, seed: int) -> list[Split]:
     if table.groups is not None and n_folds > (n_groups := table.groups.max() + 1):
         fix = f"Use --folds {n_groups}." if n_groups > 1 else "Name another column."
         raise ValueError(f"--groups gives {counted(n_groups, 'group')} for {n_folds} folds. {fix}")
-    return stratified_splits(table.labels, table.groups, n_folds, seed)
+    return table.splits(n_folds, seed)
 
 
 def compare(

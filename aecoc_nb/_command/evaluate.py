@@ -72,7 +72,7 @@ def run_fold(
     X_test = encoder.transform(table.features.iloc[test])
     estimator = set_up(key, table, train, options)
     started = perf_counter()
-    estimator.fit(X_train, table.labels[train])
+    estimator.fit(X_train, table.labels[train], **models.grouping(estimator, table, train))
     fitted = perf_counter()
     predicted = estimator.predict(X_test)
     figures = {"fit_seconds": fitted - started, "predict_seconds": perf_counter() - fitted}
@@ -124,12 +124,12 @@ def class_labels(classes: list[str]) -> Array:
 def fit_model(key: str, table: Table, options: FitOptions, reading: ReadOptions) -> SavedModel:
     "Fit the model that is offered under `key` to all the rows."
     encoder = TableEncoder(OFFERED[key].scaling, missing=list(reading.missing))
-    classifier = set_up(key, table, np.arange(len(table.labels)), options)
-    classifier.fit(encoder.fit_transform(table.features), class_labels(table.classes)[table.labels])
+    rows, y = np.arange(len(table.labels)), class_labels(table.classes)[table.labels]
+    classifier = set_up(key, table, rows, options)
+    X = encoder.fit_transform(table.features)
+    classifier.fit(X, y, **models.grouping(classifier, table, rows))
     if hasattr(classifier, "compact"):
         classifier = classifier.compact()
-    if hasattr(classifier, "cv"):
-        classifier.set_params(cv=OFFERED[key].estimator.cv)
     layout = Layout(table.columns, list(table.features), table.target, reading.header is not False)
     ids = list(table.ids)
     return SavedModel(encoder, classifier, layout, ids, reading.decimal, reading.thousands)

@@ -16,7 +16,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._base.types import Array
+from .._base.folds import make_folds
+from .._base.rows import encode_rows
+from .._base.types import Array, Split
 from .._tables import columns, files
 from .._tables.columns import MAX_CATEGORIES, UNUSABLE, counted, listing, quoted, to_text
 from .._tables.files import NO_NUMBER, ReadOptions, is_numeral
@@ -37,6 +39,9 @@ class Table:
     groups: Array | None  # (N,) a number for each subject
     ids: pd.DataFrame  # the columns that identify a row or a subject
     notes: list[str]  # what was imputed, encoded or left out
+
+    def splits(self, n_folds: int, seed: int) -> list[Split]:
+        return make_folds(n_folds, encode_rows(self.features, self.labels), self.groups, seed)
 
 # %% ../../nbs/command/01_labelled.ipynb #52399658
 def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:

@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
+from .._base.classifier import with_parameters
 from .._base.rows import Rows
 from .._base.types import Array
 from .._codes.coding import one_vs_all
@@ -22,11 +23,11 @@ from ..baselines import LocalityPreservingProjection
 from ..ecoc import ECOCClassifier
 
 # %% ../../nbs/study/06_variants.ipynb #456b9888
+@with_parameters
 class ColumnWeighted(BaseEstimator):
     "The learners of `estimator`, decoded with one accuracy for each column. Labels are 0 to C − 1."
 
-    def __init__(self, estimator: BaseEstimator) -> None:
-        self.estimator = estimator
+    estimator: BaseEstimator
 
     def fit(self, X: Array, y: Array) -> Self:
         self.fitted_ = clone(self.estimator).fit(X, y)

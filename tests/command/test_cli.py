@@ -17,8 +17,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_va
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
+from aecoc_nb._command.evaluate import fit_model
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.models import DEFAULT_MODELS, OFFERED, FitOptions, Offer, set_up
+from aecoc_nb._command.models import DEFAULT_MODELS, OFFERED, FitOptions, Offer
 from aecoc_nb._command.report import PICTURE_MODELS
 from aecoc_nb._tables.files import ReadOptions
 
@@ -223,20 +224,28 @@ def test_groups_are_held_out_whole(aecoc):
     assert (pd.read_csv(OUT / "out_of_fold.csv").groupby("subject")["fold"].nunique() == 1).all()
 
 
-@pytest.mark.parametrize("key", ["density", "aecoc-cv", "annealed", "prototypes", "ecoc"])
+@pytest.mark.parametrize("key", ["density", "annealed", "prototypes", "annealed-aecoc", "ecoc"])
 def test_a_model_tunes_itself_on_whole_groups(key):
-    table = make_table(subjects(), "t", ReadOptions(groups="subject"))
-    rows = np.arange(20, 150)
-    splits = set_up(key, table, rows, FitOptions()).cv
-    assert sorted(np.concatenate([test for _, test in splits])) == list(range(130))
-    for train, test in splits:
-        assert not set(table.groups[rows[train]]) & set(table.groups[rows[test]])
+    """The label follows the subject alone, so only a model that ignores the groups is sure."""
+    blind, aware = (
+        make_table(subjects(), "t", ReadOptions(**option))
+        for option in ({"drop": ["subject"]}, {"groups": "subject"})
+    )
+
+    def confidence(table):
+        saved = fit_model(key, table, FitOptions(), ReadOptions())
+        X = saved.encoder.transform(table.features)
+        return saved.classifier.predict_proba(X).max(axis=1).mean()
+
+    assert confidence(aware) < confidence(blind) - 0.1
 
 
-def test_inner_folds_are_shuffled():
-    table = make_table(IRIS, "t", ReadOptions())
-    _, test = set_up("density", table, np.arange(150), FitOptions()).cv[0]
-    assert list(test[:10]) != list(range(10))
+def test_copies_of_a_row_are_held_out_together():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(40, 5))).add_prefix("x").assign(label=["a", "b"] * 20)
+    table = make_table(pd.concat([noise] * 4, ignore_index=True), "t", ReadOptions())
+    for train, test in table.splits(5, seed=0):
+        assert not set(train % 40) & set(test % 40)
 
 
 def test_nothing_is_replaced_unless_everything_can_be(aecoc):
