@@ -17,8 +17,8 @@ from .._base.inputs import check_number, warn_caller
 from .._base.types import Array
 
 _Discriminant = Callable[[Array, Array], Array]  # X and θ give the scores, (N, C)
-_Loss = Callable[[Array], Array]  # each row's excess gives its loss, (N,)
-_Penalty = Callable[[Array], float]  # θ gives Reg(θ)
+_LossFunction = Callable[[Array], Array]  # each row's excess gives its loss, (N,)
+_PenaltyFunction = Callable[[Array], float]  # θ gives Reg(θ)
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #47c736da
 def _linear(X: Array, theta: Array) -> Array:
@@ -69,9 +69,9 @@ def _total(
     excess: Array,
     theta: ArrayLike,
     alpha: float,
-    loss: _Loss | None,
+    loss: _LossFunction | None,
     discriminant: _Discriminant | None,
-    penalty: _Penalty | None,
+    penalty: _PenaltyFunction | None,
 ) -> float:
     check_number("alpha", alpha)
     _check_function("loss", loss)
@@ -95,9 +95,9 @@ def risk(
     *,
     alpha: float = 1.0,
     margin: float = 0.0,
-    loss: _Loss | None = None,
+    loss: _LossFunction | None = None,
     discriminant: _Discriminant | None = None,
-    penalty: _Penalty | None = None,
+    penalty: _PenaltyFunction | None = None,
 ) -> float:
     """The hard risk, Eq. (5) of the annealing paper.
 
@@ -174,9 +174,9 @@ def free_energy(
     *,
     alpha: float = 1.0,
     margin: float = 0.0,
-    loss: _Loss | None = None,
+    loss: _LossFunction | None = None,
     discriminant: _Discriminant | None = None,
-    penalty: _Penalty | None = None,
+    penalty: _PenaltyFunction | None = None,
 ) -> float:
     """The hard risk, with its maximum softened at a temperature.
 
@@ -213,9 +213,9 @@ def anneal(
     *,
     alpha: float = 1.0,
     margin: float = 0.0,
-    loss: _Loss | None = None,
+    loss: _LossFunction | None = None,
     discriminant: _Discriminant | None = None,
-    penalty: _Penalty | None = None,
+    penalty: _PenaltyFunction | None = None,
 ) -> Array:
     """Minimise the free energy at each temperature, from the last minimum.
 

@@ -9,12 +9,14 @@ __all__ = ['main']
 import signal
 import sys
 from collections.abc import Sequence
+from threading import current_thread, main_thread
 
 # %% ../../nbs/command/07_main.ipynb #18dc4f3d
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command line, and return its exit status."
-    # A shell reports a signal as 128 plus its number.
-    on_sigterm = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    is_main_thread = current_thread() is main_thread()  # no other may handle signals
+    if is_main_thread:  # a shell reports a signal as 128 plus its number
+        on_sigterm = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         from aecoc_nb._command.commands import run_command
 
@@ -24,4 +26,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:
-        signal.signal(signal.SIGTERM, on_sigterm)
+        if is_main_thread:
+            signal.signal(signal.SIGTERM, on_sigterm)

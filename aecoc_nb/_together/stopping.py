@@ -170,11 +170,12 @@ def cooling_footprint(rows: Rows, n_sampled: int, d: int) -> Footprint:
     start = solve_footprint(sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d)
     n_models = 1 + min(N_COOLING_FOLDS, 1 + N_COOLING_FOLDS * ENOUGH_HELD_OUT // n_sampled)
     sampled = n_sampled / sizes.sum()
+    in_use = start.width / n_features  # the models work in the rows' span
     # A model holds its moments, its sample, the total scatter, the whitener and their source.
     return start._replace(
-        moments=1 + n_models * start.width / n_features,
+        moments=1 + n_models * in_use,
         row_copies=n_models * sampled,
         squares=start.squares + 3 * n_models,
         floats_per_row=8 + sampled * (3 * d + 2 * len(sizes)),  # keys and weights; scores
-        floats_per_feature=start.floats_per_feature + 30 * d,  # L-BFGS's history
+        floats_per_feature=start.floats_per_feature + 30 * d * in_use,  # L-BFGS's history
     )

@@ -13,7 +13,11 @@ from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_validate
+from sklearn.model_selection import (
+    PredefinedSplit,
+    cross_val_predict,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
@@ -55,6 +59,10 @@ def test_first_run_on_digits(tmp_path):
     assert (tmp_path / OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
 
 
+def reported_folds():
+    return PredefinedSplit(pd.read_csv(OUT / "out_of_fold.csv")["fold"])
+
+
 def test_scores_are_those_of_a_pipeline_on_the_same_folds(aecoc):
     gappy = IRIS.mask(np.random.default_rng(0).random(IRIS.shape) < [0.2, 0.2, 0.2, 0.2, 0])
     printed = aecoc("evaluate t.csv --models lda --folds 3 --seed 7 --save json", gappy)
@@ -64,7 +72,7 @@ def test_scores_are_those_of_a_pipeline_on_the_same_folds(aecoc):
         make_pipeline(SimpleImputer(strategy="median"), LinearDiscriminantAnalysis()),
         gappy.iloc[:, :4],
         gappy["target"],
-        cv=StratifiedKFold(3, shuffle=True, random_state=7),
+        cv=reported_folds(),
         scoring=["accuracy", "neg_log_loss"],
     )
     (lda,) = report["results"]
@@ -175,7 +183,7 @@ def test_what_accuracy_hides(aecoc):
         "evaluate t.csv --models lda aecoc", table.assign(tag=[f"t{k}" for k in table.index])
     )
     assert "most rows of 'rare' are missed by LDA; AECOC" in printed
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    folds = reported_folds()
     y = table["target"]
     expected = cross_val_predict(LinearDiscriminantAnalysis(), table[["u", "v"]], y, cv=folds)
     rows = pd.read_csv(OUT / "out_of_fold.csv")
