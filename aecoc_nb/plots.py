@@ -357,8 +357,9 @@ class ProjectionDisplay(_Display):
             self.unlabelled_ = ax.scatter(*points[labels < 0].T, **style | _RINGS | kwargs)
             _name_unlabelled(ax, in_strips)
         if not adds_rows:  # the axes stay free to grow, should rows be added later
-            for set_limits, (low, high) in zip([ax.set_xlim, ax.set_ylim], limits, strict=False):
-                set_limits(low, high, auto=None)
+            ax.set_xlim(*limits[0], auto=None)
+            if not in_strips:
+                ax.set_ylim(*limits[1], auto=None)
         return self
 
 # %% ../nbs/decisions/01_plots.ipynb #c992ba3d
