@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
+from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import Moments, class_moments, merge, no_moments
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
@@ -30,11 +31,12 @@ from aecoc_nb._aecoc.subspace_classifier import (
     check_one_pass,
     choose_dimension,
     count_columns,
+    in_like_units,
     usual_dimension,
 )
 from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
-from ._base.inputs import check_number, class_factors, encode_labels
+from ._base.inputs import check_number, check_option, class_factors, encode_labels
 from ._base.resources import stored_per_row
 from ._base.rows import encode_rows, read_rows, weigh_classes
 from ._base.saved_state import Record
@@ -85,15 +87,24 @@ class AECOCClassifier(SubspaceClassifier):
     """Adaptive error-correcting output codes: ridge learners that share one learned subspace.
 
     A classifier and a transformer. For D features and C classes, the paper's setting is
-    `AECOCClassifier(min(D - 1, C - 1), trace_weight=1, decoder="loss_weighted")`.
+    `AECOCClassifier(min(D - 1, C - 1), alpha=0.1, trace_weight=1, decoder="loss_weighted")`.
 
     Parameters
     ----------
     n_components : int, default=None
-        The dimension of the subspace. `None` means min(n_features, n_classes - 1, 64). With over 41
-        classes it keeps every feature if there are at most twice that many, which saves the search.
-    {alpha}
-    {pooling}
+        The dimension of the subspace. `None` means n_classes - 1, or twice that for the density
+        decoder with an automatic `alpha`; and at most 64. With dozens of classes it keeps every
+        feature if there are at most four times that many, which saves the search.
+    alpha : float, array-like of shape (n_columns,) or "auto", default="auto"
+        The ridge strength, above 0: one number, or one for each column of the code. `"auto"`
+        chooses it from the classes' moments, and corrects the probabilities for the fit.
+    pooling : float or "auto", default="auto"
+        From 0 to 1, how far each class's covariance is moved to the common one. `"auto"` is the
+        ratio of the features to a class's rows, up to 1; or 0 if `alpha` is given.
+    scale_features : bool or "auto", default="auto"
+        Whether the model is fitted to features of like spread, so that their units do not matter.
+        Its attributes are in your own units either way. `"auto"` scales unless `alpha` or
+        `trace_weight` is given.
     {trace_weight}
     {code}
     {n_columns}
@@ -137,12 +148,13 @@ class AECOCClassifier(SubspaceClassifier):
 
     n_components: int | None = None
     _: KW_ONLY
-    alpha: ArrayLike = 0.1
-    pooling: float = 0.0
+    alpha: ArrayLike | Literal["auto"] = "auto"
+    pooling: float | Literal["auto"] = "auto"
+    scale_features: bool | Literal["auto"] = "auto"
     trace_weight: float = 0.0
-    code: types.CodeLike = "one_vs_one"
+    code: types.CodeLike = "auto"
     n_columns: int | None = None
-    decoder: str = "coupling"
+    decoder: str = "density"
     shrinkage: float | Literal["auto"] = "auto"
     temperature: float | Literal["auto"] = "auto"
     class_weight: types.ClassWeight = None
@@ -180,10 +192,12 @@ class AECOCClassifier(SubspaceClassifier):
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
-        code = self._choose_code(rows.weighted(class_weights), self.alpha)
-        settings = self._settings_for(rows.sizes(), stored_per_row(X), code)
+        features = in_like_units if self._scales_features() else None
+        alpha = 0.1 if isinstance(self.alpha, str) else self.alpha  # for learning a code
+        code = self._choose_code(rows.weighted(class_weights), alpha, features)
+        d = self._check_size(rows.sizes(), stored_per_row(X), code)
         moments = class_moments(rows)
-        self._solution = self._solve(moments, code, settings)
+        self._solution = self._solve(moments, code, self._settings_for(moments, d))
         self._stream = _Stream(moments, code, self._design())
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
@@ -238,7 +252,7 @@ class AECOCClassifier(SubspaceClassifier):
             earlier = stream.moments
             sizes[self.classes_.searchsorted(earlier.classes)] += earlier.scatters.sizes
         code = self._stream_code()
-        settings = self._settings_for(sizes, stored_per_row(X), code, n_copies=2)
+        d = self._check_size(sizes, stored_per_row(X), code, n_copies=1)
 
         moments = class_moments(batch)
         if stream is not None:
@@ -246,7 +260,9 @@ class AECOCClassifier(SubspaceClassifier):
         if len(moments.classes) < len(self.classes_):
             moments = merge(moments, no_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
-        self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
+        self._stream = _Stream(
+            moments, code, self._design(), are_fixed, self._settings_for(moments, d)
+        )
         self._solution = None
         return self
 
@@ -255,8 +271,10 @@ class AECOCClassifier(SubspaceClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_alpha(self.alpha)
-        check_number("pooling", self.pooling, 0, 1)
+        check_alpha(self.alpha, also=["auto"])
+        check_number("pooling", self.pooling, 0, 1, also=["auto"])
+        if not isinstance(self.scale_features, bool | np.bool_):
+            check_option("scale_features, if not True or False,", self.scale_features, ["auto"])
         check_number("trace_weight", self.trace_weight)
         check_number("shrinkage", self.shrinkage, strict=True, also=["auto"])
         check_number("temperature", self.temperature, strict=True, also=["auto"])
@@ -270,23 +288,41 @@ class AECOCClassifier(SubspaceClassifier):
             weights = {name: weights[name] for name in weights.keys() - to_come}
         class_factors(weights, self.classes_, np.ones(len(names)))
 
-    def _settings_for(
-        self, sizes: Array, per_row: int, code: Array | None, n_copies: int = 1
-    ) -> Settings:
-        "The settings for classes of those sizes, once the fit is known to be possible."
+    def _check_size(self, sizes: Array, per_row: int, code: Array | None, n_copies: int = 0) -> int:
+        "The dimension, if a fit of classes of those sizes has room for more copies of the moments."
         n_features = self.n_features_in_
-        d = choose_dimension(self.n_components, n_features, usual_dimension(n_features, len(sizes)))
+        with_spreads = self.decoder == "density" and isinstance(self.alpha, str)
+        usual = usual_dimension(n_features, len(sizes), with_spreads)
+        d = choose_dimension(self.n_components, n_features, usual)
         n_columns = count_columns(code, len(sizes), self.alpha)
         footprint = solve_footprint(sizes, n_features, per_row, n_columns, d)
-        n_copies += self.class_weight is not None
+        n_copies += 1 + self._scales_features() + (self.class_weight is not None)
         footprint._replace(moments=n_copies).check(self.max_memory_gb)
-        return self._settings(d, self.alpha, self.pooling, Penalty(self.trace_weight)).replace(
+        return d
+
+    def _scales_features(self) -> bool:
+        if isinstance(self.scale_features, str):
+            return isinstance(self.alpha, str) and not self.trace_weight
+        return bool(self.scale_features)
+
+    def _settings_for(self, moments: Moments, d: int) -> Settings:
+        "The parameters, with each that is 'auto' chosen from the moments."
+        scales, _, alpha, pooling = choose_defaults(moments, self._scales_features())
+        is_automatic = isinstance(self.alpha, str)
+        if not isinstance(self.pooling, str):
+            pooling = self.pooling
+        elif not is_automatic:
+            pooling = 0.0
+        ridge = alpha if is_automatic else self.alpha
+        return self._settings(d, ridge, pooling, Penalty(self.trace_weight)).replace(
             shrinkage=None if self.shrinkage == "auto" else self.shrinkage,
             temperature=None if self.temperature == "auto" else self.temperature,
+            scales=scales,
+            allows_for_fit=is_automatic,
         )
 
     def _design(self) -> str:
-        return f"{self.code} {self.n_columns}" if isinstance(self.code, str) else ""
+        return f"{self._code_design()} {self.n_columns}" if isinstance(self.code, str) else ""
 
     def _stream_code(self) -> Array | None:
         "The stream's code, which is drawn again only if the classes or the design have changed."
@@ -311,8 +347,8 @@ class AECOCClassifier(SubspaceClassifier):
         )
         self.classes_, scatters = moments.classes, moments.scatters
         code = self._choose_code()
-        settings = self._settings_for(scatters.sizes, stored_per_row(scatters.rows), code)
-        self._solution = self._solve(moments, code, settings)
+        d = self._check_size(scatters.sizes, stored_per_row(scatters.rows), code)
+        self._solution = self._solve(moments, code, self._settings_for(moments, d))
         self._stream = _Stream(moments, code, self._design())
         return self
 

@@ -7,16 +7,18 @@ __all__ = ['AnnealedAECOCClassifier']
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #9f43f8a3
 from dataclasses import KW_ONLY
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from ._aecoc.density import Density
+from ._aecoc.subspace import orthonormalised
 from ._aecoc.wide import rows_in_span
 from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
 from ._base.folds import group_numbers
 from ._base.inputs import check_number, draw_seed, relative_weights
 from ._base.rows import read_rows, row_hashes
+from ._base.scaling import standardised
 from ._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
 from ._together import stopping
 from ._together.sample import merge_copies, priority_sample
@@ -34,9 +36,9 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
     ----------
     n_components : int, default=2
         The dimension of the subspace. Data with no more features than this keeps them all.
-    alpha : float, default=0.1
-        The ridge strength of the start and of the decoder, above 0. Raise it when there are few
-        rows for each feature.
+    alpha : float or "auto", default="auto"
+        The ridge strength of the start and of the decoder, above 0, on the features as they are.
+        `"auto"` scales them to equal ranges, tames wild cells, and takes 0.1.
     max_samples : int, default=10000
         The most rows on which errors are counted. The classes' means and covariances always come
         from all the rows.
@@ -79,7 +81,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
     n_components: int = 2
     _: KW_ONLY
-    alpha: float = 0.1
+    alpha: float | Literal["auto"] = "auto"
     max_samples: int = 10_000
     class_weight: ClassWeight = None
     max_memory_gb: float = 4.0
@@ -112,7 +114,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         self
         """
         check_number("n_components", self.n_components, 1, integer=True)
-        check_number("alpha", self.alpha, strict=True)
+        check_number("alpha", self.alpha, strict=True, also=["auto"])
         check_number("max_samples", self.max_samples, 2, integer=True)
         X = self._check_rows(X, reset=True)
         weights = relative_weights(sample_weight, X.shape[0])
@@ -126,21 +128,25 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         rows = merge_copies(rows._replace(classes=np.arange(len(rows.classes))), hashes)
         sample = priority_sample(rows.weighted(class_weights).weights, hashes, self.max_samples)
         stopping.cooling_footprint(rows, len(sample.positions), d).check(self.max_memory_gb)
+        alpha, scales = self.alpha, np.ones(X.shape[1])
+        if alpha == "auto":
+            alpha = 0.1  # the paper's, whose features have a total variance of about 1 too
+            rows, scales = standardised(rows)
         moments = stopping.working_moments(rows)
         folds = stopping.held_out_masks(rows, sample, groups)
 
         # With far more features than rows, cool in the rows' own span, where every gradient lies.
         rows, span = rows_in_span(rows, d)
-        settings = stopping.CoolingSettings(d, float(self.alpha), class_weights, self.verbose)
+        settings = stopping.CoolingSettings(d, float(alpha), class_weights, self.verbose)
         cooled_moments = stopping.working_moments(rows) if span else moments
         path, best, A = stopping.follow_path(rows, cooled_moments, sample, folds, settings)
         A = np.linalg.qr(span.lift(A))[0] if span else A
-        A = A * np.sign(A[np.abs(A).argmax(axis=0), np.arange(d)])  # largest entry positive
+        Q, to_scaled = orthonormalised(A / scales[:, None])  # in the user's own features
 
         priors = moments.counts * class_weights / (moments.counts @ class_weights)
         decoder = Density(moments.project(A), priors, settings.alpha, None, best.output_temperature)
-        self._decoder = decoder.without_rows()
-        self.components_ = A.T
+        self._decoder = decoder.without_rows().replace(to_scaled=to_scaled)
+        self.components_ = Q.T
         self.cooled_to_ = float(best.temperature)
         self.temperature_ = best.output_temperature
         self.path_ = dict(zip(stopping.Step._fields, np.array(path).T.copy(), strict=True))

@@ -26,6 +26,7 @@ from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, check_option, warn_caller
 from ._base.resources import threads_for
+from ._base.scaling import standardised
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
 # %% ../nbs/annealing/04_linear_classifier.ipynb #657554e5
@@ -33,16 +34,17 @@ from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 class AnnealedLinearClassifier(AnnealedClassifier):
     """A linear classifier fitted by cooling, which finds its own amount of regularisation.
 
-    It minimises the mean loss plus `alpha` times the penalty. At the defaults the result is
-    `LogisticRegression(C=1 / (N * alpha * temperature_))`, or twice that `C` for two classes,
-    where N is the total weight of the rows. Features are not rescaled for the penalty, so
-    standardise them if their units differ. Sparse input stays sparse.
+    It minimises the mean loss plus `alpha` times the penalty. With a number for `alpha`, and the
+    other defaults, the result is `LogisticRegression(C=1 / (N * alpha * temperature_))`, or twice
+    that `C` for two classes, where N is the total weight of the rows. Sparse input stays sparse.
 
     Parameters
     ----------
-    alpha : float, default=1.0
-        The strength of the penalty, the paper's λ. To have it used exactly as given, set
-        `temperature` to a number; "auto" tunes the effective strength.
+    alpha : float or "auto", default="auto"
+        The strength of the penalty, the paper's λ, on the features as they are. To have it used
+        exactly as given, set `temperature` to a number. "auto" is 1; unless `temperature` is given,
+        the features are then scaled to equal ranges and rid of wild cells. `coef_` is always in
+        your own units.
     temperature : float or "auto", default="auto"
         A number to cool to, or "auto" to stop at the least held-out log loss. Where cooling
         alone cannot weaken the penalty (any other `penalty`, `loss` or `margin` than the
@@ -102,7 +104,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
     """
 
     _: KW_ONLY
-    alpha: float = 1.0
+    alpha: float | Literal["auto"] = "auto"
     temperature: float | Literal["auto"] = "auto"
     margin: float = 0.0
     penalty: PenaltyName = "l2"
@@ -148,12 +150,15 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         >>> model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).temperature_
         0.1
         """
+        check_number("alpha", self.alpha, strict=True, also=["auto"])
         check_number("margin", self.margin)
         check_option("penalty", self.penalty, get_args(PenaltyName))
         data = self._training_set(X, y, sample_weight, groups)
-        X, classes, labels, weights = data.rows
         may_rotate = self.penalty != "l1"
         linear_footprint(data, may_rotate).check(self.max_memory_gb)
+        is_automatic = self.alpha == self.temperature == "auto"
+        rows, scales = standardised(data.rows) if is_automatic else (data.rows, 1.0)
+        X, classes, labels, weights = rows
         check_feature_scale(X)
         with threads_for(X.size * min(X.shape)):
             design = linear.make_design(X, weights, may_rotate)
@@ -162,7 +167,8 @@ class AnnealedLinearClassifier(AnnealedClassifier):
 
         # Solve each step of the path loosely. Then go back to the chosen one, and finish it.
         with threads_for(2 * design.rows.size * len(classes)):
-            schedule = make_schedule(cooling, data, design.variances, self.alpha, self.temperature)
+            alpha = 1.0 if self.alpha == "auto" else self.alpha
+            schedule = make_schedule(cooling, data, design.variances, alpha, self.temperature)
             path, chosen = follow_schedule(cooling, schedule, data, self.verbose)
             cooling.visited = [cooling.visited[chosen]]
             step = path[chosen]
@@ -170,11 +176,12 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         if not cooling.converged:
             warn_caller(
                 f"The fit at temperature {step.temperature:.3g} did not converge in {self.max_iter} "
-                "steps. Raise max_iter, alpha or temperature, or standardise the features.",
+                "steps. Raise max_iter, alpha or temperature.",
                 ConvergenceWarning,
             )
 
         coef, intercept = linear.input_weights(design, point.theta / step.output_temperature)
+        coef /= scales
         self.coef_ = np.ascontiguousarray(np.diff(coef, axis=0) if len(classes) == 2 else coef)
         self.intercept_ = np.diff(intercept) if len(classes) == 2 else intercept
         self.temperature_ = float(step.temperature)

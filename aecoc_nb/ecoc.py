@@ -26,8 +26,10 @@ from ._base.calibration import fit_temperature
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, check_weights, count_rows, draw_seed, warn_caller
+from ._base.memory import Footprint
 from ._base.resources import LARGE_BLOCK, blocks, progress, threads_for
 from ._base.rows import read_rows
+from ._base.scaling import standardised
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, Split, WeightsLike
 from ._base.wrapped import Params
 from ._codes.code_classifier import CodeClassifier
@@ -127,6 +129,7 @@ def _temperature(
 
 # %% ../nbs/codes/internals/04_ecoc.ipynb #8a45ce03
 _MOST_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, so they are few
+_LEARNER_FLOATS = 300  # the Python objects of a small learner, as so many numbers
 _READ_PROBABILITIES = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
 
@@ -138,7 +141,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     ----------
     estimator : classifier, default=None
         The learner, copied for each column and trained on labels 0 and 1. It needs only `fit` and
-        `predict`. `None` means `RidgeClassifier()`.
+        `predict`. `None` means `RidgeClassifier()`, trained on features that are scaled to equal
+        ranges and rid of wild cells. Its `coef_` is in your own units.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
         the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
@@ -160,7 +164,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     max_learners : int, default=100000
         A code with more columns than this is refused. One-vs-one passes it at 448 classes.
     max_memory_gb : float, default=4.0
-        A code that needs more memory than this, to hold or to learn, is refused.
+        A fit that needs more memory than this is refused. What your own learner takes is not known,
+        and not counted.
     random_state : int or RandomState, default=None
         The seed for random and learned codes, and for a learner that has none.
     {verbose}
@@ -234,6 +239,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
         rows = rows.weighted(class_weights)
         self.classes_ = rows.classes
+        rows, scales = standardised(rows) if self.estimator is None else (rows, 1.0)
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
             self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
         fit_params, split_params = self._route(rows.weights, sample_weight, groups, params)
@@ -245,6 +251,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self._check_length(self.code_book_.shape[1])
         splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None
         self._fit_columns(trainer, splits)
+        self._stacked = self._stack_learners(scales) if trainer.is_linear else None
         return self
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -346,8 +353,13 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         sample, sample_weights = sample_rows(labels, weights, np.random.default_rng(0), size)
         if splits is None or len(sample) > 2 * size:
             sample = sample[:0]  # the temperatures stay at 1
+        width = getattr(self, "n_features_in_", 1)
+        footprint = Footprint(np.bincount(labels), width, width, width, n_learners=code.shape[1])
+        # A learner has its weights twice, and its scores on the sample four times while it is decoded.
+        floats = _LEARNER_FLOATS + 2 * width * trainer.is_linear + 4 * len(sample)
+        footprint._replace(floats_per_learner=floats).check(self.max_memory_gb)
         jobs = (delayed(_fit_column)(trainer, column, splits, sample) for column in code.T)
-        flops = len(labels) * getattr(self, "n_features_in_", 1) ** 2
+        flops = len(labels) * width**2
         with threads_for(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
             fitted = Parallel(self.n_jobs, return_as="generator")(jobs)
             columns = list(progress(self.verbose, "Learners", fitted, total=code.shape[1]))
@@ -366,12 +378,15 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
         self._reads_probabilities = True  # under the decoders that ask for them
-        self._stacked = None
-        if trainer.is_linear:
-            # In column order, which a product with sparse rows reads without making a copy.
-            self._stacked = np.empty((len(columns), trainer.X.shape[1] + 1), order="F")
-            for line, learner in zip(self._stacked, self.estimators_, strict=True):
-                line[:] = np.append(learner.coef_, learner.intercept_)
+
+    def _stack_learners(self, scales: Array | float) -> Array:
+        "Put linear learners' weights in the user's units, and stack them with their intercepts."
+        # In column order, which a product with sparse rows reads without making a copy.
+        stacked = np.empty((len(self.estimators_), self.n_features_in_ + 1), order="F")
+        for line, learner in zip(stacked, self.estimators_, strict=True):
+            learner.coef_ = learner.coef_ / scales
+            line[:] = np.append(learner.coef_, learner.intercept_)
+        return stacked
 
     # Scoring
 

@@ -42,6 +42,7 @@ from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, check_option, draw_seed
 from ._base.resources import BLOCK, blocks, threads_for
 from ._base.rows import read_rows, weigh_classes
+from ._base.scaling import has_one_unit, robust_scales
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from ._codes.decoding import Codebook, needs_accuracy
 
@@ -80,8 +81,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
     kernel : str or callable, default="rbf"
         A name from `sklearn.metrics.pairwise.kernel_metrics()`, `"precomputed"`, or a function of
         two matrices (as for `SVC`) or of two rows (as for `KernelRidge`).
-    gamma : float or "scale", default="scale"
-        The kernel's scale. `"scale"` is 1 / the landmarks' total variance.
+    gamma : float, "scale" or "auto", default="auto"
+        The kernel's scale. `"scale"` is 1 / the landmarks' total variance. `"auto"` is the same,
+        but for the RBF kernel it first gives the features equal ranges, so units do not matter.
     degree : float, default=3
         The degree of the polynomial kernel.
     coef0 : float, default=1.0
@@ -89,13 +91,17 @@ class KernelAECOCClassifier(SubspaceClassifier):
     n_landmarks : int or "auto", default="auto"
         How many rows span the model; with all of them it is exact. `"auto"` takes all of up to
         1,000 rows, and otherwise 400 to 1,000 according to the classes; fewer past 32 classes.
-    {alpha}
-    {pooling}
+    alpha : float or array-like of shape (n_columns,), default=0.1
+        The ridge strength, above 0: one number, or one for each column of the code.
+    pooling : float, default=0.0
+        From 0 to 1, how far each class's covariance is moved to the common one. It helps when
+        classes have few rows.
     laplacian_weight : float, default=0.0
         The paper's γ, a penalty on projections that pull neighbours apart.
     n_neighbors : int, default=10
         The number of neighbours of each row in that penalty's graph.
-    {code}
+    code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
+        As for `AECOCClassifier`.
     {n_columns}
     decoder : str, default="coupling"
         A name that `decode` knows. Only the couplings give probabilities. It can be changed on a
@@ -118,7 +124,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
     dual_coef_ : ndarray of shape (n_landmarks, n_components)
         Ω, which turns a row's kernel with the landmarks into its projection.
     gamma_ : float
-        The kernel scale used.
+        The kernel scale used. With `"auto"`, it applies to features of equal ranges that have the
+        landmarks' total variance.
     {classes_}
     {code_book_}
     {learner_weights_}
@@ -138,7 +145,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     n_components: int | None = None
     _: KW_ONLY
     kernel: str | KernelFunction = "rbf"
-    gamma: float | Literal["scale"] = "scale"
+    gamma: float | Literal["scale", "auto"] = "auto"
     degree: float = 3
     coef0: float = 1.0
     n_landmarks: int | Literal["auto"] = "auto"
@@ -183,10 +190,10 @@ class KernelAECOCClassifier(SubspaceClassifier):
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
         weighted = rows.weighted(class_weights)
         self.classes_ = rows.classes
-        chosen = choose_landmarks(X, rows.weights, *self._landmark_draw())
-        chosen = chosen[: self._landmark_count(len(chosen))]
+        drawn = choose_landmarks(X, rows.weights, *self._landmark_draw())
+        chosen = drawn[: self._landmark_count(len(drawn))]
         self._check_room(rows.sizes(), len(chosen), code=None)  # before the landmarks' kernel
-        features = self._set_landmarks(X[chosen], chosen)
+        features = self._set_landmarks(X[drawn], len(chosen), chosen)
         code = self._choose_code(weighted, self.alpha, features)
         self._check_room(rows.sizes(), len(chosen), code, self.alpha)
         penalty = Penalty()
@@ -214,7 +221,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         landmarks = candidates[: self._landmark_count(len(candidates))]
         code = self._choose_code()
         self._check_room(np.full(kept.sum(), len(landmarks)), len(landmarks), code, self.alpha)
-        features = self._set_landmarks(landmarks)
+        features = self._set_landmarks(candidates, len(landmarks))
         moments = partitions.moments(self.max_memory_gb, features)
         self._fit_features(moments.take(kept), code, features, Penalty())
         return self
@@ -247,7 +254,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         check_number("pooling", self.pooling, 0, 1)
         if not callable(self.kernel):
             check_option("kernel", self.kernel, [*kernel_metrics(), "precomputed"])
-        check_number("gamma", self.gamma, strict=True, also=["scale"])
+        check_number("gamma", self.gamma, strict=True, also=["scale", "auto"])
         check_number("n_landmarks", self.n_landmarks, 1, integer=True, also=["auto"])
         check_number("degree", self.degree)
         check_number("coef0", self.coef0, -np.inf)
@@ -256,23 +263,30 @@ class KernelAECOCClassifier(SubspaceClassifier):
 
     def _landmark_draw(self) -> tuple[int, int]:
         "How many candidates to draw, and the seed. One spare shows whether rows were left over."
-        most = _MOST_AUTO_LANDMARKS + 1 if self.n_landmarks == "auto" else int(self.n_landmarks)
-        return most, draw_seed(self.random_state or 0)
+        given = 0 if self.n_landmarks == "auto" else int(self.n_landmarks)
+        return max(given, _MOST_AUTO_LANDMARKS + 1), draw_seed(self.random_state or 0)
 
     def _landmark_count(self, n_candidates: int) -> int:
-        n_classes, is_auto = len(self.classes_), self.n_landmarks == "auto"
-        return _auto_landmarks(n_candidates, n_classes) if is_auto else n_candidates
+        if self.n_landmarks == "auto":
+            return _auto_landmarks(n_candidates, len(self.classes_))
+        return min(int(self.n_landmarks), n_candidates)
 
-    def _set_landmarks(self, rows: Matrix, positions: Array | None = None) -> FeatureMap:
-        rows = rows.astype(float)
+    def _set_landmarks(self, drawn: Matrix, m: int, positions: Array | None = None) -> FeatureMap:
+        "The first m of the `drawn` rows are the landmarks."
+        rows = drawn[:m].astype(float)
         self.landmarks_ = positions if self.kernel == "precomputed" else rows
         self.gamma_ = _scale_gamma(rows) if isinstance(self.gamma, str) else self.gamma
-        with threads_for(rows.shape[0] ** 3):
+        self._scales = None
+        if self.gamma == "auto" and self.kernel == "rbf" and not has_one_unit(drawn):
+            self._scales = robust_scales(drawn) * np.sqrt(self.gamma_)
+        with threads_for(m**3):
             return feature_map(self._kernel(), rows)
 
     def _kernel(self) -> Kernel:
         parameters = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
-        return Kernel(self.kernel, {} if callable(self.kernel) else parameters, self.landmarks_)
+        return Kernel(
+            self.kernel, {} if callable(self.kernel) else parameters, self.landmarks_, self._scales
+        )
 
     def _project(self, X: Matrix) -> Array:
         kernel = self._kernel()

@@ -21,6 +21,7 @@ from ._base import types
 from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
 from ._base.inputs import check_number, warn_caller
 from ._base.resources import threads_for
+from ._base.scaling import without_wild_cells
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
 # %% ../nbs/annealing/06_prototypes.ipynb #68ec527e
@@ -145,8 +146,10 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         (2, 2, 1)
         """
         check_number("n_prototypes", self.n_prototypes, 1, integer=True)
+        check_number("alpha", self.alpha, strict=True)
         check_number("shrinkage", self.shrinkage, 0, 1)
         data = self._training_set(X, y, sample_weight, groups)
+        data = data._replace(rows=without_wild_cells(data.rows))
         X, classes, labels, weights = data.rows
         m, d = self.n_prototypes, self.n_components
         check_number("n_components", d, 1, X.shape[1], integer=True, also=[None])

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY
 from inspect import signature
 from itertools import product
+from math import ceil
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -33,7 +34,8 @@ from aecoc_nb._aecoc.candidates import (
     SolutionScorer,
     fold_moments,
 )
-from ._aecoc.moments import Moments, class_moments
+from ._aecoc.defaults import choose_defaults
+from ._aecoc.moments import class_moments
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
 from ._aecoc.solve import solve_footprint
@@ -41,6 +43,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     MOST_AUTO_DIMENSIONS,
     SubspaceClassifier,
     count_columns,
+    in_like_units,
     usual_dimension,
 )
 from ._aecoc.wide import rows_in_span
@@ -50,6 +53,7 @@ from ._base.folds import make_folds
 from ._base.inputs import check_number, warn_caller
 from ._base.resources import progress, stored_per_row, threads_for
 from ._base.rows import Rows, read_rows
+from ._base.scaling import without_wild_cells
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._base.walk import Position, Trial, climb
 from ._base.wrapped import Params, is_routing
@@ -81,13 +85,6 @@ def _given(name: str, given: Any, *limits: float, **options: Any) -> list[Any]:
 def _nearest(values: Array, guess: float) -> int:
     "The position of the value that is nearest to `guess`, by ratio."
     return int(np.abs(np.log(values / guess)).argmin())
-
-
-def _within_variances(moments: Moments) -> Array:
-    "The variances within classes of the features that have any, or else 1."
-    variances = moments.scatters.diagonal() / moments.counts.sum()
-    varying = variances[variances > (1e-12 * np.abs(moments.means).max(axis=0)) ** 2]
-    return varying if len(varying) else np.ones(1)
 
 
 def _search(
@@ -203,10 +200,11 @@ class AECOCClassifierCV(SubspaceClassifier):
     Parameters
     ----------
     n_components : int or list of int, default=None
-        The dimensions to try. `None` searches a quarter, half and all of `AECOCClassifier`'s default,
-        and min(n_features, code columns, 64).
+        The dimensions to try. `None` searches from an eighth to four times `AECOCClassifier`'s
+        default.
     alphas : float or list of float, default=None
-        The ridge strengths to try. `None` searches a wide range, scaled to the data.
+        The ridge strengths to try. `None` searches a wide range, on features that are scaled to
+        like spreads and rid of wild cells. Numbers apply to the features as they are.
     poolings : float or list of float, default=None
         The amounts of pooling to try. `None` searches 0, 0.5 and 1.
     shrinkages : float or list of float, default=None
@@ -215,7 +213,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         The folds. A number of them is stratified, keeps copies of a row together, and does not
         depend on the rows' order.
     scoring : str or callable, default=None
-        A scikit-learn scorer or its name; `None` is accuracy, or log loss for the density decoder.
+        A scikit-learn scorer or its name; `None` is log loss for the density decoder, else accuracy.
         Candidates are calibrated before they are scored, and validation rows count by their sample
         weights. With `None` they count by `class_weight` too, or tuning would try to undo it.
     {trace_weight}
@@ -233,7 +231,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     Attributes
     ----------
     alpha_ : float
-        The chosen ridge strength.
+        The chosen ridge strength, for scaled features unless `alphas` was given.
     pooling_ : float
         The chosen pooling.
     n_components_ : int
@@ -266,7 +264,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     >>> from sklearn.datasets import load_iris
     >>> from aecoc_nb import AECOCClassifierCV
     >>> X, y = load_iris(return_X_y=True)
-    >>> search = AECOCClassifierCV(decoder="density").fit(X, y)
+    >>> search = AECOCClassifierCV().fit(X, y)
     >>> search.predict_proba(X[::50]).round(1).tolist()
     [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """
@@ -279,9 +277,9 @@ class AECOCClassifierCV(SubspaceClassifier):
     cv: types.FoldsLike = 5
     scoring: str | _Scorer | None = None
     trace_weight: float = 0.0
-    code: types.CodeLike = "one_vs_one"
+    code: types.CodeLike = "auto"
     n_columns: int | None = None
-    decoder: str = "coupling"
+    decoder: str = "density"
     class_weight: types.ClassWeight = None
     n_init: int | Literal["auto"] = "auto"
     tol: float = 1e-8
@@ -325,53 +323,69 @@ class AECOCClassifierCV(SubspaceClassifier):
         -------
         self
         """
-        # Validate the rows, and divide them into folds. `rows.X` is X, which is never changed.
+        # Validate the rows, and divide them into folds. The user's X is never changed.
         self._check_parameters()
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
-        weighted_rows = rows.weighted(class_weights)
         self.classes_ = rows.classes
+        scales_features = self.alphas is None and not self.trace_weight
+        rows = without_wild_cells(rows) if scales_features else rows
+        weighted_rows = rows.weighted(class_weights)
         splits = make_folds(self.cv, rows, **self._split_params(groups, params))
-        code = self._choose_code(weighted_rows)
-        dimensions = self._dimensions(code)
+        code = self._choose_code(weighted_rows, features=in_like_units if scales_features else None)
+        dimensions = self._dimensions()
         self._check_memory(rows, code, max(dimensions), len(splits))
 
         # Sum the rows into class means and scatters: of all of them, and of each training fold.
-        # With far more features than rows, the folds work in coordinates of the rows' own span.
         moments = class_moments(rows)
-        fold_rows, _ = rows_in_span(rows, max(dimensions))
+        scales, variances, _, _ = choose_defaults(moments, scales_features)
+        fold_rows, span = rows_in_span(rows, max(dimensions), scales)  # `rows`, unless X is wide
         folds = fold_moments(fold_rows, splits)
 
         # Search. A candidate is solved from each fold's moments, and scored on its held-out rows.
-        grid = self._grid(moments, rows.sizes().sum(), dimensions)
-        settings = self._settings(max(dimensions), 1.0, 0.0, Penalty(self.trace_weight))
-        score_weights = weighted_rows.weights if self.scoring is None else rows.weights
-        scoring = self._scoring(rows.weights)
+        # It replaces the dimension, the ridge and the pooling in these settings.
+        settings = self._settings(d=1, alpha=1, pooling=0, penalty=Penalty(self.trace_weight))
         validation = CrossValidation(
-            fold_rows, folds, score_weights, code, settings, self.decoder, scoring
+            fold_rows,
+            folds,
+            score_weights=weighted_rows.weights if self.scoring is None else rows.weights,
+            code=code,
+            settings=settings.replace(scales=None if span else scales),
+            decoder=self.decoder,
+            scoring=self._scoring(rows.weights),
         )
+        grid = self._grid(rows, variances, dimensions)
         with threads_for(fold_rows.X.shape[1] ** 3):
             scores, best = _search(grid, validation, self.verbose)
         self.cv_results_ = _score_table(scores)
 
         # Solve the best candidate from the moments of all the rows.
-        self._solution = self._solve(moments, code, best.candidate.applied_to(settings))
+        settings = best.candidate.applied_to(settings).replace(scales=scales)
+        solution = self._solve(moments, code, settings)
+
+        # Calibrate it, by the scores that the folds gave to their held-out rows.
+        self._solution = validation.calibrate(best, solution)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
 
-        # Calibrate it, by the scores that the folds gave to their held-out rows.
-        self.temperature_ = validation.calibrate(best)
-        self.best_params_ = best.candidate.as_params()
-        if self.temperature_ is not None:
-            self._solution = self._solution.with_temperature(self.temperature_, self.decoder)
-            self.best_params_["temperature"] = self.temperature_
-
         # Store what was chosen.
         self.alpha_, self.pooling_, self.n_components_, self.shrinkage_ = best.candidate
+        self.best_params_ = best.candidate.as_params()
+        if self.temperature_ is not None:
+            self.best_params_["temperature"] = self.temperature_
+        if scales_features:
+            self.best_params_["scale_features"] = True
         self.best_index_ = [*scores].index(best.candidate)
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         self.n_splits_ = len(splits)
         return self
+
+    @property
+    def temperature_(self) -> float | None:
+        solution = self._solved()
+        if self.decoder == "density":
+            return solution.density.temperature if solution.density else None
+        return solution.codebook.temperature if self.decoder in PROBABILISTIC_DECODERS else None
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Say where scikit-learn should route metadata: `groups` goes to the splitter in `cv`.
@@ -409,28 +423,29 @@ class AECOCClassifierCV(SubspaceClassifier):
             return self.scoring
         return _solution_scorer(self, weights)
 
-    def _dimensions(self, code: Array | None) -> list[int]:
+    def _usual_dimension(self) -> int:
+        return usual_dimension(self.n_features_in_, len(self.classes_), self.decoder == "density")
+
+    def _dimensions(self) -> list[int]:
         "The values of `n_components` to try, from the most to the fewest."
-        n_features, n_classes = self.n_features_in_, len(self.classes_)
+        n_features, usual = self.n_features_in_, self._usual_dimension()
         if self.n_components is not None:
             return _given("n_components", self.n_components, 1, n_features, integer=True)[::-1]
-        usual = usual_dimension(n_features, n_classes)
-        n_columns = n_classes * (n_classes - 1) // 2 if code is None else code.shape[1]
-        most = min(n_features, n_columns, MOST_AUTO_DIMENSIONS)
-        return sorted({int(d) for d in np.ceil([usual / 4, usual / 2, usual, most])}, reverse=True)
+        most = max(usual, min(n_features, MOST_AUTO_DIMENSIONS))
+        return sorted({min(ceil(usual * 2.0**k), most) for k in range(-3, 3)}, reverse=True)
 
     def _check_memory(self, rows: Rows, code: Array | None, d: int, n_folds: int) -> None:
         sizes, n_columns = rows.sizes(), count_columns(code, len(rows.classes))
         footprint = solve_footprint(sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d)
-        # Beside the folds' moments are those of all the rows, and the two that a merge takes.
+        # Beside the folds' moments are those of all the rows, and the two that a merge or a solve takes.
         footprint._replace(moments=n_folds + 3).check(self.max_memory_gb)
 
-    def _grid(self, moments: Moments, n_rows: int, dimensions: list[int]) -> _Grid:
+    def _grid(self, rows: Rows, variances: Array, dimensions: list[int]) -> _Grid:
         "The user's values of each setting, or else ours with a guess."
-        n_classes, n_features = moments.means.shape
-        class_weight = moments.counts.mean()
-        class_rows = min(class_weight, _MOST_MEAN_WEIGHT * n_rows / n_classes)
-        usual = usual_dimension(n_features, n_classes)
+        n_classes, n_features = len(rows.classes), rows.X.shape[1]
+        class_weight = rows.weights.sum() / n_classes
+        class_rows = min(class_weight, _MOST_MEAN_WEIGHT * rows.sizes().mean())
+        usual = self._usual_dimension()
         axes, guesses = grid = _Grid([[], [0.0, 0.5, 1.0], dimensions, [None]], {})
         if self.shrinkages is not None:
             given = _given("shrinkages", self.shrinkages, strict=True)
@@ -441,7 +456,6 @@ class AECOCClassifierCV(SubspaceClassifier):
         if self.alphas is not None:
             axes[_ALPHA] = _given("alphas", self.alphas, strict=True)
         else:
-            variances = _within_variances(moments)
             axes[_ALPHA] = (_RELATIVE_ALPHAS * class_weight * gmean(variances)).tolist()
             guesses[_ALPHA] = _nearest(_RELATIVE_ALPHAS, len(variances) / 3 / class_rows)
         if self.poolings is not None:

@@ -8,7 +8,7 @@ __all__ = ['ROWS_FOR_TEMPERATURE', 'LEAST_LOG_P', 'LEAD_TO_WIN', 'CATCHING_UP', 
 
 # %% ../../nbs/aecoc/internals/09_candidates.ipynb #f8b111e2
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -183,11 +183,18 @@ class CrossValidation:
             temperature = fit_temperature(floored, labels, weights, n_counted)
         return temperature
 
-    def calibrate(self, best: Scored) -> float | None:
-        "The temperature that suits a candidate's validation rows, if the decoder takes one."
-        if best.temperature or self.decoder not in PROBABILISTIC_DECODERS:
-            return best.temperature
-        return self.temperature([*map(self.class_scores, best.solutions, self.folds)])
+    def calibrate(self, best: Scored, solution: Solution) -> Solution:
+        "Give the density decoder and the couplings each the temperature that suits `best`'s folds."
+        is_coupling = self.decoder in PROBABILISTIC_DECODERS and self.decoder != "density"
+        for decoder in ("density", self.decoder if is_coupling else "coupling"):
+            temperature = best.temperature
+            if temperature is None or decoder != self.decoder:
+                other = replace(self, decoder=decoder, scoring="accuracy")
+                temperature = other.temperature(
+                    [*map(other.class_scores, best.solutions, self.folds)]
+                )
+            solution = solution.with_temperature(temperature, decoder)
+        return solution
 
     def score(
         self,

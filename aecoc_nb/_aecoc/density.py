@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_SHRINKAGE', 'pooled_covariance', 'degrees_of_freedom', 'class_covariances', 'inverse_factor', 'auto_shrinkage',
-           'auto_temperature', 'DensityTerms', 'Density']
+__all__ = ['MOST_SHRINKAGE', 'LEAST_REAL_SHARE', 'CLASSES_TO_COMPARE', 'SHARED_FROM', 'pooled_covariance', 'degrees_of_freedom',
+           'class_covariances', 'inverse_factor', 'auto_shrinkage', 'auto_temperature', 'used_share', 'allowances',
+           'DensityTerms', 'Density']
 
 # %% ../../nbs/aecoc/07_density.ipynb #396a69d7
 from functools import cached_property
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
+from sklearn.metrics.pairwise import euclidean_distances
 
 from .moments import Moments
 from .scatters import Scatters
@@ -46,8 +48,12 @@ MOST_SHRINKAGE = 1e4  # times the largest class: its own scatter then no longer 
 
 def inverse_factor(covariance: Array) -> Array:
     "The triangular U with UᵀU = the inverse. A tiny ridge keeps huge collinear features solvable."
-    guarded = covariance + np.diag(1e-12 * np.diag(covariance))
-    return dtrtri(dpotrf(guarded, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+    for share in (1e-12, 1e-8, 1e-4):  # rounding error can make a covariance slightly indefinite
+        guarded = covariance + np.diag(share * np.diag(covariance))
+        factor, failed = dpotrf(guarded, lower=True, overwrite_a=True)
+        if not failed:
+            return dtrtri(factor, lower=True, overwrite_c=True)[0]
+    raise ValueError("A class's covariance is lost in rounding error. Scale X, or raise alpha.")
 
 
 def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
@@ -71,10 +77,38 @@ def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
 def auto_temperature(d: int, shrinkage: float) -> float:
     return 1 + d * (d + 1) / (16 * max(shrinkage, 2 * d + 5))
 
+# %% ../../nbs/aecoc/07_density.ipynb #ffa41af0
+LEAST_REAL_SHARE = 0.1  # of the separation; an estimate below this is itself mostly chance
+
+
+def used_share(moments: Moments, alpha: float) -> float:
+    "γ, from moments whose scatters are rooted."
+    n_free = max(degrees_of_freedom(moments.counts).sum(), 1)
+    whitener = inverse_factor(pooled_covariance(moments.scatters.total, moments.counts, alpha))
+    ridge = len(moments.counts) * alpha / 2 / n_free
+    return float(np.clip(len(whitener) - ridge * np.vdot(whitener, whitener), 0, n_free)) / (
+        n_free + 1
+    )
+
+
+def allowances(moments: Moments, scatter: Array, pooled: Array, used: float) -> tuple[float, float]:
+    "The factor that takes `pooled` back to the size of the `scatter`, and that on the temperature."
+    counts, whitener = moments.counts, inverse_factor(pooled)
+    n_free = degrees_of_freedom(counts).sum()
+    size = (np.vdot(whitener @ scatter, whitener) / len(pooled) + 1) / (n_free + 1)
+    gaps = (moments.means - counts @ moments.means / counts.sum()) @ whitener.T
+    separation = counts @ np.sum(gaps**2, axis=1)
+    by_chance = (len(counts) - 1) * n_free * used / (1 - used)
+    return size, 1 / max(1 - by_chance / (separation or 1), LEAST_REAL_SHARE)
+
 # %% ../../nbs/aecoc/07_density.ipynb #0815c1db
+CLASSES_TO_COMPARE = 32  # enough to tell whether their covariances differ
+SHARED_FROM = 10  # times the largest class; its own scatter then counts for under a tenth
+
+
 class DensityTerms(NamedTuple):
     centre: Array  # (d,) taken from the rows first, so that large offsets do no harm
-    whiteners: Array  # (C, d, d) the inverse factors of the covariances
+    whiteners: Array  # (C, d, d) the inverse factors of the covariances; or one for all
     offsets: Array  # (C, d) the whitened means
     constants: Array  # (C,) the log prior, less half the log determinant
     temperature: float
@@ -89,34 +123,52 @@ class Density(Record):
     shrinkage: float | None = None  # None chooses by itself
     temperature: float | None = None
     nu: float = 5.0  # the t distribution's degrees of freedom
+    used_share: float | None = None  # γ, if the fit is to be allowed for
+    to_scaled: Array | None = None  # (d, d) from projected rows to the moments' own coordinates
 
     @cached_property
     def terms(self) -> DensityTerms:
-        counts, means = self.moments.counts, self.moments.means
+        counts, means, used = self.moments.counts, self.moments.means, self.used_share
         with threads_for(means.shape[1] ** 3):
-            scatters = self.moments.scatters.dense()
-            pooled = pooled_covariance(scatters.sum(axis=0), counts, self.alpha)
-            shrinkage = self.shrinkage or auto_shrinkage(scatters, counts, pooled)
-            whiteners = class_covariances(scatters, counts, pooled, shrinkage)
+            scatter = self.moments.scatters.rooted().total
+            pooled = pooled_covariance(scatter, counts, self.alpha)
+            size, optimism = allowances(self.moments, scatter, pooled, used) if used else (1, 1)
+            whiteners, shrinkage = self.covariances(size * pooled)
             for matrix in whiteners:
-                matrix[:] = inverse_factor(matrix)
+                matrix[:] = inverse_factor(matrix) * (1 - (used or 0))
         centre = self.priors @ means
-        offsets = np.einsum("cij,cj->ci", whiteners, means - centre)
+        offsets = (whiteners @ (means - centre)[..., None])[..., 0]
         constants = np.log(self.priors) + np.log(np.einsum("cii->ci", whiteners)).sum(axis=1)
-        temperature = self.temperature or auto_temperature(len(pooled), shrinkage)
+        temperature = self.temperature or optimism * auto_temperature(len(pooled), shrinkage)
         return DensityTerms(centre, whiteners, offsets, constants, temperature)
+
+    def covariances(self, pooled: Array) -> tuple[Array, float]:
+        "One for each class, or one for all; and the shrinkage."
+        counts = self.moments.counts
+        if self.used_share and not self.shrinkage and len(counts) > CLASSES_TO_COMPARE:
+            largest = np.lexsort((np.var(self.moments.means, axis=1), counts))[-CLASSES_TO_COMPARE:]
+            few = self.moments.take(np.isin(np.arange(len(counts)), largest))
+            shrinkage = auto_shrinkage(few.scatters.dense(), few.counts, pooled)
+            if shrinkage > SHARED_FROM * counts.max():
+                return pooled[None] * (1 + 1 / max(counts.mean(), 1)), shrinkage
+        scatters = self.moments.scatters.dense()
+        shrinkage = self.shrinkage or auto_shrinkage(scatters, counts, pooled)
+        return class_covariances(scatters, counts, pooled, shrinkage), shrinkage
 
     def scores(self, projected: Array) -> Array:
         "Log probabilities up to a shift (rows × C)."
         centre, whiteners, offsets, constants, temperature = self.terms
         n_classes, d = offsets.shape
-        centred = projected - centre
-        distances = np.empty((len(projected), n_classes))
-        for classes in blocks(n_classes, d * len(projected), BLOCK // 4):
-            whitened = centred @ whiteners[classes].reshape(-1, d).T
-            whitened -= offsets[classes].ravel()
-            whitened = whitened.reshape(len(projected), -1, d)
-            distances[:, classes] = np.einsum("ncd,ncd->nc", whitened, whitened)
+        centred = (projected if self.to_scaled is None else projected @ self.to_scaled) - centre
+        if len(whiteners) < n_classes:
+            distances = euclidean_distances(centred @ whiteners[0].T, offsets, squared=True)
+        else:
+            distances = np.empty((len(projected), n_classes))
+            for classes in blocks(n_classes, d * len(projected), BLOCK // 4):
+                whitened = centred @ whiteners[classes].reshape(-1, d).T
+                whitened -= offsets[classes].ravel()
+                whitened = whitened.reshape(len(projected), -1, d)
+                distances[:, classes] = np.einsum("ncd,ncd->nc", whitened, whitened)
         np.minimum(distances, np.finfo(float).max, out=distances)  # for rows far beyond all classes
         return (constants - (self.nu + d) / 2 * np.log1p(distances / (self.nu - 2))) / temperature
 

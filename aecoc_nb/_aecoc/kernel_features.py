@@ -19,6 +19,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from .._base.resources import LARGE_BLOCK, as_dense, blocks
 from .._base.rows import row_hashes
+from .._base.scaling import divided
 from .._base.types import Array, Matrix, Sparse
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #f390a99a
@@ -39,6 +40,7 @@ class Kernel(NamedTuple):
     metric: str | KernelFunction  # a name, "precomputed", or a function of two matrices or rows
     parameters: dict[str, float]
     landmarks: Matrix  # rows; for a precomputed kernel, their positions
+    scales: Array | None = None  # what each feature is divided by
 
     def __call__(self, rows: Matrix) -> Array:
         if self.metric == "precomputed":
@@ -48,6 +50,8 @@ class Kernel(NamedTuple):
             return as_dense(self.metric(rows, landmarks))
         if self.metric in ("rbf", "linear"):
             rows, landmarks = near_origin(rows, landmarks), near_origin(landmarks, landmarks)
+        if self.scales is not None:
+            rows, landmarks = divided(rows, self.scales), divided(landmarks, self.scales)
         return pairwise_kernels(rows, landmarks, self.metric, filter_params=True, **self.parameters)
 
 
@@ -110,6 +114,7 @@ def roughness(X: Matrix, weights: Array, features: FeatureMap, n_neighbors: int)
         return total
     precomputed = kernel.metric == "precomputed"
     points = as_dense(X[nodes][:, nodes]) if precomputed else X[nodes]
+    points = points if kernel.scales is None else divided(points, kernel.scales)
     graph = neighbour_graph(points, np.bincount(node, weights[rows]), n_neighbors, precomputed)
     graph = laplacian(graph).tocsr()
     for block in blocks(len(nodes), len(normaliser) * 2 * n_neighbors, 2 * LARGE_BLOCK):

@@ -47,6 +47,12 @@ class Moments(Record):
         "The moments of XA."
         return self.replace(means=self.means @ A, scatters=self.scatters.project(A)[0])
 
+    def divided(self, scales: Array | None) -> Moments:
+        "The moments of X / scales."
+        if scales is None:
+            return self
+        return self.replace(means=self.means / scales, scatters=self.scatters.divided(scales))
+
     def weighted(self, factors: Array) -> Moments:
         "With each class's weight multiplied by its factor, and the scatters ready for a solve."
         return self.replace(counts=self.counts * factors, scatters=self.scatters.rooted(factors))

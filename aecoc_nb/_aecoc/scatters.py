@@ -13,9 +13,11 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import helmert, null_space
 
 from .._base.resources import as_dense
 from .._base.saved_state import Record
+from .._base.scaling import divided
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/aecoc/internals/02_scatters.ipynb #e9150bdf
@@ -48,10 +50,10 @@ class Scatters(Record):
         "The number of rows in each class, counting a large one as D."
         return np.where(self.has_matrix, self.rows.shape[1], np.diff(self.starts))
 
-    def root(self, c: int) -> Array:
-        "The root of a small class."
+    def root(self, c: int, columns: Array | None = None) -> Array:
+        "The root of a small class, in all the columns or in those given."
         own = slice(self.starts[c], self.starts[c + 1])
-        rows = as_dense(self.rows[own])
+        rows = as_dense(self.rows[own] if columns is None else self.rows[own][:, columns])
         if self.weights is None or not len(rows):
             return rows
         weights = self.weights[own]
@@ -76,12 +78,40 @@ class Scatters(Record):
         self.add_to(matrices, np.arange(len(self.has_matrix)))
         return matrices
 
-    def diagonal(self) -> Array:
-        "The diagonal of the sum of the scatters (D,)."
-        diagonal = np.einsum("cjj->j", self.matrices)
+    def diagonals(self) -> Array:
+        "The diagonal of each class's scatter (C × D)."
+        diagonals = np.zeros((len(self.has_matrix), self.rows.shape[1]))
+        diagonals[self.has_matrix] = np.einsum("cjj->cj", self.matrices)
         for c in np.unique(self.labels).tolist():
-            diagonal += np.sum(self.root(c) ** 2, axis=0)
-        return diagonal
+            root = self.root(c, columns := self.used_columns(c))
+            diagonals[c][columns] = np.einsum("nj,nj->j", root, root)
+        return diagonals
+
+    def used_columns(self, c: int) -> Array | None:
+        "If the rows are sparse, the columns that a small class uses."
+        rows = self.rows[self.starts[c] : self.starts[c + 1]]
+        return None if isinstance(rows, np.ndarray) else np.unique(rows.indices)
+
+    def divided(self, scales: Array) -> Scatters:
+        "The scatters of X / scales."
+        matrices = self.matrices / scales / scales[:, None]
+        return self.replace(matrices=matrices, rows=divided(self.rows, scales))
+
+    def for_saving(self) -> Scatters:
+        "Rows of the same mean and scatter, which tell nothing more."
+        if self.weights is None or not len(self.labels):
+            return self
+        mixes, mean_weights = [], np.zeros(len(self.has_matrix))
+        for c in np.unique(self.labels).tolist():
+            weights = self.weights[self.starts[c] : self.starts[c + 1]]
+            shares, root = weights / weights.sum(), self.root(c, self.used_columns(c))
+            contrasts = null_space(np.sqrt(shares)[None])  # the weighted root has no other part
+            axes = contrasts @ np.linalg.eigh(contrasts.T @ (root @ root.T) @ contrasts)[1]
+            spread = helmert(len(weights)).T @ axes.T * np.sqrt(shares * len(weights))
+            mixes.append(shares + spread)
+            mean_weights[c] = weights.mean()
+        rows = sparse.csr_array(sparse.block_diag(mixes)) @ self.rows
+        return self.replace(rows=rows, weights=mean_weights[self.labels])
 
     def take(self, kept: Array) -> Scatters:
         "The scatters of the classes marked in `kept`."

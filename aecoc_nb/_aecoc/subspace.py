@@ -8,7 +8,8 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'RANKING_TOL', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start',
            'leading_directions', 'most_used', 'span_of', 'exact_start', 'gap_directions', 'other_starts',
-           'SearchSettings', 'Subspace', 'rebased', 'negligible_gain', 'fit_subspace', 'orthonormal_form']
+           'SearchSettings', 'Subspace', 'rebased', 'negligible_gain', 'fit_subspace', 'orthonormalised',
+           'orthonormal_form']
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #1dce6e5c
 from collections.abc import Callable, Iterator
@@ -216,10 +217,20 @@ def fit_subspace(
         P @ best.point @ rotation, learners, best.values, best.stop_reason != "max_iter"
     )
 
-# %% ../../nbs/aecoc/internals/04_subspace.ipynb #b658cece
+# %% ../../nbs/aecoc/internals/04_subspace.ipynb #abdb92e0
+def orthonormalised(basis: Array) -> tuple[Array, Array]:
+    "Q and R, with each column's largest entry positive."
+    # With the largest rows first, even those in tiny units keep their digits.
+    order = np.argsort(-np.abs(basis).max(axis=1), kind="stable")
+    Q, R = np.linalg.qr(basis[order])
+    signs = np.sign(np.take_along_axis(Q, np.abs(Q).argmax(axis=0)[None], axis=0))
+    return Q[np.argsort(order)] * signs, R * signs.T
+
+
 def orthonormal_form(basis: Array, learners: Learners, has_trace: bool) -> tuple[Array, Learners]:
     "The paper's A, and the same learners with weights on its columns."
-    Q, R = np.linalg.qr(basis)
-    largest = np.take_along_axis(Q, np.abs(Q).argmax(axis=0)[None], axis=0)[0]
-    rotation = trace_rotation(Q) if has_trace else np.diag(np.sign(largest))
-    return Q @ rotation, rebased(learners, rotation.T @ R)
+    Q, R = orthonormalised(basis)
+    if has_trace:
+        rotation = trace_rotation(Q)
+        Q, R = Q @ rotation, rotation.T @ R
+    return Q, rebased(learners, R)

@@ -16,6 +16,7 @@ from scipy import sparse
 from .moments import Moments, class_moments
 from .._base.resources import as_dense, blocks
 from .._base.rows import Rows
+from .._base.scaling import divided
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/aecoc/internals/05_wide.ipynb #13c3ab03
@@ -81,12 +82,13 @@ def is_wide(n_rows: int, n_features: int) -> bool:
     return n_features > max(2 * n_rows, FEW_FEATURES)
 
 
-def rows_in_span(rows: Rows, d: int) -> tuple[Rows, RowSpan | None]:
+def rows_in_span(rows: Rows, d: int, scales: Array | None = None) -> tuple[Rows, RowSpan | None]:
     "The rows in the coordinates that the problem is solved in, and the way back."
     used = rows.weights > 0
     if not is_wide(used.sum(), rows.X.shape[1]):
         return rows, None
-    span = row_span(rows.X if used.all() else rows.X[used], d)
+    X = rows.X if used.all() else rows.X[used]
+    span = row_span(X if scales is None else divided(X, scales), d)
     return rows._replace(X=span.coordinates[np.cumsum(used) - 1]), span
 
 

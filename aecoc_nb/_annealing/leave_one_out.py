@@ -12,7 +12,6 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import row_norms
 
 from aecoc_nb._annealing.linear import (
     FEW_FACTORS,
@@ -26,6 +25,7 @@ from .training_set import TrainingSet, held_out_folds
 from .._base.calibration import fit_temperature, row_losses
 from .._base.folds import fold_numbers
 from .._base.resources import FLOATS_PER_MB, as_dense, blocks
+from .._base.scaling import has_one_unit
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/annealing/internals/04_leave_one_out.ipynb #d5bdd235
@@ -90,12 +90,8 @@ FOLD_ROWS = 1000  # held-out rows to aim for; each fold is another fit
 
 
 def is_vectorised(X: Matrix) -> bool:
-    "Whether the rows are sparse and of unit length, with every column in some rows but not in all."
-    if isinstance(X, np.ndarray):
-        return False
-    uses = np.bincount(X.indices, minlength=X.shape[1])  # a column in every row has been centred
-    lengths = row_norms(X)
-    return 0 < uses.min() <= uses.max() < X.shape[0] and np.allclose(lengths[lengths > 0], 1)
+    "Whether the rows are as a vectoriser leaves the texts that it was fitted to."
+    return has_one_unit(X) and len(np.unique(X.indices)) == X.shape[1]  # type: ignore[union-attr]
 
 
 def rescale_as_new(test: Matrix, train: Matrix) -> Matrix:

@@ -141,7 +141,7 @@ def linear_footprint(data: TrainingSet, may_rotate: bool) -> Footprint:
         X.shape[1],
         stored_per_row(X),
         width,
-        row_copies=n_models * (1.5 if is_dense else 2.5),  # in both precisions, and any indices
+        row_copies=1 + n_models * (1.5 if is_dense else 2.5),  # in both precisions, and any indices
         floats_per_row=8 * n_classes,
         squares=(n_models + 3) * squares,  # each model's preconditioner, and making one
         floats_per_class=20 * n_models * width + 4 * n_classes,  # θ is kept at each temperature

@@ -69,7 +69,6 @@ class AnnealedClassifier(ScoreClassifier):
     def _training_set(
         self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike, groups: LabelsLike
     ) -> TrainingSet:
-        check_number("alpha", self.alpha, strict=True)
         check_number("temperature", self.temperature, strict=True, also=["auto"])
         check_option("loss", self.loss, LOSSES)
         check_number("max_iter", self.max_iter, 1, integer=True)

@@ -64,10 +64,12 @@ def label_array(y: LabelsLike) -> Array:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
     labels = column_or_1d(np.asarray(y), warn=True)
-    # In a list of text, NumPy turns NaN into the word "nan".
-    was_converted = labels.dtype.kind in "US" and not isinstance(y, np.ndarray)
-    if was_converted and pd.isna(np.asarray(y, dtype=object)).any():
-        raise ValueError(MISSING_LABEL)
+    if isinstance(y, list | tuple) and labels.dtype.kind in "fUS":  # NumPy may have converted some
+        given = np.ravel(np.array(y, dtype=object))
+        if pd.isna(given).any():  # in a list of text, NaN becomes the word "nan"
+            raise ValueError(MISSING_LABEL)
+        if pd.api.types.infer_dtype(given) == "integer":  # which no one integer type holds
+            return given
     return labels
 
 

@@ -71,13 +71,17 @@ class CodeClassifier(ScoreClassifier):
             check_all_pairs(side_matrix(code))
         return code
 
+    def _code_design(self) -> CodeLike:
+        "The name or the matrix that `code` stands for."
+        return self.code
+
     def _fixed_code(self) -> Array:
         "A code that needs no rows."
-        n_classes = len(self.classes_)
-        if not isinstance(self.code, str):
-            return self._decodable(check_code(self.code, n_classes))
+        design, n_classes = self._code_design(), len(self.classes_)
+        if not isinstance(design, str):
+            return self._decodable(check_code(design, n_classes))
         code = make_code(
-            self.code,
+            design,
             n_classes,
             n_columns=self.n_columns,
             random_state=self.random_state,

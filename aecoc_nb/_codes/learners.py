@@ -32,7 +32,7 @@ from sklearn.metrics.pairwise import euclidean_distances, nan_euclidean_distance
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
-from sklearn.utils import _safe_indexing, check_array, gen_even_slices, get_tags
+from sklearn.utils import check_array, gen_even_slices, get_tags
 
 from .._base.inputs import check_weights, count_rows, warn_caller
 from .._base.resources import BLOCK, as_dense
@@ -60,8 +60,9 @@ def as_rows(X: Any) -> Any:
 
 
 def take_rows(X: Any, rows: Array | slice) -> Any:
-    is_matrix = isinstance(X, np.ndarray) or sparse.issparse(X)
-    return X[rows] if is_matrix else _safe_indexing(X, rows)
+    if isinstance(X, list | tuple):
+        return [X[row] for row in np.arange(len(X))[rows]]
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
 
 # %% ../../nbs/codes/internals/03_learners.ipynb #35801939
 BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")  # settings that name classes
@@ -231,7 +232,8 @@ def numeric_parts(features: Any) -> list[Matrix]:
             numbers = table.select_dtypes(["number", "bool"])
             categories = table.select_dtypes(exclude=["number", "bool"]).astype(str).to_numpy()
             parts = [numbers.to_numpy(float, na_value=np.nan)] if numbers.size else []
-            parts += [OneHotEncoder().fit_transform(categories)] if categories.size else []
+            one_hot = OneHotEncoder().set_output(transform="default")  # whatever the user has set
+            parts += [one_hot.fit_transform(categories)] if categories.size else []
         return [check_array(p, "csr", dtype=float, ensure_all_finite="allow-nan") for p in parts]
     except (TypeError, ValueError) as error:
         raise ValueError(

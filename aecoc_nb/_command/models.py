@@ -34,14 +34,14 @@ class Offer(NamedTuple):
 
 
 OFFERED = {
-    "density": Offer("AECOC density, tuned", AECOCClassifierCV(decoder="density")),
+    "density": Offer("AECOC density, tuned", AECOCClassifierCV()),
     "aecoc": Offer("AECOC", AECOCClassifier()),
     "annealed": Offer("Annealed linear", AnnealedLinearClassifier(), "standard"),
     "prototypes": Offer("Annealed prototypes", AnnealedPrototypeClassifier(), "standard"),
     "lda": Offer("LDA", LinearDiscriminantAnalysis()),
     "logistic": Offer("Logistic regression", LogisticRegression(max_iter=2000), "standard"),
     "ovo-ridge": Offer("One-vs-one ridge", OneVsOneClassifier(RidgeClassifier())),
-    "aecoc-cv": Offer("AECOC, tuned", AECOCClassifierCV()),
+    "aecoc-cv": Offer("AECOC, tuned", AECOCClassifierCV(decoder="coupling")),
     "kernel": Offer("Kernel AECOC", KernelAECOCClassifier()),
     "annealed-aecoc": Offer("Annealed AECOC", AnnealedAECOCClassifier()),
     "ecoc": Offer("ECOC of ridges", ECOCClassifier()),

@@ -97,8 +97,8 @@ def control_methods(d: int) -> Methods:
 
 def dimension_methods(d: int) -> Methods:
     return {
-        "AECOC": then_vote(AECOCClassifier(d), 5),
-        "annealed AECOC": then_vote(AnnealedAECOCClassifier(d), 5),
+        "AECOC": then_vote(AECOCClassifier(d, alpha=AECOC_ALPHA), 5),
+        "annealed AECOC": then_vote(AnnealedAECOCClassifier(d, alpha=AECOC_ALPHA), 5),
         "LDA": then_vote(LinearDiscriminantAnalysis(n_components=d), 5),
         "NCA": then_vote(NeighborhoodComponentsAnalysis(d), 5),
         "PCA": then_vote(PCA(d, svd_solver="full"), 5),
@@ -124,13 +124,13 @@ ParamGrid = dict[str, list[Any]]  # the candidate values of each parameter
 
 ALPHAS = {"alpha": [0.01, 0.1, 1]}  # the paper's value, and a factor of ten to each side
 OURS: dict[str, tuple[BaseEstimator, ParamGrid]] = {
-    "AECOC": (AECOCClassifier(), ALPHAS),
-    "AECOC, self-tuned": (AECOCClassifierCV(cv=3), {}),
+    "AECOC": (AECOCClassifier(decoder="coupling"), ALPHAS),
+    "AECOC, self-tuned": (AECOCClassifierCV(decoder="coupling", cv=3), {}),
     "AECOC density, self-tuned": (AECOCClassifierCV(decoder="density", cv=3), {}),
     "AECOC density, adaptive code": (AECOCClassifier(decoder="density", code="adaptive"), ALPHAS),
-    "annealed AECOC": (AnnealedAECOCClassifier(), {"n_components": [2, 6, 18]}),
-    "kernel AECOC": (KernelAECOCClassifier(), ALPHAS),
-    "annealed linear, self-tuned": (AnnealedLinearClassifier(), {}),
+    "annealed AECOC": (AnnealedAECOCClassifier(alpha=AECOC_ALPHA), {"n_components": [2, 6, 18]}),
+    "kernel AECOC": (KernelAECOCClassifier(gamma="scale"), ALPHAS),
+    "annealed linear, self-tuned": (AnnealedLinearClassifier(alpha=1), {}),
     "annealed prototypes": (AnnealedPrototypeClassifier(), {"temperature": [1, 3, 9]}),
 }
 PEERS: dict[str, tuple[BaseEstimator, ParamGrid]] = {

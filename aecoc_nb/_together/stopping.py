@@ -174,7 +174,7 @@ def cooling_footprint(rows: Rows, n_sampled: int, d: int) -> Footprint:
     # A model holds its moments, its sample, the total scatter, the whitener and their source.
     return start._replace(
         moments=1 + n_models * in_use,
-        row_copies=n_models * sampled,
+        row_copies=2 + n_models * sampled,
         squares=start.squares + 3 * n_models,
         floats_per_row=8 + sampled * (3 * d + 2 * len(sizes)),  # keys and weights; scores
         floats_per_feature=start.floats_per_feature + 30 * d * in_use,  # L-BFGS's history
