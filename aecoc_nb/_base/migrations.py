@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MIGRATIONS', 'SAVED_FORMAT', 'moments_record', 'codebook_record', 'solution_record', 'stream_record', 'from_format_1',
-           'resume_stream', 'upgrade_records', 'from_format_2', 'to_saved', 'restore']
+           'resume_stream', 'upgrade_records', 'encoder_records', 'from_format_2', 'to_saved', 'restore']
 
 # %% ../../nbs/base/11_migrations.ipynb #4076e4db
 from inspect import signature
@@ -102,12 +102,26 @@ def upgrade_records(value: object) -> None:
         upgrade_records(field)
 
 
+def encoder_records(state: State) -> State:
+    "A table's numbers came first, and then its categories."
+    medians, categories, pooled = map(state.pop, ["medians_", "categories_", "pooled_"])
+    records = {}
+    for name, median in medians.items():
+        records[name] = {TAG: "NumberFeatures", "kind": "numbers", "median": median}
+    for name, known in categories.items():
+        fields = {"kind": "categories", "categories": known, "pools_others": name in pooled}
+        records[name] = {TAG: "CategoryFeatures"} | fields
+    return records
+
+
 def from_format_2(state: State) -> None:
     upgrade_records(state)
     if np.array_equal(state.get("poolings", ()), (0, 0.5, 1)):  # these stood for a search
         state["poolings"] = None
     if "cv_results_" in state:
         state.pop("temperature_", None)  # the solution has it
+    if "medians_" in state:
+        state["_learned"] = encoder_records(state)
     if "landmarks_" in state:
         state["_scales"] = None
     if "_is_from_format_1" in state:  # whose MATLAB quadratic loss reads the plain scores

@@ -5,23 +5,20 @@
 # %% auto #0
 __all__ = ['MANY', 'TABLE', 'SECONDS_BEFORE_PROGRESS', 'Parser', 'whole_number', 'character', 'encoding', 'model_keys',
            'add_file_arguments', 'add_training_arguments', 'add_evaluate_arguments', 'add_fit_arguments',
-           'add_predict_arguments', 'add_reproduce_arguments', 'make_parser', 'check_output', 'write_files',
-           'printable', 'discard_output', 'say', 'load_table', 'outer_splits', 'compare', 'run_evaluate', 'run_fit',
-           'run_predict', 'run_command']
+           'add_predict_arguments', 'add_reproduce_arguments', 'make_parser', 'check_output', 'printable',
+           'discard_output', 'say', 'load_table', 'outer_splits', 'compare', 'run_evaluate', 'run_fit', 'run_predict',
+           'run_command']
 
 # %% ../../nbs/command/06_commands.ipynb #4b6bbf7e
 import argparse
 import codecs
 import io
 import os
-import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from textwrap import TextWrapper
 from typing import Any, NoReturn
 
@@ -36,7 +33,7 @@ from .labelled import Table, make_table, read_labelled
 from .models import DEFAULT_MODELS, OFFERED, SAVABLE, FitOptions
 from .predict import Predictor
 from .._tables.columns import counted
-from .._tables.files import FORMATS, READERS, ReadOptions, read_batches
+from .._tables.files import FORMATS, READERS, ReadOptions, read_batches, write_files
 from .._tables.model_file import model_bytes, read_model
 
 # %% ../../nbs/command/06_commands.ipynb #1f3682a1
@@ -84,6 +81,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sep", type=character, metavar="MARK", help="the separator: a character, tab or space")
     add("--decimal", choices=[".", ","], metavar="MARK", help="decimal mark: . or ,")
     add("--thousands", type=character, metavar="MARK", help="the mark between thousands, if any")
+    add("--dates", choices=["day-first", "month-first"], help="how to read 03/04/2024")
     add("--encoding", type=encoding, metavar="NAME", help="default: UTF-8")
     add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 names the columns")
     add("--header-rows", type=whole_number(1), metavar="N", help="names, then units...")
@@ -100,6 +98,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--groups", metavar="COLUMN", help="each row's subject, whose rows are held out together")
     add("--drop", **MANY, metavar="COLUMN", help="columns to leave out")
     add("--categorical", **MANY, metavar="COLUMN", help="columns whose numbers are categories")
+    add("--numeric", **MANY, metavar="COLUMN", help="columns of numbers, though they look like ids")
 
     add = parser.add_argument_group("training").add_argument
     add("--class-weight", choices=["balanced"], help="make every class count alike, however small")
@@ -186,25 +185,6 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
     folder = next(parent for parent in real.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ValueError(f"{folder} is not a folder that can be written to. Use another --out.")
-
-
-def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
-    with ExitStack() as cleanup:
-        drafts = {}
-        for path, parts in contents.items():
-            real = path.resolve()  # a link stays, and its file is replaced
-            existing = next(parent for parent in real.parents if parent.exists())
-            folder = cleanup.enter_context(TemporaryDirectory(prefix=".aecoc-", dir=existing))
-            drafts[real] = Path(folder, real.name)
-            with drafts[real].open("wb") as file:
-                file.writelines(parts)
-                file.flush()
-                os.fsync(file.fileno())
-            if real.exists():
-                shutil.copymode(real, drafts[real])
-        for real, draft in drafts.items():
-            real.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(real)
 
 
 def printable(text: str) -> str:

@@ -30,16 +30,15 @@ from ..selection import AECOCClassifierCV
 class Offer(NamedTuple):
     title: str
     estimator: BaseEstimator
-    scaling: Literal["min-max", "standard"] = "min-max"
 
 
 OFFERED = {
     "density": Offer("AECOC density, tuned", AECOCClassifierCV()),
     "aecoc": Offer("AECOC", AECOCClassifier()),
-    "annealed": Offer("Annealed linear", AnnealedLinearClassifier(), "standard"),
-    "prototypes": Offer("Annealed prototypes", AnnealedPrototypeClassifier(), "standard"),
+    "annealed": Offer("Annealed linear", AnnealedLinearClassifier()),
+    "prototypes": Offer("Annealed prototypes", AnnealedPrototypeClassifier()),
     "lda": Offer("LDA", LinearDiscriminantAnalysis()),
-    "logistic": Offer("Logistic regression", LogisticRegression(max_iter=2000), "standard"),
+    "logistic": Offer("Logistic regression", LogisticRegression(max_iter=2000)),
     "ovo-ridge": Offer("One-vs-one ridge", OneVsOneClassifier(RidgeClassifier())),
     "aecoc-cv": Offer("AECOC, tuned", AECOCClassifierCV(decoder="coupling")),
     "kernel": Offer("Kernel AECOC", KernelAECOCClassifier()),

@@ -23,13 +23,12 @@ from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 from sklearn.pipeline import make_pipeline
 
 from .._base.types import Split
-from .evaluate import Result
+from .evaluate import Result, training_rows
 from .labelled import Table
 from .models import MAX_CLASSES_IN_PAIRS, OFFERED, FitOptions, set_up
 from .._tables.columns import counted, listing, quoted
 from .._tables.files import tidy
 from ..plots import ProjectionDisplay
-from ..tables import TableEncoder
 
 # %% ../../nbs/command/04_report.ipynb #97f0bc1f
 MAX_LISTED = 30  # classes; more would not fit on a screen
@@ -50,8 +49,8 @@ def describe(table: Table, n_folds: int) -> Iterator[str]:
         yield f"With over {MAX_CLASSES_IN_PAIRS} classes, AECOC uses the adaptive code."
 
 
-MODEL_ROW = "{:<20}  {:>8}  {:>5}  {:>8}  {:>8}  {:>8}  {:>10}  {}"
-HEADINGS = ["Model", "Accuracy", "sd", "Balanced", "Log loss", "Fit ms", "Predict ms", "Scaling"]
+MODEL_ROW = "{:<20}  {:>8}  {:>5}  {:>8}  {:>8}  {:>8}  {:>10}"
+HEADINGS = ["Model", "Accuracy", "sd", "Balanced", "Log loss", "Fit ms", "Predict ms"]
 
 
 def figure_text(value: float | None) -> str:
@@ -64,7 +63,7 @@ def result_line(result: Result) -> str:
         return f"{result.model:<20}  {verdict}{result.error}"
     scores = [result.accuracy, result.accuracy_sd, result.balanced_accuracy, result.log_loss]
     times = [f"{1000 * seconds:,.1f}" for seconds in (result.fit_seconds, result.predict_seconds)]
-    return MODEL_ROW.format(result.model, *map(figure_text, scores), *times, result.scaling)
+    return MODEL_ROW.format(result.model, *map(figure_text, scores), *times)
 
 # %% ../../nbs/command/04_report.ipynb #e2a443d4
 def abbreviate(name: str, limit: int = 20) -> str:
@@ -205,11 +204,11 @@ MAX_POINTS = 5_000  # more would only cover one another
 
 def projection_png(table: Table, key: str, options: FitOptions) -> bytes:
     "The projection of the model under `key` beside LDA's, each over its own decision regions."
-    X = TableEncoder(OFFERED[key].scaling).fit_transform(table.features)
+    rows = np.arange(len(table.labels))
+    X = training_rows(table.encoder(), table, rows)
     y = np.array(table.classes, dtype=object)[table.labels]
     rank = np.linalg.matrix_rank(np.atleast_2d(np.cov(X.T)), hermitian=True)
     d = min(2, int(rank), len(table.classes) - 1)
-    rows = np.arange(len(y))
     ours, lda, lda_in_plane = (set_up(name, table, rows, options) for name in (key, "lda", "lda"))
     models = {
         OFFERED[key].title: ours.set_params(n_components=d),
