@@ -7,7 +7,7 @@ for name in ([[AECOCClassifier AECOCClassifierCV KernelAECOCClassifier AnnealedA
 end
 for page, names in pairs({
   codes = "make_code code_report decode",
-  tables = "TableEncoder read_table load_model",
+  tables = "TableEncoder read_table save_model load_model",
   distributed = "fit_dask predict_dask",
   datasets = "load_dataset",
 }) do

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FLAG_ADVICE', 'FLAGS', 'DAY_AND_MONTH', 'DATE_KINDS', 'DURATION', 'ID_NAME', 'NUMBERING_NAME', 'UNNAMED_FIRST',
-           'FEWEST_IDS', 'DISTINCT_IDS', 'QUANTITY', 'CODE', 'MAX_LEVELS', 'DATES_TRIED', 'MAX_CATEGORIES',
+           'FEWEST_IDS', 'DISTINCT_IDS', 'QUANTITY', 'CODE', 'PARSERS', 'MAX_LEVELS', 'DATES_TRIED', 'MAX_CATEGORIES',
            'FEWEST_ROWS', 'WORD', 'KINDS', 'UNUSABLE', 'listing', 'quoted', 'with_counts', 'counted', 'match_columns',
            'suggestion', 'find_column', 'find_columns', 'require_columns', 'with_plain_marks', 'to_numbers', 'words_in',
            'cell_text', 'to_text', 'blank_missing', 'declared_columns', 'other_readings', 'check_numbers', 'are_flags',
@@ -323,6 +323,7 @@ def numbers_the_rows(numbers: pd.Series, options: ReadOptions) -> bool:
 # %% ../../nbs/tables/02_columns.ipynb #c6908466
 QUANTITY = re.compile(r"[-+<>~]?[$€£¥]? ?\d[\d.,' ]*(?!st|nd|rd|th)[^\d\s]{0,7}")
 CODE = re.compile(r"(?=.*\d)[A-Z][^a-z]*|\d+[A-Z]")
+PARSERS: dict[str, Callable[[str], object]] = {"durations": parse_duration, "dates": parse_date}
 MAX_LEVELS = 20  # with more, they are measurements that were typed with their unit
 DATES_TRIED = 200  # of a column's distinct values; parsing one is slow
 
@@ -367,7 +368,7 @@ def written_as(column: pd.Series, numbers: pd.Series) -> str:
     if words.empty:
         return "numbers"
     tried = words.unique()[:DATES_TRIED]
-    for kind, parse in [("durations", parse_duration), ("dates", parse_date)]:
+    for kind, parse in PARSERS.items():
         n_parsed = sum(parse(word) is not None for word in tried)
         if len(words) > len(numerals) and 2 * n_parsed > len(tried):
             return kind

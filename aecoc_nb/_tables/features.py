@@ -91,7 +91,8 @@ def learn_categories(values: pd.Series) -> CategoryFeatures:
     common = counts[counts >= FEWEST_ROWS]
     pools_others = len(common) < len(counts) or len(common) > MAX_CATEGORIES
     kept = common.nlargest(MAX_CATEGORIES - pools_others).index
-    return CategoryFeatures("categories", np.array(sorted(kept), dtype=str), pools_others)
+    categories = np.array(sorted(kept, key=columns.without_case), dtype=str)
+    return CategoryFeatures("categories", categories, pools_others)
 
 # %% ../../nbs/tables/03_features.ipynb #be7f608c
 MAX_WORDS = 1_000  # the commonest; rarer ones hardly move the main axes

@@ -118,8 +118,8 @@ def unpack(content: dict[str, Any]) -> SavedModel:
     if not is_ours(parts["encoder"]):
         raise TypeError("its encoder is not this package's")
     model = SavedModel(**parts)
-    if is_named := hasattr(model.classifier, "feature_names_in_"):
-        model.encoder.set_output(transform="pandas")
+    is_named = hasattr(model.classifier, "feature_names_in_")
+    model.encoder.set_output(transform="pandas" if is_named else "default")
     trial = pd.DataFrame(0.0, index=[0], columns=model.encoder.get_feature_names_out())
     model.classifier.predict_proba(trial if is_named else trial.to_numpy())
     return model

@@ -66,10 +66,12 @@ def reported_folds():
 def test_scores_are_those_of_a_pipeline_on_the_same_folds(aecoc):
     gappy = IRIS.mask(np.random.default_rng(0).random(IRIS.shape) < [0.2, 0.2, 0.2, 0.2, 0])
     printed = aecoc("evaluate t.csv --models lda --folds 3 --seed 7 --save json", gappy)
-    assert "Imputed" in printed
+    assert "Missing values" in printed
     report = json.loads((OUT / "results.json").read_text("utf-8"))
     expected = cross_validate(
-        make_pipeline(SimpleImputer(strategy="median"), LinearDiscriminantAnalysis()),
+        make_pipeline(
+            SimpleImputer(strategy="median", add_indicator=True), LinearDiscriminantAnalysis()
+        ),
         gappy.iloc[:, :4],
         gappy["target"],
         cv=reported_folds(),

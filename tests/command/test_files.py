@@ -164,8 +164,8 @@ def test_damaged_files_are_refused(read, name):
 
 
 def test_limits(read, monkeypatch):
-    sites = {f"site {k}": [f"s{row % 50}" for row in range(100)] for k in range(40)}
-    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 50)  # 40 × 50 + 1 once encoded
+    sites = {f"site {k}": [f"s{row % 50}" for row in range(150)] for k in range(40)}
+    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 75)  # 40 × 50 + 1 once encoded
     with pytest.raises(ValueError, match="2,001 features"):
         read(wide.to_csv(index=False))
     with pytest.raises(ValueError, match="20,000,000 cells"):
@@ -228,9 +228,9 @@ def test_parquet_keeps_its_types(read):
     )
     table = read(typed.to_parquet(), "table.parquet", target="kind")
     assert_array_equal(table.features["count"][:3], [1, np.nan, 3])
-    assert list(table.features["wet"][:3]) == ["True", "False", ""]
+    assert_array_equal(table.features["wet"][:3], [1, 0, np.nan])
     assert list(table.features["plot"][:3]) == ["1", "2", ""]
-    assert "Left out 'day': it holds dates." in table.notes
+    assert list(table.features["day"]) == list(typed["day"])
 
 
 def test_arff_with_quotes_and_accents(read):
@@ -264,12 +264,12 @@ ARFF = r"""@relation test
 @pytest.mark.parametrize("name", ["t.arff", "t.arff.gz"])
 def test_arff_with_escapes_dates_strings_and_sparse_rows(read, name):
     table = read(gzip.compress(ARFF.encode()) if name.endswith("gz") else ARFF, name)
-    assert list(table.features) == ["a 1", "remark", "band"]
+    assert list(table.features) == ["a 1", "date", "seen", "remark", "band"]
     assert_array_equal(table.features["a 1"], [1.5, np.nan, 0, 4])
     assert list(table.features["remark"]) == ["so, so", "fine", "fine", "fine"]
     assert list(table.features["band"]) == ["'(-inf-5]'", "o'k"] * 2
     assert (table.classes, list(table.labels)) == (["p", "q"], [0, 1, 0, 1])
-    assert sum("holds dates" in note for note in table.notes) == 2
+    assert list(table.features["seen"].dt.day[:3]) == [19, 20, 21]
 
 
 @pytest.mark.parametrize(
@@ -294,6 +294,7 @@ def test_arff_with_tabs_comments_and_weights(read):
     )
     assert list(table.features["x"]) == [1, 2, 3, 4]
     assert [table.classes[k] for k in table.labels] == ["5 %", "b"] * 2
+    assert "Warning: the file's row weights are not used." in table.notes
 
 
 def test_keel(read):
@@ -363,12 +364,11 @@ def test_a_first_column_of_measurements_stays(read):
 @pytest.mark.parametrize(
     ("ids", "advice"),
     [
-        (range(12), "--drop id"),
         (np.arange(12) // 3, "--groups id"),
         (list("pqr") * 4, "--groups id"),
     ],
 )
-def test_a_column_named_id_stays_with_a_warning(read, ids, advice):
+def test_a_subjects_id_stays_with_a_warning(read, ids, advice):
     table = read(FRAME.assign(id=ids).to_csv(index=False), target="kind")
     assert "id" in table.features
     assert advice in table.notes[-1]
@@ -377,13 +377,13 @@ def test_a_column_named_id_stays_with_a_warning(read, ids, advice):
 TICKETS = ["113803", "PC 17599", "373450", "A/5 21171", "330877", "17463"]
 DAYS = pd.date_range("2024-03-19", periods=3).repeat(4)
 NOT_NUMBERS = {
-    "levels": (["1 min", "15 min", "30 min"] * 4, "Took 'x' for categories"),
-    "codes that repeat": (TICKETS * 2, "Took 'x' for categories"),
+    "levels": (["1 min", "15 min", "30 min"] * 4, "Read as categories"),
+    "codes that repeat": (TICKETS * 2, "Read as categories"),
     "codes": ([f"{code}{k}" for k in (1, 2) for code in TICKETS], "Left out 'x': it looks like"),
-    "age bands": (["10-19", "20-29", "30-39"] * 4, "'x' (3 values)"),
-    "months": (["March", "May"] * 6, "'x' (2 values)"),
+    "age bands": (["10-19", "20-29", "30-39"] * 4, "'x' (3 features)"),
+    "months": (["March", "May"] * 6, "'x' (2 features)"),
     **{
-        style: (DAYS.strftime(style), "Left out 'x': it holds dates.")
+        style: (DAYS.strftime(style), "dates: 'x'")
         for style in [
             "%d %b %Y",
             "%B %d, %Y",
@@ -400,7 +400,9 @@ NOT_NUMBERS = {
 def test_digits_that_are_not_numbers(read, cells, note):
     table = read(FRAME.assign(x=cells).to_csv(index=False), target="kind")
     assert note in " ".join(table.notes)
-    if not note.startswith("Left out"):
+    if note.startswith("dates"):
+        assert list(table.features["x"]) == list(DAYS)
+    elif not note.startswith("Left out"):
         assert list(table.features["x"]) == list(cells)
 
 

@@ -56,8 +56,9 @@ OLD, NEW = survey(90, 0), survey(12, 1)
 def expected(table):
     """The probabilities from scikit-learn's own steps."""
     encode = make_column_transformer(
-        (SimpleImputer(strategy="median"), FEATURES[:2]),
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), FEATURES[2:]),
+        (SimpleImputer(strategy="median", add_indicator=True), FEATURES[:2]),
+        ("passthrough", ["wet"]),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["site", "zone"]),
     )
     pipeline = make_pipeline(encode, MinMaxScaler(), AECOCClassifier(random_state=0))
     return pipeline.fit(OLD[FEATURES], OLD["kind"]).predict_proba(table[FEATURES])
@@ -117,6 +118,7 @@ SAVED = {
     "capitals.csv": as_csv(
         NEW.rename(columns=str.upper).assign(WET=NEW["wet"].astype(str).str.upper())
     ),
+    "ones and zeros for a flag.csv": as_csv(NEW.astype({"wet": int})),
     "floats for categories.csv": as_csv(NEW.astype({"zone": float})),
     "a title.csv": lambda path: path.write_text("Week 2\n\n" + NEW.to_csv(), "utf-8"),
     "blank lines.csv": lambda path: path.write_text(
@@ -146,7 +148,7 @@ def test_a_single_row_with_a_gap_and_an_unseen_category(aecoc):
     assert_predicts(row)
     for note in (
         "'height' (1)",
-        "Unseen categories in 'site'",
+        "Unseen or rare categories in 'site'",
         "'east'",
         "labels that the model lacks",
     ):

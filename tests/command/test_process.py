@@ -66,7 +66,7 @@ def test_a_stopped_prediction_leaves_nothing(command, number):
 def test_an_interruption_while_the_commands_are_imported():
     interrupt = (
         "def interrupt(event, arguments):\n"
-        "    if event == 'import' and arguments[0] == 'clevercsv': raise KeyboardInterrupt\n"
+        "    if event == 'import' and arguments[0] == 'numpy': raise KeyboardInterrupt\n"
         "sys.addaudithook(interrupt)"
     )
     assert outcome(start(FIT, before=interrupt)) == (130, "")

@@ -20,7 +20,7 @@ MIXED = pd.DataFrame(
         "zone": pd.Categorical([1, 2, None, 2]),
         "mass": ["1.5", "n/a", " 2", "-999"],
     }
-)
+).iloc[[0, 1, 2, 3] * 3]
 
 
 @estimator_checks.parametrize_with_checks([TableEncoder(s) for s in ("min-max", "standard", None)])
@@ -46,15 +46,16 @@ def test_names_and_output(check):
 
 def test_mixed_columns():
     encoder = TableEncoder(None, missing=[-999]).set_output(transform="pandas")
-    assert encoder.fit_transform(MIXED).to_dict("list") == {
+    assert encoder.fit_transform(MIXED)[:4].to_dict("list") == {
         "count": [1, 3, 3, 8],
+        "count_(missing)": [0, 1, 0, 0],
+        "wet": [1, 0, 1, 1],
+        "wet_(missing)": [0, 0, 1, 0],
         "mass": [1.5, 1.75, 2, 1.75],
+        "mass_(missing)": [0, 1, 0, 1],
         "site_(missing)": [0, 1, 0, 0],
         "site_north": [1, 0, 0, 1],
         "site_south": [0, 0, 1, 0],
-        "wet_(missing)": [0, 0, 1, 0],
-        "wet_False": [0, 1, 0, 0],
-        "wet_True": [1, 0, 0, 1],
         "zone_(missing)": [0, 0, 1, 0],
         "zone_1": [1, 0, 0, 0],
         "zone_2": [0, 1, 0, 1],
@@ -71,34 +72,26 @@ def test_columns_are_matched_by_name():
         encoder.transform(MIXED.assign(count="many"))
 
 
-def test_what_cannot_be_used_is_left_out_with_a_warning():
+def test_what_cannot_be_used_is_left_out():
     table = pd.DataFrame(
         {
             "Unnamed: 0": range(12),
-            "day": pd.date_range("2024-01-01", periods=12),
+            "unit": "kg",
             "tag": [f"t{k}" for k in range(12)],
             "blank": None,
             "mass": np.arange(12) / 2,
         }
     )
-    with pytest.warns(UserWarning, match="'day' .it holds dates"):
-        encoder = TableEncoder().fit(table)
+    encoder = TableEncoder().fit(table)
     assert list(encoder.left_out_) == list(table)[:4]
     assert_allclose(encoder.transform(table[["mass"]])[:, 0], np.arange(12) / 11)
     with pytest.raises(ValueError, match="No column of X can be used"):
-        encoder.fit(table[["day"]])
+        encoder.fit(table[["tag"]])
     assert list(encoder.get_feature_names_out()) == ["mass"]  # the failed fit changed nothing
 
 
 def test_rare_categories_are_pooled():
-    table = pd.DataFrame(
-        {
-            "town": [
-                f"t{k:02}"
-                for k in np.random.default_rng(0).poisson(40, 900) % 70 + np.arange(900) % 29
-            ]
-        }
-    )
+    table = pd.DataFrame({"town": [f"t{k:02}" for k in range(70) for _ in range(k + 1)]})
     one_hot = OneHotEncoder(max_categories=50, sparse_output=False)
     encoder = TableEncoder().fit(table)
     assert_array_equal(encoder.transform(table), one_hot.fit_transform(table))

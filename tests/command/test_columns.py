@@ -1,0 +1,97 @@
+"""What the command makes of dates, ids, wild cells and labels, and says about them."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+
+from aecoc_nb import AECOCClassifier
+from aecoc_nb.tables import TableEncoder, load_model, read_table, save_model
+
+KIND = np.arange(200) // 100
+TABLE = pd.DataFrame({"mass": np.random.default_rng(0).normal(3 + KIND, 0.3), "kind": KIND})
+PREDICT = "predict m.skops t.csv --out p.csv"
+
+
+def accuracy(printed):
+    return float(re.search(r"Predict ms\n\D+(\d\.\d+)", printed)[1])
+
+
+@pytest.fixture
+def fit(command):
+    def run(table, flags="", status=0):
+        table.to_csv("t.csv", index=False)
+        return command(f"fit t.csv --target kind --out m.skops {flags}", status)
+
+    return run
+
+
+@pytest.mark.parametrize("model", ["density", "aecoc", "lda", "logistic"])
+def test_a_wild_cell_is_named_and_does_no_harm(fit, model):
+    wild = TABLE.assign(mass=TABLE["mass"].mask(TABLE.index == 7, 999))
+    printed = fit(wild, f"--model {model}")
+    assert "row 9 of 'mass' (999)" in printed
+    assert accuracy(printed) > accuracy(fit(TABLE, f"--model {model}")) - 0.02
+
+
+def test_a_rising_id_is_left_out_and_can_be_kept(fit, command):
+    table = TABLE.assign(serial=1000 + 7 * TABLE.index)
+    assert "To keep it, use --numeric serial" in fit(table)
+    command(PREDICT)
+    assert list(pd.read_csv("p.csv")["serial"]) == list(table["serial"])
+    assert "'serial' alone gives the label away" in fit(table, "--numeric serial")
+
+
+def test_a_copy_of_the_target_is_named(fit):
+    printed = fit(TABLE.assign(code=10 * KIND + 5))
+    assert re.findall(r"'(\w+)' alone gives the label away", printed) == ["code"]
+
+
+@pytest.mark.parametrize("labels", [KIND == 1, KIND - 1], ids=["booleans", "integers"])
+def test_labels_keep_their_type(fit, labels):
+    fit(TABLE.assign(kind=labels))
+    model, table = load_model("m.skops"), read_table("t.csv")
+    assert model.predict(table).dtype == labels.dtype
+    assert model.score(table, table["kind"]) == model.score(TABLE, labels) > 0.9
+
+
+def test_the_order_of_day_and_month_is_asked_for_and_remembered(fit, command):
+    table = TABLE.assign(mass=[f"{1 + k % 12}/{3 + KIND[k] * 5}/2024" for k in range(200)])
+    assert "--dates day-first" in fit(table, status=2)
+    assert accuracy(fit(table, "--dates day-first")) == 1
+    assert "accuracy 1.000" in command(PREDICT)
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.csv"])
+def test_durations(command, name):
+    table = TABLE.assign(mass=pd.to_timedelta(TABLE["mass"].round(2), "h").dt.round("s"))
+    getattr(table, {"t.parquet": "to_parquet", "t.xlsx": "to_excel", "t.csv": "to_csv"}[name])(name)
+    assert accuracy(command(f"fit {name} --out m.skops")) > 0.9
+
+
+@pytest.mark.parametrize("encodes", [True, False])
+def test_a_model_from_python(command, encodes):
+    X = TABLE[["mass"]] * 100
+    model = make_pipeline(TableEncoder(), AECOCClassifier()) if encodes else AECOCClassifier()
+    save_model(model.fit(X, KIND), "m.skops")
+    X.assign(kind=KIND).to_csv("t.csv", index=False)
+    assert "Warning" not in command(PREDICT)
+    assert_allclose(pd.read_csv("p.csv").iloc[:, 1:], model.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
+@pytest.mark.parametrize(
+    ("name", "target", "least"), [("seattle-weather", "weather", 0.72), ("cars", "Origin", 0.95)]
+)
+def test_real_tables(command, name, target, least):
+    path = Path(os.environ["AECOC_DATA_DIR"], "tables", f"{name}.csv")
+    if not path.exists():
+        pytest.skip("needs the mixed tables")
+    assert (
+        accuracy(command(f"fit '{path}' --target {target} --model density --out m.skops")) > least
+    )
