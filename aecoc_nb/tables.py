@@ -370,7 +370,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _as_frame(self, X: MatrixLike) -> pd.DataFrame:
         if hasattr(X, "to_dict") and hasattr(X, "schema"):  # polars
+            types = {name: dtype.base_type().__name__ for name, dtype in X.schema.items()}
+            declared = [name for name in types if types[name] in ("Categorical", "Enum")]
             X = pd.DataFrame(X.to_dict(as_series=False))
+            X = X.astype(dict.fromkeys(declared, "category")) if declared else X
         if not isinstance(X, pd.DataFrame):
             return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, estimator=self))
         if X.empty:

@@ -109,7 +109,7 @@ def with_plain_marks(cell: Cell, options: ReadOptions) -> Cell:
 def to_numbers(column: pd.Series, options: ReadOptions) -> pd.Series:
     "The column as floats, with NaN for any cell that is not a number."
     if column.dtype.kind in "iuf":
-        return column.astype(float)
+        return column if column.dtype == float else column.astype(float)
     cells = column.to_numpy(object)
     numbers = np.full(len(cells), np.nan)
     if options.decimal != "," and infer_dtype(cells) == "string":  # most need no rewriting
@@ -173,7 +173,11 @@ def check_numbers(column: pd.Series, numbers: pd.Series, options: ReadOptions, a
     if (is_infinite := np.isinf(numbers.to_numpy())).any():
         row = numbers.index[is_infinite.argmax()]
         raise ValueError(f"Row {row} of {column.name!r} is infinite. Correct it, or empty it.")
-    if column.dtype.kind in "iuf" or (words := words_in(column, numbers)).empty:
+    if (
+        column.dtype.kind in "iuf"
+        or not numbers.hasnans
+        or (words := words_in(column, numbers)).empty
+    ):
         return
     where = f"Row {words.index[0]} of {column.name!r} holds {words.iloc[0]!r}"
     values = pd.concat([words, column[numbers.notna()].astype(object)])
@@ -252,7 +256,7 @@ def date_kind(text: pd.Series) -> str:
         raise ValueError(
             f"Row {(text == unclear[0]).idxmax()} of {text.name!r} holds {unclear[0]!r}, whose day "
             "and month could be either way round. Use --dates day-first or --dates month-first "
-            "or, in Python, convert the column with pandas.to_datetime."
+            "or, if it is no date, --categorical. Or, in Python, give that column's kind in kinds."
         )
     return "dates"
 
@@ -276,7 +280,7 @@ def parse_duration(text: str) -> timedelta | None:
 def read_times(column: pd.Series, kind: str, options: ReadOptions, advice: str) -> pd.Series:
     "A column of dates or of durations, as NumPy's type for them."
     dtype = np.dtype("timedelta64[us]" if kind == "durations" else "datetime64[us]")
-    if column.dtype.kind == dtype.kind:
+    if column.dtype.kind == dtype.kind and not isinstance(column.dtype, pd.ArrowDtype):
         return (column if column.dtype.kind == "m" else column.dt.tz_localize(None)).astype(dtype)
     text = to_text(column)
     parse: Callable[[str], object] = parse_duration

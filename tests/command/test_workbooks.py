@@ -79,8 +79,9 @@ def test_a_stray_space_near_the_table_is_passed_over(tmp_path):
     assert_reads_as_the_table(book, tmp_path / "t.xlsx")
 
 
-@pytest.mark.parametrize("cell", ["XFD2000", "XFD1048576"])
-def test_a_stray_space_far_away_is_refused_at_once(tmp_path, cell):
+@pytest.mark.parametrize("cell", ["XFD2000", "Z1048576", "CP1048576", "XFD1048576"])
+def test_a_stray_space_far_away_is_refused_at_once(tmp_path, monkeypatch, cell):
+    monkeypatch.delattr(pd, "ExcelFile")  # it would take memory for the whole span
     book = workbook(Data=ROWS)
     book["Data"][cell] = " "
     book.save(tmp_path / "t.xlsx")
@@ -88,3 +89,9 @@ def test_a_stray_space_far_away_is_refused_at_once(tmp_path, cell):
     with pytest.raises(ValueError, match=r"over 20,000,000 cells\. Delete any stray cell"):
         read_table(tmp_path / "t.xlsx")
     assert time.process_time() - started < 10
+
+
+def test_formatting_far_away_is_passed_over(tmp_path):
+    book = workbook(Data=ROWS)
+    book["Data"]["Z1048576"].number_format = "0.00"
+    assert_reads_as_the_table(book, tmp_path / "t.xlsx")

@@ -92,11 +92,14 @@ def test_polars():
     frame = polars.from_pandas(TABLE)
     encoder = TableEncoder().fit(frame)
     assert list(encoder.feature_names_in_) == list(TABLE)
+    zones = polars.DataFrame({"zone": ["1", "2"] * 3}, {"zone": polars.Categorical})
+    assert list(TableEncoder().fit(zones).categories_) == ["zone"]
     assert_allclose(encoder.transform(frame), TableEncoder().fit_transform(TABLE))
 
 
 SPELLINGS = {
     "ISO": (TIMES, TIMES.astype(str)),
+    "Arrow's dates": (TIMES.dt.normalize(), TIMES.dt.date.astype("date32[pyarrow]")),
     "a zone": (TIMES, TIMES.dt.tz_localize("Asia/Tokyo")),
     "an offset": (TIMES, TIMES.dt.strftime("%Y-%m-%dT%H:%M+09:00")),
     "day first": (TIMES, TIMES.dt.strftime("%d.%m.%Y %H:%M")),
