@@ -6,7 +6,9 @@
 __all__ = ['fit_dask', 'predict_dask']
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #a78ce473
+import re
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial, reduce
 from typing import TypeVar
 
@@ -81,6 +83,31 @@ def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
         raise ValueError("y and sample_weight must be Dask collections, partitioned as X is.")
     return _pieces(column)
 
+
+def _shuffles(collection: DaskCollection) -> set[object]:
+    "The tasks behind it that move a DataFrame's rows in no fixed order."
+    tasks = collection.dask if dask.is_dask_collection(collection) else []
+    return {key for key in tasks if re.search("diskshuffle|shuffle-transfer|hash-join", str(key))}
+
+
+def _paired(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delayed]:
+    "Each partition's rows, with their own labels and weights."
+    pieces = [_pieces_like(X, column) for column in columns]  # which also checks their sizes
+    if all(hasattr(part, "simplify") for part in (X, *columns)):
+        packed = X.map_partitions(_packed_rows, *columns, meta=(0, object), align_dataframes=False)
+        return [piece.iloc[0] for piece in _pieces(packed)]
+    if any(_shuffles(column) != _shuffles(X) for column in columns):
+        raise ValueError(
+            "X, y and sample_weight come from separate shuffles, so their rows may not match. "
+            "Pass them as columns of one Dask DataFrame, and not as arrays."
+        )
+    return [dask.delayed(_as_rows)(*parts) for parts in zip(_pieces(X), *pieces, strict=True)]
+
+
+def _packed_rows(*parts: pd.DataFrame) -> pd.Series:
+    "A partition of a Dask DataFrame has to be a pandas object."
+    return pd.Series({0: _as_rows(*parts)}, dtype=object)
+
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #54f3540b
 _Summary = TypeVar("_Summary")
 _BRANCHES = 4  # a task holds this many summaries at once
@@ -113,8 +140,7 @@ def _summarise(
 class _DaskPartitions:
     def __init__(self, X: DaskCollection, *columns: DaskCollection) -> None:
         self.header = _made_up_rows(X, 0)
-        aligned = zip(_pieces(X), *(_pieces_like(X, column) for column in columns), strict=True)
-        self.partitions = [dask.delayed(_as_rows)(*pieces) for pieces in aligned]
+        self.partitions = _paired(X, columns)
 
     def moments(self, max_memory_gb: float, features: Features | None = None) -> Moments:
         if features is not None:  # the survey has found the classes, so the size has been checked
@@ -250,7 +276,7 @@ def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "pre
     # One made-up row shows the result's shape and type, and any mismatch of columns, right away.
     empty = np.asarray(getattr(estimator, method)(_made_up_rows(X, 1)))[:0]
     sizes = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * X.npartitions
-    model = dask.delayed(estimator, traverse=False)
+    model = dask.delayed(deepcopy(estimator), traverse=False)  # a later fit must not reach it
     results = [
         da.from_delayed(
             dask.delayed(_apply)(rows, model, method, empty), (size, *empty.shape[1:]), meta=empty

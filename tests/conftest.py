@@ -9,9 +9,9 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 
 NAMES = [
     "aecoc",
-    "density",
+    "coupling",
     "cv",
-    "cv-density",
+    "cv-coupling",
     "kernel",
     "ecoc",
     "annealed",

@@ -14,9 +14,9 @@ from aecoc_nb import (
 
 ESTIMATORS = [
     AECOCClassifier(),
-    AECOCClassifier(decoder="density"),
-    AECOCClassifierCV(poolings=[0, 1], cv=3),
-    AECOCClassifierCV(decoder="density", cv=3),
+    AECOCClassifier(alpha=0.1, decoder="coupling"),
+    AECOCClassifierCV(cv=3),
+    AECOCClassifierCV(poolings=[0, 1], cv=3, decoder="coupling"),
     KernelAECOCClassifier(),
     ECOCClassifier(),
     AnnealedLinearClassifier(),

@@ -2,6 +2,7 @@
 
 import os
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -80,7 +81,7 @@ def test_worker_lost_midway(client, tmp_path):
 
 def test_labels_and_a_weight_in_memory():
     fitted = fit_dask(AECOCClassifier(), da.from_array(X, 50), pd.Series(Y, dtype=object), 2)
-    assert_allclose(fitted.coef_, AECOCClassifier(alpha=0.05).fit(X, Y).coef_, atol=1e-6)
+    assert_allclose(fitted.coef_, AECOCClassifier().fit(X, Y, 2).coef_, atol=1e-6)
 
 
 def test_prediction_is_lazy():
@@ -134,3 +135,44 @@ def test_rows_and_labels_with_different_indexes_are_refused():
     labels = dd.from_pandas(pd.Series(y)[::-1], npartitions=3, sort=False)
     with pytest.raises(ValueError, match="different indexes"):
         fit_dask(AECOCClassifier(), rows, labels)
+
+
+def shuffled_table(how):
+    """A table whose rows Dask has moved between partitions, and the same rows in memory."""
+    X, y = blobs(n_rows=4000)
+    table = pd.DataFrame(X, columns=list("vwxyz")).assign(label=y, weight=1.0 + (y == 0))
+    table["key"] = np.random.default_rng(0).integers(25, size=len(y))
+    lazy = dd.from_pandas(table, npartitions=40)
+    if how == "set_index":
+        return lazy.set_index("key"), table
+    extra = pd.DataFrame({"key": np.arange(400), "more": 1.0})
+    return lazy.merge(dd.from_pandas(extra, npartitions=40), on="key", broadcast=False), table
+
+
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+@pytest.mark.parametrize("how", ["set_index", "merge"])
+@pytest.mark.parametrize("model", [MODELS[0], KernelAECOCClassifier(n_landmarks=30)], ids=str)
+def test_labels_follow_their_rows_through_a_shuffle(client, model, how, method):
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        lazy, table = shuffled_table(how)
+        fitted = fit_dask(clone(model), lazy[list("vwxyz")], lazy["label"], lazy["weight"])
+    rows = table[list("vwxyz")]
+    expected = clone(model).fit(rows, table["label"], table["weight"])
+    assert_allclose(fitted.predict_proba(rows), expected.predict_proba(rows), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+@pytest.mark.parametrize("how", ["set_index", "merge"])
+def test_arrays_that_were_shuffled_apart_are_refused(client, how, method):
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        lazy, _ = shuffled_table(how)
+        rows, labels = lazy[list("vwxyz")].values, lazy["label"].values
+    with pytest.raises(ValueError, match="separate shuffles"):
+        fit_dask(AECOCClassifier(), rows, labels)
+
+
+def test_predictions_are_those_of_the_model_at_the_call():
+    model = AECOCClassifier().fit(X, Y)
+    expected, lazy = model.predict(X), predict_dask(model, da.from_array(X, (100, -1)))
+    model.fit(X, Y[::-1])
+    assert_array_equal(lazy.compute(), expected)

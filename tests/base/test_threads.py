@@ -17,23 +17,31 @@ def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
+def set_limit(n_threads):
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(threadpool_limits, n_threads, "blas").result()
+
+
 @pytest.fixture(autouse=True)
 def two_threads():
-    with threadpool_limits(2, user_api="blas"):
-        if blas_threads() != {2}:
-            pytest.skip("this BLAS has no thread pool to limit")
-        yield
+    """Set from a thread that then ends: one that lives on could keep others from setting limits."""
+    before = max(blas_threads(), default=1)
+    set_limit(2)
+    if blas_threads() != {2}:
+        pytest.skip("this BLAS has no shared thread pool to limit")
+    yield
+    set_limit(before)
 
 
-def test_limits_that_overlap_without_nesting():
-    first, second = threads_for(1), threads_for(1)
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    assert blas_threads() == {1}
-    second.__exit__(None, None, None)
-    assert blas_threads() == {2}
-
+def test_limits_that_overlap_in_two_threads():
+    contexts = threads_for(1), threads_for(1)
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        for thread, context in zip((first, second), contexts, strict=True):
+            thread.submit(context.__enter__).result()
+        assert blas_threads() == {1}
+        for thread, context in zip((first, second), contexts, strict=True):
+            thread.submit(context.__exit__, None, None, None).result()
+        assert blas_threads() == {2}
 
 def test_fits_in_several_threads(estimator):
     with ThreadPoolExecutor(4) as threads:
