@@ -93,7 +93,7 @@ class AECOCClassifier(SubspaceClassifier):
     ----------
     n_components : int, default=None
         The dimension of the subspace. `None` means n_classes - 1, or twice that for the density
-        decoder with an automatic `alpha`; and at most 64. With dozens of classes it keeps every
+        decoder with an automatic `alpha` and less than full pooling; and at most 64. With dozens of classes it keeps every
         feature if there are at most four times that many, which saves the search.
     alpha : float, array-like of shape (n_columns,) or "auto", default="auto"
         The ridge strength, above 0: one number, or one for each column of the code. `"auto"`
@@ -307,12 +307,15 @@ class AECOCClassifier(SubspaceClassifier):
 
     def _settings_for(self, moments: Moments, d: int) -> Settings:
         "The parameters, with each that is 'auto' chosen from the moments."
-        scales, _, alpha, pooling = choose_defaults(moments, self._scales_features())
         is_automatic = isinstance(self.alpha, str)
+        moments = moments.in_whole_rows() if is_automatic else moments
+        scales, _, alpha, pooling = choose_defaults(moments, self._scales_features())
         if not isinstance(self.pooling, str):
             pooling = self.pooling
         elif not is_automatic:
             pooling = 0.0
+        if self.n_components is None and pooling == 1:  # the learners then use only the means
+            d = usual_dimension(self.n_features_in_, len(moments.classes), with_spreads=False)
         ridge = alpha if is_automatic else self.alpha
         return self._settings(d, ridge, pooling, Penalty(self.trace_weight)).replace(
             shrinkage=None if self.shrinkage == "auto" else self.shrinkage,

@@ -11,6 +11,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from ._aecoc.defaults import choose_defaults
 from ._aecoc.density import Density
 from ._aecoc.subspace import orthonormalised
 from ._aecoc.wide import rows_in_span
@@ -128,11 +129,10 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         rows = merge_copies(rows._replace(classes=np.arange(len(rows.classes))), hashes)
         sample = priority_sample(rows.weighted(class_weights).weights, hashes, self.max_samples)
         stopping.cooling_footprint(rows, len(sample.positions), d).check(self.max_memory_gb)
-        alpha, scales = self.alpha, np.ones(X.shape[1])
-        if alpha == "auto":
-            alpha = 0.1  # the paper's, whose features have a total variance of about 1 too
-            rows, scales = standardised(rows)
+        is_automatic = self.alpha == "auto"
+        rows, scales = standardised(rows) if is_automatic else (rows, np.ones(X.shape[1]))
         moments = stopping.working_moments(rows)
+        alpha = choose_defaults(moments, scale=False).alpha if is_automatic else self.alpha
         folds = stopping.held_out_masks(rows, sample, groups)
 
         # With far more features than rows, cool in the rows' own span, where every gradient lies.

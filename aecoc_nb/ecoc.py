@@ -239,7 +239,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
         rows = rows.weighted(class_weights)
         self.classes_ = rows.classes
-        rows, scales = standardised(rows) if self.estimator is None else (rows, 1.0)
+        scales: Array | float = 1.0
+        if self.estimator is None:  # its fixed ridge would swamp small features, or small weights
+            rows, scales = standardised(rows)
+            rows = rows._replace(weights=rows.weights / min(rows.weights.max(), 1))
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
             self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
         fit_params, split_params = self._route(rows.weights, sample_weight, groups, params)

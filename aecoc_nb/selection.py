@@ -462,6 +462,7 @@ class AECOCClassifierCV(SubspaceClassifier):
             axes[_POOLING] = _given("poolings", self.poolings, 0, 1)
         else:
             guesses[_POOLING] = 2 if class_rows < 3 * n_features else 0
-        if self.n_components is None:
-            guesses[_DIMENSION] = dimensions.index(usual)
+        if self.n_components is None:  # fully pooled learners use only the class means
+            start = min(usual, n_classes - 1) if guesses.get(_POOLING) == 2 else usual
+            guesses[_DIMENSION] = _nearest(np.array(dimensions), start)
         return grid

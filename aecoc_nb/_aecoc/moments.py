@@ -14,6 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dger
 from sklearn.utils import assert_all_finite
 
 from .scatters import Scatters
@@ -35,13 +36,28 @@ class Moments(Record):
     counts: Array  # (C,) total weight; 0 for a class not yet seen
     means: Array  # (C, D)
     scatters: Scatters
+    n_rows: int = 0  # of those that have weight
 
     def take(self, kept: Array) -> Moments:
         "The moments of the classes marked in `kept`."
         if kept.all():
             return self
         scatters = self.scatters.take(kept)
-        return Moments(self.classes[kept], self.counts[kept], self.means[kept], scatters)
+        return Moments(
+            self.classes[kept], self.counts[kept], self.means[kept], scatters, self.n_rows
+        )
+
+    def in_whole_rows(self) -> Moments:
+        "With a mean weight of at least 1, for rules that take the counts for numbers of rows."
+        factor = self.n_rows / (self.counts.sum() or 1)
+        if factor <= 1:
+            return self
+        matrices, weights = (
+            factor * self.scatters.matrices,
+            np.multiply(factor, self.scatters.weights),
+        )
+        scatters = self.scatters.replace(matrices=matrices, weights=weights)
+        return self.replace(counts=factor * self.counts, scatters=scatters)
 
     def project(self, A: Array) -> Moments:
         "The moments of XA."
@@ -80,7 +96,7 @@ def merge(first: Moments, second: Moments) -> Moments:
     counts[theirs] += second.counts
     scatters = first.scatters.placed(own, len(classes))
     scatters = scatters.merge(second.scatters.placed(theirs, len(classes)), gaps)
-    return Moments(classes, counts, means, scatters)
+    return Moments(classes, counts, means, scatters, first.n_rows + second.n_rows)
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #cdb17275
 def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
@@ -89,7 +105,9 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
     total = moments.counts[c] + count
     mean = weights @ rows / count
     gap = mean - moments.means[c]
-    rows -= mean - np.sqrt(moments.counts[c] / total) * gap
+    centre = mean - np.sqrt(moments.counts[c] / total) * gap
+    # This is rows -= centre, which BLAS does in half of NumPy's time.
+    rows = dger(-1, centre, np.ones(len(rows)), a=rows.T, overwrite_a=True).T
     if (weights != 1).any():
         rows *= np.sqrt(weights)[:, None]
     moments.scatters.matrices[c] += rows.T @ rows
@@ -124,7 +142,7 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
         if not float(np.maximum(values.max(initial=0), -values.min(initial=0))) < LARGEST_VALUE:
             assert_all_finite(rows.X, input_name="X")
             raise ValueError(TOO_LARGE)
-    return moments
+    return moments.replace(n_rows=np.count_nonzero(rows.weights))
 
 
 def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Features) -> Moments:

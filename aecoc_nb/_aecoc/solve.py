@@ -57,6 +57,7 @@ def solve(
 ) -> Solution:
     "Minimise Eq. (5), for moments that carry the sample weights. A code of None is learned too."
     d, alpha, penalty = settings.n_components, settings.alpha, settings.penalty
+    moments = moments.in_whole_rows() if settings.allows_for_fit else moments
     factors = settings.class_weight
     if isinstance(factors, str):
         factors = class_factors(factors, moments.classes, moments.counts)

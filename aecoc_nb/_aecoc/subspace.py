@@ -102,10 +102,11 @@ def exact_start(problem: Problem, P_inverse: Array, d: int) -> tuple[Array, Lear
     n_used = len(problem.code) - 1 if problem.pooling == 1 else len(problem.alpha)
     if d <= n_used or d == len(P_inverse):
         return most_used(learners, P_inverse, d), learners
-    used = P_inverse @ (learners.weights.T @ learners.weights) @ P_inverse.T
-    variances = P_inverse @ P_inverse.T
-    tie_break = 1e-8 * (np.trace(used) or 1) / np.trace(variances)  # far above rounding error
-    return leading_directions(used + tie_break * variances, d), learners
+    vectors, values, _ = np.linalg.svd(P_inverse @ learners.weights.T, full_matrices=False)
+    used = vectors[:, values > 1e-6 * values[0]][:, :n_used]  # the rest is rounding error
+    spare = P_inverse - used @ (used.T @ P_inverse)
+    widest = leading_directions(spare @ spare.T, d - used.shape[1])
+    return np.linalg.qr(np.hstack([used, widest]))[0], learners
 
 
 def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False) -> Array:

@@ -214,7 +214,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
     def compact(self) -> Self:
         """Copy the model without its training state, which can be large.
 
-        The copy gives identical outputs. It cannot take more rows, and it keeps the classes'
+        The copy gives the same outputs. It cannot take more rows, and it keeps the classes'
         covariances only if its decoder uses them.
 
         Returns
@@ -225,7 +225,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         solution = self._solved()
         density = solution.density if solution.needs_density(self.decoder) else None
         model: Self = object.__new__(type(self))
-        vars(model).update(vars(self))
+        model.__dict__.update(vars(self))
         model._solution = solution.replace(density=density and density.without_rows())
         model._forget_rows()
         return model

@@ -109,7 +109,7 @@ def test_landmarks_approach_the_exact_model():
 def test_default_grid_follows_the_scale():
     X, y = blobs()
     small, large = (AECOCClassifierCV(poolings=0).fit(rows, y) for rows in (X, 1000 * X))
-    assert_allclose(large.alpha_, 1e6 * small.alpha_)
+    assert_allclose(large.coef_, small.coef_ / 1000, atol=1e-10)
     assert_allclose(large.cv_results_["mean_test_score"], small.cv_results_["mean_test_score"])
 
 
@@ -154,6 +154,6 @@ def test_quick_accuracy_is_the_accuracy():
     X, y = blobs(n_rows=400, n_classes=8)
     quick, plain = (
         AECOCClassifierCV(alphas=1, scoring=scoring).fit(X, y, sample_weight=1 + y).cv_results_
-        for scoring in (None, make_scorer(accuracy_score))
+        for scoring in ("accuracy", make_scorer(accuracy_score))
     )
     assert_allclose(quick["mean_test_score"], plain["mean_test_score"])

@@ -117,7 +117,7 @@ def test_sparse_rows_are_not_made_dense(model, shape):
 
 def test_wide_data_gives_the_ridges_without_a_square_matrix():
     X, y = blobs(n_rows=60, n_features=5000, n_classes=3)
-    model = AECOCClassifier(3)
+    model = AECOCClassifier(3, alpha=0.1)
     assert peak_bytes(lambda: model.fit(X + 1e6, y)) < 8 * 5000**2 / 10
     assert_allclose(model.components_ @ model.components_.T, np.eye(3), atol=1e-12)
     assert_allclose(model.coef_[0], Ridge(0.1).fit(X[y < 2], 1 - 2 * y[y < 2]).coef_, atol=1e-9)
@@ -150,7 +150,7 @@ def test_oversized_problems_are_refused_before_allocating(shape, n_classes, fix)
 
     def refused():
         with pytest.raises(ValueError, match=f"GB, past the limit.*{fix}"):
-            AECOCClassifier().fit(X, np.arange(shape[0]) % n_classes)
+            AECOCClassifier(code="one_vs_one").fit(X, np.arange(shape[0]) % n_classes)
 
     assert peak_bytes(refused) < 50e6
 

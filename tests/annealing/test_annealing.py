@@ -60,7 +60,7 @@ def test_auto_needs_no_tuning(options):
     assert len({len(values) for values in path.values()}) == 1
     assert np.all(np.diff(path["temperature"]) < 0)
     assert model.temperature_ == path["temperature"][path["validation_loss"].argmin()]
-    assert model.alpha_ <= model.alpha
+    assert model.alpha_ <= 1
 
 
 @pytest.mark.parametrize("options", VARIANTS, ids=str)
@@ -90,7 +90,7 @@ def test_single_precision_steps_do_not_depend_on_the_units(units):
 
 
 def test_auto_follows_the_scale_of_the_features():
-    plain, large = (AnnealedLinearClassifier().fit(k * X, y) for k in (1, 1e4))
+    plain, large = (AnnealedLinearClassifier(alpha=1).fit(k * X, y) for k in (1, 1e4))
     assert_allclose(large.temperature_, 1e8 * plain.temperature_)
     assert_allclose(large.predict_proba(1e4 * X), plain.predict_proba(X), atol=1e-6)
 
@@ -103,7 +103,7 @@ def test_auto_stays_hot_on_noise():
 
 def test_validation_loss_of_given_folds_is_scikit_learns():
     cv = KFold(3, shuffle=True, random_state=0)
-    model = AnnealedLinearClassifier(cv=cv).fit(X, y)
+    model = AnnealedLinearClassifier(alpha=1, cv=cv).fit(X, y)
     peer = LogisticRegression(C=1 / (len(y) * model.temperature_), solver="newton-cg", tol=1e-8)
     expected = log_loss(y, cross_val_predict(peer, X, y, cv=cv, method="predict_proba"))
     assert_allclose(model.path_["validation_loss"].min(), expected, rtol=0.01)

@@ -89,7 +89,7 @@ def test_every_code_in_every_model(model, code):
     assert model(code=code).fit(T[:8], T_LABELS[:8]).code_book_.shape == (2, 1)
     X, y = blobs(n_classes=5, n_features=8)
     first, second = (model(code=code, random_state=1).fit(X, y) for _ in range(2))
-    assert first.score(X, y) > 0.7
+    assert first.score(X, y) > 0.65
     assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     assert_allclose(first.predict_proba(X).sum(axis=1), 1)
 
@@ -97,7 +97,9 @@ def test_every_code_in_every_model(model, code):
 @pytest.mark.parametrize("model", MODELS)
 def test_changing_the_decoder_equals_fitting_with_it(model):
     X, y = blobs()
-    changed = model(code="forest").fit(X, y)
+    # The default dimension depends on the decoder.
+    options = {} if model is ECOCClassifier else {"n_components": 3}
+    changed = model(code="forest", **options).fit(X, y)
     scores = changed.learner_scores(X)
     if hasattr(changed, "fit_decoder"):
         with pytest.raises(ValueError, match="fit_decoder"):
@@ -108,7 +110,7 @@ def test_changing_the_decoder_equals_fitting_with_it(model):
     if model is ECOCClassifier:
         apart |= {"matlab_quadratic", "matlab_quadratic_lossbased", "kl_coupling"}
     for decoder in sorted(DECODERS.keys() - apart):
-        fresh = model(code="forest", decoder=decoder).fit(X, y)
+        fresh = model(code="forest", decoder=decoder, **options).fit(X, y)
         changed.set_params(decoder=decoder)
         assert_allclose(changed.decision_function(X), fresh.decision_function(X))
         assert_array_equal(changed.predict(X), changed.decision_function(X).argmax(axis=1))

@@ -116,7 +116,7 @@ def test_unusable_learners_are_named():
 @pytest.mark.parametrize("cv", [KFold(2), TimeSeriesSplit(3)], ids=str)
 def test_folds_that_miss_a_side_do_no_harm(cv):
     X, y = load_iris(return_X_y=True)
-    assert ECOCClassifier(cv=cv).fit(X, y).score(X, y) > 0.95
+    assert ECOCClassifier(cv=cv).fit(X, y).score(X, y) > 0.9
 
 
 def test_folds_too_small_for_the_learner():

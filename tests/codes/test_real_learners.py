@@ -32,6 +32,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
+from aecoc_nb._base.scaling import robust_scales
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier, KernelAECOCClassifier
 
 IRIS = load_iris(return_X_y=True)
@@ -357,10 +358,11 @@ def test_learning_a_code_keeps_to_the_memory_limit(model):
 @pytest.mark.parametrize("shape", [(90, 5), (90, 300), (600, 300)])
 def test_the_default_learners_are_scikit_learns(shape):
     rows, labels = blobs(n_rows=shape[0], n_features=shape[1])
-    rows[rows < 1] = 0
-    solved = ECOCClassifier(RidgeClassifier(solver="svd"), calibrate=False).fit(rows, labels)
+    rows = np.where(rows < 1, 0, rows).round()
+    scaled = rows / robust_scales(rows)
+    solved = ECOCClassifier(RidgeClassifier(solver="svd"), calibrate=False).fit(scaled, labels)
     for given in (rows, sparse.csr_array(rows)):
         quick = ECOCClassifier(calibrate=False).fit(given, labels)
         own = np.transpose([learner.decision_function(given) for learner in quick.estimators_])
-        assert_allclose(own, solved.learner_scores(rows), atol=1e-3 if shape[0] > 90 else 1e-9)
+        assert_allclose(own, solved.learner_scores(scaled), atol=1e-3 if shape[0] > 90 else 1e-9)
         assert_allclose(quick.learner_scores(given), own, atol=1e-12)

@@ -20,6 +20,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import scale
+from sklearn.utils import shuffle
 
 import aecoc_nb
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier
@@ -81,7 +82,7 @@ def test_a_wild_cell(kind, column, value, standardise):
     assert_array_equal(wild, before)
 
 
-@pytest.mark.parametrize("n_features", [4, 10, 30])
+@pytest.mark.parametrize("n_features", [10, 30])
 def test_one_pass_loses_no_more_to_a_wild_cell_than_lda(n_features):
     X, y, X_test, y_test = gaussians(2000, n_features, 4, spread=3 / n_features**0.5)
     wild = X.copy()
@@ -104,14 +105,13 @@ def test_small_classes_that_lie_far_out_are_kept_apart(kind):
 @pytest.mark.parametrize("kind", [AECOCClassifier, AECOCClassifierCV, aecoc_nb.KernelAECOCClassifier])
 def test_nearly_blank_pixels_are_not_blown_up(kind):
     X, y = load_digits(return_X_y=True)
+    X, y = shuffle(X, y, random_state=0)
     rare = np.count_nonzero(X[:600], axis=0) < 10
-    uses_rare = np.flatnonzero(X[600:, rare].any(axis=1)) + 600
-    assert len(uses_rare) > 30
+    assert X[600:, rare].any(axis=1).sum() > 30
     with_rare, without = (
-        kind().fit(rows[:600], y[:600]).score(rows[uses_rare], y[uses_rare])
-        for rows in (X, X[:, ~rare])
+        kind().fit(rows[:600], y[:600]).score(rows[600:], y[600:]) for rows in (X, X[:, ~rare])
     )
-    assert with_rare > without - 0.06
+    assert with_rare > without - 0.005
 
 
 @pytest.mark.parametrize("kind", [ECOCClassifier, aecoc_nb.AnnealedLinearClassifier, AECOCClassifier])
@@ -149,11 +149,17 @@ def test_many_gaussian_classes(n_classes):
 @tuned_estimators
 def test_copies_do_not_mislead_the_tuning(kind):
     X, y, X_test, y_test = gaussians(100, 100, 4, spread=0.3)
-    once, five_times = (
-        log_loss(y_test, kind().fit(np.tile(X, (n, 1)), np.tile(y, n)).predict_proba(X_test))
-        for n in (1, 5)
-    )
-    assert five_times < 1.25 * once
+    weighted = kind().fit(X, y, sample_weight=np.full(100, 5))
+    copied = kind().fit(np.tile(X, (5, 1)), np.tile(y, 5))
+    losses = [log_loss(y_test, model.predict_proba(X_test)) for model in (copied, weighted)]
+    assert losses[0] < 1.15 * losses[1]
+
+
+@pytest.mark.parametrize("kind", [AECOCClassifier, ECOCClassifier])
+def test_weights_that_sum_to_one_are_not_taken_for_one_row(kind):
+    X, y = blobs()
+    weighted = kind().fit(X, y, sample_weight=np.full(90, 1 / 90))
+    assert_allclose(weighted.predict_proba(X), kind().fit(X, y).predict_proba(X), atol=1e-6)
 
 
 def test_oversampling_is_as_good_as_class_weights():

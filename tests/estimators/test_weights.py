@@ -29,8 +29,8 @@ ANNEALED = {
 }
 SELF_TUNING = ANNEALED | {  # add any new estimator that holds rows out
     "annealed AECOC": AnnealedAECOCClassifier(),
-    "CV, coupling": AECOCClassifierCV(),
-    "CV, density": AECOCClassifierCV(decoder="density"),
+    "CV, coupling": AECOCClassifierCV(decoder="coupling"),
+    "CV, density": AECOCClassifierCV(),
     "ECOC's calibration": ECOCClassifier(),
 }
 SCALES = [1 + 2e-16, 1.001, 2, 10, 1e-3, 1e3]
@@ -122,7 +122,7 @@ class TestExtremes:
 
     def test_features_of_the_linear_model(self, scale, cause):
         with pytest.raises(ValueError, match=f"X has values {cause}"):
-            AnnealedLinearClassifier().fit(scale * X, y)
+            AnnealedLinearClassifier(alpha=1).fit(scale * X, y)
 
 
 @pytest.mark.parametrize("scale", [1e-99, 1e99])

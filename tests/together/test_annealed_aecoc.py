@@ -133,8 +133,8 @@ def test_the_sample_follows_the_seed_and_not_the_order():
 
 def test_the_densities_use_rows_outside_the_sample():
     X, y = nested_classes(600, 0)
-    model = fit(X, y, max_samples=50)
-    plain = AECOCClassifier(2, decoder="density", temperature=model.temperature_)
+    model = fit(X, y, alpha=0.1, max_samples=50)
+    plain = AECOCClassifier(2, alpha=0.1, temperature=model.temperature_)
     Z = model.transform(X)
     assert_allclose(model.predict_proba(X), plain.fit(Z, y).predict_proba(Z), atol=1e-8)
 
@@ -153,8 +153,8 @@ def test_sparse_rows_give_the_dense_model(n_features):
 @pytest.mark.parametrize("n_components", [5, 9])
 def test_with_every_feature_kept_there_is_nothing_to_cool(n_components):
     X, y = blobs()
-    model = fit(X, y, n_components=n_components)
-    plain = AECOCClassifier(5, decoder="density", temperature=model.temperature_).fit(X, y)
+    model = fit(X, y, n_components=n_components, alpha=0.1)
+    plain = AECOCClassifier(5, alpha=0.1, temperature=model.temperature_).fit(X, y)
     assert_array_equal(model.path_["temperature"], [np.inf])
     assert_allclose(model.predict_proba(X), plain.predict_proba(X), atol=1e-8)
     assert_orthonormal(model)
@@ -181,7 +181,7 @@ def test_unscaled_and_collinear_features(scale, n_components):
 def test_values_too_large_to_square_are_refused():
     X, y = blobs()
     with pytest.raises(ValueError, match="Rescale"):
-        fit(1e200 * X, y)
+        fit(1e200 * X, y, alpha=0.1)
 
 
 @pytest.mark.parametrize(
