@@ -14,7 +14,7 @@ DIMENSIONS = {"letter": [2, 5, 10, 16], "plants_margin": [2, 5, 10, 20, 64]}
 def measure(name: str, d: int, code: str) -> dict:
     rows = []
     for X, y, X_test, y_test in folds(*load(name)):
-        model = AECOCClassifier(d, code=code).fit(X, y)
+        model = AECOCClassifier(d, alpha=0.1, code=code).fit(X, y)
         row = {"columns": model.code_book_.shape[1]}
         for decoder in ("coupling", "density"):
             row[decoder] = model.set_params(decoder=decoder).score(X_test, y_test)

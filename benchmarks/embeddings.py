@@ -26,13 +26,13 @@ from aecoc_nb._study.cross_validation import Fold
 from benchmarks.common import seconds
 
 ON_EMBEDDINGS = {
-    "AECOC, CV, density": AECOCClassifierCV(decoder="density"),
-    "AECOC, pooling=1": AECOCClassifier(pooling=1),
+    "AECOCClassifierCV": AECOCClassifierCV(),
+    "AECOCClassifier": AECOCClassifier(),
     "shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
     "LogisticRegressionCV": LogisticRegressionCV(scoring="neg_log_loss"),
 }
 ON_TFIDF = {
-    "AECOC, pooling=1": AECOCClassifier(pooling=1),
+    "AECOCClassifier": AECOCClassifier(),
     "ECOC of LinearSVC": ECOCClassifier(LinearSVC(), code="one_vs_all"),
 }
 

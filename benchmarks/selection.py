@@ -4,6 +4,7 @@ The method is that of `speed`.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -17,8 +18,8 @@ from benchmarks.speed import fit_and_predict, race
 def against_grid_search(n_classes: int) -> dict:
     X, y = gaussian_classes(200_000, 64, n_classes)
     grid = {"alpha": [0.1, 10.0], "pooling": [0.0, 0.5, 1.0], "n_components": [3, n_classes - 1]}
-    ours = AECOCClassifierCV(grid["n_components"], alphas=grid["alpha"], poolings=grid["pooling"])
-    search = GridSearchCV(AECOCClassifier(), grid)
+    ours = AECOCClassifierCV(grid["n_components"], alphas=grid["alpha"], poolings=grid["pooling"], decoder="coupling")
+    search = GridSearchCV(AECOCClassifier(decoder="coupling"), grid)
     case = f"CV, 200,000 × 64, {n_classes} classes, 12 candidates: fit"
     return race(case, lambda: ours.fit(X, y), "GridSearchCV", lambda: search.fit(X, y))
 
@@ -33,5 +34,13 @@ def selection() -> Iterator[dict]:
         )
 
 
+def twice_the_features() -> dict:
+    narrow, wide = (
+        partial(AECOCClassifierCV().fit, *gaussian_classes(3000, n_features, 5, spread=0.1))
+        for n_features in (1500, 3000)
+    )
+    return race("CV, 3,000 × 3,000, 5 classes: fit", wide, "itself on 3,000 × 1,500", narrow)
+
+
 def run() -> pd.DataFrame:
-    return pd.DataFrame(selection())
+    return pd.DataFrame([*selection(), twice_the_features()])

@@ -16,7 +16,7 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from aecoc_nb import AECOCClassifier, ECOCClassifier, KernelAECOCClassifier, make_code
-from benchmarks.common import ALL_SETS, folds, gaussian_classes, load, peak_mb, seconds, waveform
+from benchmarks.common import folds, gaussian_classes, load, peak_mb, seconds, waveform
 
 Work = Callable[[], object]
 
@@ -113,36 +113,21 @@ def many_classes() -> Iterator[dict]:
 def thousand_classes() -> Iterator[dict]:
     train, test = gaussian_classes(100_000, 128, 1000), gaussian_classes(1000, 128, 1000, seed=1)
     lda = LinearDiscriminantAnalysis(solver="lsqr")
-    for code in ("adaptive", "one_vs_all", "one_vs_one"):
-        model = AECOCClassifier(128, code=code, pooling=1)
-        yield from fit_and_predict(
-            f"1,000 classes, 100,000 × 128, {code}", model, "LDA", lda, *train, *test
-        )
-
-
-def density() -> Iterator[dict]:
-    sets = [next(folds(*load(name)))[:2] for name in ALL_SETS]
-
-    def fit_all(decoder: str) -> list:
-        return [AECOCClassifier(decoder=decoder).fit(X, y) for X, y in sets]
-
-    case = "density decoder, the 18 sets: fit"
-    yield race(case, partial(fit_all, "density"), "coupling", partial(fit_all, "coupling"))
+    case = "1,000 classes, 100,000 × 128"
+    yield from fit_and_predict(case, AECOCClassifier(), "LDA", lda, *train, *test)
 
 
 def short_classes() -> Iterator[dict]:
     X, y = gaussian_classes(4000, 1536, 200)
-    for pooling in (0, 1):
-        fit = partial(AECOCClassifier(pooling=pooling).fit, X, y)
-        yield alone(f"200 classes, 4,000 × 1,536, pooling={pooling}: fit", fit)
+    yield alone("200 classes, 4,000 × 1,536: fit", lambda: AECOCClassifier().fit(X, y))
 
 
 def awkward_shapes() -> Iterator[dict]:
     """Where rows and features meet, and where the default dimension stops growing."""
     for shape, neighbour in [
         ((400, 399, 5), (3000, 400, 5)),
-        ((5000, 65, 100), (5000, 64, 100)),
         ((5000, 129, 100), (5000, 128, 100)),
+        ((5000, 257, 100), (5000, 256, 100)),
     ]:
         ours, theirs = (
             partial(AECOCClassifier().fit, *gaussian_classes(*s)) for s in (shape, neighbour)
@@ -174,7 +159,6 @@ CASES = [
     wide,
     many_classes,
     thousand_classes,
-    density,
     short_classes,
     awkward_shapes,
     stream,
