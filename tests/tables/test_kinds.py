@@ -49,7 +49,7 @@ def column(values):
 SIGNALS = {
     "time": (TIMES, TIMES.dt.year > 2022),
     "season": (TIMES, TIMES.dt.month.isin([11, 12, 1, 2])),
-    "weekday": (TIMES, TIMES.dt.weekday > 4),
+    "weekday": (TIMES, TIMES.dt.day_of_week > 4),
     "hour": (TIMES, TIMES.dt.hour.between(6, 17)),
     "duration": (SPANS, LABELS),
     "text": (REMARKS, LABELS),
