@@ -12,6 +12,7 @@ _MODULES = {
     "AnnealedAECOCClassifier": ".annealed_aecoc",
     "AnnealedLinearClassifier": ".annealing",
     "AnnealedPrototypeClassifier": ".prototypes",
+    "AutoAECOCClassifier": ".auto",
     "ECOCClassifier": ".ecoc",
     "KernelAECOCClassifier": ".kernel",
     "MinimumCostClassifier": ".costs",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .aecoc import AECOCClassifier as AECOCClassifier
     from .annealed_aecoc import AnnealedAECOCClassifier as AnnealedAECOCClassifier
     from .annealing import AnnealedLinearClassifier as AnnealedLinearClassifier
+    from .auto import AutoAECOCClassifier as AutoAECOCClassifier
     from .costs import MinimumCostClassifier as MinimumCostClassifier
     from .ecoc import ECOCClassifier as ECOCClassifier
     from .kernel import KernelAECOCClassifier as KernelAECOCClassifier

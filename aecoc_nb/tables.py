@@ -26,7 +26,7 @@ from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, check_option
 from ._base.migrations import restore, to_saved
 from ._base.saved_state import from_plain, to_plain
-from ._base.scaling import ROUNDING_SPREAD, tame_range
+from ._base.scaling import standard_scales, tame_range
 from ._base.types import Array, MatrixLike, State
 from ._tables import columns, features, files, model_file
 from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
@@ -164,12 +164,10 @@ def _offset_and_scale(X: Array, scaling: str | None) -> tuple[Array, Array]:
     "What scales each feature, as if it had no wild cells. A constant one becomes zeros."
     if scaling is None:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if scaling == "standard":
+        return standard_scales(X)
     low, high = tame_range(X)
-    is_constant = high - low <= ROUNDING_SPREAD * np.maximum(-low, high)
-    if scaling == "min-max":
-        return low, np.where(is_constant, np.inf, high - low)
-    scaler = StandardScaler().fit(X.clip(low, high))
-    return scaler.mean_, np.where(is_constant, np.inf, scaler.scale_)
+    return low, np.where(high > low, high - low, np.inf)
 
 
 @with_parameters

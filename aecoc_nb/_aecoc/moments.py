@@ -54,7 +54,7 @@ class Moments(Record):
             return self
         matrices, weights = (
             factor * self.scatters.matrices,
-            np.multiply(factor, self.scatters.weights),
+            factor * np.asarray(self.scatters.weights),
         )
         scatters = self.scatters.replace(matrices=matrices, weights=weights)
         return self.replace(counts=factor * self.counts, scatters=scatters)

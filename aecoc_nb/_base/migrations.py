@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['MIGRATIONS', 'SAVED_FORMAT', 'moments_record', 'codebook_record', 'solution_record', 'stream_record', 'from_format_1',
-           'resume_stream', 'upgrade_records', 'encoder_records', 'from_format_2', 'to_saved', 'restore']
+           'resume_stream', 'upgrade_records', 'encoder_records', 'from_format_2', 'to_saved', 'restore', 'revived']
 
 # %% ../../nbs/base/11_migrations.ipynb #4076e4db
 from inspect import signature
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -150,3 +151,10 @@ def restore(model: BaseEstimator, saved: State) -> None:
     vars(model).update({name: from_plain(value) for name, value in state.items()})
     if saved_format == 1 and state.get("_stream") and not state["_solution"]:
         resume_stream(model)
+
+
+def revived(kind: type[Any], saved: State) -> Any:
+    "The estimator of that kind whose `__getstate__` gave `saved`."
+    model = kind.__new__(kind)
+    model.__setstate__(saved)
+    return model

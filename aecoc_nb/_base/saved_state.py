@@ -49,6 +49,8 @@ def to_plain(value: Any) -> Any:
         return {TAG: "table", "values": value.to_numpy(), "axes": [*map(np.asarray, value.axes)]}
     if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
         return {TAG: "dict", "items": [*value.items()]}  # skops turns keys into text and back
+    if isinstance(value, list) and value and isinstance(value[0], Record):
+        return {TAG: "list", "items": [*map(to_plain, value)]}
     if not isinstance(value, Record):
         return value
     value = value.for_saving()
@@ -65,6 +67,8 @@ def from_plain(value: Any) -> Any:
     if value[TAG] == "table":
         kind = pd.DataFrame if value["values"].ndim == 2 else pd.Series
         return kind(value["values"], *value["axes"])
+    if value[TAG] == "list":
+        return [*map(from_plain, value["items"])]
     if value[TAG] == "dict":
         return dict(value["items"])
     return RECORDS[value[TAG]](**{name: from_plain(value[name]) for name in value.keys() - {TAG}})
