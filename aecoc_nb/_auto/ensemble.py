@@ -21,6 +21,7 @@ from joblib import Parallel, delayed
 from scipy.special import softmax
 from tqdm import tqdm
 
+from .._aecoc.subspace import RANKING_TOL
 from .group_means import compact_region, group_rows, means_of, without_exposed_rows
 from aecoc_nb._auto.kernel_member import (
     KernelMember,
@@ -29,7 +30,7 @@ from aecoc_nb._auto.kernel_member import (
     fit_region,
     plan_member,
 )
-from .mix import TYPICAL_WEIGHTS, fit_mix, mix_terms
+from .mix import TYPICAL_WEIGHTS, fit_blend, fit_mix, mix_terms
 from .novelty import NoveltyScale, log_doubts, log_gaps, unsquashed
 from .sets import Bars
 from .training import Training
@@ -52,27 +53,31 @@ class LinearMember(Record):
 
 
 def fit_linear(
-    rows: Training, settings: dict[str, Any], tested: Array
+    rows: Training, settings: dict[str, Any], groups: Array | None = None
 ) -> tuple[LinearMember, Array]:
-    "The member, and its held-out probabilities for the `tested` version of each row."
+    "The member, and its held-out probabilities. With `groups`, its moments give no row away."
     classes = np.arange(rows.labels.max() + 1)
 
-    def fitted(part: Training) -> AECOCClassifier:  # unlike `fit`, this bears an absent class
-        return AECOCClassifier(**settings).partial_fit(part.Z, part.labels, classes, part.weights)
+    def fitted(chosen: Array | slice) -> AECOCClassifier:
+        Z, labels, weights = rows.Z[chosen], rows.labels[chosen], rows.weights[chosen]
+        Z = Z if groups is None else without_exposed_rows(Z, labels, groups[chosen])
+        model = AECOCClassifier(**settings)
+        return model.partial_fit(Z, labels, classes, weights)  # unlike `fit`, it bears one class
 
-    held_out = np.empty((len(tested), len(classes)), np.float32)
+    held_out = np.empty((len(rows.Z), len(classes)), np.float32)
     for train, test in rows.splits():
-        held_out[test] = fitted(rows.take(train)).predict_proba(tested[test])
-    model = fitted(rows).compact().set_output(transform="default")
+        held_out[test] = fitted(train).predict_proba(rows.Z[test])
+    model = fitted(slice(None)).compact().set_output(transform="default")
     return LinearMember(settings, model.__getstate__()), held_out
 
 
 def tune_linear(rows: Training, max_memory_gb: float, is_needed: bool) -> tuple[Any, Any]:
     "As `fit_linear`; or two Nones, if it does not fit in memory and the model can do without."
     with suppress(*[] if is_needed else [MemoryLimitError]):
-        search = AECOCClassifierCV(cv=rows.splits(), max_memory_gb=max_memory_gb)
+        settings = {"max_memory_gb": max_memory_gb, "n_init": 1, "tol": RANKING_TOL}
+        search = AECOCClassifierCV(cv=rows.splits(), **settings)
         search.fit(rows.Z, rows.labels, rows.weights)
-        return fit_linear(rows, search.best_params_ | {"max_memory_gb": max_memory_gb}, rows.Z)
+        return fit_linear(rows, settings | search.best_params_)
     return None, None
 
 # %% ../../nbs/auto/internals/05_ensemble.ipynb #50a0bed9
@@ -85,13 +90,19 @@ class Ensemble(Record):
     linear: LinearMember | None
     shares: Array  # (C,) of the distinct rows
     mean_weights: Array  # (C,)
+    blend: Array = field(default_factory=lambda: np.full(2, 0.5))
     mix: Array = field(default_factory=TYPICAL_WEIGHTS.copy)
     bars: Bars | None = None
     novelty_scale: NoveltyScale | None = None
 
-    def mixed(self, outputs: Array | None, probabilities: Array | None) -> Array:
-        terms = mix_terms(outputs, probabilities, self.shares)
-        return np.tensordot(self.mix, terms, 1) + np.log(self.mean_weights)
+    def terms(self, outputs: Array, probabilities: Array | None) -> Array:
+        blended = np.tensordot(self.blend, outputs, 1) if len(outputs) else None
+        return mix_terms(blended, probabilities, self.shares)
+
+    def mixed(self, outputs: Array, probabilities: Array | None) -> Array:
+        return np.tensordot(self.mix, self.terms(outputs, probabilities), 1) + np.log(
+            self.mean_weights
+        )
 
     def scores(self, Z: Array) -> Array:
         "Log probabilities up to a shift, before any class weights."
@@ -99,7 +110,7 @@ class Ensemble(Record):
         for block in blocks(len(Z), len(self.shares), LARGE_BLOCK // 4):
             outputs = [member.outputs(Z[block], len(self.shares)) for member in self.kernels]
             probabilities = self.linear.model.predict_proba(Z[block]) if self.linear else None
-            scores[block] = self.mixed(np.mean(outputs, axis=0) if outputs else None, probabilities)
+            scores[block] = self.mixed(np.array(outputs), probabilities)
         return scores
 
     def coordinates(self, Z: Array) -> Array:
@@ -118,15 +129,16 @@ class Ensemble(Record):
         return np.column_stack([*gaps, log_doubts(probabilities)])
 
 # %% ../../nbs/auto/internals/05_ensemble.ipynb #b3e49718
-MOST_CALIBRATING = 5000  # rows; four weights and a few quantiles need no more
+MOST_CALIBRATING = 5000  # rows; five weights and a few quantiles need no more
 
 
 class HeldOut(NamedTuple):
-    outputs: Array | None  # (N, C) the mean of the kernel members'
+    outputs: Array  # (kernel members, N, C)
     probabilities: Array | None  # (N, C) the linear member's
 
     def take(self, rows: Array | slice) -> HeldOut:
-        return HeldOut(*(None if part is None else part[rows] for part in self))
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return HeldOut(self.outputs[:, rows], probabilities)
 
 
 def calibrated(model: Ensemble, rows: Training, held_out: HeldOut, groups: list[Array]) -> Ensemble:
@@ -137,18 +149,22 @@ def calibrated(model: Ensemble, rows: Training, held_out: HeldOut, groups: list[
     # A class that lies in one fold alone was never learned, and says nothing about the members.
     in_folds = np.bincount(np.unique(rows.labels * 256 + rows.folds) // 256)
     counted = weights.astype(float) * (in_folds[labels] > 1)
-    model = model.replace(mix=fit_mix(mix_terms(*held_out, model.shares), labels, counted))
+    if model.kernels:
+        model = model.replace(blend=fit_blend(held_out.outputs, labels))
+    model = model.replace(mix=fit_mix(model.terms(*held_out), labels, counted))
     p = softmax(model.mixed(*held_out), axis=1)
     bars = Bars.of(p[np.arange(len(labels)), labels], weights * model.mean_weights[labels])
     signs = model.signs(rows.Z[chosen], p, [groups[0][chosen], groups[1]])
     return model.replace(bars=bars, novelty_scale=NoveltyScale.of(signs))
 
 
-def gathered(fits: Iterator[tuple[Region, Array]], owns: list[Array], total: Array) -> list[Region]:
-    "Take one fit for each region's `owns` rows, and add its held-out outputs to `total`."
+def gathered(
+    fits: Iterator[tuple[Region, Array]], owns: list[Array], held_out: Array
+) -> list[Region]:
+    "Take one fit for each region's `owns` rows, and write their outputs into `held_out`."
     regions = []
     for own, (region, outputs) in zip(owns, fits, strict=False):
-        total[own[:, None], region.classes] += outputs / len(VIEWS)
+        held_out[own[:, None], region.classes] = outputs
         regions.append(region)
     return regions
 
@@ -181,7 +197,7 @@ def fit_ensemble(
 ) -> tuple[Ensemble, HeldOut]:
     views = [*VIEWS.values()] if budget.with_kernels else []
     n_regions, shape = count_regions(len(rows.Z)), (len(rows.Z), len(mean_weights))
-    outputs = np.zeros(shape, np.float32) if views else None
+    outputs = np.zeros((len(views), *shape), np.float32)
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         yield tune_linear, rows, budget.max_memory_gb, not views
@@ -195,8 +211,8 @@ def fit_ensemble(
         fits = run(tasks(), budget.n_jobs, bar)
         linear, probabilities = next(fits)
         kernels = []
-        for member, parts in plans:
-            regions = gathered(fits, [own for own, _ in parts], outputs)
+        for (member, parts), own_outputs in zip(plans, outputs, strict=True):
+            regions = gathered(fits, [own for own, _ in parts], own_outputs)
             kernels.append(member.replace(points=rows.Z, regions=regions))
         next(fits, None)  # lets joblib finish
     if kernels:  # `transform` has all of the smooth map's axes
@@ -210,18 +226,17 @@ def fit_ensemble(
 def compact_ensemble(model: Ensemble, rows: Training) -> Ensemble:
     groups = group_rows(model.coordinates(rows.Z) if model.kernels else rows.Z, rows.labels)
     means = means_of(rows.Z, groups)
-    outputs = np.zeros((len(rows.Z), len(model.shares)), np.float32) if model.kernels else None
+    outputs = np.zeros((len(model.kernels), len(rows.Z), len(model.shares)), np.float32)
     kernels, linear, probabilities = [], None, None
-    for member in model.kernels:
+    for member, own_outputs in zip(model.kernels, outputs, strict=True):
         member = member.replace(points=means)
         fits = (
             compact_region(member, region, rows.take(region.centres), groups[region.centres])
             for region in member.regions
         )
         owns = [region.centres[: region.n_own] for region in member.regions]
-        kernels.append(member.replace(regions=gathered(fits, owns, outputs)))
+        kernels.append(member.replace(regions=gathered(fits, owns, own_outputs)))
     if model.linear:
-        hidden = rows.replace(Z=without_exposed_rows(rows.Z, rows.labels, groups))
-        linear, probabilities = fit_linear(hidden, model.linear.settings, rows.Z)
+        linear, probabilities = fit_linear(rows, model.linear.settings, groups)
     model = model.replace(points=means, kernels=kernels, linear=linear)
     return calibrated(model, rows, HeldOut(outputs, probabilities), [groups, np.arange(len(means))])

@@ -72,7 +72,8 @@ def without_exposed_rows(Z: Array, labels: Array, groups: Array) -> Array:
         is_alone = differs[:, differs.sum(axis=0) == 1].any(axis=1)
         is_exposed[own] = is_alone | (len(own) < GROUP_ROWS)
     is_replaced = np.isin(groups, groups[is_exposed])
-    return np.where(is_replaced[:, None], means_of(Z, groups)[groups], Z)
+    _, positions = np.unique(groups, return_inverse=True)
+    return np.where(is_replaced[:, None], means_of(Z, groups)[positions], Z)
 
 # %% ../../nbs/auto/internals/04_group_means.ipynb #33884ee7
 def fit_on_means(U: Array, V: Array, Y: Array, noise: Array, groups: Array) -> tuple[Array, Array]:

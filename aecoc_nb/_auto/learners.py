@@ -20,7 +20,7 @@ def distances(U: Array, V: Array) -> Array:
     squares = (-2 * U) @ V.T
     squares += np.einsum("ij,ij->i", U, U)[:, None] + ROUNDED_PEAK
     squares += np.einsum("ij,ij->i", V, V)
-    return np.sqrt(np.abs(squares, out=squares), out=squares)
+    return np.sqrt(np.maximum(squares, ROUNDED_PEAK / 2, out=squares), out=squares)
 
 
 def kernel(U: Array, V: Array) -> Array:

@@ -33,6 +33,7 @@ Slopes = Callable[[Array, Array], Array]
 
 def loss_gradient(U: Array, Y: Array, noise: Array, slopes: Slopes) -> tuple[Array, Array]:
     "The gradients of either loss, in the mapped rows and in their noise."
+    U = U - U.mean(axis=0)  # smaller numbers lose less to rounding
     r = distances(U, U)
     likeness = np.exp(-r)
     R = inverse_root(likeness + 1, noise)

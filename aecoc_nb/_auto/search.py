@@ -66,7 +66,7 @@ MEMORIES = (0.7, 0.9)  # of the mean and the mean square; short, since the steps
 def priors_and_steps(n_columns: int) -> list[tuple[float, float]]:
     "For each part, the prior's standard deviation and the size of a step."
     mixing = (10 * n_columns) ** -0.5  # together, a tenth of the identity's variance
-    return [(2, 0.25), (0.7, 0.25), (2, 0.4), (mixing, 0.4 * mixing)]
+    return [(2, 0.25), (1, 0.25), (2, 0.4), (mixing, 0.4 * mixing)]
 
 
 def draw_block(features: Array, columns: Array, current: Map, rng: np.random.Generator) -> Array:

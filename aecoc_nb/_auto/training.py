@@ -39,7 +39,7 @@ def distinct_rows(rows: Rows, seed: int) -> tuple[Rows, Array, Array]:
 
 # %% ../../nbs/auto/internals/01_training.ipynb #472c6f6a
 N_MAP_FOLDS = 4
-CALIBRATION_ROWS = 600  # with these, a coverage of 90% has a standard error of 1.2 points
+CALIBRATION_ROWS = 500  # with these, a coverage of 90% has a standard error of 1.3 points
 
 
 class Training(Record):
