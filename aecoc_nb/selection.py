@@ -32,7 +32,7 @@ from aecoc_nb._aecoc.candidates import (
     CrossValidation,
     Scored,
     SolutionScorer,
-    fold_moments,
+    validation_folds,
 )
 from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import class_moments
@@ -323,14 +323,14 @@ class AECOCClassifierCV(SubspaceClassifier):
         -------
         self
         """
-        # Validate the rows, and divide them into folds. The user's X is never changed.
+        # Validate the rows, clip any wild cells in a copy, and divide the rows into folds.
         self._check_parameters()
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
         scales_features = self.alphas is None and not self.trace_weight
         rows = without_wild_cells(rows) if scales_features else rows
-        weighted_rows = rows.weighted(class_weights)
+        weighted_rows = rows.weighted(class_weights)  # for the code and the score, not the moments
         splits = make_folds(self.cv, rows, **self._split_params(groups, params))
         code = self._choose_code(weighted_rows, features=in_like_units if scales_features else None)
         dimensions = self._dimensions()
@@ -338,24 +338,24 @@ class AECOCClassifierCV(SubspaceClassifier):
 
         # Sum the rows into class means and scatters: of all of them, and of each training fold.
         moments = class_moments(rows)
-        scales, variances, _, _ = choose_defaults(moments, scales_features)
-        fold_rows, span = rows_in_span(rows, max(dimensions), scales)  # `rows`, unless X is wide
-        folds = fold_moments(fold_rows, splits)
+        scales, variances, _, _ = choose_defaults(moments, scales_features)  # `solve` applies them
+        search_rows, span = rows_in_span(rows, max(dimensions), scales)  # `rows`, unless X is wide
+        folds = validation_folds(search_rows, splits)
 
         # Search. A candidate is solved from each fold's moments, and scored on its held-out rows.
-        # It replaces the dimension, the ridge and the pooling in these settings.
+        # Here d, alpha and pooling are placeholders, which each candidate fills in.
         settings = self._settings(d=1, alpha=1, pooling=0, penalty=Penalty(self.trace_weight))
         validation = CrossValidation(
-            fold_rows,
+            search_rows,
             folds,
             score_weights=weighted_rows.weights if self.scoring is None else rows.weights,
             code=code,
-            settings=settings.replace(scales=None if span else scales),
+            settings=settings.replace(scales=None if span else scales),  # a span is scaled already
             decoder=self.decoder,
             scoring=self._scoring(rows.weights),
         )
         grid = self._grid(rows, variances, dimensions)
-        with threads_for(fold_rows.X.shape[1] ** 3):
+        with threads_for(search_rows.X.shape[1] ** 3):
             scores, best = _search(grid, validation, self.verbose)
         self.cv_results_ = _score_table(scores)
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ROWS_FOR_TEMPERATURE', 'LEAST_LOG_P', 'LEAD_TO_WIN', 'CATCHING_UP', 'CLEAR_LEAD', 'SolutionScorer',
-           'training_moments', 'ValidationFold', 'fold_moments', 'Candidate', 'Scored', 'CrossValidation']
+           'training_moments', 'ValidationFold', 'validation_folds', 'Candidate', 'Scored', 'CrossValidation']
 
 # %% ../../nbs/aecoc/internals/09_candidates.ipynb #f8b111e2
 from collections.abc import Callable
@@ -25,6 +25,8 @@ from .._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 
 # %% ../../nbs/aecoc/internals/09_candidates.ipynb #d8379fee
 def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
+    "The moments of each split's training rows. For k-fold, they are merged from one pass."
+
     def times_in(*row_sets: Array) -> Array:
         return np.bincount(np.concatenate(row_sets), minlength=len(rows.labels))
 
@@ -52,7 +54,7 @@ class ValidationFold(NamedTuple):
     test: Array  # those of the validation rows; shuffled, if only the first few will be used
 
 
-def fold_moments(rows: Rows, splits: list[Split]) -> list[ValidationFold]:
+def validation_folds(rows: Rows, splits: list[Split]) -> list[ValidationFold]:
     "Each split that has rows to train on and to test, with the moments of the former."
     folds = []
     for (train, test), moments in zip(splits, training_moments(rows, splits), strict=True):
@@ -108,7 +110,7 @@ class CrossValidation:
     scoring: str | SolutionScorer  # "accuracy", "neg_log_loss" or a function
 
     def run(self, candidate: Candidate, near: Scored | None, race: bool) -> Trial[Scored] | None:
-        "Solve and score each fold, starting from those of `near`. None if it loses a race to that."
+        "Solve and score each fold, from the solutions of `near`. None if `near` wins the `race`."
         solutions, class_scores = [], []
         scores: list[float] = []
         calibrates = self.decoder in PROBABILISTIC_DECODERS and self.scoring != "accuracy"
