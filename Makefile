@@ -39,7 +39,7 @@ outputs: export
 docs: .venv/.dev
 	tools/site.sh
 
-# Open each page of that site in Chromium, at the widths of a desktop and of a phone.
+# Open each page of that site in Chromium, at the widths of a desktop and of a phone, and try its search.
 docs-check: docs
 	$(BIN)/python tools/browse_site.py _docs
 

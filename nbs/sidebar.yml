@@ -1,31 +1,25 @@
-# One folder is one section, under the folder's name. Its notebooks are in the order of their numbers,
-# and a chapter's internals follow its summary.
+# "Next" follows this order, so the book's chapters come in a row, and all the internals last.
+# A folder's notebooks are in the order of their numbers.
 website:
   sidebar:
     contents:
       - {href: index.ipynb, text: Overview}
       - {section: Guides, contents: guides/*}
       - {href: introduction.ipynb, text: Introduction}
-      - section: AECOC
-        contents:
-          - auto: aecoc/*.ipynb
-          - {section: Internals, contents: aecoc/internals/*}
-      - section: Annealing
-        contents:
-          - auto: annealing/*.ipynb
-          - {section: Internals, contents: annealing/internals/*}
-      - section: Together
-        contents:
-          - auto: together/*.ipynb
-          - {section: Internals, contents: together/internals/*}
-      - section: Codes
-        contents:
-          - auto: codes/*.ipynb
-          - {section: Internals, contents: codes/internals/*}
+      - {section: AECOC, contents: [auto: aecoc/*.ipynb]}
+      - {section: Annealing, contents: [auto: annealing/*.ipynb]}
+      - {section: Together, contents: [auto: together/*.ipynb]}
+      - {section: Codes, contents: [auto: codes/*.ipynb]}
       - {section: Results, contents: results/*}
       - {section: Reference, contents: reference/*}
-      - {section: Decisions, contents: decisions/*}
-      - {section: Tables, contents: tables/*}
-      - {section: Command, contents: command/*}
-      - {section: Study, contents: study/*}
-      - {section: Base, contents: base/*}
+      - section: Internals
+        contents:
+          - {section: AECOC, contents: aecoc/internals/*}
+          - {section: Annealing, contents: annealing/internals/*}
+          - {section: Together, contents: together/internals/*}
+          - {section: Codes, contents: codes/internals/*}
+          - {section: Decisions, contents: decisions/*}
+          - {section: Tables, contents: tables/*}
+          - {section: Command, contents: command/*}
+          - {section: Study, contents: study/*}
+          - {section: Base, contents: base/*}

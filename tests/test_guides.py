@@ -1,4 +1,4 @@
-"""The code that a guide shows runs when it is copied out, after a plain install."""
+"""The guides and the teaching pages run from an empty folder, after a plain install."""
 
 import json
 import os
@@ -10,19 +10,16 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from run_as_reader import HIDDEN
 
-ROOT = Path(__file__).parents[1]
-GUIDES = [ROOT / "nbs/index.ipynb", *sorted(ROOT.glob("nbs/guides/*.ipynb"))]
-UNSEEN = re.compile(r"^# \| (hide|echo: false)", re.MULTILINE)
+from tools.pages import NBS, NOTEBOOKS, ROOT, is_guide, is_offered, sources
 
-
-def sources(notebook, kind):
-    cells = json.loads(notebook.read_text("utf-8"))["cells"]
-    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == kind]
+LANDING_PAGE = NBS / "index.ipynb"
+READER = Path(__file__).with_name("run_as_reader.py")
 
 
-def visible_code(notebook):
-    return "\n".join(source for source in sources(notebook, "code") if not UNSEEN.search(source))
+def short_name(notebook):
+    return notebook.relative_to(NBS).with_suffix("").as_posix()
 
 
 def needed(name, extras, found):
@@ -36,34 +33,65 @@ def needed(name, extras, found):
     return found
 
 
-def run_with_only(extras, code, folder):
-    """Run `code` where Python sees links to the needed distributions, and no other."""
-    packages = folder / "packages"
-    packages.mkdir()
-    (packages / "aecoc_nb").symlink_to(ROOT / "aecoc_nb")
-    for name, _ in needed("aecoc_nb", extras, set()):
-        installed = distribution(name)
+def link_install(name, extras, folder):
+    """Fill `folder` with links to what installing `name[extras]` would bring, and no more."""
+    folder.mkdir()
+    (folder / "aecoc_nb").symlink_to(ROOT / "aecoc_nb")
+    for each, _ in needed(name, extras, set()):
+        installed = distribution(each)
         for top in {path.parts[0] for path in installed.files} - {"..", "__pycache__"}:
-            if not (packages / top).exists():
-                (packages / top).symlink_to(installed.locate_file(top))
+            if not (folder / top).exists():
+                (folder / top).symlink_to(installed.locate_file(top))
+    return folder
+
+
+def run_as_reader(cells, tmp_path, extras=()):
+    """Run the cells in a new process and an empty folder. Those that the page hides run apart."""
+    packages = link_install("aecoc_nb", extras, tmp_path / "packages")
+    kernel = link_install("ipython", [], tmp_path / "kernel")
+    (empty := tmp_path / "empty").mkdir()
     environment = os.environ | {"PYTHONPATH": str(packages), "MPLBACKEND": "agg"}
     environment.pop("AECOC_DATA_DIR", None)
-    command = [sys.executable, "-S", "-c", code]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-S", "-P", READER, kernel],
+        input=json.dumps(cells),
+        cwd=empty,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
 
 
-@pytest.mark.parametrize("guide", [*filter(visible_code, GUIDES)], ids=lambda path: path.stem)
-def test_visible_code_runs_on_a_plain_install(guide, tmp_path):
-    extras = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(guide, "markdown")))
-    result = run_with_only(extras, visible_code(guide), tmp_path)
+@pytest.mark.parametrize("notebook", [*filter(is_offered, NOTEBOOKS)], ids=short_name)
+def test_the_download_and_the_visible_code_run(notebook, tmp_path):
+    """A page may ask for an extra, by giving the command that installs it."""
+    extras = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(notebook, "markdown")))
+    result = run_as_reader(sources(notebook, "code"), tmp_path, extras)
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("module", ["fastcore", "dask"])
-def test_a_plain_install_lacks_the_tools_and_extras(module, tmp_path):
-    assert f"No module named '{module}'" in run_with_only([], f"import {module}", tmp_path).stderr
+def test_the_landing_pages_visible_code_runs(tmp_path):
+    cells = [cell for cell in sources(LANDING_PAGE, "code") if not HIDDEN.search(cell)]
+    assert cells
+    result = run_as_reader(cells, tmp_path)
+    assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    ("cells", "error"),
+    [
+        (["import fastcore"], "No module named 'fastcore'"),
+        (["import dask"], "No module named 'dask'"),
+        (["import IPython"], "No module named 'IPython'"),
+        (["# | export\nimport math", "math.pi"], "name 'math' is not defined"),
+        (["x = 1", "# | hide\ny = 2", "# | hide\nassert x == y"], "AssertionError"),
+        (["# | echo: false\nopen('README.md')"], "FileNotFoundError"),
+    ],
+)
+def test_what_would_fail_for_a_reader_fails_here(cells, error, tmp_path):
+    assert error in run_as_reader(cells, tmp_path).stderr
+
+
+@pytest.mark.parametrize("guide", [LANDING_PAGE, *filter(is_guide, NOTEBOOKS)], ids=short_name)
 def test_guides_use_only_the_public_api(guide):
     assert not re.findall(r"aecoc_nb\._\w+", "\n".join(sources(guide, "code")))

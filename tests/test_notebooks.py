@@ -16,8 +16,7 @@ from pathlib import Path
 import pytest
 from notebook_runner import run_notebook
 
-ROOT = Path(__file__).parents[1]
-NOTEBOOKS = sorted(path for path in ROOT.glob("nbs/**/*.ipynb") if "checkpoint" not in path.name)
+from tools.pages import CHAPTERS, NOTEBOOKS, ROOT, folder_of, is_offered, sources
 
 # Importing these takes longer than running most notebooks, so each run is forked after it.
 SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "pandas", "sklearn.datasets", "sklearn.svm"]
@@ -45,7 +44,12 @@ def test_notebooks_are_found():
     assert {notebook.parent.name for notebook in NOTEBOOKS} > MAY_IMPORT.keys()
 
 
-@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=short_name)
+def needs_the_checkout(notebook):
+    """test_guides.py runs the others, as a reader would, and so without the optional data."""
+    return not is_offered(notebook) or "AECOC_DATA_DIR" in "".join(sources(notebook, "code"))
+
+
+@pytest.mark.parametrize("notebook", [*filter(needs_the_checkout, NOTEBOOKS)], ids=short_name)
 def test_inline_checks(notebook):
     """Each notebook runs alone, in a process of its own."""
     method = "forkserver" if sys.platform == "linux" else "spawn"
@@ -155,6 +159,14 @@ def test_every_folder_is_a_section_of_the_sidebar():
     listed = re.findall(r"([\w/]+)/\*", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
     folders = {notebook.parent.relative_to(ROOT / "nbs").as_posix() for notebook in NOTEBOOKS}
     assert sorted(listed) == sorted(folders - {"."})
+
+
+def test_next_leads_through_the_whole_book_before_any_internals():
+    listed = re.findall(r"([\w/]+)/\*", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
+    last_pages = {folder_of(notebook): notebook for notebook in NOTEBOOKS}
+    chapters = [chapter for chapter in CHAPTERS if chapter in last_pages]
+    assert listed[: len(chapters) + 1] == ["guides", *chapters]
+    assert all(last_pages[chapter].stem.endswith("_summary") for chapter in chapters)
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=short_name)
