@@ -13,6 +13,12 @@ from IPython.display import Markdown
 SIGNATURE_WIDTH = 76
 SECTION_TITLE = re.compile(r"\n(\w[\w ]*)\n-{3,}\n")
 ENTRY = re.compile(r"^(\S.*?)(?: : (.*))?$((?:\n {4}.*)*)", re.MULTILINE)  # name, type, text
+LEFT_OUT = {  # sections that are the same for every scikit-learn estimator
+    "X : array-like of shape (n_rows, n_features)\n    Rows with the features seen in `fit`.",
+    "self",
+}
+PAGES_WITH_EVERY_METHOD = ("AutoAECOCClassifier", "AECOCClassifier")
+PAGE_OF_SHARED_METHODS = next(Path(__file__).parent.glob("*_AECOCClassifier.ipynb")).name
 FIRST_METHODS = ["from_estimator", "fit", "partial_fit", "predict", "predict_proba", "transform"]
 
 
@@ -60,8 +66,22 @@ def describe(name: str, item: Callable, title_form: str = "**{}**") -> Iterator[
     if "Examples" in sections:
         yield from (title_form.format("Example"), example(sections.pop("Examples")))
     for title, body in sections.items():
-        is_searched = title != "Returns" and "." not in name
+        is_searched = title != "Returns"
         yield from (title_form.format(title), entries(body, name if is_searched else None))
+
+
+def describe_method(owner: Callable, name: str, method: Callable) -> Iterator[str]:
+    """The same without what every method would repeat, and with its source if that is elsewhere."""
+    summary, *rest = SECTION_TITLE.split(inspect.getdoc(method))
+    sections = {title: body.strip() for title, body in zip(rest[::2], rest[1::2], strict=True)}
+    is_inherited = method.__module__ != owner.__module__
+    source = f" [Source](../{notebook_of(method)})." if is_inherited else ""
+    yield from (signature(name, method), summary.strip() + source)
+    for title, body in sections.items():
+        if title == "Examples":
+            yield from ("**Example**", example(body))
+        elif body not in LEFT_OUT:
+            yield from (f"**{title}**", entries(body, None))
 
 
 def methods(item: Callable) -> list[tuple[str, Callable]]:
@@ -75,20 +95,37 @@ def methods(item: Callable) -> list[tuple[str, Callable]]:
     return [(name, ours[name]) for name in dict.fromkeys([*FIRST_METHODS, *ours]) if name in ours]
 
 
+def notebook_of(item: Callable) -> str:
+    """The path, below nbs/, of the notebook that defines a function, a class or a method."""
+    text = Path(import_module(item.__module__).__file__).read_text("utf-8")
+    return re.search(r"File to edit: [./]*nbs/(\S+\.ipynb)", text)[1]
+
+
 def source_line(module_name: str, item: Callable) -> str:
     """How to import it, and the notebook that defines it."""
-    text = Path(inspect.getsourcefile(item)).read_text("utf-8")
-    above = text[: re.search(rf"^(def|class) {item.__name__}\b", text, re.MULTILINE).start()]
-    notebook = re.findall(r"# %% [./]*nbs/(\S+)", above)[-1]
+    notebook = notebook_of(item)
     return f"In `{module_name}`. Source: [`nbs/{notebook}`](../{notebook})."
 
 
+def is_described_elsewhere(owner_name: str, method_name: str, method: Callable) -> bool:
+    """Whether AECOCClassifier's page has this very method, and this page need not repeat it."""
+    theirs = getattr(import_module("aecoc_nb").AECOCClassifier, method_name, None)
+    is_same = theirs is not None and inspect.getdoc(theirs) == inspect.getdoc(method)
+    return is_same and method_name != "fit" and owner_name not in PAGES_WITH_EVERY_METHOD
+
+
 def estimator(name: str) -> Markdown:
-    """A whole page, with a section for each method."""
+    """A whole page, with a section for each method of its own, and a list of the shared ones."""
     item = getattr(import_module("aecoc_nb"), name)
-    parts = [source_line("aecoc_nb", item), *describe(name, item, "## {}")]
+    parts, shared = [source_line("aecoc_nb", item), *describe(name, item, "## {}")], []
     for method_name, method in methods(item):
-        parts += [f"## {method_name}", *describe(f"{name}.{method_name}", method)]
+        if is_described_elsewhere(name, method_name, method):
+            entry = f"[`{method_name}`]({PAGE_OF_SHARED_METHODS}#{method_name})"
+            shared.append(f"- {entry} ([source](../{notebook_of(method)}))")
+        else:
+            parts += [f"## {method_name}", *describe_method(item, f"{name}.{method_name}", method)]
+    if shared:
+        parts += ["## Shared methods", "These work as in `AECOCClassifier`.", "\n".join(shared)]
     return Markdown("\n\n".join(parts))
 
 
@@ -101,5 +138,5 @@ def members(module_name: str, *names: str) -> Markdown:
         parts += [f"## {name}", source_line(module_name, item), *describe(name, item)]
         for method_name, method in methods(item):
             full_name = f"{name}.{method_name}"
-            parts += [f"### {full_name}", *describe(full_name, method)]
+            parts += [f"### {full_name}", *describe_method(item, full_name, method)]
     return Markdown("\n\n".join(parts))
