@@ -104,9 +104,7 @@ def test_released_streams_go_on(path):
     X, y = saved_rows()
     more, labels = blobs(1, n_rows=20, n_features=3)
     labels = np.array(["ash", "elm", "oak", "yew"])[labels]  # one class is new
-    expected = AECOCClassifier(alpha=0.1, decoder="coupling").fit(
-        np.vstack([X, more]), np.append(y, labels)
-    )
+    expected = AECOCClassifier(alpha=0.1, decoder="coupling").fit(np.vstack([X, more]), np.append(y, labels))
     assert_allclose(load(path).partial_fit(more, labels).coef_, expected.coef_, atol=1e-8)
 
 
