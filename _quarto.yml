@@ -2,7 +2,7 @@ project:
   type: website
   resources: [katex]
 
-filters: [docstrings.lua, links.lua, source.lua]
+filters: [docstrings.lua, links.lua]
 
 format:
   html:
@@ -11,7 +11,7 @@ format:
     css: styles.css
     html-math-method: {method: katex, url: /katex/}
     code-overflow: wrap
-    include-after-body: reading.html
+    include-after-body: [reading.html, search.html]
     grid: {sidebar-width: 255px, body-width: 950px, margin-width: 160px, gutter-width: 1rem}
 
 website:

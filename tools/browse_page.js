@@ -10,6 +10,22 @@ async () => {
     const text = (element.querySelector("annotation") ?? element).textContent;
     found.push(`${what}: ${text.trim().replace(/\s+/g, " ").slice(0, 70)}`);
   };
+  // For each word that is shown, its box; or several, if it is broken over lines.
+  const wordBoxes = (element) => {
+    const words = [];
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const text = texts.currentNode;
+      if (text.parentElement.closest(".katex-mathml")) continue;
+      for (const word of text.data.matchAll(/[\p{L}\p{N}]+/gu)) {
+        const range = new Range();
+        range.setStart(text, word.index);
+        range.setEnd(text, word.index + word[0].length);
+        words.push([...range.getClientRects()]);
+      }
+    }
+    return words;
+  };
 
   all("details").forEach((fold) => (fold.open = true));
   await document.fonts.ready;
@@ -35,13 +51,26 @@ async () => {
     table.scrollLeft = table.scrollWidth;
     const rowName = table.querySelector("tbody tr > :first-child").getBoundingClientRect();
     const view = table.getBoundingClientRect();
-    if (rowName.left < view.left - 2) report("a table loses its row names", table);
-    if (rowName.width > 0.6 * view.width) report("row names cover their table", table);
+    const isPinned = rowName.left >= view.left - 2;
+    const isNarrow = rowName.width <= 0.6 * view.width + 1;
+    if (isNarrow && !isPinned) report("a table loses its row names", table);
+    if (isPinned && !isNarrow) report("row names cover their table", table);
     table.scrollLeft = 0;
   }
 
-  for (const code of isDesktop ? all("pre, div.sourceCode").filter(isWide) : []) {
-    report("code scrolls sideways", code);
+  for (const cell of all("td, th").filter((cell) => cell.checkVisibility())) {
+    const edges = cell.getBoundingClientRect();
+    const isOutside = (box) => box.left < edges.left - 1 || box.right > edges.right + 1;
+    if (wordBoxes(cell).flat().some(isOutside)) report("text leaves its table cell", cell);
+  }
+
+  for (const link of all("a:not(:has(code))")) {
+    const isBroken = (boxes) => boxes.some((box) => box.top >= boxes[0].bottom - 2);
+    if (wordBoxes(link).some(isBroken)) report("a link breaks inside a word", link);
+  }
+
+  for (const code of all("pre, div.sourceCode").filter(isWide)) {
+    if (isDesktop || !isCued(code.closest("div.sourceCode") ?? code)) report("code is clipped", code);
   }
 
   for (const image of all("img")) {

@@ -1,10 +1,11 @@
 """Open every page of a built site in headless Chromium, at a desktop's width and at a phone's.
 
 Fails on a script error, a request to another host, anything that browse_page.js finds, or a
-search that does not put the reference first. CHROMIUM names the browser, if it is not on the PATH.
+search that puts the wrong page first. CHROMIUM names the browser, if it is not on the PATH.
 """
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -12,18 +13,29 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import Page, Route, sync_playwright
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
 INSPECT = Path(__file__).with_name("browse_page.js").read_text("utf-8")
-FIRST_RESULTS = {  # how the address of each query's first result must end
-    "AECOCClassifier": "/aecocclassifier.html",
-    "AECOCClassifierCV": "/aecocclassifiercv.html",
-    "ECOCClassifier": "/ecocclassifier.html",
-    "class_weight": ".class_weight",
-    "n_prototypes": "#AnnealedPrototypeClassifier.n_prototypes",
-    "read_table": "#read_table",
+MAIN_ESTIMATOR = r"/reference/(autoaecocclassifier|aecocclassifier(cv)?)\.html"
+GUIDE_OR_MAIN = rf"/guides/|{MAIN_ESTIMATOR}"
+FIRST_RESULTS = {  # a pattern for the address of each query's first result
+    "probabilities": GUIDE_OR_MAIN,
+    "LDA": GUIDE_OR_MAIN,
+    "missing": GUIDE_OR_MAIN,
+    "save": GUIDE_OR_MAIN,
+    "sparse": GUIDE_OR_MAIN,
+    "predict_proba": rf"{MAIN_ESTIMATOR}#predict_proba$",
+    "class_weight": rf"{MAIN_ESTIMATOR}#\w+\.class_weight$",
+    "n_components": rf"{MAIN_ESTIMATOR}#\w+\.n_components$",
+    "AECOCClassifier": r"/reference/aecocclassifier\.html#$",
+    "AECOCClassifierCV": r"/reference/aecocclassifiercv\.html#$",
+    "ECOCClassifier": r"/reference/ecocclassifier\.html#$",
+    "n_prototypes": r"#AnnealedPrototypeClassifier\.n_prototypes$",
+    "read_table": r"/reference/tables\.html#read_table$",
+    "Cayley": r"/aecoc/stiefel\.html",
 }
 
 
@@ -42,14 +54,15 @@ def page_problems(page: Page, url: str) -> Iterator[str]:
 
 def search_problems(page: Page, address: str) -> Iterator[str]:
     page.set_viewport_size(DESKTOP)
-    for query, ending in FIRST_RESULTS.items():
+    for query, pattern in FIRST_RESULTS.items():
         page.goto(address)
         page.locator("#quarto-search input").first.fill(query)
-        link = page.locator("a.search-result-link").first.evaluate("a => [a.pathname, a.hash]")
-        if "/reference/" not in link[0] or not (
-            link[0].endswith(ending) or link[1].endswith(ending)
-        ):
-            yield f"searching for {query} first finds {''.join(link)}"
+        link = page.locator("a.search-result-link").first.evaluate("a => a.href")
+        url = urlsplit(link)
+        if not re.search(pattern, f"{url.path}#{url.fragment}"):
+            yield f"searching for {query} first finds {link}"
+        if parse_qs(url.query) != {"q": [query]}:
+            yield f"searching for {query} gives the spoiled address {link}"
 
 
 def problems(site: Path, browser_path: str) -> list[str]:
