@@ -25,8 +25,6 @@ from .._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 
 # %% ../../nbs/aecoc/internals/09_candidates.ipynb #d8379fee
 def training_moments(rows: Rows, splits: list[Split]) -> list[Moments]:
-    "The moments of each split's training rows. For k-fold, they are merged from one pass."
-
     def times_in(*row_sets: Array) -> Array:
         return np.bincount(np.concatenate(row_sets), minlength=len(rows.labels))
 
