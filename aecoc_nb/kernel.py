@@ -164,6 +164,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
+    _holds_rows = True  # its landmarks
+
     dual_coef_ = property(lambda self: self._solved().components.T)
 
     @all_or_nothing

@@ -99,8 +99,8 @@ _MOST_VOTERS = 25  # enough to smooth a border, and few enough to keep a small c
 def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, points: Array) -> Array:
     "The model's prediction at `points` of the plane in which the rows `X` lie at `projection`."
     predicted = model.predict(X)
-    if not hasattr(X, "toarray"):
-        rows = np.asarray(X, dtype=float)
+    rows = np.asarray(X)
+    if rows.dtype.kind in "biuf" and np.isfinite(rows).all():  # neither sparse nor a mixed table
         mean_row = rows.mean(axis=0)
         centre = projection.mean(axis=0)
         slopes = np.linalg.lstsq(projection - centre, rows - mean_row, rcond=None)[0]

@@ -239,8 +239,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         ----------
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table, without its labels.
-        y : None
-            Ignored.
+        y : array-like of shape (n_rows,), default=None
+            The labels, which help to tell a row id from a measurement that the rows are sorted by.
 
         Returns
         -------
@@ -258,11 +258,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
         self._missing = [files.tidy(marker) for marker in _as_list(self.missing)]
         self.left_out_: dict[str, str] = {}
+        labels = None if y is None else pd.factorize(np.ravel(np.asarray(y, dtype=object)))[0]
         learned, values = {}, {}
         options = ReadOptions(header=False, missing=self._missing)
         for name, column in table.set_axis(names, axis=1).items():
             column = columns.blank_missing(column, options)
-            kind = stated.get(name) or columns.find_kind(column, options)
+            kind = stated.get(name) or columns.find_kind(column, options, labels)
             if kind in columns.UNUSABLE:
                 self.left_out_[name] = columns.UNUSABLE[kind]
                 continue
@@ -304,6 +305,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         with _flags_as_parameters():
             for name, learned in self._learned.items():
                 column = columns.blank_missing(cells[spelling[name]], options)
+                if learned.kind == "flags" and column.dtype.kind not in "biuf":
+                    # Like an unseen category, an unseen word is no cause to refuse a row.
+                    column = columns.to_numbers(columns.spell_as_numbers(column), options)
                 values[name] = columns.read_as(column, learned.kind, options, _ADVICE)
         return (self._encode(values) - self.offset_) / self.scale_
 
@@ -420,14 +424,14 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     Parameters
     ----------
     model : Pipeline or classifier
-        A `TableEncoder` followed by a classifier, or a classifier that was fitted on numbers. It is
-        one of this package's with no scikit-learn estimator inside, or LDA or logistic regression.
+        An `AutoAECOCClassifier`; or a `TableEncoder` followed by a classifier; or a classifier that
+        was fitted on numbers. It is one of this package's with no scikit-learn estimator inside, or LDA or logistic regression.
         An array's columns are named x0, x1 and so on.
     path : str or path-like
         The file, which is replaced only once the new one is whole.
     keep_rows : bool, default=False
-        Whether the file may hold training rows. If not, the classifier's `compact()` copy is saved,
-        and a kernel model, which predicts from such rows, is refused.
+        Whether the file may hold training rows. If not, a model that predicts from them is refused,
+        and a linear model is saved without its training state.
 
     Examples
     --------
@@ -443,6 +447,8 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     """
     *before, classifier = [step for _, step in getattr(model, "steps", [("", model)])]
     check_is_fitted(classifier)
+    *inside, classifier = getattr(classifier, "_as_steps", lambda: [classifier])()
+    before += inside
     model_file.check_savable(classifier)
     encoder, *others = before or [_pass_through(classifier)]
     if others or not isinstance(encoder, TableEncoder):

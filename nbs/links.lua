@@ -1,6 +1,6 @@
 -- Link the estimators and main functions to their entries in the reference.
 local entries = {}
-for name in ([[AECOCClassifier AECOCClassifierCV KernelAECOCClassifier AnnealedAECOCClassifier
+for name in ([[AutoAECOCClassifier AECOCClassifier AECOCClassifierCV KernelAECOCClassifier AnnealedAECOCClassifier
   AnnealedLinearClassifier AnnealedPrototypeClassifier ECOCClassifier
   MinimumCostClassifier]]):gmatch("%S+") do
   entries[name] = name:lower() .. ".html"

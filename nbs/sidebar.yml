@@ -9,6 +9,7 @@ website:
       - {section: AECOC, contents: [auto: aecoc/*.ipynb]}
       - {section: Annealing, contents: [auto: annealing/*.ipynb]}
       - {section: Together, contents: [auto: together/*.ipynb]}
+      - {section: Auto, contents: [auto: auto/*.ipynb]}
       - {section: Codes, contents: [auto: codes/*.ipynb]}
       - {section: Results, contents: results/*}
       - {section: Reference, contents: reference/*}
@@ -17,6 +18,7 @@ website:
           - {section: AECOC, contents: aecoc/internals/*}
           - {section: Annealing, contents: annealing/internals/*}
           - {section: Together, contents: together/internals/*}
+          - {section: Auto, contents: auto/internals/*}
           - {section: Codes, contents: codes/internals/*}
           - {section: Decisions, contents: decisions/*}
           - {section: Tables, contents: tables/*}

@@ -17,6 +17,7 @@ NAMES = [
     "annealed",
     "prototypes",
     "annealed-aecoc",
+    "auto",
 ]
 
 

@@ -8,6 +8,7 @@ from aecoc_nb import (
     AnnealedAECOCClassifier,
     AnnealedLinearClassifier,
     AnnealedPrototypeClassifier,
+    AutoAECOCClassifier,
     ECOCClassifier,
     KernelAECOCClassifier,
 )
@@ -22,6 +23,7 @@ ESTIMATORS = [
     AnnealedLinearClassifier(),
     AnnealedPrototypeClassifier(),
     AnnealedAECOCClassifier(),
+    AutoAECOCClassifier(),
 ]
 
 # The corners of the unit square, shifted to (0, 0), (4, 0) and (0, 4).

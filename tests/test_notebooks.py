@@ -30,9 +30,10 @@ MAY_IMPORT = {
     "annealing": {"base"},
     "together": {"base", "codes", "aecoc", "annealing"},
     "tables": {"base"},
+    "auto": {"base", "aecoc", "tables"},
     "decisions": {"base"},
     "study": ESTIMATOR_FOLDERS,
-    "command": ESTIMATOR_FOLDERS | {"tables", "decisions", "study"},
+    "command": ESTIMATOR_FOLDERS | {"tables", "auto", "decisions", "study"},
 }
 
 

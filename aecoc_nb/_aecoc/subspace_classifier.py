@@ -230,6 +230,13 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         model._forget_rows()
         return model
 
+    @property
+    def _holds_rows(self) -> bool:
+        "Whether even the compact copy has the mean and scatter of a class of one or two rows."
+        solution = self._solved()
+        density = solution.density if solution.needs_density(self.decoder) else None
+        return density is not None and bool((density.moments.counts <= 2).any())
+
     def _forget_rows(self) -> None:
         "Drop any training state that a subclass keeps beside the solution."
 

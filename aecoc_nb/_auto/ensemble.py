@@ -51,6 +51,10 @@ class LinearMember(Record):
     def model(self) -> AECOCClassifier:
         return revived(AECOCClassifier, self.state)
 
+    def probabilities(self, Z: Array) -> Array:
+        "`predict_proba` without its checks, which take longer than one row does."
+        return softmax(self.model._class_scores(Z), axis=1)
+
 
 def fit_linear(
     rows: Training, settings: dict[str, Any], groups: Array | None = None
@@ -96,11 +100,11 @@ class Ensemble(Record):
     novelty_scale: NoveltyScale | None = None
 
     def terms(self, outputs: Array, probabilities: Array | None) -> Array:
-        blended = np.tensordot(self.blend, outputs, 1) if len(outputs) else None
+        blended = np.einsum("k,knc->nc", self.blend, outputs) if len(outputs) else None
         return mix_terms(blended, probabilities, self.shares)
 
     def mixed(self, outputs: Array, probabilities: Array | None) -> Array:
-        return np.tensordot(self.mix, self.terms(outputs, probabilities), 1) + np.log(
+        return np.einsum("k,knc->nc", self.mix, self.terms(outputs, probabilities)) + np.log(
             self.mean_weights
         )
 
@@ -109,7 +113,7 @@ class Ensemble(Record):
         scores = np.empty((len(Z), len(self.shares)))
         for block in blocks(len(Z), len(self.shares), LARGE_BLOCK // 4):
             outputs = [member.outputs(Z[block], len(self.shares)) for member in self.kernels]
-            probabilities = self.linear.model.predict_proba(Z[block]) if self.linear else None
+            probabilities = self.linear.probabilities(Z[block]) if self.linear else None
             scores[block] = self.mixed(np.array(outputs), probabilities)
         return scores
 

@@ -18,7 +18,7 @@ from math import ceil
 import numpy as np
 from sklearn.decomposition import PCA
 
-from .learners import fit_learners, kernel, one_vs_all_targets
+from .learners import fit_learners, kernel, one_vs_all_targets, squared_lengths
 from .regions import Fork, divide, route
 from .search import Map, learn_map
 from .training import Training
@@ -105,23 +105,25 @@ class KernelMember(Record):
         parts = blocks(len(Z), len(self.view.columns))
         return np.vstack([self.mapped(Z[part], self.map) @ self.axes for part in parts])
 
-    def mapped_centres(self, region: Region) -> Array:
-        return self.mapped(self.points[region.centres].astype(float), region.map)
+    def centres_of(self, region: Region) -> tuple[Array, Array]:
+        "Mapped, and their squared lengths."
+        centres = self.mapped(self.points[region.centres].astype(float), region.map)
+        return centres, squared_lengths(centres)
 
     @cached_property
-    def first_centres(self) -> Array:
+    def first_centres(self) -> tuple[Array, Array]:
         "Kept, so that a model of one region predicts a single row quickly."
-        return self.mapped_centres(self.regions[0])
+        return self.centres_of(self.regions[0])
 
     def outputs(self, Z: Array, n_classes: int) -> Array:
         outputs = np.zeros((len(Z), n_classes), Z.dtype)
         position = self.coordinates(Z)[:, :ROUTING_AXES] if self.tree else Z
         for number, rows in route(self.tree, position, np.arange(len(Z))):
             region = self.regions[number]
-            centres = self.mapped_centres(region) if number else self.first_centres
-            centres = centres.astype(Z.dtype, copy=False)
-            for block in blocks(len(rows), len(centres), BLOCK // 2):
-                K = kernel(self.mapped(Z[rows[block]], region.map), centres)
+            exact = self.centres_of(region) if number else self.first_centres
+            centres, lengths = (part.astype(Z.dtype, copy=False) for part in exact)
+            for block in blocks(len(rows), len(centres), BLOCK // 4):
+                K = kernel(self.mapped(Z[rows[block]], region.map), centres, lengths)
                 outputs[rows[block, None], region.classes] = K @ region.coefficients + region.shares
         return outputs
 

@@ -229,7 +229,11 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     numeric = columns.find_columns(names, options.numeric, "--numeric")
     features, kinds = {}, {}
     for name in [name for name in kept if name != target]:
-        kind = "numbers" if name in numeric else columns.find_kind(declared[name], options)
+        kind = (
+            "numbers"
+            if name in numeric
+            else columns.find_kind(declared[name], options, labels.to_numpy())
+        )
         values = columns.read_as(declared[name], kind, options, columns.FLAG_ADVICE)
         if kind in UNUSABLE:
             are_numbers = kind == "ids" and all(map(is_numeral, values[values != ""]))

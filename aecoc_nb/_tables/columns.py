@@ -308,13 +308,15 @@ def hardly_repeats(values: pd.Series, share: float = DISTINCT_IDS) -> bool:
     return len(values) >= FEWEST_IDS and values.nunique() > share * len(values)
 
 
-def are_row_ids(numbers: pd.Series) -> bool:
+def are_row_ids(numbers: pd.Series, labels: Array | None = None) -> bool:
     known, name = numbers.dropna(), str(numbers.name)
     if (known % 1 != 0).any() or not hardly_repeats(known):
         return False
     fills_range = np.ptp(known) < 1.5 * len(known)  # as they still do once shuffled and split
     is_named = ID_NAME.search(name) or NUMBERING_NAME.search(name)
-    return bool(known.is_monotonic_increasing or fills_range or is_named)
+    # Rows are also sorted by real measurements. An id does harm only if the classes come in runs.
+    in_runs = labels is None or np.sum(labels[1:] != labels[:-1]) < 2 * len(pd.unique(labels))
+    return bool((known.is_monotonic_increasing and in_runs) or fills_range or is_named)
 
 
 def numbers_the_rows(numbers: pd.Series, options: ReadOptions) -> bool:
@@ -403,14 +405,14 @@ def kind_of_words(text: pd.Series, are_codes: bool) -> str:
     return "ids" if hardly_repeats(known, share) else "categories"
 
 
-def find_kind(column: pd.Series, options: ReadOptions) -> str:
+def find_kind(column: pd.Series, options: ReadOptions, labels: Array | None = None) -> str:
     "One of the `KINDS`, or of the `UNUSABLE`."
     if column.dtype.kind in "bmM" and column.count():
         return {"b": "flags", "m": "durations", "M": "dates"}[column.dtype.kind]
     numbers = to_numbers(column, options)
     written = written_as(column, numbers)
     if written == "numbers":
-        if are_row_ids(numbers) or numbers_the_rows(numbers, options):
+        if are_row_ids(numbers, labels) or numbers_the_rows(numbers, options):
             return "ids"
         return "flags" if numbers.dropna().isin([0, 1]).all() else "numbers"
     text = to_text(column)

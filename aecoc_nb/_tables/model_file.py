@@ -62,10 +62,10 @@ def inner_models(model: BaseEstimator) -> Iterator[BaseEstimator]:
 
 def without_training_rows(classifier: BaseEstimator) -> BaseEstimator:
     "A classifier with the same outputs, which holds no training row."
-    if any(hasattr(part, "landmarks_") for part in inner_models(classifier)):
+    if any(getattr(part, "_holds_rows", False) for part in inner_models(classifier)):
         raise ValueError(
-            "This model predicts from some of its training rows, which anyone with the file "
-            "could read. To save them with it, pass keep_rows=True."
+            "This model holds training rows, which anyone with the file could read. Save an "
+            "AutoAECOCClassifier's compact() copy, which holds none, or pass keep_rows=True."
         )
     return classifier.compact() if hasattr(classifier, "compact") else classifier
 
@@ -83,6 +83,7 @@ TRUSTED = [
     "aecoc_nb.aecoc.AECOCClassifier",
     "aecoc_nb.annealed_aecoc.AnnealedAECOCClassifier",
     "aecoc_nb.annealing.AnnealedLinearClassifier",
+    "aecoc_nb.auto.AutoAECOCClassifier",
     "aecoc_nb.costs.MinimumCostClassifier",
     "aecoc_nb.ecoc.ECOCClassifier",
     "aecoc_nb.kernel.KernelAECOCClassifier",
