@@ -12,5 +12,5 @@ settings = {key: value.split() for key, value in parser["DEFAULT"].items()}
 setup(
     keywords=settings["keywords"],
     install_requires=settings["requirements"],
-    extras_require={extra: settings[f"{extra}_requirements"] for extra in ("dev", "dask")},
+    extras_require={extra: settings[f"{extra}_requirements"] for extra in ("dev", "dask", "bench")},
 )

@@ -12,7 +12,7 @@ __all__ = ['AutoAECOCClassifier']
 from copy import copy
 from dataclasses import KW_ONLY
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -25,6 +25,7 @@ from ._auto.ensemble import VIEWS, Budget, HeldOut, compact_ensemble, fit_ensemb
 from ._auto.explaining import effects, importances
 from ._auto.kernel_member import REGION_ROWS, RIM_SHARE, count_regions
 from aecoc_nb._auto.training import (
+    Reduction,
     Squashing,
     Training,
     distinct_rows,
@@ -174,7 +175,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
         training, mean_weights = make_training(rows, groups, seed)
 
         # Bring the features to one scale.
-        self._reduction, features = fit_reduction(rows, training) if is_wide else (None, rows.X)
+        reduction, features = fit_reduction(rows, training) if is_wide else (None, rows.X)
+        self._reduction: Reduction | None = reduction
         self._squashing = Squashing.of(features)
         training = training.replace(Z=self._squashing.apply(features, np.float32))
 
@@ -264,7 +266,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             The copy. This model is unchanged.
         """
         check_is_fitted(self, "classes_")
-        model = copy(self)
+        model: Self = copy(self)
         if self._training is not None:
             with threads_for(0):
                 model._ensemble = compact_ensemble(self._ensemble, self._training)
@@ -274,7 +276,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     # Reading rows
 
-    def _learn_encoding(self, X: MatrixLike, y: LabelsLike) -> Matrix:
+    def _learn_encoding(self, X: Any, y: LabelsLike) -> Matrix:
         "The training rows as numbers."
         if not hasattr(X, "columns"):
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
@@ -360,7 +362,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         "Its encoder, if it has one, and a copy of itself that takes the encoded features."
         if self._encoding is None:
             return [self]
-        model = copy(self)
+        model: Self = copy(self)
         model._encoding = model._importances = None
         model.n_features_in_ = len(self._feature_columns())
         model.__dict__.pop("feature_names_in_", None)

@@ -425,8 +425,8 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     ----------
     model : Pipeline or classifier
         An `AutoAECOCClassifier`; or a `TableEncoder` followed by a classifier; or a classifier that
-        was fitted on numbers. It is one of this package's with no scikit-learn estimator inside, or LDA or logistic regression.
-        An array's columns are named x0, x1 and so on.
+        was fitted on numbers. It is one of this package's with no scikit-learn estimator inside, or
+        LDA or logistic regression. An array's columns are named x0, x1 and so on.
     path : str or path-like
         The file, which is replaced only once the new one is whole.
     keep_rows : bool, default=False

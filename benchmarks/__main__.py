@@ -2,7 +2,7 @@
 
     python -m benchmarks [NAME ...]
 
-Those on real data read NAME.csv.gz from AECOC_DATA_DIR, and are skipped without it.
+Those on real data read it from AECOC_DATA_DIR, and are skipped without it.
 """
 
 import os
@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from aecoc_nb._study.reproduce import processor
 
 FOLDER = Path(__file__).parent
-NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem != "common")
+HELPERS = ("common", "peers")
+NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem not in HELPERS)
 
 
 def describe_machine() -> str:

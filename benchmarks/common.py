@@ -2,6 +2,7 @@
 
 import os
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,8 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import StratifiedKFold
 
 from aecoc_nb._study.cross_validation import (
     Fold,
@@ -25,13 +27,51 @@ ALL_SETS = list(list_datasets().index)
 
 def load(name: str) -> tuple[np.ndarray, np.ndarray]:
     """A set from AECOC_DATA_DIR, and from nowhere else: another copy could give other figures."""
-    folder = os.environ.get("AECOC_DATA_DIR")
-    if not folder or not Path(folder, f"{name}.csv.gz").exists():
-        raise FileNotFoundError(f"set AECOC_DATA_DIR to a folder that holds {name}.csv.gz.")
-    X, y = load_dataset(name, folder, return_X_y=True)
+    X, y = load_dataset(name, data_file(f"{name}.csv.gz").parent, return_X_y=True)
     with suppress(ValueError):  # a code matrix's rows follow the labels' order, where 2 precedes 10
         return X, y.astype(int)
     return X, y.astype(object)
+
+
+def data_file(name: str) -> Path:
+    path = Path(os.environ.get("AECOC_DATA_DIR") or ".", name)
+    if not path.exists():
+        raise FileNotFoundError(f"set AECOC_DATA_DIR to a folder that holds {name}.")
+    return path
+
+
+def load_uci(name: str) -> tuple[np.ndarray, np.ndarray]:
+    table = pd.read_csv(data_file(f"uci/{name}.csv.gz"))
+    return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
+
+
+def uci_names() -> list[str]:
+    return sorted(path.name.removesuffix(".csv.gz") for path in data_file("uci").glob("*.csv.gz"))
+
+
+def uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
+    """Of 1,600 random rows, less classes of under four: four folds, or two of them past 1,200 rows."""
+    kept = np.random.default_rng(0).permutation(len(y))[:1600]
+    kept = kept[np.bincount(y[kept])[y[kept]] >= 4]
+    X, y = X[kept], y[kept]
+    splits = list(StratifiedKFold(4, shuffle=True, random_state=0).split(X, y))
+    for train, test in splits[: 2 if len(y) > 1200 else 4]:
+        yield Fold(X[train], y[train], X[test], y[test])
+
+
+def scores_of(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Accuracy, and log loss with the probabilities clipped at 1e-6."""
+    p, y = model.predict_proba(X), np.asarray(y)
+    of_truth = np.sum(p * (model.classes_ == y[:, None]), axis=1)
+    accuracy = np.mean(np.ravel(model.predict(X)) == y)
+    return {"accuracy": accuracy, "log_loss": -np.log(np.maximum(of_truth, 1e-6)).mean()}
+
+
+def fit_and_score(estimator: BaseEstimator, fold: Fold) -> tuple[BaseEstimator, dict[str, float]]:
+    started = perf_counter()
+    with warnings.catch_warnings(action="ignore"):  # the peers', of small classes and next defaults
+        model = clone(estimator).fit(fold[0], fold[1])
+        return model, {"seconds": perf_counter() - started, **scores_of(model, *fold[2:])}
 
 
 def folds(X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max") -> Iterator[Fold]:

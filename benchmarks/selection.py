@@ -18,7 +18,9 @@ from benchmarks.speed import fit_and_predict, race
 def against_grid_search(n_classes: int) -> dict:
     X, y = gaussian_classes(200_000, 64, n_classes)
     grid = {"alpha": [0.1, 10.0], "pooling": [0.0, 0.5, 1.0], "n_components": [3, n_classes - 1]}
-    ours = AECOCClassifierCV(grid["n_components"], alphas=grid["alpha"], poolings=grid["pooling"], decoder="coupling")
+    ours = AECOCClassifierCV(
+        grid["n_components"], alphas=grid["alpha"], poolings=grid["pooling"], decoder="coupling"
+    )
     search = GridSearchCV(AECOCClassifier(decoder="coupling"), grid)
     case = f"CV, 200,000 × 64, {n_classes} classes, 12 candidates: fit"
     return race(case, lambda: ours.fit(X, y), "GridSearchCV", lambda: search.fit(X, y))

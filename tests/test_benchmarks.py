@@ -9,12 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_wine
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from benchmarks import __main__ as runner
-from benchmarks import accuracy, common, speed
+from benchmarks import common, speed
 
 X, y = load_wine(return_X_y=True)
 
@@ -48,12 +49,24 @@ def test_mean_scores_are_those_of_scikit_learn(scaling, scaler):
     assert scores.log_loss == pytest.approx(-expected["test_neg_log_loss"].mean())
 
 
-def test_the_tuning_score_takes_a_fold_that_lacks_a_class():
-    rows = StandardScaler().fit_transform(X)
+def test_scores_are_scikit_learns_even_on_a_fold_that_lacks_a_class():
+    rows = StandardScaler().fit_transform(X)[:, :3]
     model = LogisticRegression().fit(rows, y)
-    own_class = model.predict_log_proba(rows)[np.arange(len(y)), y]
-    score = accuracy.log_likelihood(model, rows[y != 1], y[y != 1])
-    assert score == pytest.approx(own_class[y != 1].mean())
+    scores = common.scores_of(model, rows[y != 1], y[y != 1])
+    expected = log_loss(y[y != 1], model.predict_proba(rows[y != 1]), labels=[0, 1, 2])
+    assert scores == pytest.approx(
+        {"accuracy": model.score(rows[y != 1], y[y != 1]), "log_loss": expected}
+    )
+
+
+@pytest.mark.parametrize(("n_rows", "n_folds", "n_kept"), [(403, 4, 400), (5000, 2, 1600)])
+def test_the_protocol_for_the_uci_sets(n_rows, n_folds, n_kept):
+    labels = np.arange(n_rows) % 2
+    labels[400:403] = 2 * (n_rows == 403)  # a class of three rows
+    folds = list(common.uci_folds(np.arange(n_rows)[:, None], labels))
+    assert len(folds) == n_folds
+    for seen, _, tested, _ in folds:
+        assert (len(tested), len(np.union1d(seen, tested))) == (n_kept / 4, n_kept)
 
 
 def set_clock(monkeypatch, durations):

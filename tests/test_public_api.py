@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import aecoc_nb
-from aecoc_nb._command.commands import make_parser
+from aecoc_nb._command.flags import make_parser
 
 MODULES = ["aecoc_nb"] + [
     f"aecoc_nb.{module.name}"

@@ -53,7 +53,7 @@ class LinearMember(Record):
 
     def probabilities(self, Z: Array) -> Array:
         "`predict_proba` without its checks, which take longer than one row does."
-        return softmax(self.model._class_scores(Z), axis=1)
+        return softmax(self.model._class_scores(Z), axis=1)  # noqa: SLF001
 
 
 def fit_linear(
@@ -78,7 +78,7 @@ def fit_linear(
 def tune_linear(rows: Training, max_memory_gb: float, is_needed: bool) -> tuple[Any, Any]:
     "As `fit_linear`; or two Nones, if it does not fit in memory and the model can do without."
     with suppress(*[] if is_needed else [MemoryLimitError]):
-        settings = {"max_memory_gb": max_memory_gb, "n_init": 1, "tol": RANKING_TOL}
+        settings: dict[str, Any] = {"max_memory_gb": max_memory_gb, "n_init": 1, "tol": RANKING_TOL}
         search = AECOCClassifierCV(cv=rows.splits(), **settings)
         search.fit(rows.Z, rows.labels, rows.weights)
         return fit_linear(rows, settings | search.best_params_)

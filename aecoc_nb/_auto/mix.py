@@ -30,8 +30,8 @@ LEAST_MASS = 1e-3  # shared among the classes, so that no member can rule one ou
 
 def mix_terms(outputs: Array | None, probabilities: Array | None, shares: Array) -> Array:
     "The four terms (4 × rows × C). Those of an absent member are 0."
-    given = probabilities if outputs is None else outputs
-    terms = np.zeros((4, *np.shape(given)))
+    n_rows = max(len(part) for part in (outputs, probabilities) if part is not None)
+    terms = np.zeros((4, n_rows, len(shares)))
     floor = LEAST_MASS / len(shares)
     if outputs is not None:
         terms[0], terms[1] = outputs, np.log(np.logaddexp(0, BEND * outputs) / BEND + floor)

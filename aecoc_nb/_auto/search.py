@@ -88,7 +88,7 @@ def learn_map(view: View, features: Array, Y: Array, weights: Array, start: Map,
         block = draw_block(features, columns, current, rng)
         chosen, noise = features[block], current.noise(weights[block])
         in_rows, in_noise = loss_gradient(current.apply(chosen, columns), Y[block], noise, slopes)
-        gradient = current.gradient(chosen, columns, in_rows, in_noise @ noise)
+        gradient = current.gradient(chosen, columns, in_rows, float(in_noise @ noise))
         # The steps shrink to nothing over the second half, and both means start from zero.
         pace = min(1, 2 - 2 * (step - 1) / N_STEPS)
         pace *= (1 - MEMORIES[1] ** step) ** 0.5 / (1 - MEMORIES[0] ** step)

@@ -51,8 +51,8 @@ class Training(Record):
     n_calibrating: int  # the first folds, for each of which a map is learned
 
     def take(self, chosen: Array | slice) -> Training:
-        parts = (self.Z, self.labels, self.weights, self.groups, self.folds)
-        return Training(*(part[chosen] for part in parts), self.n_calibrating)
+        of_rows = ("Z", "labels", "weights", "groups", "folds")
+        return self.replace(**{name: getattr(self, name)[chosen] for name in of_rows})
 
     def splits(self) -> list[Split]:
         held_out = (self.folds == fold for fold in np.unique(self.folds))
@@ -70,7 +70,7 @@ def make_training(rows: Rows, groups: LabelsLike, seed: int) -> tuple[Training, 
     groups = np.arange(n_rows) if groups is None else group_numbers(groups, n_rows)
     n_calibrating = len(first_folds(splits, CALIBRATION_ROWS))
     training = Training(np.zeros((n_rows, 0)), rows.labels, weights, groups, folds, n_calibrating)
-    return training, mean_weights
+    return training, mean_weights / mean_weights.max()
 
 # %% ../../nbs/auto/internals/01_training.ipynb #4e2ce90f
 class Reduction(Record):

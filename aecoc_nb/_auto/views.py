@@ -66,7 +66,8 @@ def stepped_view(Z: Array, labels: Array) -> View:
     ordered = uniform_filter1d(np.sort(Z.T).astype(float), 3, mode="mirror").astype(Z.dtype)
     n_stretches = np.clip(MOST_RAMPS // Z.shape[1], 2, MOST_STRETCHES)
     quantiles = np.linspace(0, len(Z) - 1, n_stretches + 1).astype(int)
-    ramps = [(0, 0.0, 1.0, 0.0)]  # column, low, high, weight; this one serves if none varies
+    # Each ramp's column, low, high and weight. This first one serves if no column varies.
+    ramps: list[tuple[float, ...]] = [(0, 0, 1, 0)]
     for column, values in enumerate(np.sort(ordered)):
         edges = np.unique(values[quantiles])
         ranks = values.searchsorted(edges) + values.searchsorted(edges, "right")

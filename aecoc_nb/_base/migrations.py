@@ -155,6 +155,6 @@ def restore(model: BaseEstimator, saved: State) -> None:
 
 def revived(kind: type[Any], saved: State) -> Any:
     "The estimator of that kind whose `__getstate__` gave `saved`."
-    model = kind.__new__(kind)
+    model = object.__new__(kind)
     model.__setstate__(saved)
     return model

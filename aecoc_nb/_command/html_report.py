@@ -23,7 +23,7 @@ from .._tables.columns import counted, to_text
 # %% ../../nbs/command/06_html_report.ipynb #d1800b54
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: auto; padding: 0 1rem 2rem }
-h1, p, li { overflow-wrap: anywhere } h2 { margin-top: 2.2rem } img { max-width: 100% }
+h1, p, li { overflow-wrap: anywhere } h2 { margin-top: 2.2rem } img { max-width: 100%; margin-top: 1rem }
 div { overflow-x: auto } table { border-collapse: collapse; font-size: .9rem }
 th, td { text-align: left; padding: .25rem .9rem .25rem 0; border-bottom: 1px solid #ddd }
 """
@@ -88,7 +88,7 @@ def column_sections(table: Table, options: FitOptions) -> list[str]:
     model = fit_rows(
         "auto", table, rows, training_rows(encoder, table, rows), table.labels, options
     )
-    shares = model._importances_by(encoder.feature_columns_, encoder.n_features_in_)
+    shares = model._importances_by(encoder.feature_columns_, len(table.kinds))  # noqa: SLF001
     ranked = pd.DataFrame({"Column": table.features.columns, "Share": shares})
     kinds = {name: table.kinds.get(name, "not used") for name in table.columns}
     kinds[table.target] = "the labels"
@@ -100,7 +100,7 @@ def column_sections(table: Table, options: FitOptions) -> list[str]:
         ),
         grid(ranked.nlargest(MOST_LINES, "Share")),
         "<h2>How each column was read</h2>",
-        *map(paragraph, table.notes),
+        *map(paragraph, table.notes or ["Every column was read as numbers."]),
         f"<details {'open' * (len(kinds) <= 2 * MOST_LINES)}><summary>All columns</summary>",
         grid(pd.DataFrame({"Column": kinds.keys(), "Read as": kinds.values()})),
         "</details>",

@@ -41,7 +41,7 @@ OFFERED = {
     "aecoc": Offer("AECOC", AECOCClassifier(), "moments"),
     "annealed": Offer("Annealed linear", AnnealedLinearClassifier()),
     "prototypes": Offer("Annealed prototypes", AnnealedPrototypeClassifier(), "points"),
-    "lda": Offer("LDA", LinearDiscriminantAnalysis(), "moments"),
+    "lda": Offer("LDA", LinearDiscriminantAnalysis()),
     "logistic": Offer("Logistic regression", LogisticRegression(max_iter=2000)),
     "ovo-ridge": Offer("One-vs-one ridge", OneVsOneClassifier(RidgeClassifier())),
     "aecoc-cv": Offer("AECOC, tuned", AECOCClassifierCV(decoder="coupling"), "moments"),

@@ -202,7 +202,7 @@ class Predictor:
             names, sets = np.array(self.classes), model.predict_set(X, self.extras.coverage)
             found["prediction_set"] = [as_text(" | ".join(names[row])) for row in sets]
         if self.extras.explain:
-            effects = model._effects(np.asarray(X), encoder.feature_columns_, len(self.kinds))
+            effects = model._effects(np.asarray(X), encoder.feature_columns_, len(self.kinds))  # noqa: SLF001
             by_name = pd.DataFrame(effects, columns=self.kinds.index)[list(self.features)]
             found["main_reason"] = by_name.idxmax(axis=1).map(as_text).to_numpy()
             found |= {as_text(f"effect_{name}"): by_name[name].to_numpy() for name in by_name}

@@ -43,6 +43,7 @@ def test_limits_that_overlap_in_two_threads():
             thread.submit(context.__exit__, None, None, None).result()
         assert blas_threads() == {2}
 
+
 def test_fits_in_several_threads(estimator):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda seed: clone(estimator).fit(*blobs(seed)), range(4)))

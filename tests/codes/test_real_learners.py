@@ -32,8 +32,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
-from aecoc_nb._base.scaling import robust_scales
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier, KernelAECOCClassifier
+from aecoc_nb._base.scaling import robust_scales
 
 IRIS = load_iris(return_X_y=True)
 X, Y = blobs()

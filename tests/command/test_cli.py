@@ -22,9 +22,9 @@ from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._command.evaluate import fit_model
+from aecoc_nb._command.flags import DEFAULT_MODELS, PICTURE_MODELS
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.models import DEFAULT_MODELS, OFFERED, FitOptions, Offer
-from aecoc_nb._command.report import PICTURE_MODELS
+from aecoc_nb._command.models import OFFERED, FitOptions, Offer
 from aecoc_nb._tables.files import ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
@@ -133,7 +133,7 @@ def test_labels_stay_text(aecoc):
         ("t.csv --folds 1", "--folds"),
         ("t.csv --folds 51", "--folds 50"),
         ("t.csv --seed 99999999999", "--seed"),
-        ("t.csv --models forest", "choose from density"),
+        ("t.csv --models jungle", "choose from auto"),
         ("t.csv --models pca", "annealed-aecoc, ecoc, or all"),
         ("t.csv --sep ab", "--sep"),
         ("t.csv --sep ';'", "one column"),

@@ -23,7 +23,8 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._base import migrations
-from aecoc_nb._command import commands, models
+from aecoc_nb._command import commands
+from aecoc_nb._command.flags import SAVABLE
 from aecoc_nb._tables import model_file
 from aecoc_nb.tables import load_model, read_table
 
@@ -322,7 +323,7 @@ def modules_in(node):
         yield from modules_in(child)
 
 
-@pytest.mark.parametrize("model", models.SAVABLE)
+@pytest.mark.parametrize("model", SAVABLE)
 def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
     numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
     fit("--target kind --groups plot --class-weight balanced", numbered, model)
@@ -340,7 +341,7 @@ def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, 
     assert not isinstance(getattr(loaded[-1], "cv", None), list)  # the folds are not saved
     for table in (NEW, read_table("new.csv")):
         assert list(loaded.predict(table)) == list(output["prediction"])
-        assert_allclose(loaded.predict_proba(table), output.iloc[:, 3:], atol=1e-5)
+        assert_allclose(loaded.predict_proba(table), output.filter(like="probability_"), atol=1e-5)
     assert loaded.score(numbered, numbered["kind"]) > 0.6
 
 

@@ -7,6 +7,7 @@ from examples import T_LABELS, T, blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
+from sklearn.utils import get_tags
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -130,6 +131,8 @@ BAD_FITS = {
 
 @pytest.mark.parametrize("cause", BAD_FITS)
 def test_bad_fit_names_the_cause_and_loses_nothing(estimator, cause):
+    if cause == "NaN" and get_tags(estimator).input_tags.allow_nan:
+        pytest.skip("it takes gaps")
     X, y = blobs(n_rows=24)
     before = estimator.fit(X, y).predict_proba(X)
     with pytest.raises(ValueError, match=cause):
@@ -139,7 +142,7 @@ def test_bad_fit_names_the_cause_and_loses_nothing(estimator, cause):
 
 def test_bad_rows_to_predict(estimator):
     estimator.fit(T, T_LABELS)
-    for X, cause in [(spoiled(np.nan), "NaN"), (T[:0], "0 sample"), (T[:, :1], "expecting 2")]:
+    for X, cause in [(spoiled(np.inf), "infinity"), (T[:0], "0 sample"), (T[:, :1], "expecting 2")]:
         with pytest.raises(ValueError, match=cause):
             estimator.predict(X)
 

@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 import sklearn
+import skops.io
 from examples import blobs
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,7 +102,9 @@ def test_small_classes_that_lie_far_out_are_kept_apart(kind):
     assert_array_equal(kind().fit(X, y).predict(X[:8]), y[:8])
 
 
-@pytest.mark.parametrize("kind", [AECOCClassifier, AECOCClassifierCV, aecoc_nb.KernelAECOCClassifier])
+@pytest.mark.parametrize(
+    "kind", [AECOCClassifier, AECOCClassifierCV, aecoc_nb.KernelAECOCClassifier]
+)
 def test_nearly_blank_pixels_are_not_blown_up(kind):
     X, y = load_digits(return_X_y=True)
     X, y = shuffle(X, y, random_state=0)
@@ -114,7 +116,9 @@ def test_nearly_blank_pixels_are_not_blown_up(kind):
     assert with_rare > without - 0.005
 
 
-@pytest.mark.parametrize("kind", [ECOCClassifier, aecoc_nb.AnnealedLinearClassifier, AECOCClassifier])
+@pytest.mark.parametrize(
+    "kind", [ECOCClassifier, aecoc_nb.AnnealedLinearClassifier, AECOCClassifier]
+)
 def test_coefficients_are_in_the_users_units(kind):
     X, y = load_wine(return_X_y=True)
     model = kind().fit(sparse.csr_array(X), y)
@@ -192,7 +196,9 @@ def test_a_decoder_that_is_set_after_tuning_is_calibrated(fitted, used):
 def test_a_saved_model_holds_no_more_than_means_and_covariances(model, to_rows):
     """Two sets of rows with the same moments are saved as the same rows, which are neither's."""
     X, y = blobs(n_rows=18, n_features=30, n_classes=3)
-    about_the_mean = np.linalg.qr(np.c_[np.ones(6), np.random.default_rng(0).normal(size=(6, 5))])[0]
+    about_the_mean = np.linalg.qr(np.c_[np.ones(6), np.random.default_rng(0).normal(size=(6, 5))])[
+        0
+    ]
     mix = about_the_mean[:, [0, 2, 3, 4, 5, 1]] @ about_the_mean.T
     twin = X.copy()
     for label in range(3):
@@ -227,7 +233,9 @@ def test_boolean_class_weights_survive_skops():
 def test_a_learned_code_on_categories_ignores_the_output_setting():
     X, y = blobs()
     table = pd.DataFrame({"size": X[:, 0], "kind": pd.Categorical(np.array(list("abcd"))[y])})
-    model = ECOCClassifier(HistGradientBoostingClassifier(max_iter=2), code="decoc", calibrate=False)
+    model = ECOCClassifier(
+        HistGradientBoostingClassifier(max_iter=2), code="decoc", calibrate=False
+    )
     expected = clone(model).fit(table, y).code_book_
     with sklearn.config_context(transform_output="pandas"):
         assert_array_equal(model.fit(table, y).code_book_, expected)

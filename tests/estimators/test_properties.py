@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
-from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
+from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier, AutoAECOCClassifier
 from aecoc_nb._aecoc.moments import class_moments, merge
 from aecoc_nb._base.rows import Rows
 
@@ -37,6 +37,8 @@ def assert_same(estimator, first, second, rounding=1e-10):
     """The prototypes' descent stops on a slope, so it can carry an error a little further."""
     if isinstance(estimator, AnnealedPrototypeClassifier):
         rounding *= 10
+    if isinstance(estimator, AutoAECOCClassifier):  # it trains in float32
+        rounding = 1e-3
     assert_allclose(first, second, rtol=0, atol=rounding)
 
 

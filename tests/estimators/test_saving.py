@@ -22,7 +22,8 @@ from sklearn.exceptions import InconsistentVersionWarning
 from aecoc_nb import AECOCClassifier
 
 RELEASED = sorted((Path(__file__).parents[1] / "saved_models").glob("*/*.[sp]*"))
-ADDED_AFTER = {"AnnealedAECOCClassifier": "0.1.0"}  # the last release without each estimator
+# The last release without each estimator.
+ADDED_AFTER = {"AnnealedAECOCClassifier": "0.1.0", "AutoAECOCClassifier": "0.2.0"}
 PREDICT_FROM_FILES = """
 import pathlib, pickle, sys
 import joblib, numpy, pandas, skops.io
@@ -104,7 +105,9 @@ def test_released_streams_go_on(path):
     X, y = saved_rows()
     more, labels = blobs(1, n_rows=20, n_features=3)
     labels = np.array(["ash", "elm", "oak", "yew"])[labels]  # one class is new
-    expected = AECOCClassifier(alpha=0.1, decoder="coupling").fit(np.vstack([X, more]), np.append(y, labels))
+    expected = AECOCClassifier(alpha=0.1, decoder="coupling").fit(
+        np.vstack([X, more]), np.append(y, labels)
+    )
     assert_allclose(load(path).partial_fit(more, labels).coef_, expected.coef_, atol=1e-8)
 
 

@@ -16,6 +16,7 @@ from aecoc_nb import (
     AnnealedAECOCClassifier,
     AnnealedLinearClassifier,
     AnnealedPrototypeClassifier,
+    AutoAECOCClassifier,
     ECOCClassifier,
 )
 from aecoc_nb.distributed import fit_dask
@@ -28,6 +29,7 @@ ANNEALED = {
     "prototypes": AnnealedPrototypeClassifier(),
 }
 SELF_TUNING = ANNEALED | {  # add any new estimator that holds rows out
+    "auto": AutoAECOCClassifier(),
     "annealed AECOC": AnnealedAECOCClassifier(),
     "CV, coupling": AECOCClassifierCV(decoder="coupling"),
     "CV, density": AECOCClassifierCV(),
@@ -99,7 +101,9 @@ def test_rows_equal_by_chance_are_not_taken_for_copies(name, noise):
 class TestExtremes:
     def test_sample_weights(self, estimator, scale, cause):
         weights = np.full(len(y), scale)
-        if type(estimator).__name__.startswith("Annealed"):  # only the ratios matter to these
+        if type(estimator).__name__.startswith(
+            ("Annealed", "Auto")
+        ):  # only the ratios matter to these
             assert_allclose(held_out_loss(estimator, weights), held_out_loss(estimator), rtol=1e-6)
         else:
             with pytest.raises(ValueError, match=f"sample_weight is {cause}"):

@@ -1,0 +1,77 @@
+"""AutoAECOCClassifier on whole sets, mixed tables and embeddings, and its speed as rows grow.
+
+A whole set trains on a stratified three quarters of its rows. A mixed table has five shuffled
+folds; we get the raw DataFrame, and the others TableEncoder's features. The embeddings train on 30%.
+Each time is that of one fit, on one thread unless the case says otherwise.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.pipeline import make_pipeline
+
+from aecoc_nb import AECOCClassifierCV, AutoAECOCClassifier
+from aecoc_nb._study.cross_validation import Fold
+from aecoc_nb.tables import TableEncoder
+from benchmarks.common import data_file, fit_and_score, load_uci, seconds, waveform
+from benchmarks.peers import quick_peers
+
+AUTO = {"AutoAECOCClassifier": AutoAECOCClassifier()}
+LINEAR = {"AECOCClassifierCV": AECOCClassifierCV()}
+WHOLE_SETS = ["letter", "chess-krvk", "pendigits", "optical", "wall-following"]
+TARGETS = {"cars": "Origin", "seattle-weather": "weather", "penguins-raw": "Species"}
+
+
+def compare(kind: str, case: str, models: dict[str, BaseEstimator], *folds: Fold) -> Iterator[dict]:
+    for name, model in models.items():
+        scores = pd.DataFrame(fit_and_score(model, fold)[1] for fold in folds).mean()
+        yield {"kind": kind, "case": case, "model": name, **scores}
+
+
+def one_split(X: np.ndarray, y: np.ndarray, share: float) -> Fold:
+    X, X_test, y, y_test = train_test_split(X, y, train_size=share, stratify=y, random_state=0)
+    return Fold(X, y, X_test, y_test)
+
+
+def whole_sets() -> Iterator[dict]:
+    for name in WHOLE_SETS:
+        yield from compare("whole", name, AUTO | quick_peers(), one_split(*load_uci(name), 0.75))
+
+
+def mixed_tables() -> Iterator[dict]:
+    others = {
+        name: make_pipeline(TableEncoder(), m) for name, m in (quick_peers() | LINEAR).items()
+    }
+    for name, target in TARGETS.items():
+        table = pd.read_csv(data_file(f"tables/{name}.csv"))
+        y = table.pop(target).to_numpy(str)
+        splits = StratifiedKFold(5, shuffle=True, random_state=0).split(table, y)
+        folds = (Fold(table.iloc[a], y[a], table.iloc[b], y[b]) for a, b in splits)
+        yield from compare("mixed", name, AUTO | others, *folds)
+    stored = np.load(data_file("debian_sections.npz"))
+    fold = one_split(stored["X"].astype(float), stored["y"], 0.3)
+    yield from compare("mixed", "Debian embeddings", AUTO | quick_peers() | LINEAR, fold)
+
+
+def growth() -> Iterator[dict]:
+    test = waveform(5000, seed=1)
+    for n_rows, n_jobs in [(20_000, 1), (200_000, 1), (200_000, 2)]:
+        model = {"AutoAECOCClassifier": AutoAECOCClassifier(n_jobs=n_jobs)}
+        case = f"{n_rows:,} rows, n_jobs={n_jobs}"
+        yield from compare("growth", case, model, Fold(*waveform(n_rows), *test))
+
+
+def one_row() -> Iterator[dict]:
+    X, y = waveform(1200)
+    for name, estimator in (AUTO | quick_peers()).items():
+        predict = partial(fit_and_score(estimator, Fold(X, y, X, y))[0].predict_proba, X[:1])
+        time = seconds(lambda predict=predict: [predict() for _ in range(100)], budget=1) / 100
+        yield {"kind": "one row", "case": "1,200 waveforms", "model": name, "seconds": time}
+
+
+def run() -> pd.DataFrame:
+    return pd.DataFrame([*whole_sets(), *mixed_tables(), *growth(), *one_row()])

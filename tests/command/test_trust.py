@@ -1,0 +1,157 @@
+"""What the command says beside its predictions, and what its files give away."""
+
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+
+from aecoc_nb._auto.novelty import unsquashed
+from aecoc_nb._command.flags import SAVABLE
+from aecoc_nb.tables import load_model
+
+
+def survey():
+    """Three classes of 30 rows, and one of two. One row alone in its class has the flag."""
+    rng = np.random.default_rng(0)
+    kinds = np.append(np.arange(90) % 3, [3, 3])
+    table = pd.DataFrame(3 * np.eye(4)[kinds] + rng.normal(size=(92, 4)), columns=list("abcd"))
+    table["flag"] = ((kinds == 1) & (np.arange(92) < 30)) | (np.arange(92) == 0)
+    return table.assign(kind=np.array(["ash", "elm", "oak", "yew"])[kinds])
+
+
+def tables_in(state):
+    """Every two-dimensional table of floats in a saved state, and in each stack of them."""
+    if isinstance(state, dict | list | tuple):
+        for part in state.values() if isinstance(state, dict) else state:
+            yield from tables_in(part)
+    elif (
+        isinstance(state, np.ndarray) and state.dtype.kind == "f" and state.ndim > 1 and state.size
+    ):
+        yield from (state.reshape(-1, state.shape[-1]), state.reshape(len(state), -1).T)
+
+
+def guesses_at_rows(model):
+    """What a reader of the file could take for encoded rows, in every way that we know."""
+    state = model.__getstate__()
+    found = [table for table in tables_in(state) if table.shape[1] == 5]
+    if hasattr(model, "_squashing"):
+        found += moment_guesses(model._ensemble.linear.model)
+        found = [unsquashed(Z) * model._squashing.scales + model._squashing.offsets for Z in found]
+    elif getattr(model, "_solution", None) and hasattr(model, "components_"):
+        found += moment_guesses(model)
+    return np.vstack([np.zeros((1, 5)), *found])
+
+
+def moment_guesses(model):
+    """A class of two rows lies along its scatter, and so does a row that alone has a flag."""
+    density = model._solution.density
+    if density is None:
+        return
+    back = np.linalg.pinv(model.components_.T @ density.to_scaled)
+    moments = density.moments
+    for n, mean, scatter in zip(
+        moments.counts, moments.means, moments.scatters.dense(), strict=True
+    ):
+        mean, scatter = mean @ back, back.T @ scatter @ back
+        strays = scatter * np.sqrt((1 - 1 / n) / np.maximum(scatter.diagonal(), 1e-12))[:, None]
+        yield np.vstack([mean, mean + strays, mean - strays])
+
+
+def rows_recovered(path):
+    encoder, model = load_model(path)
+    gaps = cdist(encoder.transform(survey()), guesses_at_rows(model), "chebyshev")
+    return set(np.flatnonzero(gaps.min(axis=1) < 0.01))
+
+
+@pytest.mark.parametrize("key", SAVABLE)
+def test_no_row_can_be_recovered_from_a_default_file(key, command):
+    survey().to_csv("survey.csv", index=False)
+    command(f"fit survey.csv --model {key} --folds 2 --out model.skops")
+    assert not rows_recovered("model.skops")
+
+
+@pytest.mark.parametrize(
+    ("key", "rows"), [("auto", range(92)), ("kernel", range(92)), ("aecoc", [0, 90, 91])]
+)
+def test_the_same_attempt_succeeds_when_rows_are_kept(key, rows, command):
+    survey().to_csv("survey.csv", index=False)
+    said = command(f"fit survey.csv --model {key} --folds 2 --keep-rows --out model.skops")
+    assert "may hold training rows" in said
+    assert rows_recovered("model.skops") >= set(rows)
+
+
+def test_the_estimate_is_of_the_model_that_is_saved(command):
+    survey().to_csv("survey.csv", index=False)
+
+    def figures(line):
+        (row,) = (row for row in command(line).splitlines() if row.startswith("Auto AECOC  "))
+        return row.split()[2:6]
+
+    kept = figures("fit survey.csv --folds 2 --keep-rows --out model.skops")
+    assert kept == figures("evaluate survey.csv --folds 2 --models auto")
+    assert kept != figures("fit survey.csv --folds 2 --out model.skops")
+
+
+def test_unusual_rows_sets_and_reasons(command):
+    table = survey()[:90].replace({"kind": {"ash": "=ash"}}).rename(columns={"a": "@a"})
+    table.to_csv("survey.csv", index=False)
+    table.loc[0, "d"] = 500
+    table.to_csv("new.csv", index=False)
+    command("fit survey.csv --folds 2 --out model.skops")
+    assert "Marked as unusual" in command(
+        "predict model.skops new.csv --out p.csv --coverage 0.95 --explain"
+    )
+    found, (encoder, model) = pd.read_csv("p.csv"), load_model("model.skops")
+    assert found["unusual"][0] and found["unusual"].mean() < 0.1
+    X = encoder.transform(table)
+    expected = [" | ".join(model.classes_[row]) for row in model.predict_set(X, 0.95)]
+    assert found["prediction_set"].fillna("").str.lstrip("'").tolist() == expected
+    assert not found["prediction_set"].str.startswith("=").any()
+    assert_allclose(found.filter(like="effect_"), model.explain(X), atol=1e-3)
+    assert found["main_reason"][table["kind"] == "=ash"].mode()[0] == "'@a"
+
+    command("fit survey.csv --model lda --out model.skops")
+    assert "--model auto" in command("predict model.skops new.csv --out p.csv --explain", 2)
+    assert "between 0 and 1" in command("predict model.skops new.csv --out p.csv --coverage 90", 2)
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.addresses, self.texts = set(), [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(command):
+    label, name = "<script>alert(1)</script>", "<marquee>&amp;"
+    table = (
+        survey()[:90].replace({"kind": {"ash": label}}).rename(columns={"a": name, "kind": "<i>"})
+    )
+    table.loc[3, [name, "<i>"]] = 6, "oak"  # plainly of the first class
+    table.to_csv("survey.csv", index=False)
+    command("evaluate survey.csv --folds 3 --models auto forest ovo-ridge")
+    page = Page(Path("aecoc-results/report.html").read_text("utf-8"))
+    assert not page.tags & {"script", "marquee", "i", "link"}
+    assert {label, name, "Random forest"} <= set(page.texts)
+    assert [address[:15] for address in page.addresses] == ["data:image/png;"] * 2
+    after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
+    assert after[1:3] == ["5", "oak"]  # the header is the file's first row
+
+
+def test_help_imports_nothing_heavy():
+    run = "import sys; from aecoc_nb._command.main import main; main(['fit', '--help'])"
+    check = f"{run}; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], capture_output=True).returncode == 0
