@@ -177,7 +177,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
         # Bring the features to one scale.
         reduction, features = fit_reduction(rows, training) if is_wide else (None, rows.X)
         self._reduction: Reduction | None = reduction
-        self._squashing = Squashing.of(features)
+        # The ridges' scores have one unit already, and their rare large values are what tells.
+        self._squashing = Squashing(np.zeros(1), np.ones(1)) if is_wide else Squashing.of(features)
         training = training.replace(Z=self._squashing.apply(features, np.float32))
 
         # Fit the members, and mix them by their held-out predictions.

@@ -1,6 +1,6 @@
 """The adaptive code beside one-vs-one, under both decoders, on the two sets with most classes.
 
-The folds and scaling are those of `accuracy`.
+The folds and scaling are `common.folds`.
 """
 
 import pandas as pd

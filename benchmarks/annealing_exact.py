@@ -20,7 +20,7 @@ def run() -> pd.DataFrame:
     rows = []
     for name in ALL_SETS:
         X, y, X_test, _ = next(standardised_folds(*load(name)))
-        model = AnnealedLinearClassifier()
+        model = AnnealedLinearClassifier(alpha=1)  # a number, so that it adds no scaling
         memory = peak_mb(partial(model.fit, X, y))
         temperature = model.temperature_
         model.set_params(temperature=temperature).fit(X, y)

@@ -22,7 +22,7 @@ from aecoc_nb._base.calibration import fit_temperature
 def five_posteriors(
     X: np.ndarray, y: np.ndarray, X_test: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    annealed = AnnealedLinearClassifier().fit(X, y)
+    annealed = AnnealedLinearClassifier(alpha=1).fit(X, y)
     yield "annealed", annealed.predict_proba(X_test)
     search = GridSearchCV(
         LinearSVC(dual=False, tol=1e-3, max_iter=10**4), {"C": [0.01, 0.1, 1, 10]}, cv=3

@@ -1,6 +1,6 @@
 """Every code and decoder of ECOCClassifier, beside scikit-learn's wrappers, on the 18 sets.
 
-The learner is RidgeClassifier(), and the folds and scaling are those of `accuracy`. Each model is
+The learner is RidgeClassifier(), and the folds and scaling are `common.folds`. Each model is
 fitted once a fold, and read with each decoder. OutputCodeClassifier gets as many columns as
 `dense_random`. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
 """
@@ -29,7 +29,7 @@ def one_fold(fold: Fold, seed: int) -> list[dict]:
     rows = []
     n_columns = {}
     for code in CODES:
-        model = ECOCClassifier(code=code, random_state=seed).fit(X, y)
+        model = ECOCClassifier(RidgeClassifier(), code=code, random_state=seed).fit(X, y)
         n_columns[code] = model.code_book_.shape[1]
         loss = log_loss(y_test, model.predict_proba(X_test), labels=model.classes_)
         for decoder in SHOWN:

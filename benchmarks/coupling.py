@@ -1,6 +1,6 @@
 """The three couplings of one-vs-one learners, ridge and SVC, on the 18 sets.
 
-The folds and scaling are those of `accuracy`. Sets are thinned to 2,000 rows at most, in the classes'
+The folds and scaling are `common.folds`. Sets are thinned to 2,000 rows at most, in the classes'
 proportions. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
 Each model is fitted once a fold and read with each decoder, with and without its temperature.
 """

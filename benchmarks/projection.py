@@ -1,6 +1,6 @@
 """Accuracy of 15 nearest neighbours in a 2-D projection, on the twelve sets of 4 to 26 classes.
 
-The folds and scaling are those of `accuracy`. NCA's cost grows with the square of the rows, so it
+The folds and scaling are `common.folds`. NCA's cost grows with the square of the rows, so it
 learns from at most 2,000 of them, and annealed AECOC is fitted to those same rows as well as to all.
 The neighbours always come from all the training rows. Times are the mean CPU seconds of a fit, on
 one thread.

@@ -12,7 +12,7 @@ import numpy as np
 
 from .density import degrees_of_freedom
 from .moments import Moments
-from .._base.scaling import ROUNDING_SPREAD, has_one_unit
+from .._base.scaling import ROUNDING_SPREAD
 from .._base.types import Array
 
 # %% ../../nbs/aecoc/internals/12_defaults.ipynb #543bfcd8
@@ -35,7 +35,7 @@ def choose_defaults(moments: Moments, scale: bool) -> Defaults:
     within = shares @ class_variances
     varies = within > rounding
     scales = None
-    if scale and not has_one_unit(moments.scatters.rows):
+    if scale and not moments.scatters.are_words():
         of_scatter = shares[:, None] * class_variances / np.where(varies, within, np.inf)
         total = shares @ (means - shares @ means) ** 2 + np.sum(
             of_scatter * class_variances, axis=0

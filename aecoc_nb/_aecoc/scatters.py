@@ -17,7 +17,7 @@ from scipy.linalg import helmert, null_space
 
 from .._base.resources import as_dense
 from .._base.saved_state import Record
-from .._base.scaling import divided
+from .._base.scaling import divided, has_one_unit, is_all_sparse
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/aecoc/internals/02_scatters.ipynb #e9150bdf
@@ -29,6 +29,7 @@ class Scatters(Record):
     rows: Matrix  # (R, D) class by class
     labels: Array  # (R,) sorted
     weights: Array | None  # (R,), or None once the rows have been made into roots
+    were_words: bool = False  # as `are_words` found, before the rows were mixed for saving
 
     @classmethod
     def of_matrices(cls, matrices: Array) -> Scatters:
@@ -97,6 +98,11 @@ class Scatters(Record):
         matrices = self.matrices / scales / scales[:, None]
         return self.replace(matrices=matrices, rows=divided(self.rows, scales))
 
+    def are_words(self) -> bool:
+        "Whether the rows look like texts: sparse, and of unit length or fewer than the features."
+        is_wide = is_all_sparse(self.rows) and self.sizes.sum() < self.rows.shape[1]
+        return self.were_words or is_wide or has_one_unit(self.rows)
+
     def for_saving(self) -> Scatters:
         "Rows of the same mean and scatter, which tell nothing more."
         if self.weights is None or not len(self.labels):
@@ -111,7 +117,9 @@ class Scatters(Record):
             mixes.append(shares + spread)
             mean_weights[c] = weights.mean()
         rows = sparse.csr_array(sparse.block_diag(mixes)) @ self.rows
-        return self.replace(rows=rows, weights=mean_weights[self.labels])
+        return self.replace(
+            rows=rows, weights=mean_weights[self.labels], were_words=self.are_words()
+        )
 
     def take(self, kept: Array) -> Scatters:
         "The scatters of the classes marked in `kept`."
@@ -119,7 +127,9 @@ class Scatters(Record):
         labels = (np.cumsum(kept) - 1)[self.labels[rows]]
         weights = None if self.weights is None else self.weights[rows]
         matrices = self.matrices[kept[self.has_matrix]]
-        return Scatters(self.has_matrix[kept], matrices, self.rows[rows], labels, weights)
+        return Scatters(
+            self.has_matrix[kept], matrices, self.rows[rows], labels, weights, self.were_words
+        )
 
     def placed(self, positions: Array, n_classes: int) -> Scatters:
         "The same scatters, at those increasing positions among more classes."
@@ -143,7 +153,9 @@ class Scatters(Record):
         else:
             rows = np.vstack(parts)
         weights = np.concatenate([self.weights, other.weights])
-        return Scatters(has_matrix, matrices, rows[order], labels[order], weights[order])
+        return Scatters(
+            has_matrix, matrices, rows[order], labels[order], weights[order], self.were_words
+        )
 
     def project(self, A: Array) -> tuple[Scatters, Array]:
         "The scatters of XA, and the large classes' products S_c A, which `pull_back` reuses."

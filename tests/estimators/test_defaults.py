@@ -23,6 +23,8 @@ from sklearn.preprocessing import scale
 from sklearn.utils import shuffle
 
 import aecoc_nb
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import RidgeClassifier
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier
 
 NAMES = [name for name in aecoc_nb.__all__ if "Classifier" in name and "Cost" not in name]
@@ -221,6 +223,25 @@ def test_a_saved_model_holds_no_more_than_means_and_covariances(model, to_rows):
     if isinstance(model, AECOCClassifier):  # up to the sign of each principal axis
         contrasts = [np.abs(helmert(6) @ rows[:6]) for rows in (first, second)]
         assert_allclose(*contrasts, atol=1e-8)
+
+
+@pytest.mark.parametrize("norm", ["l2", None])
+@pytest.mark.parametrize("kind", [aecoc_nb.AutoAECOCClassifier, AECOCClassifierCV, ECOCClassifier])
+def test_words_are_not_blown_up(kind, norm):
+    """A rare word has a few like weights, beside which its zeros could pass for wild cells."""
+    rng = np.random.default_rng(0)
+    y = np.arange(900) % 3
+    topical = 30 * y[:, None] + rng.integers(30, size=(900, 3))
+    words = np.hstack([topical, rng.integers(2500, size=(900, 12))])
+    counts = sparse.csr_array((np.ones(words.size), (np.arange(900).repeat(15), words.ravel())))
+    X = TfidfTransformer(norm=norm).fit_transform(counts)
+    X = X if norm else sparse.csr_array(X.multiply(rng.uniform(1, 1.01, size=(900, 1))))
+    ridge = RidgeClassifier().fit(X[:400], y[:400]).score(X[400:], y[400:])
+    assert kind().fit(X[:400], y[:400]).score(X[400:], y[400:]) > ridge - 0.05
+    if kind is AECOCClassifierCV:  # a saved stream, whose rows are mixed, still knows its words
+        stream = pickle.loads(pickle.dumps(AECOCClassifier().fit(X[:200], y[:200])))
+        whole = AECOCClassifier().fit(X[:400], y[:400])
+        assert_allclose(stream.partial_fit(X[200:400], y[200:400]).coef_, whole.coef_, atol=1e-6)
 
 
 def test_boolean_class_weights_survive_skops():
