@@ -48,6 +48,7 @@ notebooks: .venv/.jupyter
 
 # All the benchmarks, or some: make bench ONLY="speed threads"
 bench: .venv/.runtime
+	$(BIN)/pip install -q --disable-pip-version-check -e '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/pip:

@@ -151,7 +151,7 @@ def test_import_is_light():
 def test_readme_is_the_index_page():
     text, picture = runpy.run_path(ROOT / "tools/readme.py")["render"]()
     assert text == (ROOT / "README.md").read_text("utf-8"), "run `make export`"
-    assert picture == (ROOT / "nbs/projection.png").read_bytes()
+    assert picture == (ROOT / "nbs/comparison.png").read_bytes()
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (ROOT / link).exists(), link
 

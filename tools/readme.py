@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PICTURE = "nbs/projection.png"
+PICTURE = "nbs/comparison.png"
 
 
 def render() -> tuple[str, bytes]:
@@ -26,7 +26,8 @@ def render() -> tuple[str, bytes]:
                 parts.append(f"![{description}]({PICTURE})")
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
-    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", "\n\n".join(parts)) + "\n", picture
+    text = re.sub(r"\[([^]]+)\]\(downloads/\S+\)", r"\1 from the site", "\n\n".join(parts))
+    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", text) + "\n", picture
 
 
 if __name__ == "__main__":

@@ -24,8 +24,8 @@ def error_slopes(K_inverse: Array, Y: Array) -> Array:
     errors = B / q
     squares = np.sum(errors**2, axis=1, keepdims=True)
     root = K_inverse * np.sqrt(squares / q)
-    half_H = K_inverse @ (errors / q / 2) @ B.T
-    return len(Y) / squares.sum() * (root.T @ root - half_H - half_H.T)
+    half_psi = K_inverse @ (errors / q / 2) @ B.T
+    return len(Y) / squares.sum() * (root.T @ root - half_psi - half_psi.T)
 
 # %% ../../nbs/auto/02_likelihood.ipynb #2955e32e
 Slopes = Callable[[Array, Array], Array]

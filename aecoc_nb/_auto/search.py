@@ -26,7 +26,7 @@ class Map(Record):
     overall: Array  # (1,) t
     scales: Array  # (D,) t_j
     ridge: Array  # (1,) the logarithm of α / FIRST_ALPHA
-    mixing: Array  # (D, D) M; empty in the stepped view
+    mixing: Array  # (D, D) Λ; empty in the stepped view
 
     @classmethod
     def plain(cls, view: View) -> Map:
@@ -95,7 +95,7 @@ def learn_map(view: View, features: Array, Y: Array, weights: Array, start: Map,
         for k, (spread, size) in enumerate(priors_and_steps(len(start.scales))):
             part = current.parts()[k]
             slope = len(Y) / len(block) * gradient.parts()[k] + part / spread**2
-            # M's entries share one mean square, so that the weak directions stay weak.
+            # Λ's entries share one mean square, so that the weak directions stay weak.
             square = np.vdot(slope, slope) / max(slope.size, 1) if slope.ndim == 2 else slope**2
             means[k] += (1 - MEMORIES[0]) * (slope - means[k])
             mean_squares[k] += (1 - MEMORIES[1]) * (square - mean_squares[k])
