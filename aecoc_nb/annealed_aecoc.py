@@ -39,7 +39,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         The dimension of the subspace. Data with no more features than this keeps them all.
     alpha : float or "auto", default="auto"
         The ridge strength of the start and of the decoder, above 0, on the features as they are.
-        `"auto"` scales them to equal ranges, tames wild cells, and takes 0.1.
+        `"auto"` scales them to equal ranges, tames wild cells, and chooses as `AECOCClassifier` does.
     max_samples : int, default=10000
         The most rows on which errors are counted. The classes' means and covariances always come
         from all the rows.

@@ -258,7 +258,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def compact(self) -> Self:
         """Copy the model, with means of three or more near rows in place of its training rows.
 
-        The copy is smaller and quicker, and about a point less accurate. It has no
+        The copy is smaller and quicker, and about half a point less accurate. It has no
         `held_out_proba_`. No row can be read from it, but this is not differential privacy.
 
         Returns

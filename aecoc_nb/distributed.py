@@ -40,7 +40,7 @@ except ImportError as error:
     ) from error
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #9be76243
-def _as_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | None:
+def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | None:
     "Validated rows, or None for an empty partition."
     check_length(y, X.shape[0])
     indexes = [part.index for part in (X, y, weights) if isinstance(part, pd.DataFrame | pd.Series)]
@@ -101,12 +101,14 @@ def _paired(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delaye
             "X, y and sample_weight come from separate shuffles, so their rows may not match. "
             "Pass them as columns of one Dask DataFrame, and not as arrays."
         )
-    return [dask.delayed(_as_rows)(*parts) for parts in zip(_pieces(X), *pieces, strict=True)]
+    return [
+        dask.delayed(_partition_rows)(*parts) for parts in zip(_pieces(X), *pieces, strict=True)
+    ]
 
 
 def _packed_rows(*parts: pd.DataFrame) -> pd.Series:
     "A partition of a Dask DataFrame has to be a pandas object."
-    return pd.Series({0: _as_rows(*parts)}, dtype=object)
+    return pd.Series({0: _partition_rows(*parts)}, dtype=object)
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #54f3540b
 _Summary = TypeVar("_Summary")

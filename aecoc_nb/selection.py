@@ -115,7 +115,8 @@ def _search(
         for d, pooling, alpha, shrinkage in product(dimensions, poolings, alphas, shrinkages):
             start = (alpha, pooling, d, shrinkage)
             first = attempt(start, leader, race=False)
-            leader = first and climb(start, lengths, attempt, first)
+            assert first is not None  # only a race can drop a candidate
+            leader = climb(start, lengths, attempt, first)
     assert best is not None
     return scores, best.result
 
@@ -445,7 +446,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         n_classes, n_features = len(rows.classes), rows.X.shape[1]
         class_weight = rows.weights.sum() / n_classes
         class_rows = min(class_weight, _MOST_MEAN_WEIGHT * rows.sizes().mean())
-        usual = self._usual_dimension()
+        usual, has_few_rows = self._usual_dimension(), class_rows < 3 * n_features
         axes, guesses = grid = _Grid([[], [0.0, 0.5, 1.0], dimensions, [None]], {})
         if self.shrinkages is not None:
             given = _given("shrinkages", self.shrinkages, strict=True)
@@ -461,8 +462,8 @@ class AECOCClassifierCV(SubspaceClassifier):
         if self.poolings is not None:
             axes[_POOLING] = _given("poolings", self.poolings, 0, 1)
         else:
-            guesses[_POOLING] = 2 if class_rows < 3 * n_features else 0
+            guesses[_POOLING] = axes[_POOLING].index(1 if has_few_rows else 0)
         if self.n_components is None:  # fully pooled learners use only the class means
-            start = min(usual, n_classes - 1) if guesses.get(_POOLING) == 2 else usual
+            start = min(usual, n_classes - 1) if self.poolings is None and has_few_rows else usual
             guesses[_DIMENSION] = _nearest(np.array(dimensions), start)
         return grid

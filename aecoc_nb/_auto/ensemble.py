@@ -7,7 +7,7 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'MOST_CALIBRATING', 'VIEWS', 'LinearMember', 'fit_linear', 'tune_linear', 'Ensemble', 'HeldOut',
-           'calibrated', 'gathered', 'on_one_thread', 'run', 'Budget', 'fit_ensemble', 'compact_ensemble']
+           'calibrated', 'gathered', 'on_one_thread', 'in_parallel', 'Budget', 'fit_ensemble', 'compact_ensemble']
 
 # %% ../../nbs/auto/internals/05_ensemble.ipynb #f5ef6c0d
 from collections.abc import Callable, Iterator
@@ -181,7 +181,7 @@ def on_one_thread(work: Callable[..., Any], *arguments: object) -> Any:
         return work(*arguments)
 
 
-def run(tasks: Iterator[tuple[Any, ...]], n_jobs: int | None, bar: tqdm) -> Iterator[Any]:
+def in_parallel(tasks: Iterator[tuple[Any, ...]], n_jobs: int | None, bar: tqdm) -> Iterator[Any]:
     "The result of each function and its arguments, in order."
     jobs = (delayed(on_one_thread)(*task) for task in tasks)
     for result in Parallel(n_jobs, return_as="generator")(jobs):
@@ -211,8 +211,12 @@ def fit_ensemble(
                 yield fit_region, member.view, member.map, part, own, rim, seed
 
     with progress(budget.verbose, "Members", total=1 + len(views) * (1 + n_regions)) as bar:
-        plans = [*run(((plan_member, rows, smooth, seed) for smooth in views), budget.n_jobs, bar)]
-        fits = run(tasks(), budget.n_jobs, bar)
+        plans = [
+            *in_parallel(
+                ((plan_member, rows, smooth, seed) for smooth in views), budget.n_jobs, bar
+            )
+        ]
+        fits = in_parallel(tasks(), budget.n_jobs, bar)
         linear, probabilities = next(fits)
         kernels = []
         for (member, parts), own_outputs in zip(plans, outputs, strict=True):

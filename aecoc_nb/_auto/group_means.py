@@ -77,7 +77,7 @@ def without_exposed_rows(Z: Array, labels: Array, groups: Array) -> Array:
 
 # %% ../../nbs/auto/internals/04_group_means.ipynb #33884ee7
 def fit_on_means(U: Array, V: Array, Y: Array, noise: Array, groups: Array) -> tuple[Array, Array]:
-    "As `fit_learners`, for a kernel that is centred on the rows of V."
+    "As `fit_kernel_learners`, for a kernel that is centred on the rows of V."
     roots = noise[:, None] ** -0.5
     K = roots * kernel(U, V)
     factor = np.linalg.cholesky(K.T @ K + kernel(V, V) + 1e-5 * np.eye(len(V)))

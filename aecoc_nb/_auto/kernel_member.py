@@ -18,7 +18,7 @@ from math import ceil
 import numpy as np
 from sklearn.decomposition import PCA
 
-from .learners import fit_learners, kernel, one_vs_all_targets, squared_lengths
+from .learners import fit_kernel_learners, kernel, one_vs_all_targets, squared_lengths
 from .regions import Fork, divide, route
 from .search import Map, learn_map
 from .training import Training
@@ -66,7 +66,7 @@ def fit_region(
 
     def solve(used: Map, fold: int | None) -> tuple[Array, Array]:
         U = used.apply(features, view.columns)
-        return fit_learners(U - U.mean(axis=0), Y, used.noise(rows.weights), rows.groups)
+        return fit_kernel_learners(U - U.mean(axis=0), Y, used.noise(rows.weights), rows.groups)
 
     # A single map is itself the final one, and so needs no second solve.
     coefficients, held_out = solve_fairly(solve, maps if len(maps) > 1 else [], final, rows.folds)

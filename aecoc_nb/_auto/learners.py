@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ROUNDED_PEAK', 'squared_lengths', 'distances', 'kernel', 'inverse_root', 'one_vs_all_targets', 'shared_groups',
-           'fit_learners']
+           'fit_kernel_learners']
 
 # %% ../../nbs/auto/01_learned_map.ipynb #056a45ee
 import numpy as np
@@ -61,7 +61,7 @@ def shared_groups(groups: Array) -> list[Array]:
     return [order[start : start + n] for start, n in zip(starts, sizes, strict=True) if n > 1]
 
 
-def fit_learners(U: Array, Y: Array, noise: Array, groups: Array) -> tuple[Array, Array]:
+def fit_kernel_learners(U: Array, Y: Array, noise: Array, groups: Array) -> tuple[Array, Array]:
     "B, and F: each row's scores from the learners that lack its group."
     R = inverse_root(kernel(U, U), noise)
     B = R.T @ (R @ Y)

@@ -57,7 +57,7 @@ class Map(Record):
         return Map(in_scales.sum(keepdims=True), in_scales, np.array([in_ridge]), in_mixing)
 
 # %% ../../nbs/auto/04_search.ipynb #f7542a89
-BLOCK_ROWS = 240  # a step takes two milliseconds; a power of two would collide in the cache
+BLOCK_ROWS = 240  # a step takes milliseconds; a power of two would collide in the cache
 SLAB_SHARE = 1 / 3
 N_STEPS = 24
 MEMORIES = (0.7, 0.9)  # of the mean and the mean square; short, since the steps are few

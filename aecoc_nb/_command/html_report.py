@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['STYLE', 'MOST_LINES', 'CONFIDENCE_BANDS', 'FAIR_GAP', 'paragraph', 'grid', 'picture', 'gap_and_noise', 'comparison',
-           'confusions', 'column_sections', 'reliability', 'doubtful_labels', 'page']
+           'confusions', 'important_columns', 'column_kinds', 'reliability', 'doubtful_labels', 'page']
 
 # %% ../../nbs/command/06_html_report.ipynb #d1fb509a
 from base64 import b64encode
@@ -14,6 +14,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from .._base.memory import MemoryLimitError
 from .._base.types import Array
 from .evaluate import Result, fit_rows, training_rows
 from .labelled import Table
@@ -83,15 +84,15 @@ def confusions(table: Table, result: Result) -> list[str]:
     return ["<h2>Which classes are confused</h2>", *(found if len(pairs) else [paragraph("None.")])]
 
 
-def column_sections(table: Table, options: FitOptions) -> list[str]:
+def important_columns(table: Table, options: FitOptions) -> list[str]:
     encoder, rows = table.encoder(), np.arange(len(table.labels))
-    model = fit_rows(
-        "auto", table, rows, training_rows(encoder, table, rows), table.labels, options
-    )
+    X = training_rows(encoder, table, rows)
+    try:
+        model = fit_rows("auto", table, rows, X, table.labels, options)
+    except MemoryLimitError:  # the other models' results are still wanted
+        return []
     shares = model._importances_by(encoder.feature_columns_, len(table.kinds))  # noqa: SLF001
     ranked = pd.DataFrame({"Column": table.features.columns, "Share": shares})
-    kinds = {name: table.kinds.get(name, "not used") for name in table.columns}
-    kinds[table.target] = "the labels"
     return [
         "<h2>Which columns matter</h2>",
         paragraph(
@@ -99,6 +100,13 @@ def column_sections(table: Table, options: FitOptions) -> list[str]:
             "uses, and not what causes what. Two columns that say the same may both look small."
         ),
         grid(ranked.nlargest(MOST_LINES, "Share")),
+    ]
+
+
+def column_kinds(table: Table) -> list[str]:
+    kinds = {name: table.kinds.get(name, "not used") for name in table.columns}
+    kinds[table.target] = "the labels"
+    return [
         "<h2>How each column was read</h2>",
         *map(paragraph, table.notes or ["Every column was read as numbers."]),
         f"<details {'open' * (len(kinds) <= 2 * MOST_LINES)}><summary>All columns</summary>",
@@ -170,7 +178,8 @@ def page(
     if sure := next((result for result in results if result.log_loss is not None), None):
         parts += [*reliability(table, sure), *doubtful_labels(table, sure)]
     parts += [
-        *column_sections(table, options),
+        *important_columns(table, options),
+        *column_kinds(table),
         "<h2>The picture</h2>",
         paragraph("Each point is a row, in two flat views that try to keep the classes apart."),
         picture(pictures["projection.png"], "The rows in two projections, marked by class"),

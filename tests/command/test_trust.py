@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from aecoc_nb._auto.novelty import unsquashed
 from aecoc_nb._command.flags import SAVABLE
+from aecoc_nb._command.models import OFFERED
 from aecoc_nb.tables import load_model
 
 
@@ -149,6 +150,15 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     assert [address[:15] for address in page.addresses] == ["data:image/png;"] * 2
     after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
+
+
+def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypatch):
+    monkeypatch.setattr(OFFERED["auto"].estimator, "max_memory_gb", 1e-9)
+    survey()[:90].to_csv("survey.csv", index=False)
+    command("evaluate survey.csv --folds 3 --models lda")
+    page = Page(Path("aecoc-results/report.html").read_text("utf-8"))
+    assert "How each column was read" in page.texts
+    assert "Which columns matter" not in page.texts
 
 
 def test_help_imports_nothing_heavy():

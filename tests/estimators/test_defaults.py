@@ -18,13 +18,13 @@ from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import scale
 from sklearn.utils import shuffle
 
 import aecoc_nb
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import RidgeClassifier
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier
 
 NAMES = [name for name in aecoc_nb.__all__ if "Classifier" in name and "Cost" not in name]

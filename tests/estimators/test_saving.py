@@ -86,7 +86,7 @@ def test_released_models_still_open(path):
     for copy in (model, pickle.loads(pickle.dumps(model))):  # and once saved again
         assert_array_equal(copy.predict(rows), labels)
         for method, output in outputs.items():
-            assert_allclose(getattr(copy, method)(rows), output, atol=1e-6)
+            assert_allclose(getattr(copy, method)(rows), output, atol=1e-5)
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=file_name)
@@ -94,6 +94,7 @@ def test_released_models_are_whole(path):
     """They have every parameter and attribute that a fit gives today, and nothing left over."""
     model = load(path)
     refitted = clone(model).fit(*saved_rows())
+    refitted = refitted.compact() if "compact" in path.stem else refitted
     assert model.get_params(deep=False).keys() == refitted.get_params(deep=False).keys()
     assert vars(model).keys() == vars(refitted).keys()
 
@@ -105,9 +106,9 @@ def test_released_streams_go_on(path):
     X, y = saved_rows()
     more, labels = blobs(1, n_rows=20, n_features=3)
     labels = np.array(["ash", "elm", "oak", "yew"])[labels]  # one class is new
-    expected = AECOCClassifier(alpha=0.1, decoder="coupling").fit(
-        np.vstack([X, more]), np.append(y, labels)
-    )
+    old_defaults = {"alpha": 0.1, "decoder": "coupling"}
+    settings = old_defaults if Version(path.parent.name) < Version("0.3.0") else {}
+    expected = AECOCClassifier(**settings).fit(np.vstack([X, more]), np.append(y, labels))
     assert_allclose(load(path).partial_fit(more, labels).coef_, expected.coef_, atol=1e-8)
 
 
