@@ -465,5 +465,6 @@ class AECOCClassifierCV(SubspaceClassifier):
             guesses[_POOLING] = axes[_POOLING].index(1 if has_few_rows else 0)
         if self.n_components is None:  # fully pooled learners use only the class means
             start = min(usual, n_classes - 1) if self.poolings is None and has_few_rows else usual
-            guesses[_DIMENSION] = _nearest(np.array(dimensions), start)
+            axes[_DIMENSION] = sorted({*dimensions, start}, reverse=True)
+            guesses[_DIMENSION] = axes[_DIMENSION].index(start)
         return grid

@@ -2,7 +2,7 @@
 
 The folds and scaling are `common.folds`. Sets are thinned to 2,000 rows at most, in the classes'
 proportions. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
-Each model is fitted once a fold and read with each decoder, with and without its temperature.
+Each decoder is read with and without its temperature.
 """
 
 from collections.abc import Iterator
@@ -25,19 +25,12 @@ COUPLINGS = ["coupling", "kl_coupling", "quadratic_coupling"]
 LEARNERS = {"ridge": None, "SVC": SVC(C=10)}
 
 
-class CalibratedForAll(ECOCClassifier):
-    """One fit gives each coupling the temperature that a fit with that decoder would."""
-
-    def _decoders_to_calibrate(self) -> set[str]:
-        return set(COUPLINGS)
-
-
 def one_fold(fold: Fold) -> Iterator[dict]:
     X, y, X_test, y_test = fold
     for name, learner in LEARNERS.items():
-        model = CalibratedForAll(learner).fit(X, y)
-        answers = model.learner_scores(X_test).T
         for decoder in COUPLINGS:
+            model = ECOCClassifier(learner, decoder=decoder).fit(X, y)
+            answers = model.learner_scores(X_test).T
             start = process_time()
             scores = decode_scores(answers, model._codebook, decoder)
             seconds = process_time() - start
