@@ -463,8 +463,6 @@ class AECOCClassifierCV(SubspaceClassifier):
             axes[_POOLING] = _given("poolings", self.poolings, 0, 1)
         else:
             guesses[_POOLING] = axes[_POOLING].index(1 if has_few_rows else 0)
-        if self.n_components is None:  # fully pooled learners use only the class means
-            start = min(usual, n_classes - 1) if self.poolings is None and has_few_rows else usual
-            axes[_DIMENSION] = sorted({*dimensions, start}, reverse=True)
-            guesses[_DIMENSION] = axes[_DIMENSION].index(start)
+        if self.n_components is None:
+            guesses[_DIMENSION] = dimensions.index(usual)
         return grid
