@@ -124,7 +124,7 @@ class FreeEnergy:
         self.rows, self.penalty, self.alpha, self.theta = rows, penalty, alpha, theta
         self.state = gibbs(theta @ rows.T, labels, weights, temperature, margin, loss)
         self.value = self.state.energy + alpha * penalty_value(theta, penalty)
-        self.ridge = np.full(theta.shape[1], alpha if penalty == "l2" else 0.0)
+        self.ridge = np.full(theta.shape[1], alpha if penalty == "l2" else 0, dtype=float)
         self.ridge[-1] = 0  # the intercept
 
     @cached_property

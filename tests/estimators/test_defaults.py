@@ -295,3 +295,22 @@ def test_huge_integer_labels_stay_apart(labels):
         stream.partial_fit(X[y == label], [labels[label]] * 30)
     for model in (AECOCClassifier().fit(X, names), stream):
         assert model.classes_.tolist() == sorted(labels)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("AECOCClassifier", {"alpha": 2, "pooling": 1, "shrinkage": 3, "temperature": 2}),
+        ("AECOCClassifierCV", {"alphas": 2, "poolings": 1, "shrinkages": 3}),
+        ("KernelAECOCClassifier", {"alpha": 2, "gamma": 1, "laplacian_weight": 1}),
+        ("AnnealedLinearClassifier", {"alpha": 1, "temperature": 1}),
+        ("AnnealedLinearClassifier", {"alpha": 1, "temperature": 1, "margin": 1}),
+        ("AnnealedPrototypeClassifier", {"alpha": 1, "temperature": 2, "shrinkage": 1}),
+        ("AnnealedAECOCClassifier", {"alpha": 2}),
+    ],
+)
+def test_a_whole_number_means_the_same_as_its_float(name, params):
+    X, y = blobs(n_rows=300, n_features=270)  # so many weights that the large solvers run
+    as_floats = {key: float(value) for key, value in params.items()}
+    whole, real = (getattr(aecoc_nb, name)(**s).fit(X / 20, y) for s in (params, as_floats))
+    assert_allclose(whole.predict_proba(X / 20), real.predict_proba(X / 20), atol=1e-8)
