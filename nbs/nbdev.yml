@@ -4,7 +4,7 @@ project:
 website:
   title: "aecoc_nb"
   site-url: "/"
-  description: "Adaptive error-correcting output codes and deterministic annealing, derived in notebooks"
+  description: "A classifier for any table, built on adaptive error-correcting output codes, and derived in notebooks"
   repo-branch: main
   repo-url: ""
 

@@ -22,7 +22,7 @@ def render() -> tuple[str, bytes]:
             data = {kind: "".join(value) for kind, value in output.get("data", {}).items()}
             if "image/png" in data:
                 picture = base64.b64decode(data["image/png"])
-                description = re.search(r"fig-alt: (.+)", source)[1]
+                description = re.search(r"fig-alt: (.+)", source)[1].strip('"')
                 parts.append(f"![{description}]({PICTURE})")
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
