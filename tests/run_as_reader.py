@@ -1,4 +1,4 @@
-"""Run a notebook's code cells, given as JSON on stdin, for test_guides.py.
+"""Run notebooks for test_guides.py. Each line of stdin is one's cells, and of stdout its error.
 
 One run answers for both the page and its download. The cells that the page shows see only each
 other's names. Those that it hides see all names, and also the packages of a notebook's kernel,
@@ -8,8 +8,14 @@ whose folder is the argument.
 import codeop
 import json
 import linecache
+import multiprocessing
 import re
 import sys
+import traceback
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, redirect_stdout
+from io import StringIO
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 HIDDEN = re.compile(r"^# ?\| (hide|export|echo: false|include: false)$", re.MULTILINE)
@@ -46,5 +52,24 @@ def run(cells: list[str], kernel_packages: str) -> None:
             execute(as_shown(cell), number, shown_names)
 
 
+def error_of(cells: list[str], kernel_packages: str) -> str:
+    """The traceback from running the cells in an empty folder, or an empty text."""
+    with TemporaryDirectory() as empty, chdir(empty), redirect_stdout(StringIO()):
+        try:
+            run(cells, kernel_packages)
+        except Exception:
+            return traceback.format_exc()
+    return ""
+
+
 if __name__ == "__main__":
-    run(json.load(sys.stdin), sys.argv[1])
+    # Importing takes longer than running most pages, so each is forked after it.
+    import matplotlib.pyplot  # noqa: F401
+
+    import aecoc_nb._command.commands  # noqa: F401
+
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    for line in sys.stdin:
+        with ProcessPoolExecutor(1, context) as process:
+            error = process.submit(error_of, json.loads(line), sys.argv[1]).result()
+        print(json.dumps(error), flush=True)

@@ -45,36 +45,46 @@ def link_install(name, extras, folder):
     return folder
 
 
-def run_as_reader(cells, tmp_path, extras=()):
-    """Run the cells in a new process and an empty folder. Those that the page hides run apart."""
-    packages = link_install("aecoc_nb", extras, tmp_path / "packages")
-    kernel = link_install("ipython", [], tmp_path / "kernel")
-    (empty := tmp_path / "empty").mkdir()
+def start_reader(extras, folder):
+    """A process that sees only what a plain install, with those extras, would bring."""
+    packages = link_install("aecoc_nb", extras, folder / "packages")
+    kernel = link_install("ipython", [], folder / "kernel")
     environment = os.environ | {"PYTHONPATH": str(packages), "MPLBACKEND": "agg"}
     environment.pop("AECOC_DATA_DIR", None)
-    return subprocess.run(
-        [sys.executable, "-S", "-P", READER, kernel],
-        input=json.dumps(cells),
-        cwd=empty,
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-S", "-P", READER, kernel]
+    return subprocess.Popen(command, cwd=folder, env=environment, **pipes)
+
+
+@pytest.fixture(scope="session")
+def error_as_reader(tmp_path_factory):
+    """Run cells in a process and an empty folder of their own, and return any traceback."""
+    readers = {}
+
+    def error_of(cells, extras=()):
+        if extras not in readers:
+            readers[extras] = start_reader(extras, tmp_path_factory.mktemp("reader"))
+        print(json.dumps(cells), file=readers[extras].stdin, flush=True)
+        return json.loads(readers[extras].stdout.readline())
+
+    yield error_of
+    for reader in readers.values():
+        reader.communicate()
 
 
 @pytest.mark.parametrize("notebook", [*filter(is_offered, NOTEBOOKS)], ids=short_name)
-def test_the_download_and_the_visible_code_run(notebook, tmp_path):
+def test_the_download_and_the_visible_code_run(notebook, error_as_reader):
     """A page may ask for an extra, by giving the command that installs it."""
     extras = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(notebook, "markdown")))
-    result = run_as_reader(sources(notebook, "code"), tmp_path, extras)
-    assert result.returncode == 0, result.stderr
+    error = error_as_reader(sources(notebook, "code"), tuple(extras))
+    assert not error, error
 
 
-def test_the_landing_pages_visible_code_runs(tmp_path):
+def test_the_landing_pages_visible_code_runs(error_as_reader):
     cells = [cell for cell in sources(LANDING_PAGE, "code") if not HIDDEN.search(cell)]
     assert cells
-    result = run_as_reader(cells, tmp_path)
-    assert result.returncode == 0, result.stderr
+    error = error_as_reader(cells)
+    assert not error, error
 
 
 @pytest.mark.parametrize(
@@ -88,8 +98,8 @@ def test_the_landing_pages_visible_code_runs(tmp_path):
         (["# | echo: false\nopen('README.md')"], "FileNotFoundError"),
     ],
 )
-def test_what_would_fail_for_a_reader_fails_here(cells, error, tmp_path):
-    assert error in run_as_reader(cells, tmp_path).stderr
+def test_what_would_fail_for_a_reader_fails_here(cells, error, error_as_reader):
+    assert error in error_as_reader(cells)
 
 
 @pytest.mark.parametrize("guide", [LANDING_PAGE, *filter(is_guide, NOTEBOOKS)], ids=short_name)

@@ -19,7 +19,7 @@ from notebook_runner import run_notebook
 from tools.pages import CHAPTERS, NOTEBOOKS, ROOT, folder_of, is_offered, sources
 
 # Importing these takes longer than running most notebooks, so each run is forked after it.
-SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "pandas", "sklearn.datasets", "sklearn.svm"]
+SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "aecoc_nb._command.commands"]
 
 # What each folder of notebooks may import. It exports to the subpackage of its own name.
 ESTIMATOR_FOLDERS = {"base", "codes", "aecoc", "annealing", "together"}
