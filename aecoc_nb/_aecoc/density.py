@@ -174,4 +174,6 @@ class Density(Record):
 
     def without_rows(self) -> Density:
         scatters = Scatters.of_matrices(self.moments.scatters.dense())
-        return self.replace(moments=self.moments.replace(scatters=scatters))
+        copy = self.replace(moments=self.moments.replace(scatters=scatters))
+        vars(copy)["terms"] = self.terms  # worked out again, they would differ by rounding
+        return copy
