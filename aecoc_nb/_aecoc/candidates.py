@@ -177,11 +177,11 @@ class CrossValidation:
             return 1.0
         n_counted = np.maximum(self.rows.weights[chosen], 1)[weights > 0].sum()
         behind = scores - scores.max(axis=1, keepdims=True)
-        temperature = 1.0
-        for _ in range(2):  # the floor depends on the temperature, so it is found twice
-            floored = np.maximum(behind, LEAST_LOG_P * max(temperature, 1))
-            temperature = fit_temperature(floored, labels, weights, n_counted)
-        return temperature
+        temperature = fit_temperature(np.maximum(behind, LEAST_LOG_P), labels, weights, n_counted)
+        if temperature <= 1 or behind.min() >= LEAST_LOG_P:
+            return temperature
+        floored = np.maximum(behind, LEAST_LOG_P * temperature)  # the floor moves with it
+        return fit_temperature(floored, labels, weights, n_counted)
 
     def calibrate(self, best: Scored, solution: Solution) -> Solution:
         "Give the density decoder and the couplings each the temperature that suits `best`'s folds."

@@ -29,13 +29,13 @@ def fit_temperature(scores: Array, labels: Array, weights: Array, n_rows: float)
     smoothing = 1 / (n_rows + 2)
 
     behind = (scores - scores.max(axis=1, keepdims=True)) / spread
-    smoothed = (1 - smoothing) * behind[np.arange(len(labels)), labels] + smoothing * behind.mean(
-        axis=1
-    )
+    at_truth = behind[np.arange(len(labels)), labels]
+    smoothed = (1 - smoothing) * at_truth + smoothing * behind.mean(axis=1)
+    shares = weights / weights.sum()
 
     def loss(log_ratio: float) -> float:
         sharpness = np.exp(-log_ratio)
         odds = np.exp(np.maximum(behind * sharpness, LEAST_EXPONENT))
-        return np.average(np.log(odds.sum(axis=1)) - sharpness * smoothed, weights=weights)
+        return shares @ (np.log(odds.sum(axis=1)) - sharpness * smoothed)
 
     return float(spread * np.exp(minimize_scalar(loss, bounds=LOG_RATIOS, method="bounded").x))

@@ -139,7 +139,9 @@ def check_width(n_rows: int, n_features: int) -> None:
     files.check_cells(n_rows, n_features)
 
 
-def encoding_notes(features: pd.DataFrame, kinds: dict[str, str]) -> Iterator[str]:
+def encoding_notes(
+    features: pd.DataFrame, kinds: dict[str, str], cells: pd.DataFrame
+) -> Iterator[str]:
     "What the folds will encode. Refuses a table that would grow too wide."
     widths = {
         name: len(all_suffixes(learn_features(features[name], kinds[name]))) for name in kinds
@@ -147,6 +149,8 @@ def encoding_notes(features: pd.DataFrame, kinds: dict[str, str]) -> Iterator[st
     check_width(len(features), sum(widths.values()))
     for kind in columns.KINDS[1:]:  # all but numbers
         names = [name for name in kinds if kinds[name] == kind]
+        if kind == "flags":  # zeros and ones are taken as they stand
+            names = [name for name in names if not set(to_text(cells[name])) <= {"0", "1", ""}]
         if found := listing(f"{name!r} ({counted(widths[name], 'feature')})" for name in names):
             yield f"Read as {kind}: {found}."
     gaps = {name: columns.gaps_in(values).sum() for name, values in features.items()}
@@ -249,7 +253,7 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     classes = sorted(labels.unique(), key=natural_order)
     positions = pd.Index(classes).get_indexer(labels)
     id_cells = cells.loc[labels.index, [name for name in names if name in ids]]
-    notes = [*encoding_notes(frame, kinds), *notes, *feature_warnings(frame, positions)]
+    notes = [*encoding_notes(frame, kinds, cells), *notes, *feature_warnings(frame, positions)]
     return Table(source, names, target, frame, kinds, classes, positions, groups, id_cells, notes)
 
 

@@ -142,11 +142,11 @@ def shuffled_table(how):
     X, y = blobs(n_rows=4000)
     table = pd.DataFrame(X, columns=list("vwxyz")).assign(label=y, weight=1.0 + (y == 0))
     table["key"] = np.random.default_rng(0).integers(25, size=len(y))
-    lazy = dd.from_pandas(table, npartitions=40)
+    lazy = dd.from_pandas(table, npartitions=12)
     if how == "set_index":
         return lazy.set_index("key"), table
     extra = pd.DataFrame({"key": np.arange(400), "more": 1.0})
-    return lazy.merge(dd.from_pandas(extra, npartitions=40), on="key", broadcast=False), table
+    return lazy.merge(dd.from_pandas(extra, npartitions=12), on="key", broadcast=False), table
 
 
 @pytest.mark.parametrize("method", ["disk", "p2p"])

@@ -52,6 +52,7 @@ def test_first_run_on_digits(tmp_path):
     assert (run.returncode, run.stderr) == (0, "")
     assert "1,797 rows, 64 features, 10 classes" in run.stdout
     assert "Warning" not in run.stdout
+    assert "flags" not in run.stdout  # some pixels are only ever 0 or 1
     scores = pd.read_csv(tmp_path / OUT / "results.csv", index_col="model")
     assert list(scores.index) == [OFFERED[name].title for name in DEFAULT_MODELS]
     assert (scores["accuracy"] > 0.94).all()

@@ -13,19 +13,16 @@ from aecoc_nb import (
 
 VARIANTS = [
     AECOCClassifier(trace_weight=1, decoder="loss_weighted", code="one_vs_all"),
-    AECOCClassifier(decoder="density"),
     AECOCClassifier(code="adaptive", pooling=1),
-    AECOCClassifierCV(alphas=1, poolings=0, cv=2, decoder="density"),
     AnnealedLinearClassifier(penalty="l1", alpha=0.01, temperature=1),
     AnnealedPrototypeClassifier(n_components=1, temperature=1),
 ]
-QUICK = [
-    AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2) if isinstance(e, AECOCClassifierCV) else e
-    for e in ESTIMATORS
-]
+# The search at its defaults is checked once. With its other decoder, a short search will do.
+SHORT_SEARCH = AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2, decoder="coupling")
+QUICK = [e for e in ESTIMATORS if not isinstance(e, AECOCClassifierCV)]
 
 
-@estimator_checks.parametrize_with_checks(QUICK + VARIANTS)
+@estimator_checks.parametrize_with_checks([*QUICK, AECOCClassifierCV(), SHORT_SEARCH, *VARIANTS])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -40,7 +37,9 @@ def test_column_names(estimator):
 
 
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
-@pytest.mark.parametrize("transformer", [e for e in QUICK if hasattr(e, "transform")], ids=str)
+@pytest.mark.parametrize(
+    "transformer", [e for e in [*QUICK, SHORT_SEARCH] if hasattr(e, "transform")], ids=str
+)
 @pytest.mark.parametrize(
     "check",
     [
