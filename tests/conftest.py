@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -19,6 +20,10 @@ NAMES = [
     "annealed-aecoc",
     "auto",
 ]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # later collections need not walk the libraries and thousands of tests
 
 
 @pytest.fixture(params=range(len(NAMES)), ids=NAMES)

@@ -6,6 +6,7 @@ whose folder is the argument.
 """
 
 import codeop
+import gc
 import json
 import linecache
 import multiprocessing
@@ -68,6 +69,7 @@ if __name__ == "__main__":
 
     import aecoc_nb._command.commands  # noqa: F401
 
+    gc.freeze()
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     for line in sys.stdin:
         with ProcessPoolExecutor(1, context) as process:

@@ -105,12 +105,6 @@ def test_imports_run_one_way():
     TopologicalSorter(imports).prepare()  # raises on a cycle
 
 
-def test_the_command_loads_the_study_only_to_reproduce_it():
-    everything_else = [name for name, folder in FOLDERS.items() if folder == "command"]
-    check = f"import sys, {', '.join(everything_else)}; sys.exit('aecoc_nb._study' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
-
-
 def test_each_folder_has_its_tests():
     assert {path.parent.name for path in ROOT.glob("tests/*/test_*.py")} >= MAY_IMPORT.keys()
 

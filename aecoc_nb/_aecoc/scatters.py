@@ -114,7 +114,7 @@ class Scatters(Record):
             contrasts = null_space(np.sqrt(shares)[None])  # the weighted root has no other part
             axes = contrasts @ np.linalg.eigh(contrasts.T @ (root @ root.T) @ contrasts)[1]
             spread = helmert(len(weights)).T @ axes.T * np.sqrt(shares * len(weights))
-            mixes.append(shares + spread)
+            mixes.append(sparse.coo_array(shares + spread))
             mean_weights[c] = weights.mean()
         rows = sparse.csr_array(sparse.block_diag(mixes)) @ self.rows
         return self.replace(

@@ -24,7 +24,7 @@ def fit_blend(outputs: Array, labels: Array) -> Array:
     return np.array([0.5 + lead, 0.5 - lead])
 
 # %% ../../nbs/auto/05_mix.ipynb #6cfeb38f
-BEND = 30  # F⁺ differs from F only within a few hundredths of 0; half or twice this does as well
+BEND = 30  # O⁺ differs from O only within a few hundredths of 0; half or twice this does as well
 LEAST_MASS = 1e-3  # shared among the classes, so that no member can rule one out
 
 

@@ -22,7 +22,7 @@ BOUND = 3  # standard deviations
 
 
 def squashed(standardised: Array) -> Array:
-    "A gap becomes the mean."
+    "A missing value becomes the mean."
     z = np.clip(standardised, -1e6, 1e6)  # so that it can be squared
     z[np.isnan(z)] = 0
     return z / np.sqrt(1 + (z / BOUND) ** 2)

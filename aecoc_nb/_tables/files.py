@@ -30,7 +30,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple, Self
 
 import arff
-import clevercsv
 import numpy as np
 import pandas as pd
 from openpyxl.utils import column_index_from_string
@@ -129,6 +128,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def sniff_separator(lines: Sequence[str]) -> str:
+    import clevercsv  # it takes half a second, which a program that reads no file is spared
+
     # A space in the first line alone is part of a name.
     has_spaces = any(" " in line.strip() for line in lines[1:] or lines)
     sample = "".join(lines)[:SNIFFED_CHARACTERS]

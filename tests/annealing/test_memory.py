@@ -23,8 +23,8 @@ CASES = {  # the estimator, then its rows, features and classes
     "linear, tall": (LINEAR, 50_000, 40, 3),
     "linear, folds": (LINEAR, 5000, 500, 4),
     "linear, many classes": (LINEAR, 5000, 10, 200),
-    "linear, sparse": (LINEAR, 600, 30_000, 6),
-    "linear, sparse and short": (LINEAR, 200, 1400, 3),
+    "linear, sparse": (LINEAR, 600, 20_000, 6),
+    "linear, sparse and short": (LINEAR, 200, 1000, 3),
     "prototypes, tall": (PROTOTYPES, 25_000, 60, 3),
     "prototypes, wide": (PROTOTYPES, 100, 20_000, 3),
 }

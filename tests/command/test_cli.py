@@ -32,8 +32,10 @@ OUT = Path("aecoc-results")
 
 
 @pytest.fixture
-def aecoc(command):
+def aecoc(command, monkeypatch):
     """Save a table as t.csv, run a command, and return what it printed."""
+    # This section of report.html costs a fit of its own. test_trust.py covers it.
+    monkeypatch.setattr("aecoc_nb._command.html_report.important_columns", lambda *_: [])
 
     def run(line, table=IRIS, status=0):
         table.to_csv("t.csv", index=False)
@@ -46,18 +48,21 @@ def results():
     return pd.read_csv(OUT / "results.csv", index_col="model")
 
 
-def test_first_run_on_digits(tmp_path):
-    command = [Path(sys.executable).with_name("aecoc"), "evaluate", "--folds", "2"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "1,797 rows, 64 features, 10 classes" in run.stdout
-    assert "Warning" not in run.stdout
-    assert "flags" not in run.stdout  # some pixels are only ever 0 or 1
-    scores = pd.read_csv(tmp_path / OUT / "results.csv", index_col="model")
+def test_first_run_on_digits(aecoc):
+    printed = aecoc("evaluate --folds 2")
+    assert "1,797 rows, 64 features, 10 classes" in printed
+    assert "Warning" not in printed
+    assert "flags" not in printed  # some pixels are only ever 0 or 1
+    scores = results()
     assert list(scores.index) == [OFFERED[name].title for name in DEFAULT_MODELS]
     assert (scores["accuracy"] > 0.94).all()
     assert list(scores.index[scores["log_loss"].isna()]) == ["One-vs-one ridge"]
-    assert (tmp_path / OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
+    assert (OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_command_is_installed():
+    help_text = subprocess.check_output([Path(sys.executable).with_name("aecoc"), "--help"])
+    assert help_text.startswith(b"usage: aecoc")
 
 
 def reported_folds():

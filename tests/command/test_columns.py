@@ -24,9 +24,11 @@ def accuracy(printed):
 
 @pytest.fixture
 def fit(command):
+    """With a quick model, unless the flags name another: every model gets the same columns."""
+
     def run(table, flags="", status=0):
         table.to_csv("t.csv", index=False)
-        return command(f"fit t.csv --target kind --out m.skops {flags}", status)
+        return command(f"fit t.csv --target kind --out m.skops --model aecoc {flags}", status)
 
     return run
 
@@ -54,7 +56,7 @@ def test_a_copy_of_the_target_is_named(fit):
 
 @pytest.mark.parametrize("labels", [KIND == 1, KIND - 1], ids=["booleans", "integers"])
 def test_labels_keep_their_type(fit, labels):
-    fit(TABLE.assign(kind=labels))
+    fit(TABLE.assign(kind=labels), "--model auto --folds 2")
     model, table = load_model("m.skops"), read_table("t.csv")
     assert model.predict(table).dtype == labels.dtype
     assert model.score(table, table["kind"]) == model.score(TABLE, labels) > 0.9
@@ -71,7 +73,7 @@ def test_the_order_of_day_and_month_is_asked_for_and_remembered(fit, command):
 def test_durations(command, name):
     table = TABLE.assign(mass=pd.to_timedelta(TABLE["mass"].round(2), "h").dt.round("s"))
     getattr(table, {"t.parquet": "to_parquet", "t.xlsx": "to_excel", "t.csv": "to_csv"}[name])(name)
-    assert accuracy(command(f"fit {name} --out m.skops")) > 0.9
+    assert accuracy(command(f"fit {name} --out m.skops --model aecoc")) > 0.9
 
 
 @pytest.mark.parametrize("encodes", [True, False])

@@ -33,15 +33,11 @@ def outcome(process):
     return process.returncode, errors
 
 
-def test_fitting_does_not_import_the_study():
-    check = "assert not [name for name in sys.modules if name.startswith('aecoc_nb._study')]"
-    assert outcome(start(FIT, after=check)) == (0, "")
-
-
-def test_the_model_is_saved_though_nobody_reads_the_report():
+def test_the_model_is_saved_without_the_study_and_though_nobody_reads_the_report():
+    no_study = "assert 'aecoc_nb._study' not in sys.modules"
     reader, writer = os.pipe()
     os.close(reader)
-    process = start(FIT, stdout=writer)
+    process = start(FIT, after=no_study, stdout=writer)
     os.close(writer)
     assert outcome(process) == (0, "")
     assert load_model("m.skops").score(IRIS, IRIS["target"]) > 0.95

@@ -129,15 +129,15 @@ BAD_FITS = {
 }
 
 
-@pytest.mark.parametrize("cause", BAD_FITS)
-def test_bad_fit_names_the_cause_and_loses_nothing(estimator, cause):
-    if cause == "NaN" and get_tags(estimator).input_tags.allow_nan:
-        pytest.skip("it takes gaps")
+def test_bad_fit_names_the_cause_and_loses_nothing(estimator):
     X, y = blobs(n_rows=24)
     before = estimator.fit(X, y).predict_proba(X)
-    with pytest.raises(ValueError, match=cause):
-        estimator.fit(*BAD_FITS[cause])
-    assert_array_equal(estimator.predict_proba(X), before)
+    for cause, arguments in BAD_FITS.items():
+        if cause == "NaN" and get_tags(estimator).input_tags.allow_nan:
+            continue
+        with pytest.raises(ValueError, match=cause):
+            estimator.fit(*arguments)
+        assert_array_equal(estimator.predict_proba(X), before, cause)
 
 
 def test_bad_rows_to_predict(estimator):

@@ -1,6 +1,7 @@
 """With no arguments, every estimator is right: in any units, with a wild cell, and with few rows."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,11 @@ def wine_accuracy(model, training=WINE, test=WINE):
     return model.fit(training[::2], CULTIVARS[::2]).score(test[1::2], CULTIVARS[1::2])
 
 
+@cache
+def clean_accuracy(kind):
+    return wine_accuracy(kind())
+
+
 def gaussians(n_rows, n_features, n_classes, spread):
     """Training rows and labels, and 2,000 more to test on."""
     rng = np.random.default_rng(0)
@@ -65,7 +71,7 @@ def test_rescaled_columns_and_reordered_rows(kind, seed, n_features, n_classes, 
 @pytest.mark.parametrize("units", [1e-4, np.r_[1e4, np.ones(12)]], ids=["small", "one large"])
 def test_wine_in_other_units(kind, units):
     accuracy = wine_accuracy(kind(), WINE * units, WINE * units)
-    assert accuracy == pytest.approx(wine_accuracy(kind()), abs=0.005)
+    assert accuracy == pytest.approx(clean_accuracy(kind), abs=0.005)
     assert accuracy > 0.9
 
 
@@ -79,8 +85,8 @@ def test_a_wild_cell(kind, column, value, standardise):
     before = wild.copy()
     allowed = 0.03
     if kind is AECOCClassifier:  # one pass cannot find the cell, and so does without its column
-        allowed += wine_accuracy(kind()) - wine_accuracy(kind(), *[np.delete(WINE, column, 1)] * 2)
-    assert wine_accuracy(kind(), wild, wild) >= wine_accuracy(kind()) - allowed
+        allowed += clean_accuracy(kind) - wine_accuracy(kind(), *[np.delete(WINE, column, 1)] * 2)
+    assert wine_accuracy(kind(), wild, wild) >= clean_accuracy(kind) - allowed
     assert_array_equal(wild, before)
 
 

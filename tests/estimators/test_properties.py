@@ -33,6 +33,17 @@ def probabilities(estimator, X, y, folds, rows, weights=None):
     return model.fit(X, y, sample_weight=weights).predict_proba(rows)
 
 
+BASELINES = {}
+
+
+def unchanged(estimator, X, y, folds):
+    """The probabilities that several tests compare with, fitted once."""
+    key = repr(estimator), X.tobytes()
+    if key not in BASELINES:
+        BASELINES[key] = probabilities(estimator, X, y, folds, X)
+    return BASELINES[key]
+
+
 def assert_same(estimator, first, second, rounding=1e-10):
     """The prototypes' descent stops on a slope, so it can carry an error a little further."""
     if isinstance(estimator, AnnealedPrototypeClassifier):
@@ -46,7 +57,7 @@ def test_row_order(estimator, problem):
     X, y, folds, rng = problem
     order = rng.permutation(len(y))
     shuffled = probabilities(estimator, X[order], y[order], folds[order], X)
-    assert_same(estimator, shuffled, probabilities(estimator, X, y, folds, X))
+    assert_same(estimator, shuffled, unchanged(estimator, X, y, folds))
 
 
 def test_column_order(estimator, problem):
@@ -57,7 +68,7 @@ def test_column_order(estimator, problem):
     assert_same(
         estimator,
         probabilities(estimator, moved, y, folds, moved),
-        probabilities(estimator, X, y, folds, X),
+        unchanged(estimator, X, y, folds),
     )
 
 
@@ -65,14 +76,14 @@ def test_relabelling(estimator, problem):
     X, y, folds, rng = problem
     names = np.roll(np.arange(y.max() + 1), rng.integers(1, y.max() + 1))
     renamed = probabilities(estimator, X, names[y], folds, X)
-    assert_same(estimator, renamed[:, names], probabilities(estimator, X, y, folds, X))
+    assert_same(estimator, renamed[:, names], unchanged(estimator, X, y, folds))
 
 
 def test_shift(estimator, problem):
     X, y, folds, rng = problem
     far = X + 1e6 * rng.normal(size=X.shape[1])  # which costs the rows six digits
     shifted = probabilities(estimator, far, y, folds, far)
-    assert_same(estimator, shifted, probabilities(estimator, X, y, folds, X), rounding=1e-6)
+    assert_same(estimator, shifted, unchanged(estimator, X, y, folds), rounding=1e-6)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
