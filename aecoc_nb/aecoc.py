@@ -260,9 +260,8 @@ class AECOCClassifier(SubspaceClassifier):
         if len(moments.classes) < len(self.classes_):
             moments = merge(moments, no_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
-        self._stream = _Stream(
-            moments, code, self._design(), are_fixed, self._settings_for(moments, d)
-        )
+        settings = self._settings_for(moments, d)
+        self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
         self._solution = None
         return self
 
@@ -345,9 +344,8 @@ class AECOCClassifier(SubspaceClassifier):
         self._check_parameters()
         validate_data(self, partitions.header, skip_check_array=True)
         moments = partitions.moments(self.max_memory_gb)
-        moments = moments.take(
-            weigh_classes(moments.classes, moments.counts, self.class_weight) > 0
-        )
+        class_weights = weigh_classes(moments.classes, moments.counts, self.class_weight)
+        moments = moments.take(class_weights > 0)
         self.classes_, scatters = moments.classes, moments.scatters
         code = self._choose_code()
         d = self._check_size(scatters.sizes, stored_per_row(scatters.rows), code)
@@ -373,6 +371,5 @@ class AECOCClassifier(SubspaceClassifier):
         if self._stream is None or self._solution is not None:
             return super().__dir__()
         properties = dict(getmembers(type(self), isdatadescriptor))
-        return [
-            name for name in object.__dir__(self) if name not in properties and hasattr(self, name)
-        ]
+        names = object.__dir__(self)
+        return [name for name in names if name not in properties and hasattr(self, name)]

@@ -101,9 +101,8 @@ def _paired(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delaye
             "X, y and sample_weight come from separate shuffles, so their rows may not match. "
             "Pass them as columns of one Dask DataFrame, and not as arrays."
         )
-    return [
-        dask.delayed(_partition_rows)(*parts) for parts in zip(_pieces(X), *pieces, strict=True)
-    ]
+    by_partition = zip(_pieces(X), *pieces, strict=True)
+    return [dask.delayed(_partition_rows)(*parts) for parts in by_partition]
 
 
 def _packed_rows(*parts: pd.DataFrame) -> pd.Series:

@@ -286,9 +286,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
 
     def _kernel(self) -> Kernel:
         parameters = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
-        return Kernel(
-            self.kernel, {} if callable(self.kernel) else parameters, self.landmarks_, self._scales
-        )
+        parameters = {} if callable(self.kernel) else parameters
+        return Kernel(self.kernel, parameters, self.landmarks_, self._scales)
 
     def _project(self, X: Matrix) -> Array:
         kernel = self._kernel()

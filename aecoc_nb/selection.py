@@ -398,9 +398,8 @@ class AECOCClassifierCV(SubspaceClassifier):
         """
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         to_split = MethodMapping().add(caller="fit", callee="split")
-        return router.add(
-            splitter=self.cv if hasattr(self.cv, "split") else None, method_mapping=to_split
-        )
+        splitter = self.cv if hasattr(self.cv, "split") else None
+        return router.add(splitter=splitter, method_mapping=to_split)
 
     def _split_params(self, groups: LabelsLike, params: Params) -> Params:
         if params and not is_routing():

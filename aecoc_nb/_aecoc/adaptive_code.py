@@ -99,14 +99,12 @@ class PooledDiscriminant(Record):
 def pooled_discriminant(projected: Moments, alpha: float) -> PooledDiscriminant:
     counts, scatter = projected.counts, projected.scatters.total
     centre = np.average(projected.means, axis=0, weights=counts)
-    whitener = inverse_factor(
-        (scatter + len(counts) * alpha / 2 * np.eye(len(centre))) / counts.sum()
-    )
+    ridged = scatter + len(counts) * alpha / 2 * np.eye(len(centre))
+    whitener = inverse_factor(ridged / counts.sum())
     means = (projected.means - centre) @ whitener.T
     weights = means @ whitener
-    return PooledDiscriminant(
-        weights, np.log(counts) - np.sum(means**2, axis=1) / 2 - weights @ centre
-    )
+    intercepts = np.log(counts) - np.sum(means**2, axis=1) / 2 - weights @ centre
+    return PooledDiscriminant(weights, intercepts)
 
 
 def couple_graph(log_odds: Array, sides: Sparse, class_scores: Array, unpaired: Array) -> Array:

@@ -190,9 +190,8 @@ class CrossValidation:
             temperature = best.temperature
             if temperature is None or decoder != self.decoder:
                 other = replace(self, decoder=decoder, scoring="accuracy")
-                temperature = other.temperature(
-                    [*map(other.class_scores, best.solutions, self.folds)]
-                )
+                held_out = [*map(other.class_scores, best.solutions, self.folds)]
+                temperature = other.temperature(held_out)
             solution = solution.with_temperature(temperature, decoder)
         return solution
 

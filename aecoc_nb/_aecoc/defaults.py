@@ -37,14 +37,12 @@ def choose_defaults(moments: Moments, scale: bool) -> Defaults:
     scales = None
     if scale and not moments.scatters.are_words():
         of_scatter = shares[:, None] * class_variances / np.where(varies, within, np.inf)
-        total = shares @ (means - shares @ means) ** 2 + np.sum(
-            of_scatter * class_variances, axis=0
-        )
+        between = shares @ (means - shares @ means) ** 2
+        total = between + np.sum(of_scatter * class_variances, axis=0)
         scales = np.sqrt(np.where(total > rounding, total, np.inf))
         within = within / scales**2
     variances = within[varies] if varies.any() else np.ones(1)
-    trace = (
-        variances.sum() * counts.sum() / max(degrees_of_freedom(counts).sum(), min(counts.sum(), 1))
-    )
+    n_free = max(degrees_of_freedom(counts).sum(), min(counts.sum(), 1))
+    trace = variances.sum() * counts.sum() / n_free
     alpha = 2 * RIDGE_PER_FEATURE * trace / len(counts)
     return Defaults(scales, variances, alpha, min(len(variances), counts.mean()) / counts.mean())

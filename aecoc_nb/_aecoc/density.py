@@ -86,9 +86,8 @@ def used_share(moments: Moments, alpha: float) -> float:
     n_free = max(degrees_of_freedom(moments.counts).sum(), 1)
     whitener = inverse_factor(pooled_covariance(moments.scatters.total, moments.counts, alpha))
     ridge = len(moments.counts) * alpha / 2 / n_free
-    return float(np.clip(len(whitener) - ridge * np.vdot(whitener, whitener), 0, n_free)) / (
-        n_free + 1
-    )
+    n_used = len(whitener) - ridge * np.vdot(whitener, whitener)
+    return float(np.clip(n_used, 0, n_free)) / (n_free + 1)
 
 
 def allowances(moments: Moments, scatter: Array, pooled: Array, used: float) -> tuple[float, float]:

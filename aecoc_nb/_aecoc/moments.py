@@ -43,19 +43,16 @@ class Moments(Record):
         if kept.all():
             return self
         scatters = self.scatters.take(kept)
-        return Moments(
-            self.classes[kept], self.counts[kept], self.means[kept], scatters, self.n_rows
-        )
+        classes, counts, means = self.classes[kept], self.counts[kept], self.means[kept]
+        return Moments(classes, counts, means, scatters, self.n_rows)
 
     def in_whole_rows(self) -> Moments:
         "With a mean weight of at least 1, for rules that take the counts for numbers of rows."
         factor = self.n_rows / (self.counts.sum() or 1)
         if factor <= 1:
             return self
-        matrices, weights = (
-            factor * self.scatters.matrices,
-            factor * np.asarray(self.scatters.weights),
-        )
+        matrices = factor * self.scatters.matrices
+        weights = factor * np.asarray(self.scatters.weights)
         scatters = self.scatters.replace(matrices=matrices, weights=weights)
         return self.replace(counts=factor * self.counts, scatters=scatters)
 
@@ -130,9 +127,8 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
         if is_large.any():
             summed = moments_as_matrices(rows, is_large, n_features, features)
             moments.counts[is_large], moments.means[is_large] = summed.counts, summed.means
-            scatters = moments.scatters.replace(
-                has_matrix=is_large, matrices=summed.scatters.matrices
-            )
+            matrices = summed.scatters.matrices
+            scatters = moments.scatters.replace(has_matrix=is_large, matrices=matrices)
             moments = moments.replace(scatters=scatters)
     # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
     spreads = np.einsum("cjj->cj", moments.scatters.matrices) ** 0.5
@@ -162,9 +158,8 @@ def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Feat
     counts = np.bincount(labels, weights, len(classes))
     shares = (weights / counts[labels], (labels, np.arange(len(labels))))
     means = as_dense(sparse.csr_array(shares, (len(classes), len(labels))) @ X)
-    return Moments(
-        classes, counts, means, empty.scatters.replace(rows=X, labels=labels, weights=weights)
-    )
+    scatters = empty.scatters.replace(rows=X, labels=labels, weights=weights)
+    return Moments(classes, counts, means, scatters)
 
 
 def moments_as_matrices(

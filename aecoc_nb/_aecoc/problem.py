@@ -81,9 +81,8 @@ def view_in(problem: Problem, A: Array | None) -> SubspaceView:
     means, scatters = problem.moments.means, problem.moments.scatters
     if A is None:
         identity = np.eye(len(problem.centre))
-        return SubspaceView(
-            means, scatters, scatters.matrices, problem.within, identity, np.diag(problem.floor)
-        )
+        floor = np.diag(problem.floor)
+        return SubspaceView(means, scatters, scatters.matrices, problem.within, identity, floor)
     within = A.T @ problem.within @ A if problem.pooling else np.zeros(())
     return SubspaceView(means @ A, *scatters.project(A), within, A.T @ A, A.T * problem.floor @ A)
 

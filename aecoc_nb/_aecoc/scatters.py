@@ -117,9 +117,8 @@ class Scatters(Record):
             mixes.append(sparse.coo_array(shares + spread))
             mean_weights[c] = weights.mean()
         rows = sparse.csr_array(sparse.block_diag(mixes)) @ self.rows
-        return self.replace(
-            rows=rows, weights=mean_weights[self.labels], were_words=self.are_words()
-        )
+        weights = mean_weights[self.labels]
+        return self.replace(rows=rows, weights=weights, were_words=self.are_words())
 
     def take(self, kept: Array) -> Scatters:
         "The scatters of the classes marked in `kept`."
@@ -127,9 +126,8 @@ class Scatters(Record):
         labels = (np.cumsum(kept) - 1)[self.labels[rows]]
         weights = None if self.weights is None else self.weights[rows]
         matrices = self.matrices[kept[self.has_matrix]]
-        return Scatters(
-            self.has_matrix[kept], matrices, self.rows[rows], labels, weights, self.were_words
-        )
+        has_matrix = self.has_matrix[kept]
+        return Scatters(has_matrix, matrices, self.rows[rows], labels, weights, self.were_words)
 
     def placed(self, positions: Array, n_classes: int) -> Scatters:
         "The same scatters, at those increasing positions among more classes."
@@ -153,9 +151,8 @@ class Scatters(Record):
         else:
             rows = np.vstack(parts)
         weights = np.concatenate([self.weights, other.weights])
-        return Scatters(
-            has_matrix, matrices, rows[order], labels[order], weights[order], self.were_words
-        )
+        rows, labels, weights = rows[order], labels[order], weights[order]
+        return Scatters(has_matrix, matrices, rows, labels, weights, self.were_words)
 
     def project(self, A: Array) -> tuple[Scatters, Array]:
         "The scatters of XA, and the large classes' products S_c A, which `pull_back` reuses."
@@ -173,9 +170,8 @@ class Scatters(Record):
         if factors is None or (factors == 1).all():
             return scatters
         matrices = scatters.matrices * factors[self.has_matrix, None, None]
-        return scatters.replace(
-            matrices=matrices, rows=scatters.rows * factors[self.labels, None] ** 0.5
-        )
+        rows = scatters.rows * factors[self.labels, None] ** 0.5
+        return scatters.replace(matrices=matrices, rows=rows)
 
     @cached_property
     def total(self) -> Array:

@@ -90,9 +90,8 @@ def most_used(learners: Learners, B: Array, d: int) -> Array:
 def span_of(columns: Array, d: int) -> tuple[Array, Array]:
     "An orthonormal basis of at least d directions that hold the columns, and their coordinates."
     n_features, n_columns = columns.shape
-    basis, coordinates = np.linalg.qr(
-        np.hstack([columns, np.eye(n_features, max(d - n_columns, 0))])
-    )
+    spare = np.eye(n_features, max(d - n_columns, 0))
+    basis, coordinates = np.linalg.qr(np.hstack([columns, spare]))
     return basis, coordinates[:, :n_columns]
 
 
@@ -113,9 +112,8 @@ def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False
     "The directions of the whitened gaps, each of unit length, or scaled as its learner would be."
     basis, means = span_of((problem.moments.means @ P).T, d)
     totals = (means * problem.moments.counts).T
-    plus, minus = (
-        problem.sides.T.tocsr()[half] for half in np.split(np.arange(problem.sides.shape[1]), 2)
-    )
+    sides = problem.sides.T.tocsr()
+    plus, minus = sides[: len(problem.alpha)], sides[len(problem.alpha) :]
     gram = np.zeros((len(means), len(means)))
     for block in blocks(len(problem.alpha), len(means)):
         n_plus, n_minus = problem.side_counts[:, block, None]
@@ -214,9 +212,8 @@ def fit_subspace(
     learners = evaluate(best.point)[1]
     rotation = most_used(learners, np.eye(d), d)
     learners = rebased(learners, rotation.T)
-    return Subspace(
-        P @ best.point @ rotation, learners, best.values, best.stop_reason != "max_iter"
-    )
+    converged = best.stop_reason != "max_iter"
+    return Subspace(P @ best.point @ rotation, learners, best.values, converged)
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #abdb92e0
 def orthonormalised(basis: Array) -> tuple[Array, Array]:

@@ -52,9 +52,8 @@ class RowSpan(NamedTuple):
         "Directions in the span's coordinates, as directions in feature space."
         of_rows = self.mixing @ directions[len(self.kept) :]
         of_rows -= of_rows.mean(axis=0)  # weights that sum to 0 ignore a shift
-        lifted = np.vstack(
-            [block.T @ of_rows for block in other_columns(self.X, self.mean, self.kept)]
-        )
+        parts = other_columns(self.X, self.mean, self.kept)
+        lifted = np.vstack([part.T @ of_rows for part in parts])
         lifted[self.kept] = directions[: len(self.kept)]
         return lifted
 

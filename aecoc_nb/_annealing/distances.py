@@ -223,8 +223,7 @@ def cool_prototypes(
     for T in np.geomspace(hot, cold, n_stages):
         offsets[critical > T] += np.sqrt(T) * kicks[critical > T]
         for k, (classes, Z, weights) in enumerate(stacks):
-            offsets[classes], anchors[k], entropies[k] = soft_cluster(
-                Z, weights, offsets[classes], T, n_updates
-            )
+            clustered = soft_cluster(Z, weights, offsets[classes], T, n_updates)
+            offsets[classes], anchors[k], entropies[k] = clustered
         stages.append(Stage(T, spread + anchors.sum(), entropies.sum(), means[:, None] + offsets))
     return stages

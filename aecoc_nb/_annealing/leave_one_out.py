@@ -69,9 +69,8 @@ def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     is_scored = np.bincount(labels)[labels] > 1
     weights = drawn = weights * is_scored if is_scored.any() else weights
     if (stride := int(np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS))) > 1:
-        drawn = weights * (
-            fold_numbers(data.rows._replace(weights=weights), stride, data.seed) == 0
-        )
+        folds = fold_numbers(data.rows._replace(weights=weights), stride, data.seed)
+        drawn = weights * (folds == 0)
     sample = np.flatnonzero(drawn)
 
     def validate(point: FreeEnergy) -> tuple[float, float]:
@@ -108,9 +107,8 @@ def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     models = []
     for fold in folds:
         weights = fold.train_weights / fold.train_weights.sum()
-        part = problem._replace(
-            rows=problem.rows[fold.train], labels=fold.train_labels, weights=weights
-        )
+        rows = problem.rows[fold.train]
+        part = problem._replace(rows=rows, labels=fold.train_labels, weights=weights)
         if problem.float32_rows is not None:
             part = part._replace(float32_rows=problem.float32_rows[fold.train])
         test = problem.rows[fold.test]

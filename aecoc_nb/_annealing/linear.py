@@ -59,9 +59,8 @@ def make_design(X: Matrix, weights: Array, may_rotate: bool) -> LinearDesign:
         mean, variances = mean_variance_axis(X, axis=0, weights=weights)
         mean[~is_full] = 0
         X.data -= mean[X.indices]
-        return LinearDesign(
-            sparse.csr_array(sparse.hstack([X, ones])), shift + mean, None, variances
-        )
+        rows = sparse.csr_array(sparse.hstack([X, ones]))
+        return LinearDesign(rows, shift + mean, None, variances)
     centred, mean, variances = centre(X, weights)
     if may_rotate and X.shape[1] > X.shape[0]:
         basis, triangle = linalg.qr(centred.T, mode="economic", overwrite_a=True)

@@ -236,9 +236,8 @@ def choose_temperature(
             Z = (X[fold.test] - start.mean) @ start.whitener @ basis
             priors = np.bincount(start.problem.labels, start.problem.weights)
             logits = prototype_logits(Z, prototypes, priors, temperature)
-            total += fold.test_weights @ row_losses(
-                logits, fold.seen.searchsorted(labels[fold.test])
-            )
+            positions = fold.seen.searchsorted(labels[fold.test])
+            total += fold.test_weights @ row_losses(logits, positions)
         bar.update()
         return total
 

@@ -75,9 +75,8 @@ def make_schedule(
     if problem.needs_output_temperature:
         convex = "identity" if problem.loss == "bounded" else problem.loss
         first = Cooling(problem._replace(margin=0, loss=convex), cooling.max_iter)
-        path, best = follow_schedule(
-            first, make_schedule(first, data, variances, alpha, "auto"), data
-        )
+        schedule = make_schedule(first, data, variances, alpha, "auto")
+        path, best = follow_schedule(first, schedule, data)
         unit = margin or 1.0
         alpha *= min(1, path[best].temperature / unit**power)
         return Schedule(unit * falling_temperatures(1, 1e-3), alpha)
@@ -133,9 +132,8 @@ def linear_footprint(data: TrainingSet, may_rotate: bool) -> Footprint:
     width = min(X.shape) if is_dense and may_rotate else X.shape[1]
     n_models = 2 + data.count_folds(FOLD_ROWS)
     # A preconditioner spans all the parameters, or the features, or is only a diagonal.
-    squares = (
-        n_classes**2 if is_small(X.shape[0], n_classes * width) else width <= MAX_KRONECKER_WIDTH
-    )
+    is_exact = is_small(X.shape[0], n_classes * width)
+    squares = n_classes**2 if is_exact else width <= MAX_KRONECKER_WIDTH
     return Footprint(
         data.rows.sizes(),
         X.shape[1],

@@ -42,9 +42,8 @@ def make_training_set(
 
     given_folds = None
     if cv is not None or groups is not None:
-        given_folds = [
-            [*map(merged_weights, split)] for split in make_folds(cv, rows, groups, seed)
-        ]
+        splits = make_folds(cv, rows, groups, seed)
+        given_folds = [[*map(merged_weights, split)] for split in splits]
     merged = rows if len(distinct) == len(weights) else rows.take(distinct)
     merged = merged._replace(weights=merged_weights(np.arange(len(weights))))
     return TrainingSet(merged, given_folds, seed)

@@ -104,9 +104,8 @@ class Ensemble(Record):
         return mix_terms(blended, probabilities, self.shares)
 
     def mixed(self, outputs: Array, probabilities: Array | None) -> Array:
-        return np.einsum("k,knc->nc", self.mix, self.terms(outputs, probabilities)) + np.log(
-            self.mean_weights
-        )
+        scores = np.einsum("k,knc->nc", self.mix, self.terms(outputs, probabilities))
+        return scores + np.log(self.mean_weights)
 
     def scores(self, Z: Array) -> Array:
         "Log probabilities up to a shift, before any class weights."
@@ -211,11 +210,8 @@ def fit_ensemble(
                 yield fit_region, member.view, member.map, part, own, rim, seed
 
     with progress(budget.verbose, "Members", total=1 + len(views) * (1 + n_regions)) as bar:
-        plans = [
-            *in_parallel(
-                ((plan_member, rows, smooth, seed) for smooth in views), budget.n_jobs, bar
-            )
-        ]
+        planning = ((plan_member, rows, smooth, seed) for smooth in views)
+        plans = list(in_parallel(planning, budget.n_jobs, bar))
         fits = in_parallel(tasks(), budget.n_jobs, bar)
         linear, probabilities = next(fits)
         kernels = []

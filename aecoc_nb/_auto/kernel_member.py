@@ -59,9 +59,8 @@ def fit_region(
     maps = []
     for fold in range(rows.n_calibrating):
         seen = rows.folds != fold
-        maps.append(
-            learn_map(view, features[seen], Y[seen], rows.weights[seen], start, seed + fold)
-        )
+        learned = learn_map(view, features[seen], Y[seen], rows.weights[seen], start, seed + fold)
+        maps.append(learned)
     final = Map(*(np.mean(parts, axis=0) for parts in zip(*map(Map.parts, maps), strict=True)))
 
     def solve(used: Map, fold: int | None) -> tuple[Array, Array]:

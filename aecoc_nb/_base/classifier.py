@@ -239,9 +239,8 @@ def with_parameters(cls: Estimator) -> Estimator:
     delattr(cls, "__dataclass_fields__")
     inherited = "\n".join(cleandoc(base.__doc__ or "") for base in reversed(cls.__mro__[1:]))
     entries = {name: entry for entry, name in DOC_ENTRY.findall(inherited)}
-    cls.__doc__ = re.sub(
-        r"(?m)^{(\w+)}$", lambda line: entries[line[1]], cleandoc(cls.__doc__ or "")
-    )
+    own = cleandoc(cls.__doc__ or "")
+    cls.__doc__ = re.sub(r"(?m)^{(\w+)}$", lambda line: entries[line[1]], own)
     return cls
 
 # %% ../../nbs/base/12_classifier.ipynb #1cdd4a51

@@ -29,9 +29,8 @@ class Rows(NamedTuple):
         return np.bincount(self.labels, self.weights > 0, len(self.classes)).astype(int)
 
     def take(self, chosen: Array) -> Self:
-        return self._replace(
-            X=self.X[chosen], labels=self.labels[chosen], weights=self.weights[chosen]
-        )
+        labels, weights = self.labels[chosen], self.weights[chosen]
+        return self._replace(X=self.X[chosen], labels=labels, weights=weights)
 
     def weighted(self, class_weights: Array) -> Self:
         return self._replace(weights=self.weights * class_weights[self.labels])

@@ -99,9 +99,8 @@ def without_wild_cells(rows: Rows) -> Rows:
     labels, is_first = rows.labels[used], ~pd.Index(row_hashes(X)).duplicated()
     _, kind = np.unique(labels[row] * X.shape[1] + column, return_inverse=True)
     n_alike, n_in_class = np.bincount(kind, is_first[row])[kind], np.bincount(labels, is_first)
-    is_wild = (
-        n_alike <= np.minimum(np.ceil(TRIMMED_SHARE * n_in_class), n_in_class - 1)[labels[row]]
-    )
+    most_alike = np.minimum(np.ceil(TRIMMED_SHARE * n_in_class), n_in_class - 1)
+    is_wild = n_alike <= most_alike[labels[row]]
     row, column = used[row[is_wild]], column[is_wild]
     tamed = rows.X.astype(np.result_type(rows.X.dtype, np.float32))
     if len(row):
@@ -125,12 +124,8 @@ def robust_scales(X: Matrix, weights: Array | None = None) -> Array:
     if isinstance(scaled, np.ndarray):
         np.clip(scaled, low / ranges, high / ranges, out=scaled)
     else:
-        np.clip(
-            scaled.data,
-            (low / ranges)[scaled.indices],
-            (high / ranges)[scaled.indices],
-            out=scaled.data,
-        )
+        columns = scaled.indices
+        np.clip(scaled.data, (low / ranges)[columns], (high / ranges)[columns], out=scaled.data)
     variances = StandardScaler(with_mean=False).fit(scaled, sample_weight=weights).var_
     return ranges * (np.sqrt(variances.sum()) or 1)
 

@@ -183,9 +183,8 @@ def run_predict(args: argparse.Namespace) -> int:
     options = ReadOptions.among(vars(args) | {"layout": model.layout})
     batches = read_batches(args.table, options)
     first = next(batches)
-    predictor = Predictor(
-        model, list(first.columns), options, Extras(args.keep, args.coverage, args.explain)
-    )
+    extras = Extras(args.keep, args.coverage, args.explain)
+    predictor = Predictor(model, list(first.columns), options, extras)
 
     def parts() -> Iterator[bytes]:
         outputs = chain.from_iterable(map(predictor.predict, chain([first], batches)))

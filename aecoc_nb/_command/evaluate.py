@@ -106,14 +106,12 @@ def training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Array:
 def fit_rows(key: str, table: Table, rows: Array, X: Array, y: Array, options: FitOptions) -> Any:
     "The model under `key`, fitted to X and y, which are those rows of the table."
     keeps = "weights" if options.keep_rows else OFFERED[key].keeps
-    if keeps != "weights":
-        labels = table.labels[rows]
+    labels = table.labels[rows]
+    if keeps == "points":
         groups = group_rows(X, labels)
-        X = (
-            means_of(X, groups)[groups]
-            if keeps == "points"
-            else without_exposed_rows(X, labels, groups)
-        )
+        X = means_of(X, groups)[groups]
+    elif keeps == "moments":
+        X = without_exposed_rows(X, labels, group_rows(X, labels))
     model = set_up(key, table, rows, options)
     model.fit(X, y, **models.grouping(model, table, rows))
     return model if options.keep_rows or not hasattr(model, "compact") else model.compact()

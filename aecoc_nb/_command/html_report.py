@@ -37,9 +37,8 @@ def paragraph(text: str) -> str:
 
 def grid(rows: pd.DataFrame) -> str:
     "A table, in which each float is a share."
-    return (
-        f"<div>{rows.to_html(index=False, border=0, float_format='{:.1%}'.format, na_rep='')}</div>"
-    )
+    html = rows.to_html(index=False, border=0, float_format="{:.1%}".format, na_rep="")
+    return f"<div>{html}</div>"
 
 
 def picture(png: bytes, description: str) -> str:
@@ -75,9 +74,8 @@ def comparison(table: Table, results: Sequence[Result], first: Result) -> list[s
 def confusions(table: Table, result: Result) -> list[str]:
     names, predicted = np.array(table.classes, dtype=object), result.held_out["predicted"]
     pairs = pd.DataFrame({"True class": table.labels, "Taken for": predicted})
-    pairs = (
-        pairs[predicted != table.labels].value_counts().head(MOST_LINES).reset_index(name="Rows")
-    )
+    mistakes = pairs[predicted != table.labels].value_counts()
+    pairs = mistakes.head(MOST_LINES).reset_index(name="Rows")
     pairs["Of that class"] = pairs["Rows"] / np.bincount(table.labels)[pairs["True class"]]
     pairs[["True class", "Taken for"]] = names[pairs[["True class", "Taken for"]]]
     found = [paragraph("The commonest mistakes."), grid(pairs)]
@@ -123,9 +121,8 @@ def reliability(table: Table, result: Result) -> list[str]:
     stated = result.held_out["confidence"]
     is_right = result.held_out["predicted"] == table.labels
     bands = pd.cut(stated, [0, *CONFIDENCE_BANDS.values()], labels=[*CONFIDENCE_BANDS])
-    by_band = pd.DataFrame({"It said": stated, "It was right": is_right}).groupby(
-        bands.rename("How sure"), observed=True
-    )
+    outcomes = pd.DataFrame({"It said": stated, "It was right": is_right})
+    by_band = outcomes.groupby(bands.rename("How sure"), observed=True)
     gap, noise = gap_and_noise((stated - is_right).to_numpy(), table.groups)
     verdict = "No: it is too sure" if gap > 0 else "They are on the cautious side"
     verdict = verdict if abs(gap) > max(noise, FAIR_GAP) else "Yes, as far as these rows can show"

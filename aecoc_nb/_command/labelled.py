@@ -143,9 +143,8 @@ def encoding_notes(
     features: pd.DataFrame, kinds: dict[str, str], cells: pd.DataFrame
 ) -> Iterator[str]:
     "What the folds will encode. Refuses a table that would grow too wide."
-    widths = {
-        name: len(all_suffixes(learn_features(features[name], kinds[name]))) for name in kinds
-    }
+    learned = {name: learn_features(features[name], kinds[name]) for name in kinds}
+    widths = {name: len(all_suffixes(learned[name])) for name in kinds}
     check_width(len(features), sum(widths.values()))
     for kind in columns.KINDS[1:]:  # all but numbers
         names = [name for name in kinds if kinds[name] == kind]
@@ -173,9 +172,8 @@ def feature_warnings(features: pd.DataFrame, labels: Array) -> Iterator[str]:
     if numbers.size:
         X = numbers.fillna(numbers.median()).fillna(0).to_numpy()
         cells = np.argwhere(without_wild_cells(encode_rows(X, labels)).X != X)
-        named = (
-            f"row {numbers.index[i]} of {numbers.columns[j]!r} ({X[i, j]:g})" for i, j in cells
-        )
+        rows, names = numbers.index, numbers.columns
+        named = (f"row {rows[i]} of {names[j]!r} ({X[i, j]:g})" for i, j in cells)
         if wild := listing(named):
             yield f"Warning: far from all others, so moved in for training: {wild}."
     for name, values in features.items():
@@ -233,11 +231,9 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     numeric = columns.find_columns(names, options.numeric, "--numeric")
     features, kinds = {}, {}
     for name in [name for name in kept if name != target]:
-        kind = (
-            "numbers"
-            if name in numeric
-            else columns.find_kind(declared[name], options, labels.to_numpy())
-        )
+        kind = "numbers"
+        if name not in numeric:
+            kind = columns.find_kind(declared[name], options, labels.to_numpy())
         values = columns.read_as(declared[name], kind, options, columns.FLAG_ADVICE)
         if kind in UNUSABLE:
             are_numbers = kind == "ids" and all(map(is_numeral, values[values != ""]))

@@ -171,9 +171,8 @@ class Predictor:
         headings = [f"probability_{name}" for name in self.classes]
         encoder, sources = self.model.encoder, self.model.encoder.feature_columns_
         # A number is its column's first feature. Any other, if rare, may well lie far out.
-        are_numbers = (self.kinds == "numbers").to_numpy()[sources] & ~pd.Index(
-            sources
-        ).duplicated()
+        is_first = ~pd.Index(sources).duplicated()
+        are_numbers = (self.kinds == "numbers").to_numpy()[sources] & is_first
         for part in blocks(len(cells), len(sources) + len(labels)):
             rows = cells.iloc[part]
             X = encoder.transform(features.iloc[part])

@@ -153,9 +153,8 @@ def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) 
 
 def confusion_csv(table: Table, result: Result) -> bytes:
     names = list(map(as_text, table.classes))
-    counts = pd.DataFrame(
-        confusion_matrix(table.labels, result.held_out["predicted"]), columns=names
-    )
+    matrix = confusion_matrix(table.labels, result.held_out["predicted"])
+    counts = pd.DataFrame(matrix, columns=names)
     counts.insert(0, "true \\ predicted", names, allow_duplicates=True)
     return csv_bytes(counts)
 
@@ -167,9 +166,8 @@ def out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequence[Sp
     for number, (_, test) in enumerate(splits, 1):
         folds[test] = number
     rows = {"row": table.features.index, "fold": folds, "label": names[table.labels]}
-    predictions = {
-        f"{one.model} prediction": names[one.held_out["predicted"]] for one in results if one.recall
-    }
+    ran = [result for result in results if not result.error]
+    predictions = {f"{one.model} prediction": names[one.held_out["predicted"]] for one in ran}
     return csv_bytes(with_copied(table.ids, pd.DataFrame(rows | predictions, table.features.index)))
 
 # %% ../../nbs/command/04_report.ipynb #3a322461

@@ -150,9 +150,8 @@ def follow_path(
         step = training_step(problem, A, T)
         if folds:
             held = np.concatenate([np.flatnonzero(fold[sample.positions]) for fold in folds])
-            step = validate(
-                step, np.vstack([*map(next, validations)]), labels[held], sample.weights[held]
-            )
+            scores = np.vstack([*map(next, validations)])
+            step = validate(step, scores, labels[held], sample.weights[held])
         may_stop = T < 1 and step.validation_error > path[-1].validation_error - SAME_ERROR
         path.append(step)
         bar.update()

@@ -151,7 +151,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
     ranked = [text for text in page.texts[page.texts.index("Share") :] if text.strip()]
-    assert ranked[1] == name
+    assert set(ranked[1:7:2]) == {name, "b", "c"}  # one tells of each class
 
 
 def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypatch):
