@@ -63,8 +63,8 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]
     return {name: spelling for name, spelling in found.items() if spelling}
 
 
-def suggestion(wanted: str, names: Sequence[str]) -> str:
-    close = get_close_matches(wanted, names, n=1)
+def suggestion(wanted: str, names: Sequence[str], taken: Iterable[str] = ()) -> str:
+    close = get_close_matches(wanted, set(names) - set(taken), n=1)
     return f"Did you mean {close[0]!r}?" if close else f"The table has {quoted(names)}."
 
 
@@ -87,10 +87,9 @@ def find_columns(names: Sequence[str], wanted: Iterable[str], flag: str) -> list
 def require_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     found = match_columns(wanted, names)
     if lacking := [name for name in wanted if name not in found]:
-        spare = [name for name in names if name not in found.values()]
         raise ValueError(
             f"The table lacks {counted(len(lacking), 'column')} that the model needs: "
-            f"{quoted(lacking)}. {suggestion(lacking[0], spare or names)}"
+            f"{quoted(lacking)}. {suggestion(lacking[0], names, found.values())}"
         )
     return found
 

@@ -399,3 +399,8 @@ def test_every_public_classifier_is_trusted():
 
 def test_the_current_format_has_a_released_file():
     assert f"format-{model_file.FORMAT}" in [path.parent.name for path in RELEASED]
+
+
+def test_a_missing_column_is_named_beside_all_that_the_table_has(aecoc):
+    NEW.drop(columns="site").to_csv("new.csv", index=False)
+    assert "needs: 'site'. The table has 'tag', 'mass'," in aecoc(PREDICT, status=2)
