@@ -92,15 +92,16 @@ def _shuffles(collection: DaskCollection) -> set[object]:
 
 def _paired(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delayed]:
     "Each partition's rows, with their own labels and weights."
-    pieces = [_pieces_like(X, column) for column in columns]  # which also checks their sizes
-    if all(hasattr(part, "simplify") for part in (X, *columns)):
-        packed = X.map_partitions(_packed_rows, *columns, meta=(0, object), align_dataframes=False)
-        return [piece.iloc[0] for piece in _pieces(packed)]
-    if any(_shuffles(column) != _shuffles(X) for column in columns):
+    are_frames = all(hasattr(part, "simplify") for part in (X, *columns))
+    if not are_frames and any(_shuffles(column) != _shuffles(X) for column in columns):
         raise ValueError(
             "X, y and sample_weight come from separate shuffles, so their rows may not match. "
             "Pass them as columns of one Dask DataFrame, and not as arrays."
         )
+    pieces = [_pieces_like(X, column) for column in columns]  # which also checks their sizes
+    if are_frames:
+        packed = X.map_partitions(_packed_rows, *columns, meta=(0, object), align_dataframes=False)
+        return [piece.iloc[0] for piece in _pieces(packed)]
     by_partition = zip(_pieces(X), *pieces, strict=True)
     return [dask.delayed(_partition_rows)(*parts) for parts in by_partition]
 

@@ -208,12 +208,16 @@ def test_what_accuracy_hides(aecoc):
 
 
 def test_balanced_weights_reach_every_model(aecoc):
-    recalls = []
+    recalls, losses = [], []
     for flags in ("", "--class-weight balanced"):
         aecoc(f"evaluate t.csv --models all --folds 2 {flags}", with_a_rare_class())
         recalls.append(pd.read_csv(OUT / "classes.csv").filter(like="recall").iloc[2])
+        losses.append(results().loc["Random forest", "log_loss"])
     assert len(recalls[1]) == len(OFFERED)
-    assert (recalls[1] > recalls[0]).all(), recalls
+    gains = recalls[1] - recalls[0]
+    assert (gains.drop("Random forest recall") > 0).all(), recalls
+    # In older scikit-learn, weights change a forest's splits, but hardly its predictions.
+    assert losses[1] != losses[0]
 
 
 def subjects():
