@@ -157,8 +157,9 @@ def evaluate(
     by_row, by_fold = zip(*(outcome for outcome, _ in done), strict=True)
     folds, held_out = pd.DataFrame(by_fold), pd.concat(by_row).sort_index()
     predicted = held_out["predicted"]
-    by_class = precision_recall_fscore_support(table.labels, predicted, zero_division=np.nan)
-    precision, recall, _, _ = by_class
+    precision, recall, _, _ = precision_recall_fscore_support(
+        table.labels, predicted, average=None, zero_division=np.nan
+    )
     return Result(
         title,
         **folds.mean().to_dict(),
