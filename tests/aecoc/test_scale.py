@@ -192,7 +192,10 @@ def test_stream_refuses_bad_settings_at_the_first_batch(options, cause):
         )
 
 
-@pytest.mark.parametrize("y", [T_LABELS.astype(np.uint8), np.datetime64("2020-01-01") + T_LABELS])
+@pytest.mark.parametrize(
+    "y",
+    [T_LABELS.astype(np.uint8), np.datetime64("2020-01-01") + T_LABELS.astype("timedelta64[D]")],
+)
 def test_stream_keeps_the_labels_type(y):
     predicted = AECOCClassifier().partial_fit(T[:6], y[:6]).partial_fit(T[6:], y[6:]).predict(T)
     assert_array_equal(predicted, y, strict=True)

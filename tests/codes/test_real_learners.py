@@ -283,6 +283,7 @@ def test_a_learner_gets_the_weights_that_it_requests(kind, class_weight, wanted)
     model = ECOCClassifier(kind(), class_weight=class_weight)
     expected = model.fit(X, Y, WEIGHTS if wanted else None).learner_scores(X)
     with config_context(enable_metadata_routing=True):
+        model.estimator.set_fit_request(sample_weight=None)  # neither wanted nor refused
         with pytest.raises(UnsetMetadataPassedError):
             model.fit(X, Y, WEIGHTS)
         model.estimator.set_fit_request(sample_weight=wanted)

@@ -216,8 +216,9 @@ def test_weights_and_parameters_pass_on_without_routing():
 def test_weights_go_where_they_are_requested(request_):
     expected = LogisticRegression().fit(X, Y, WEIGHTS if request_ else None).predict_proba(X)
     with config_context(enable_metadata_routing=True):
+        undecided = LogisticRegression().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            wrap().fit(X, Y, WEIGHTS)
+            MinimumCostClassifier(undecided).fit(X, Y, WEIGHTS)
         inner = LogisticRegression().set_fit_request(sample_weight=request_)
         unchanging = StandardScaler(with_mean=False, with_std=False)
         outer = make_pipeline(

@@ -58,7 +58,7 @@ def test_middle_class_is_predicted(estimator):
         T_LABELS.astype(object),
         T_LABELS * -2.0,
         T_LABELS == 1,
-        np.datetime64("2020-01-01") + T_LABELS,
+        np.datetime64("2020-01-01") + T_LABELS.astype("timedelta64[D]"),
     ],
     ids=["text", "category", "string", "nullable", "object", "float", "bool", "date"],
 )
