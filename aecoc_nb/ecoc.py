@@ -249,7 +249,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         # On sparse rows, a ridge that the user gave keeps its own solver's approximate answer.
         is_ours_to_solve = self.estimator is None or isinstance(X, np.ndarray)
         is_quick = is_ours_to_solve and is_plain_ridge(self._learner(), fit_params)
-        trainer = (RidgeTrainer if is_quick else Trainer)(self._seeded_learner(), rows, fit_params)
+        learner = self._seeded_learner()
+        if self.class_weight is not None:
+            wrapped.accept_weights(learner)
+        trainer = (RidgeTrainer if is_quick else Trainer)(learner, rows, fit_params)
         self.code_book_ = self._make_code(rows, partial(design_sample, trainer))
         self._check_length(self.code_book_.shape[1])
         splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None

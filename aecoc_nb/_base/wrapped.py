@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Params', 'check_classifier', 'inner_model', 'stages', 'is_routing', 'weight_keywords', 'check_takes_weights',
-           'check_keeps_rows', 'weight_params']
+           'check_keeps_rows', 'accept_weights', 'weight_params']
 
 # %% ../../nbs/base/13_wrapped.ipynb #d4d0e80e
 from inspect import signature
@@ -14,6 +14,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from .types import WeightsLike
 
@@ -86,6 +87,13 @@ def check_keeps_rows(model: BaseEstimator) -> None:
                 f"The sampler {type(stage).__name__} changes the rows, so sample_weight and "
                 "class_weight cannot follow them. Use either the sampler or the weights."
             )
+
+
+def accept_weights(model: BaseEstimator) -> None:
+    "Let `model.fit` be handed weights, even if it asked that none be routed to it."
+    can_request = is_routing() and hasattr(model, "set_fit_request")
+    if can_request and has_fit_parameter(model, "sample_weight"):
+        model.set_fit_request(sample_weight=True)
 
 
 def weight_params(model: BaseEstimator, weights: WeightsLike) -> Params:
