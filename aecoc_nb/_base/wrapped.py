@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Params', 'check_classifier', 'inner_model', 'stages', 'is_routing', 'weight_keywords', 'check_takes_weights',
-           'check_keeps_rows', 'accept_weights', 'weight_params']
+           'check_keeps_rows', 'weight_params', 'accept_weights']
 
 # %% ../../nbs/base/13_wrapped.ipynb #d4d0e80e
 from inspect import signature
@@ -89,15 +89,15 @@ def check_keeps_rows(model: BaseEstimator) -> None:
             )
 
 
-def accept_weights(model: BaseEstimator) -> None:
-    "Let `model.fit` be handed weights, even if it asked that none be routed to it."
-    can_request = is_routing() and hasattr(model, "set_fit_request")
-    if can_request and has_fit_parameter(model, "sample_weight"):
-        model.set_fit_request(sample_weight=True)
-
-
 def weight_params(model: BaseEstimator, weights: WeightsLike) -> Params:
     "The arguments that give `weights` to `model.fit`."
     check_keeps_rows(model)
     check_takes_weights(model)
     return dict.fromkeys(weight_keywords(model), weights)
+
+# %% ../../nbs/base/13_wrapped.ipynb #9b3e60f1
+def accept_weights(model: BaseEstimator) -> None:
+    "Let `model.fit` be handed weights, even if it asked that none be routed to it."
+    can_request = is_routing() and hasattr(model, "set_fit_request")
+    if can_request and has_fit_parameter(model, "sample_weight"):
+        model.set_fit_request(sample_weight=True)
