@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -29,7 +29,7 @@ from ._base.scaling import standard_scales, tame_range
 from ._base.types import Array, MatrixLike, State
 from ._tables import columns, features, files, model_file
 from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
-from ._tables.files import Format, Layout, ReadOptions
+from ._tables.files import Format, ReadOptions
 
 # %% ../nbs/tables/05_tables.ipynb #c3ae3989
 @contextmanager
@@ -422,15 +422,17 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
 
     Parameters
     ----------
-    model : Pipeline or classifier
-        An `AutoAECOCClassifier`; or a `TableEncoder` followed by a classifier; or a classifier that
-        was fitted on numbers. It is one of this package's with no scikit-learn estimator inside, or
-        LDA or logistic regression. An array's columns are named x0, x1 and so on.
+    model : classifier or Pipeline
+        An `AutoAECOCClassifier`, or a `MinimumCostClassifier` around one; or a `TableEncoder`
+        followed by a classifier; or a classifier that was fitted on numbers. It is one of this
+        package's with no scikit-learn estimator inside, or LDA or logistic regression. An array's
+        columns are named x0, x1 and so on.
     path : str or path-like
         The file, which is replaced only once the new one is whole.
     keep_rows : bool, default=False
-        Whether the file may hold training rows. If not, a model that predicts from them is refused,
-        and a linear model is saved without its training state.
+        Whether the file may hold training rows. If not, a model that predicts from them is refused.
+        One that keeps its classes' covariances or prototypes has them blurred, which moves its
+        probabilities a little.
 
     Examples
     --------
@@ -444,24 +446,13 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     ...     load_model(f"{folder}/iris.skops").predict(X[::50])
     array([0, 1, 2])
     """
-    *before, classifier = [step for _, step in getattr(model, "steps", [("", model)])]
-    check_is_fitted(classifier)
-    *inside, classifier = getattr(classifier, "_as_steps", lambda: [classifier])()
-    before += inside
-    model_file.check_savable(classifier)
-    encoder, *others = before or [_pass_through(classifier)]
-    if others or not isinstance(encoder, TableEncoder):
-        raise ValueError("A pipeline must have two steps: a TableEncoder and a classifier.")
-    if not keep_rows:
-        classifier = model_file.without_training_rows(classifier)
-    report = encoder.columns_
-    layout = Layout(list(report.index), list(report.index[report["kind"] != ""]), "", True)
-    ids = list(report.index[report["left_out"] == columns.UNUSABLE["ids"]])
-    saved = model_file.SavedModel(encoder, classifier, layout, ids, None, None)
-    files.write_files({Path(path): [model_file.model_bytes(saved)]})
+    check_is_fitted(model)
+    if model_file.needs_an_encoder(model):
+        model = make_pipeline(_pass_through(model), model)
+    model_file.write_model(model, Path(path), keep_rows)
 
 
-def load_model(path: str | PathLike[str]) -> Pipeline:
+def load_model(path: str | PathLike[str]) -> BaseEstimator:
     """Open a model that `aecoc fit` or `save_model` saved.
 
     Nothing in the file is run or unpickled. One that is damaged, foreign or from a later release
@@ -474,10 +465,11 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
 
     Returns
     -------
-    Pipeline
-        The steps `"encoder"`, a `TableEncoder`, and `"classifier"`. It predicts on a DataFrame that
-        has the model's features among its columns. From `aecoc fit`, its labels are integers
-        or booleans if all were written so, and otherwise text.
+    classifier or Pipeline
+        An `AutoAECOCClassifier`, or a `MinimumCostClassifier` around one, comes back as itself. Any
+        other is a pipeline of the steps `"encoder"`, a `TableEncoder`, and `"classifier"`. Either
+        finds its columns by name, among any others. From `aecoc fit`, its labels are integers or
+        booleans if all were written so, and otherwise text.
 
     Examples
     --------
@@ -486,5 +478,4 @@ def load_model(path: str | PathLike[str]) -> Pipeline:
     >>> model.predict(read_table("next_week.csv"))  # doctest: +SKIP
     array(['ash', 'elm'], dtype='<U3')
     """
-    saved = model_file.read_model(Path(path))
-    return Pipeline([("encoder", saved.encoder), ("classifier", saved.classifier)])
+    return model_file.read_model(Path(path)).model

@@ -4,16 +4,19 @@
 
 # %% auto #0
 __all__ = ['FLOATS_PER_MB', 'SMALL_BLOCK', 'BLOCK', 'LARGE_BLOCK', 'LEAST_EXPONENT', 'LIMIT_OWNER', 'FLOPS_WORTH_SHARING',
-           'thread_pools', 'blocks', 'as_dense', 'stored_per_row', 'threads_for', 'progress']
+           'thread_pools', 'blocks', 'as_dense', 'stored_per_row', 'threads_for', 'in_parallel', 'progress']
 
-# %% ../../nbs/base/03_resources.ipynb #10681ac6
+# %% ../../nbs/base/03_resources.ipynb #e185e9c3
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import RLock
+from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -56,6 +59,13 @@ def threads_for(flops: float) -> Iterator[None]:
             stack.callback(LIMIT_OWNER.release)
             stack.enter_context(thread_pools().limit(limits=1, user_api="blas"))
         yield
+
+# %% ../../nbs/base/03_resources.ipynb #1f8a5629
+def in_parallel(tasks: Iterable[Callable[[], Any]], n_jobs: int | None) -> Iterable[Any]:
+    "What each task returns, in order, from whichever backend joblib has been given."
+    backend, _ = get_active_backend()
+    return_as = "generator" if backend.supports_return_generator else "list"
+    return Parallel(n_jobs, return_as=return_as)(delayed(task)() for task in tasks)
 
 # %% ../../nbs/base/03_resources.ipynb #628724e2
 def progress(

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['FORMAT', 'MARK', 'TRUSTED', 'SavedModel', 'is_ours', 'weights_of', 'from_weights', 'inner_models',
-           'without_training_rows', 'check_savable', 'model_bytes', 'unpack', 'read_model']
+           'without_training_rows', 'check_savable', 'model_bytes', 'needs_an_encoder', 'write_model', 'unpack',
+           'read_model']
 
 # %% ../../nbs/tables/04_model_file.ipynb #d1b511c6
 from collections.abc import Iterator
@@ -17,8 +18,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
 
-from .files import Layout
+from .columns import UNUSABLE
+from .files import Layout, write_files
 
 # %% ../../nbs/tables/04_model_file.ipynb #878bde60
 FORMAT = 1  # goes up whenever an earlier release would misread the file
@@ -32,6 +35,10 @@ class SavedModel(NamedTuple):
     ids: list[str]  # the columns that are copied beside the predictions
     decimal: str | None  # the marks that the table's numbers were written with
     thousands: str | None
+
+    @property
+    def model(self) -> Pipeline:
+        return Pipeline([("encoder", self.encoder), ("classifier", self.classifier)])
 
 # %% ../../nbs/tables/04_model_file.ipynb #bf037e2d
 def is_ours(part: object) -> bool:
@@ -109,6 +116,25 @@ def model_bytes(model: SavedModel) -> bytes:
         fix = "Set the parameter that holds it to None, or save this model with joblib."
         raise ValueError(f"A model file cannot hold a {min(unknown)}. {fix}")
     return data
+
+
+def needs_an_encoder(model: BaseEstimator) -> bool:
+    return not isinstance(model, Pipeline) and not getattr(model, "_encoding", None)
+
+
+def write_model(model: BaseEstimator, path: Path, keep_rows: bool) -> None:
+    *before, classifier = [step for _, step in getattr(model, "steps", [("", model)])]
+    *inside, classifier = getattr(classifier, "_as_steps", lambda: [classifier])()
+    check_savable(classifier)
+    encoder, *others = before + inside
+    if others or not hasattr(encoder, "columns_"):
+        raise ValueError("A pipeline must have two steps: a TableEncoder and a classifier.")
+    if not keep_rows:
+        classifier = without_training_rows(classifier)
+    report = encoder.columns_
+    layout = Layout(list(report.index), list(report.index[report["kind"] != ""]), "", True)
+    ids = list(report.index[report["left_out"] == UNUSABLE["ids"]])
+    write_files({path: [model_bytes(SavedModel(encoder, classifier, layout, ids, None, None))]})
 
 
 def unpack(content: dict[str, Any]) -> SavedModel:
