@@ -263,6 +263,7 @@ class AECOCClassifier(SubspaceClassifier):
         settings = self._settings_for(moments, d)
         self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
         self._solution = None
+        self._note_own_features_of(moments)
         return self
 
     def _forget_rows(self) -> None:
@@ -351,7 +352,13 @@ class AECOCClassifier(SubspaceClassifier):
         d = self._check_size(scatters.sizes, stored_per_row(scatters.rows), code)
         self._solution = self._solve(moments, code, self._settings_for(moments, d))
         self._stream = _Stream(moments, code, self._design())
+        self._note_own_features_of(moments)
         return self
+
+    def _note_own_features_of(self, moments: Moments) -> None:
+        "With fewer rows than features, the moments still have them all."
+        is_wide = moments.n_rows < self.n_features_in_
+        self._note_own_features(moments.scatters.rows if is_wide else np.zeros((0, 0)))
 
     def _solved(self) -> Solution:
         if (stream := self._stream) and stream.unsolved and self._solution is None:

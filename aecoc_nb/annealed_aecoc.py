@@ -6,6 +6,7 @@
 __all__ = ['AnnealedAECOCClassifier']
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #9f43f8a3
+from copy import copy
 from dataclasses import KW_ONLY
 from typing import Literal, Self
 
@@ -151,6 +152,12 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         self.temperature_ = best.output_temperature
         self.path_ = dict(zip(stopping.Step._fields, np.array(path).T.copy(), strict=True))
         return self
+
+    def __without_rows__(self, may_refit: bool) -> Self:
+        self._check_weights_hide_rows()
+        model = copy(self)
+        model._decoder = self._decoder.blurred()
+        return model
 
     def _projected_scores(self, projected: Array) -> Array:
         return self._decoder.scores(projected)

@@ -194,6 +194,11 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         self.path_ = {key: np.array([getattr(s, key) for s in path], float) for key in names}
         return self
 
+    def __without_rows__(self, may_refit: bool) -> Self:
+        "It keeps nothing but its weights."
+        self._check_weights_hide_rows()
+        return self
+
     def _class_scores(self, X: Matrix) -> Array:
         scores = X @ self.coef_.T + self.intercept_
         return np.hstack([-scores, scores]) / 2 if len(self.classes_) == 2 else scores

@@ -16,12 +16,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._base.classifier import ScoreClassifier, all_or_nothing, with_parameters
 from ._base.inputs import check_length, check_weights, encode_labels
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
-from ._base.wrapped import check_classifier, is_routing, weight_params
+from ._base.without_rows import without_rows
+from ._base.wrapped import around, check_classifier, is_routing, unfrozen, weight_params
 
 # %% ../nbs/decisions/02_costs.ipynb #a4f62b8a
 _COST_ROUNDING = 1e-12  # a relative error well above that of a sum of float64 products
@@ -257,6 +259,21 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             True where abstaining is cheaper than every class.
         """
         return self.expected_costs(X).argmin(axis=1) == len(self.classes_)
+
+    @available_if(lambda self: hasattr(self.estimator, "compact"))
+    def compact(self) -> Self:
+        """Copy the model, with the same costs around the compact copy of its classifier.
+
+        Returns
+        -------
+        MinimumCostClassifier
+            The copy. This model is unchanged.
+        """
+        check_is_fitted(self, "classes_")
+        return around(self, unfrozen(self.estimator_).compact())
+
+    def __without_rows__(self, may_refit: bool) -> Self:
+        return around(self, without_rows(unfrozen(self.estimator_), may_refit))
 
     def _scores(self, X: MatrixLike) -> Array:
         return -self.expected_costs(X)[:, : len(self.classes_)]

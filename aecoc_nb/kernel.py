@@ -36,14 +36,16 @@ from aecoc_nb._aecoc.subspace_classifier import (
     check_alpha,
     choose_dimension,
     count_columns,
+    in_like_units,
 )
 from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, check_option, draw_seed
-from ._base.resources import BLOCK, blocks, threads_for
+from ._base.resources import BLOCK, as_dense, blocks, threads_for
 from ._base.rows import read_rows, weigh_classes
 from ._base.scaling import has_one_unit, robust_scales
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
+from ._base.without_rows import HoldsRowsError, group_rows, means_of
 from ._codes.decoding import Codebook, needs_accuracy
 
 # %% ../nbs/aecoc/10_kernel.ipynb #12a7a00c
@@ -164,8 +166,6 @@ class KernelAECOCClassifier(SubspaceClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
-    _holds_rows = True  # its landmarks
-
     dual_coef_ = property(lambda self: self._solved().components.T)
 
     @all_or_nothing
@@ -277,6 +277,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         "The first m of the `drawn` rows are the landmarks."
         rows = drawn[:m].astype(float)
         self.landmarks_ = positions if self.kernel == "precomputed" else rows
+        self._landmarks_are_means = False
         self.gamma_ = _scale_gamma(rows) if isinstance(self.gamma, str) else self.gamma
         self._scales = None
         if self.gamma == "auto" and self.kernel == "rbf" and not has_one_unit(drawn):
@@ -293,6 +294,21 @@ class KernelAECOCClassifier(SubspaceClassifier):
         kernel = self._kernel()
         parts = blocks(X.shape[0], len(self.dual_coef_), BLOCK // 2)  # kernels make temporaries
         return np.vstack([kernel(X[part]) @ self.dual_coef_ for part in parts])
+
+    def __without_rows__(self, may_refit: bool) -> Self:
+        "Means of three landmarks take their place, and are fitted to the same projection."
+        if self._landmarks_are_means:
+            return self
+        if not may_refit:
+            raise HoldsRowsError("This model's landmarks are training rows.")
+        landmarks, model = as_dense(self.landmarks_), self.compact()
+        projected = self._project(landmarks)
+        predicted = self._projected_scores(projected).argmax(axis=1)
+        groups = group_rows(in_like_units(landmarks), predicted)
+        model.landmarks_, model._landmarks_are_means = means_of(landmarks, groups), True
+        dual_coef = np.linalg.lstsq(model._kernel()(landmarks), projected, rcond=None)[0]
+        model._solution = self._solved().replace(components=dual_coef.T)
+        return model
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

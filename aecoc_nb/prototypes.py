@@ -6,11 +6,13 @@
 __all__ = ['AnnealedPrototypeClassifier']
 
 # %% ../nbs/annealing/06_prototypes.ipynb #36964bc5
+from copy import copy
 from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import Tags
 
 from ._annealing import prototype_fit
@@ -23,6 +25,7 @@ from ._base.inputs import check_number, warn_caller
 from ._base.resources import threads_for
 from ._base.scaling import without_wild_cells
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
+from ._base.without_rows import blur_for
 
 # %% ../nbs/annealing/06_prototypes.ipynb #68ec527e
 @with_parameters
@@ -175,11 +178,34 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         self.prototypes_ = np.pad(prototypes @ rotation, ((0, 0), (0, 0), spare))
         self.priors_ = np.bincount(labels, weights)
         self.mean_ = start.mean
+        self._prototype_rows = self._count_nearest(X, labels, weights)
         self.temperature_ = float(T)
         self.n_iter_ = descent.n_iter
         names = ["temperature", "free_energy", "entropy"]
         self.path_ = {key: np.array([getattr(s, key) for s in start.stages]) for key in names}
         return self
+
+    def _count_nearest(self, X: Matrix, labels: Array, weights: Array) -> Array:
+        "How many rows each prototype stands for: their total weight, over that of the heaviest."
+        totals, heaviest = np.zeros((2, *self.prototypes_.shape[:2]))
+        for c, prototypes in enumerate(self.prototypes_):
+            is_own = labels == c
+            nearest = pairwise_distances_argmin(self._project(X[is_own]), prototypes)
+            np.add.at(totals[c], nearest, weights[is_own])
+            np.maximum.at(heaviest[c], nearest, weights[is_own])
+        return np.divide(totals, heaviest, out=np.ones_like(totals), where=heaviest > 0)
+
+    def __without_rows__(self, may_refit: bool) -> Self:
+        "Blur the prototypes, and the metric too, since it is the inverse of a covariance."
+        self._check_weights_hide_rows()
+        n_rows, d = self._prototype_rows, len(self.components_)
+        prototypes = self.prototypes_ + blur_for(self.prototypes_) / np.sqrt(n_rows)[..., None]
+        distortion = np.eye(d) + blur_for(self.components_)[:, :d] / np.sqrt(n_rows.sum())
+        model = copy(self)
+        model.prototypes_ = prototypes @ distortion
+        model.components_ = distortion.T @ self.components_
+        model._prototype_rows = np.full_like(n_rows, np.inf)  # so that it is not blurred twice
+        return model
 
     def _project(self, X: Matrix) -> Array:
         return (X - self.mean_) @ self.components_.T

@@ -18,6 +18,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from sklearn.metrics.pairwise import euclidean_distances
 
+from .blurring import blurred_moments
 from .moments import Moments
 from .scatters import Scatters
 from .._base.resources import BLOCK, blocks, threads_for
@@ -124,6 +125,7 @@ class Density(Record):
     nu: float = 5.0  # the t distribution's degrees of freedom
     used_share: float | None = None  # κ, if the fit is to be allowed for
     to_scaled: Array | None = None  # (d, d) from projected rows to the moments' own coordinates
+    is_blurred: bool = False
 
     @cached_property
     def terms(self) -> DensityTerms:
@@ -176,3 +178,9 @@ class Density(Record):
         copy = self.replace(moments=self.moments.replace(scatters=scatters))
         vars(copy)["terms"] = self.terms  # worked out again, they would differ by rounding
         return copy
+
+    def blurred(self) -> Density:
+        "For a file, so that no row can be worked out from the moments."
+        if self.is_blurred:
+            return self
+        return self.replace(moments=blurred_moments(self.moments), is_blurred=True)

@@ -40,6 +40,8 @@ class Solution(Record):
     density: Density | None = None
     is_adaptive: bool = False
     discriminant: PooledDiscriminant | None = None  # if it is adaptive, and fully pooled
+    pooling: float = 0.0  # that it was solved with
+    is_blurred: bool = False  # whether it was solved from moments that had been blurred for a file
 
     def learner_scores(self, projected: Array) -> Array:
         "Eq. (19), as columns × rows."

@@ -24,7 +24,7 @@ from .adaptive_code import COLUMNS_PER_CLASS, check_adaptive_decoder
 from .moments import Features, Moments
 from .objective import Penalty
 from .solution import Solution
-from .solve import Settings, solve
+from .solve import Settings, blurred_solution, solve
 from .subspace import SearchSettings
 from .._base import types
 from .._base.classifier import ProjectingClassifier
@@ -230,12 +230,14 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         model._forget_rows()
         return model
 
-    @property
-    def _holds_rows(self) -> bool:
-        "Whether even the compact copy has the mean and scatter of a class of one or two rows."
+    def __without_rows__(self, may_refit: bool) -> Self:
         solution = self._solved()
-        density = solution.density if solution.needs_density(self.decoder) else None
-        return density is not None and bool((density.moments.counts <= 2).any())
+        self._check_weights_hide_rows()
+        if solution.is_blurred:
+            return self
+        model = self.compact()
+        model._solution = blurred_solution(solution)
+        return model.compact()
 
     def _forget_rows(self) -> None:
         "Drop any training state that a subclass keeps beside the solution."

@@ -74,6 +74,7 @@ class AnnealedClassifier(ScoreClassifier):
         check_number("tol", self.tol)
         sparse = "csr" if self._takes_sparse else False
         checked = validate_data(self, X, accept_sparse=sparse, dtype=[np.float64, np.float32])
+        self._note_own_features(checked)
         weights = relative_weights(sample_weight, checked.shape[0])
         rows, class_weights = read_rows(checked, y, weights, self.class_weight)
         self.classes_ = rows.classes

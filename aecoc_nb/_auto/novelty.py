@@ -6,16 +6,16 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_NEIGHBOURS', 'unsquashed', 'log_gaps', 'log_doubts', 'NoveltyScale']
+__all__ = ['N_NEIGHBOURS', 'unsquashed', 'log_distances', 'log_uncertainty', 'NoveltyScale']
 
 # %% ../../nbs/auto/07_novelty.ipynb #0dfbf59d
 import numpy as np
 
-from .learners import distances
+from .learners import distances, squared_lengths
 from .views import BOUND
-from .._base.resources import blocks
+from .._base.resources import BLOCK, blocks
 from .._base.saved_state import Record
-from .._base.types import Array
+from .._base.types import Array, Sparse
 
 # %% ../../nbs/auto/07_novelty.ipynb #dfa9376a
 N_NEIGHBOURS = 3  # one alone would be noisy, and many would make every small class unusual
@@ -25,18 +25,19 @@ def unsquashed(Z: Array) -> Array:
     return Z / np.sqrt(np.maximum(1 - (Z / BOUND) ** 2, 1e-6))
 
 
-def log_gaps(U: Array, known: Array, is_own: Array | None = None) -> Array:
+def log_distances(U: Array, known: Array, is_own: Sparse | None = None) -> Array:
     "The logarithm of each row's mean distance to its nearest known rows, other than its own."
-    gaps, k = np.empty(len(U)), min(N_NEIGHBOURS, len(known))
-    for block in blocks(len(U), len(known)):
-        r = distances(U[block].astype(float), known.astype(float))
+    means, k = np.empty(len(U)), min(N_NEIGHBOURS, len(known))
+    known_lengths = squared_lengths(known)
+    for block in blocks(len(U), len(known), BLOCK // 8):
+        r = distances(U[block], known, known_lengths)
         if is_own is not None:
-            r[is_own[block]] = r.max()
-        gaps[block] = np.partition(r, k - 1)[:, :k].mean(axis=1)
-    return np.log(gaps)
+            r[is_own[block].nonzero()] = r.max()
+        means[block] = np.partition(r, k - 1)[:, :k].mean(axis=1)
+    return np.log(means)
 
 
-def log_doubts(probabilities: Array) -> Array:
+def log_uncertainty(probabilities: Array) -> Array:
     return np.log(1 - probabilities.max(axis=1) + 1e-6)
 
 # %% ../../nbs/auto/07_novelty.ipynb #8ad1640a
@@ -45,9 +46,9 @@ class NoveltyScale(Record):
     sums: Array  # of the calibration rows, in order
 
     @classmethod
-    def of(cls, signs: Array) -> NoveltyScale:
-        spreads = np.maximum(signs.std(axis=0), 0.1)  # a sign that hardly varies is not blown up
-        return cls(spreads, np.sort(signs @ (1 / spreads)))
+    def of(cls, scores: Array) -> NoveltyScale:
+        spreads = np.maximum(scores.std(axis=0), 0.1)  # a score that hardly varies is not blown up
+        return cls(spreads, np.sort(scores @ (1 / spreads)))
 
-    def shares(self, signs: Array) -> Array:
-        return self.sums.searchsorted(signs @ (1 / self.spreads)) / len(self.sums)
+    def shares(self, scores: Array) -> Array:
+        return self.sums.searchsorted(scores @ (1 / self.spreads)) / len(self.sums)

@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['FIRST_ALPHA', 'NOISE_RANGE', 'BLOCK_ROWS', 'SLAB_SHARE', 'N_STEPS', 'MEMORIES', 'Map', 'priors_and_steps',
-           'draw_block', 'learn_map']
+__all__ = ['FIRST_ALPHA', 'NOISE_RANGE', 'BLOCK_ROWS', 'SLAB_SHARE', 'N_STEPS', 'BETAS', 'Map', 'priors_and_steps', 'draw_block',
+           'adam_pace', 'learn_map']
 
 # %% ../../nbs/auto/04_search.ipynb #67776b52
 import numpy as np
 
-from .likelihood import error_slopes, likelihood_slopes, loss_gradient
+from .likelihood import error_gradient, likelihood_gradient, loss_gradient
 from .views import View
 from .._base.saved_state import Record
 from .._base.types import Array
@@ -60,11 +60,14 @@ class Map(Record):
 BLOCK_ROWS = 240  # a step takes milliseconds; a power of two would collide in the cache
 SLAB_SHARE = 1 / 3
 N_STEPS = 24
-MEMORIES = (0.7, 0.9)  # of the mean and the mean square; short, since the steps are few
+BETAS = (0.7, 0.9)  # Adam's memories of the gradient and its square; short, as the steps are few
 
 
 def priors_and_steps(n_columns: int) -> list[tuple[float, float]]:
-    "For each part, the prior's standard deviation and the size of a step."
+    """For each part, the prior's standard deviation and the size of a step.
+
+    The steps add up to 18 of full size. At these sizes that reaches a few deviations of the prior.
+    """
     mixing = (10 * n_columns) ** -0.5  # together, a tenth of the identity's variance
     return [(2, 0.25), (1, 0.25), (2, 0.4), (mixing, 0.4 * mixing)]
 
@@ -77,27 +80,33 @@ def draw_block(features: Array, columns: Array, current: Map, rng: np.random.Gen
     return pool[np.argsort(U @ (U[0] - U[1]))[:BLOCK_ROWS]]
 
 
+def adam_pace(step: int) -> float:
+    "Steps shrink to nothing over the second half. Adam's running means start from zero."
+    decay = min(1, 2 - 2 * (step - 1) / N_STEPS)
+    return decay * (1 - BETAS[1] ** step) ** 0.5 / (1 - BETAS[0] ** step)
+
+
 def learn_map(view: View, features: Array, Y: Array, weights: Array, start: Map, seed: int) -> Map:
     if not Y.any():  # there is no row, or only one class
         return start
     rng, columns = np.random.default_rng(seed), view.columns
-    slopes = likelihood_slopes if view.is_smooth else error_slopes
+    kernel_gradient = likelihood_gradient if view.is_smooth else error_gradient
     current = Map(*(part.copy() for part in start.parts()))
-    means, mean_squares = ([np.zeros_like(part) for part in start.parts()] for _ in range(2))
+    means = [np.zeros_like(part) for part in start.parts()]
+    mean_squares = [np.zeros_like(part) for part in start.parts()]
     for step in range(1, N_STEPS + 1):
         block = draw_block(features, columns, current, rng)
         chosen, noise = features[block], current.noise(weights[block])
-        in_rows, in_noise = loss_gradient(current.apply(chosen, columns), Y[block], noise, slopes)
-        gradient = current.gradient(chosen, columns, in_rows, float(in_noise @ noise))
-        # The steps shrink to nothing over the second half, and both means start from zero.
-        pace = min(1, 2 - 2 * (step - 1) / N_STEPS)
-        pace *= (1 - MEMORIES[1] ** step) ** 0.5 / (1 - MEMORIES[0] ** step)
+        mapped = current.apply(chosen, columns)
+        in_rows, in_noise = loss_gradient(mapped, Y[block], noise, kernel_gradient)
+        on_block = current.gradient(chosen, columns, in_rows, float(in_noise @ noise))
         for k, (spread, size) in enumerate(priors_and_steps(len(start.scales))):
             part = current.parts()[k]
-            slope = len(Y) / len(block) * gradient.parts()[k] + part / spread**2
-            # Λ's entries share one mean square, so that the weak directions stay weak.
-            square = np.vdot(slope, slope) / max(slope.size, 1) if slope.ndim == 2 else slope**2
-            means[k] += (1 - MEMORIES[0]) * (slope - means[k])
-            mean_squares[k] += (1 - MEMORIES[1]) * (square - mean_squares[k])
-            part -= pace * size * means[k] / np.sqrt(mean_squares[k] + 1e-6)
+            gradient = len(Y) / len(block) * on_block.parts()[k] + part / spread**2
+            square = gradient**2
+            if gradient.ndim == 2:  # Λ's entries share one, so that weak directions stay weak
+                square = square.sum() / max(square.size, 1)
+            means[k] += (1 - BETAS[0]) * (gradient - means[k])
+            mean_squares[k] += (1 - BETAS[1]) * (square - mean_squares[k])
+            part -= adam_pace(step) * size * means[k] / np.sqrt(mean_squares[k] + 1e-6)
     return current

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Bars']
+__all__ = ['Thresholds']
 
 # %% ../../nbs/auto/06_sets.ipynb #24c162f6
 import numpy as np
@@ -15,15 +15,15 @@ from .._base.saved_state import Record
 from .._base.types import Array
 
 # %% ../../nbs/auto/06_sets.ipynb #cb08b39f
-class Bars(Record):
-    heights: Array  # (n + 1,) the true classes' probabilities from the largest down, and then 0
+class Thresholds(Record):
+    values: Array  # (n + 1,) the true classes' probabilities from the largest down, and then 0
     coverages: Array  # (n + 1,) that each gives
 
     @classmethod
-    def of(cls, true_probabilities: Array, weights: Array) -> Bars:
+    def of(cls, true_probabilities: Array, weights: Array) -> Thresholds:
         order = np.argsort(-true_probabilities, kind="stable")
         totals = np.cumsum(np.append(weights[order] / weights.mean(), 1))
         return cls(np.append(true_probabilities[order], 0), totals / totals[-1])
 
     def sets(self, probabilities: Array, coverage: float) -> Array:
-        return probabilities >= self.heights[self.coverages.searchsorted(coverage)]
+        return probabilities >= self.values[self.coverages.searchsorted(coverage)]

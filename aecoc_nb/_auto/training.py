@@ -6,17 +6,20 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'distinct_rows', 'Training', 'make_training', 'Reduction', 'fit_reduction',
-           'Squashing']
+__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'MOST_CALIBRATING', 'distinct_rows', 'Training', 'make_training', 'Reduction',
+           'fit_reduction', 'Squashing']
 
 # %% ../../nbs/auto/internals/01_training.ipynb #a39ea5e7
+from typing import Any
+
 import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from .views import squashed
 from .._base.folds import distances_from_centre, first_folds, group_numbers, make_folds
-from .._base.resources import as_dense, blocks
+from .._base.memory import Footprint
+from .._base.resources import LARGE_BLOCK, as_dense, blocks
 from .._base.rows import Rows, first_copies, row_hashes
 from .._base.saved_state import Record
 from .._base.scaling import standard_scales, standardised
@@ -38,8 +41,9 @@ def distinct_rows(rows: Rows, seed: int) -> tuple[Rows, Array, Array]:
     return rows._replace(weights=totals).take(kept), kept, positions[firsts]
 
 # %% ../../nbs/auto/internals/01_training.ipynb #472c6f6a
-N_MAP_FOLDS = 4
+N_MAP_FOLDS = 4  # each fold's model sees most rows, and there are few of them to fit
 CALIBRATION_ROWS = 500  # with these, a coverage of 90% has a standard error of 1.3 points
+MOST_CALIBRATING = 5000  # a few weights and quantiles need no more rows
 
 
 class Training(Record):
@@ -49,10 +53,27 @@ class Training(Record):
     groups: Array  # a number for each row, which is its own if no groups were given
     folds: Array  # the one that holds each row out
     n_calibrating: int  # the first folds, for each of which a map is learned
+    n_classes: int
+    seed: int
 
     def take(self, chosen: Array | slice) -> Training:
-        of_rows = ("Z", "labels", "weights", "groups", "folds")
-        return self.replace(**{name: getattr(self, name)[chosen] for name in of_rows})
+        return self.replace(
+            Z=self.Z[chosen],
+            labels=self.labels[chosen],
+            weights=self.weights[chosen],
+            groups=self.groups[chosen],
+            folds=self.folds[chosen],
+        )
+
+    def footprint(self, **arrays: Any) -> Footprint:
+        "For a fit to these rows that holds those arrays."
+        sizes, D = np.bincount(self.labels), self.Z.shape[1]
+        return Footprint(sizes, D, per_row=D, width=D)._replace(**arrays)
+
+    def calibration_rows(self) -> Array:
+        "Those whose held-out outputs owe nothing to their own labels."
+        most = min(MOST_CALIBRATING, LARGE_BLOCK // 4 // self.n_classes)
+        return np.flatnonzero(self.folds < self.n_calibrating)[:most]
 
     def splits(self) -> list[Split]:
         held_out = (self.folds == fold for fold in np.unique(self.folds))
@@ -69,7 +90,10 @@ def make_training(rows: Rows, groups: LabelsLike, seed: int) -> tuple[Training, 
     weights = np.maximum(rows.weights / mean_weights[rows.labels], 1e-12).astype(np.float32)
     groups = np.arange(n_rows) if groups is None else group_numbers(groups, n_rows)
     n_calibrating = len(first_folds(splits, CALIBRATION_ROWS))
-    training = Training(np.zeros((n_rows, 0)), rows.labels, weights, groups, folds, n_calibrating)
+    no_features, n_classes = np.zeros((n_rows, 0)), len(rows.classes)
+    training = Training(
+        no_features, rows.labels, weights, groups, folds, n_calibrating, n_classes, seed
+    )
     return training, mean_weights / mean_weights.max()
 
 # %% ../../nbs/auto/internals/01_training.ipynb #4e2ce90f
@@ -80,6 +104,12 @@ class Reduction(Record):
 
     def scores(self, X: Matrix) -> Array:
         return X @ self.weights - self.means @ self.weights
+
+    def without(self, features: Array) -> Reduction:
+        is_kept = ~np.isin(np.arange(len(self.means)), features)
+        return Reduction(
+            self.weights * is_kept[:, None], self.means * is_kept, self.spreads * is_kept
+        )
 
 
 def fit_reduction(rows: Rows, training: Training) -> tuple[Reduction, Array]:
@@ -103,6 +133,11 @@ class Squashing(Record):
     @classmethod
     def of(cls, X: Matrix) -> Squashing:
         return cls(*standard_scales(as_dense(X)))
+
+    def without(self, features: Array) -> Squashing:
+        offsets, scales = self.offsets.copy(), self.scales.copy()
+        offsets[features], scales[features] = 0, np.inf
+        return Squashing(offsets, scales)
 
     def apply(self, X: Matrix, dtype: type = float) -> Array:
         Z = np.empty(X.shape, dtype)

@@ -6,10 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['BOUND', 'MOST_STRETCHES', 'MOST_RAMPS', 'TREE', 'LEAST_BITS', 'CUT_WEIGHT', 'squashed', 'View', 'smooth_view',
-           'stepped_view']
+__all__ = ['BOUND', 'MOST_STRETCHES', 'MOST_RAMPS', 'TREE', 'LEAST_BITS', 'CUT_WEIGHT', 'squashed', 'View', 'smooth_view', 'Ramp',
+           'quantile_ramps', 'cut_ramps', 'stepped_view']
 
 # %% ../../nbs/auto/03_views.ipynb #2391676b
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from sklearn.tree import DecisionTreeClassifier
@@ -61,24 +64,40 @@ def smooth_view(Z: Array) -> View:
     return View(np.arange(Z.shape[1]), np.ones(Z.shape[1], Z.dtype)).of_unit_variance(Z)
 
 
-def stepped_view(Z: Array, labels: Array) -> View:
-    # An edge is the mean of three neighbouring values, so that it is no one row's own.
-    ordered = uniform_filter1d(np.sort(Z.T).astype(float), 3, mode="mirror").astype(Z.dtype)
-    n_stretches = np.clip(MOST_RAMPS // Z.shape[1], 2, MOST_STRETCHES)
-    quantiles = np.linspace(0, len(Z) - 1, n_stretches + 1).astype(int)
-    # Each ramp's column, low, high and weight. This first one serves if no column varies.
-    ramps: list[tuple[float, ...]] = [(0, 0, 1, 0)]
-    for column, values in enumerate(np.sort(ordered)):
-        edges = np.unique(values[quantiles])
-        ranks = values.searchsorted(edges) + values.searchsorted(edges, "right")
-        weights = np.diff(ranks) / (np.interp(values, edges, ranks).std() or 1)
-        ramps += [(column, *ramp) for ramp in zip(edges, edges[1:], weights, strict=False)]
+class Ramp(NamedTuple):
+    column: int
+    low: float
+    high: float
+    weight: float  # in a squared distance
+
+
+def quantile_ramps(column: int, ordered: Array, n_stretches: int) -> list[Ramp]:
+    "One for each stretch of a column's sorted values, weighted by the share of ranks that it spans."
+    edges = np.unique(ordered[np.linspace(0, len(ordered) - 1, n_stretches + 1).astype(int)])
+    ranks = ordered.searchsorted(edges) + ordered.searchsorted(edges, "right")
+    weights = np.diff(ranks) / (np.interp(ordered, edges, ranks).std() or 1)
+    return [Ramp(column, *ramp) for ramp in zip(edges[:-1], edges[1:], weights, strict=True)]
+
+
+def cut_ramps(Z: Array, labels: Array, ordered: Array) -> Iterator[Ramp]:
+    "A steep one at each cut of a small tree."
     tree = DecisionTreeClassifier(**TREE, min_impurity_decrease=LEAST_BITS / len(Z))
     nodes = tree.fit(Z, labels).tree_
     for column, cut in zip(nodes.feature, nodes.threshold, strict=True):
         if column >= 0:  # a leaf has none
-            above = np.count_nonzero(Z[:, column] <= cut)
-            ramps.append((column, *ordered[column, above - 1 : above + 1], CUT_WEIGHT))
+            n_below = np.count_nonzero(Z[:, column] <= cut)
+            low, high = ordered[column, n_below - 1 : n_below + 1]
+            yield Ramp(column, low, high, CUT_WEIGHT)
+
+
+def stepped_view(Z: Array, labels: Array) -> View:
+    # An edge is the mean of three neighbouring values, so that it is no one row's own.
+    ordered = uniform_filter1d(np.sort(Z.T).astype(float), 3, mode="mirror").astype(Z.dtype)
+    n_stretches = np.clip(MOST_RAMPS // Z.shape[1], 2, MOST_STRETCHES)
+    ramps = [Ramp(0, 0, 1, 0)]  # this one serves if no column varies
+    for column, values in enumerate(np.sort(ordered)):
+        ramps += quantile_ramps(column, values, n_stretches)
+    ramps += cut_ramps(Z, labels, ordered)
     columns, lows, highs, weights = np.array(ramps, Z.dtype).T
     widths = np.maximum(highs - lows, np.finfo(Z.dtype).eps)
     return View(columns.astype(int), np.sqrt(weights), lows, widths).of_unit_variance(Z)

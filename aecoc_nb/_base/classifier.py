@@ -31,6 +31,7 @@ from .inputs import label_array
 from .migrations import restore, to_saved
 from .resources import blocks, stored_per_row
 from .types import Array, LabelsLike, Matrix, MatrixLike, State, WeightsLike
+from .without_rows import HoldsRowsError, own_features
 
 # %% ../../nbs/base/12_classifier.ipynb #772e93b9
 TIED_SCORES = 1e-12  # well above the rounding error of scores of ordinary size
@@ -67,6 +68,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
 
     classes_: Array
     _takes_sparse = True
+    _has_own_features = False  # set by a fit to features that single rows have to themselves
 
     def _class_scores(self, X: Matrix) -> Array:
         raise NotImplementedError
@@ -75,7 +77,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
         "Validate rows against those seen in `fit`, or with `reset`, note their features."
         sparse = "csr" if self._takes_sparse else False
         try:
-            return validate_data(
+            rows = validate_data(
                 self, X, reset=reset, accept_sparse=sparse, ensure_all_finite=finite
             )
         except (ValueError, TypeError) as error:
@@ -85,6 +87,23 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
                 f"{type(self).__name__} takes only numbers, but X has text or dates. Use "
                 "AutoAECOCClassifier, which takes any table, or put a TableEncoder first."
             ) from error
+        if reset:
+            self._note_own_features(rows)
+        return rows
+
+    def _note_own_features(self, rows: Matrix) -> None:
+        vars(self).pop("_has_own_features", None)
+        if len(own_features(rows)):
+            self._has_own_features = True
+
+    def _check_weights_hide_rows(self) -> None:
+        "For `__without_rows__`, in a model that has a weight for each feature."
+        if self._has_own_features:
+            raise HoldsRowsError(
+                "This model has more features than rows, and its weights show which of them belong "
+                "to one row alone. Use AutoAECOCClassifier, or drop the features that under three "
+                "rows have, as min_df=3 does for words."
+            )
 
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self, "classes_")

@@ -47,7 +47,8 @@ class Footprint(NamedTuple):
     n_learners: int = 0
     floats_per_learner: float = 0
 
-    def check(self, max_memory_gb: float, fewer_features: str = FEWER_FEATURES) -> None:
+    def parts(self, fewer_features: str = FEWER_FEATURES) -> dict[str, float]:
+        "Bytes, by what would make them fewer."
         sizes, D = self.class_sizes.astype(float), self.n_features
         n_rows, n_classes = sizes.sum(), len(sizes)
         # A class has a mean, and a scatter or its rows, whichever is smaller.
@@ -60,5 +61,13 @@ class Footprint(NamedTuple):
             # The code takes one byte for each class and learner.
             "Use a shorter code": self.n_learners * (self.floats_per_learner + n_classes / 8),
         }
-        what = f"A fit of {n_rows:,.0f} rows, {D:,} features and {n_classes:,} classes"
-        check_memory(8 * sum(floats.values()), max_memory_gb, what, max(floats, key=floats.get))  # type: ignore[arg-type]
+        return {fix: 8 * count for fix, count in floats.items()}
+
+    @property
+    def gigabytes(self) -> float:
+        return sum(self.parts().values()) / 1e9
+
+    def check(self, max_memory_gb: float, fewer_features: str = FEWER_FEATURES) -> None:
+        parts, sizes = self.parts(fewer_features), self.class_sizes
+        what = f"A fit of {sizes.sum():,} rows, {self.n_features:,} features and {len(sizes):,} classes"
+        check_memory(sum(parts.values()), max_memory_gb, what, max(parts, key=parts.__getitem__))

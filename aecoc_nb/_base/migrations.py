@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['MIGRATIONS', 'SAVED_FORMAT', 'moments_record', 'codebook_record', 'solution_record', 'stream_record', 'from_format_1',
-           'resume_stream', 'upgrade_records', 'encoder_records', 'from_format_2', 'to_saved', 'restore', 'revived']
+           'resume_stream', 'upgrade_records', 'encoder_records', 'from_format_2', 'from_format_3', 'LaterReleaseError',
+           'to_saved', 'restore', 'revived']
 
 # %% ../../nbs/base/11_migrations.ipynb #4076e4db
 from inspect import signature
@@ -14,6 +15,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from .format_3 import upgrade_auto
 from .saved_state import TAG, from_plain, to_plain
 from .types import Array, State
 
@@ -128,9 +130,22 @@ def from_format_2(state: State) -> None:
     if "_is_from_format_1" in state:  # whose MATLAB quadratic loss reads the plain scores
         state["_reads_probabilities"] = not state.pop("_is_from_format_1")
 
+# %% ../../nbs/base/11_migrations.ipynb #6e9404ae
+def from_format_3(state: State) -> None:
+    if "_ensemble" in state:
+        upgrade_auto(state)
+    if "landmarks_" in state:
+        state["_landmarks_are_means"] = False
+    if "prototypes_" in state:  # each may have been one row's
+        state["_prototype_rows"] = np.ones(state["prototypes_"].shape[:2])
+
 # %% ../../nbs/base/11_migrations.ipynb #8241d6ec
-MIGRATIONS = [from_format_1, from_format_2]
+MIGRATIONS = [from_format_1, from_format_2, from_format_3]
 SAVED_FORMAT = len(MIGRATIONS) + 1
+
+
+class LaterReleaseError(ValueError):
+    "A model's format is newer than any that this release knows."
 
 
 def to_saved(state: State) -> State:
@@ -143,7 +158,7 @@ def restore(model: BaseEstimator, saved: State) -> None:
     state = dict(saved)
     saved_format = state.pop("_format", 1)
     if saved_format > SAVED_FORMAT:
-        raise ValueError("This model was saved by a later release. Upgrade aecoc_nb.")
+        raise LaterReleaseError("This model was saved by a later release. Upgrade aecoc_nb.")
     for migrate in MIGRATIONS[saved_format - 1 :]:
         migrate(state)
     parameters = signature(type(model)).parameters.values()

@@ -6,15 +6,18 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RECORDS', 'TAG', 'Record', 'to_plain', 'from_plain']
+__all__ = ['RECORDS', 'TAG', 'TIME_LABELS', 'Record', 'is_time_or_interval', 'label_to_plain', 'to_plain', 'from_plain']
 
 # %% ../../nbs/base/10_saved_state.ipynb #57fe91cc
 from dataclasses import dataclass, fields, replace
+from datetime import date, datetime, timedelta
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+from .types import State
 
 # %% ../../nbs/base/10_saved_state.ipynb #36d49736
 RECORDS: dict[str, type[Record]] = {}
@@ -40,35 +43,66 @@ class Record:
         return self
 
 
+TIME_LABELS = {"Timestamp": pd.Timestamp, "Timedelta": pd.Timedelta, "date": date.fromisoformat}
+
+
+def is_time_or_interval(value: object) -> bool:
+    return isinstance(value, pd.Interval | date | timedelta)
+
+
+def label_to_plain(label: pd.Interval | date | timedelta) -> State:
+    "A label from `pd.cut`, or a time, neither of which skops would open."
+    if isinstance(label, pd.Interval):
+        return {TAG: "Interval", "ends": to_plain([label.left, label.right, label.closed])}
+    if isinstance(label, timedelta):
+        return {TAG: "Timedelta", "text": str(pd.Timedelta(label))}
+    return {TAG: "Timestamp" if isinstance(label, datetime) else "date", "text": label.isoformat()}
+
+
 def to_plain(value: Any) -> Any:
     "A record, or anything else that skops would not store whole, as a dict of simpler things."
+    if isinstance(value, Record):
+        value = value.for_saving()
+        names = [field.name for field in fields(value) if field.init]
+        return {TAG: type(value).__name__} | {
+            name: to_plain(getattr(value, name)) for name in names
+        }
     if isinstance(value, sparse.csr_array):  # skops knows only SciPy's older sparse matrices
         parts = (value.data, value.indices, value.indptr)
         return {TAG: "csr_array", "parts": parts, "shape": value.shape}
     if isinstance(value, pd.DataFrame | pd.Series):
-        return {TAG: "table", "values": value.to_numpy(), "axes": [*map(np.asarray, value.axes)]}
+        axes = [to_plain(np.asarray(axis)) for axis in value.axes]
+        return {TAG: "table", "values": value.to_numpy(), "axes": axes}
     if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
-        return {TAG: "dict", "items": [*value.items()]}  # skops turns keys into text and back
-    if isinstance(value, list) and value and isinstance(value[0], Record):
-        return {TAG: "list", "items": [*map(to_plain, value)]}
-    if not isinstance(value, Record):
-        return value
-    value = value.for_saving()
-    names = [field.name for field in fields(value) if field.init]
-    return {TAG: type(value).__name__} | {name: to_plain(getattr(value, name)) for name in names}
+        pairs = [(to_plain(key), item) for key, item in value.items()]
+        return {TAG: "dict", "items": pairs}  # skops turns keys into text and back
+    if is_time_or_interval(value):
+        return label_to_plain(value)
+    is_array = isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1
+    items = value if is_array or isinstance(value, list) else []
+    if any(isinstance(item, Record) or is_time_or_interval(item) for item in items):
+        return {TAG: "objects" if is_array else "list", "items": [*map(to_plain, items)]}
+    return value
 
 
 def from_plain(value: Any) -> Any:
     "The inverse of `to_plain`."
     if not isinstance(value, dict) or TAG not in value:
         return value
-    if value[TAG] == "csr_array":
-        return sparse.csr_array(value["parts"], value["shape"])
-    if value[TAG] == "table":
-        kind = pd.DataFrame if value["values"].ndim == 2 else pd.Series
-        return kind(value["values"], *value["axes"])
-    if value[TAG] == "list":
-        return [*map(from_plain, value["items"])]
-    if value[TAG] == "dict":
-        return dict(value["items"])
+    match value[TAG]:
+        case "csr_array":
+            return sparse.csr_array(value["parts"], value["shape"])
+        case "table":
+            kind = pd.DataFrame if value["values"].ndim == 2 else pd.Series
+            return kind(value["values"], *map(from_plain, value["axes"]))
+        case "dict":
+            return {from_plain(key): item for key, item in value["items"]}
+        case "list":
+            return [*map(from_plain, value["items"])]
+        case "objects":
+            return np.fromiter(map(from_plain, value["items"]), dtype=object)
+        case "Interval":
+            return pd.Interval(*from_plain(value["ends"]))
+        case name if name in TIME_LABELS:
+            return TIME_LABELS[name](value["text"])
     return RECORDS[value[TAG]](**{name: from_plain(value[name]) for name in value.keys() - {TAG}})

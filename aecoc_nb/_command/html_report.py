@@ -16,9 +16,9 @@ import pandas as pd
 
 from .._base.memory import MemoryLimitError
 from .._base.types import Array
-from .evaluate import Result, fit_rows, training_rows
+from .evaluate import Result
 from .labelled import Table
-from .models import FitOptions
+from .models import FitOptions, fit_rows
 from .._tables.columns import counted, to_text
 
 # %% ../../nbs/command/06_html_report.ipynb #d1800b54
@@ -83,13 +83,11 @@ def confusions(table: Table, result: Result) -> list[str]:
 
 
 def important_columns(table: Table, options: FitOptions) -> list[str]:
-    encoder, rows = table.encoder(), np.arange(len(table.labels))
-    X = training_rows(encoder, table, rows)
     try:
-        model = fit_rows("auto", table, rows, X, table.labels, options)
+        fitted = fit_rows("auto", table, np.arange(len(table.labels)), table.labels, options)
     except MemoryLimitError:  # the other models' results are still wanted
         return []
-    shares = model._importances_by(encoder.feature_columns_, len(table.kinds))  # noqa: SLF001
+    shares = fitted.classifier.feature_importances_
     ranked = pd.DataFrame({"Column": table.features.columns, "Share": shares})
     return [
         "<h2>Which columns matter</h2>",

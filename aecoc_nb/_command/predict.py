@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 from .._base.resources import blocks
-from .._base.types import Array
+from .._base.types import Array, MatrixLike
 from .report import MAX_LISTED, as_text, with_copied
 from .._tables import columns
 from .._tables.columns import counted, listing, quoted, with_counts
 from .._tables.files import NO_NUMBER, ReadOptions
-from .._tables.model_file import SavedModel
+from .._tables.model_file import SavedModel, wrapped_in
 from ..auto import AutoAECOCClassifier
 
 # %% ../../nbs/command/05_predict.ipynb #41f80f22
@@ -69,14 +69,15 @@ class Scores:
         self.total_loss = 0.0
         self.unseen = Unseen()
 
-    def add(self, labels: pd.Series, probabilities: Array) -> None:
+    def add(self, labels: pd.Series, decided: Array, probabilities: Array) -> None:
+        "`decided` has positions among the classes, or one past them where a row was declined."
         positions = columns.match_categories(labels, self.classes)
         others = labels[positions < 0]
         self.unseen.add(others[~others.str.lower().isin(NO_NUMBER)])
-        true = positions[positions >= 0]
-        probabilities = probabilities[positions >= 0]
+        is_known = positions >= 0
+        true, probabilities = positions[is_known], probabilities[is_known]
         self.n_rows += np.bincount(true, minlength=len(self.classes))
-        self.n_right += np.bincount(true, probabilities.argmax(axis=1) == true, len(self.classes))
+        self.n_right += np.bincount(true, decided[is_known] == true, len(self.classes))
         own = probabilities[np.arange(len(true)), true]
         self.total_loss -= np.log(np.maximum(own, np.finfo(float).eps)).sum()
 
@@ -112,10 +113,11 @@ class Predictor:
 
     def __init__(self, model: SavedModel, names: list[str], options: ReadOptions, extras: Extras):
         self.model, self.extras = model, extras
-        self.is_auto = isinstance(model.classifier, AutoAECOCClassifier)
+        self.inner = wrapped_in(model.classifier)
+        self.is_auto = isinstance(self.inner, AutoAECOCClassifier)
         if (extras.coverage or extras.explain) and not self.is_auto:
             raise ValueError("--coverage and --explain need a model from aecoc fit --model auto.")
-        self.options = replace(options, missing=[*model.encoder.missing, *options.missing])
+        self.options = replace(options, missing=[*model.reader.missing, *options.missing])
         if not columns.match_columns(model.layout.features, names):
             raise ValueError(
                 f"The table has none of the model's columns: {quoted(model.layout.features)}. "
@@ -136,16 +138,17 @@ class Predictor:
         self.copied = [name for name in names if name in copied]
         self.ignored = [name for name in others if name not in copied]
         self.classes = [str(label) for label in model.classifier.classes_]
-        self.n_predicted = np.zeros(len(self.classes), dtype=int)
+        self.decisions = getattr(model.classifier, "decisions_", model.classifier.classes_)
+        self.n_predicted = np.zeros(len(self.decisions), dtype=int)
         self.n_without_values = self.n_unusual = 0
         self.gaps: Counter[str] = Counter()
         self.far_out: Counter[str] = Counter()
-        self.kinds = model.encoder.columns_["kind"]
-        self.unseen = {name: Unseen() for name in model.encoder.categories_}
+        self.kinds = model.reader.columns_["kind"]
+        self.unseen = {name: Unseen() for name in model.reader.categories_}
         self.scores = Scores(self.classes)
 
     def read_features(self, cells: pd.DataFrame) -> pd.DataFrame:
-        categories = self.model.encoder.categories_
+        categories = self.model.reader.categories_
         features = {}
         has_values = np.zeros(len(cells), dtype=bool)
         for name, spelling in self.features.items():
@@ -158,58 +161,70 @@ class Predictor:
             if name in categories:
                 is_new = columns.match_categories(values, categories[name]) < 0
                 self.unseen[name].add(values[is_new & ~is_gap])
+            if name in self.model.scales:
+                centre, spread = self.model.scales[name]
+                self.far_out[name] += int((np.abs(values - centre) > FAR * spread).sum())
             features[name] = values
             self.gaps[name] += int(is_gap.sum())
             has_values |= ~is_gap
         self.n_without_values += int((~has_values).sum())
         return pd.DataFrame(features)
 
+    def inputs(self, features: pd.DataFrame) -> MatrixLike:
+        "What the classifier takes."
+        if not hasattr(self.model.reader, "feature_names_in_"):  # it knows its columns by position
+            features = features.reindex(columns=self.kinds.index).set_axis(
+                range(len(self.kinds)), axis=1
+            )
+        return features if self.model.encoder is None else self.model.encoder.transform(features)
+
     def predict(self, cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
         "The output for a batch, in parts: many classes make it far larger than the batch."
-        features = self.read_features(cells)
-        labels = np.array([as_text(name) for name in self.classes], dtype=object)
-        headings = [f"probability_{name}" for name in self.classes]
-        encoder, sources = self.model.encoder, self.model.encoder.feature_columns_
-        # A number is its column's first feature. Any other, if rare, may well lie far out.
-        is_first = ~pd.Index(sources).duplicated()
-        are_numbers = (self.kinds == "numbers").to_numpy()[sources] & is_first
-        for part in blocks(len(cells), len(sources) + len(labels)):
-            rows = cells.iloc[part]
-            X = encoder.transform(features.iloc[part])
-            if encoder.scaling:
-                is_far = (np.abs(np.asarray(X)) > FAR) & are_numbers
-                self.far_out.update(self.kinds.index[sources[np.nonzero(is_far)[1]]])
-            probabilities = self.model.classifier.predict_proba(X)
-            best = probabilities.argmax(axis=1)
-            self.n_predicted += np.bincount(best, minlength=len(labels))
+        features, classifier = self.read_features(cells), self.model.classifier
+        labels = np.array([as_text(str(label)) for label in self.decisions], dtype=object)
+        headings = [as_text(f"probability_{name}") for name in self.classes]
+        n_features = self.model.reader.columns_["features"].sum()
+        for part in blocks(len(cells), n_features + len(labels)):
+            rows, X = cells.iloc[part], self.inputs(features.iloc[part])
+            probabilities = classifier.predict_proba(X)
+            decided = pd.Index(self.decisions, dtype=object).get_indexer(
+                classifier.predict(X).astype(object)
+            )
+            self.n_predicted += np.bincount(decided, minlength=len(labels))
             if self.target is not None:
                 true = columns.to_text(columns.blank_missing(rows[self.target], self.options))
-                self.scores.add(true, probabilities)
+                self.scores.add(true, decided, probabilities)
             output = pd.DataFrame(probabilities, rows.index, headings)
-            output.insert(0, "prediction", labels[best])
+            output.insert(0, "prediction", labels[decided])
             if self.is_auto:
                 output = pd.concat([output, pd.DataFrame(self.judgements(X), rows.index)], axis=1)
             yield with_copied(rows[self.copied], output)
 
-    def judgements(self, X: Array) -> dict[str, object]:
+    def effects(self, X: MatrixLike) -> pd.DataFrame:
+        "Rows × the table's columns. Behind a user's own encoder, a column's features are summed."
+        names = self.kinds.index
+        if self.model.encoder is not None:
+            names = names[self.model.encoder.feature_columns_]
+        by_input = pd.DataFrame(self.inner.explain(X).T, index=names)
+        return by_input.groupby(level=0).sum().reindex(list(self.features), fill_value=0).T
+
+    def judgements(self, X: MatrixLike) -> dict[str, object]:
         "The further columns that `AutoAECOCClassifier` gives."
-        model, encoder = self.model.classifier, self.model.encoder
-        is_unusual = model.novelty(X) > UNUSUAL
+        is_unusual = self.inner.novelty(X) > UNUSUAL
         self.n_unusual += is_unusual.sum()
         found: dict[str, object] = {"unusual": is_unusual}
         if self.extras.coverage:
-            names, sets = np.array(self.classes), model.predict_set(X, self.extras.coverage)
+            names, sets = np.array(self.classes), self.inner.predict_set(X, self.extras.coverage)
             found["prediction_set"] = [as_text(" | ".join(names[row])) for row in sets]
         if self.extras.explain:
-            effects = model._effects(np.asarray(X), encoder.feature_columns_, len(self.kinds))  # noqa: SLF001
-            by_name = pd.DataFrame(effects, columns=self.kinds.index)[list(self.features)]
-            found["main_reason"] = by_name.idxmax(axis=1).map(as_text).to_numpy()
-            found |= {as_text(f"effect_{name}"): by_name[name].to_numpy() for name in by_name}
+            effects = self.effects(X)
+            found["main_reason"] = effects.idxmax(axis=1).map(as_text).to_numpy()
+            found |= {as_text(f"effect_{name}"): effects[name].to_numpy() for name in effects}
         return found
 
     def lines(self) -> Iterator[str]:
         "What was predicted, the notes, and any scores."
-        counts = zip(self.classes, self.n_predicted, strict=True)
+        counts = zip(self.decisions, self.n_predicted, strict=True)
         found = listing((f"{name} ({count:,})" for name, count in counts if count), MAX_LISTED)
         yield f"Predicted {counted(self.n_predicted.sum(), 'row')}: {found}."
         if self.is_auto:

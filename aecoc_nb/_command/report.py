@@ -23,9 +23,10 @@ from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 from sklearn.pipeline import make_pipeline
 
 from .._base.types import Split
-from .evaluate import Result, training_rows
+from .evaluate import Result
 from .labelled import Table
-from .models import MAX_CLASSES_IN_PAIRS, OFFERED, FitOptions, set_up
+from .models import MAX_CLASSES_IN_PAIRS, FitOptions, set_up, training_rows
+from .offers import OFFERED
 from .._tables.columns import counted, listing, quoted
 from .._tables.files import tidy
 from ..plots import ProjectionDisplay

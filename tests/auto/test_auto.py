@@ -15,7 +15,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import normalize
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, AutoAECOCClassifier, plots
-from aecoc_nb._auto import kernel_member
+from aecoc_nb._auto import kernel_learners
 from aecoc_nb.tables import load_model, save_model
 
 ALL_MEMBERS = ["smooth kernel", "stepped kernel", "linear"]
@@ -60,7 +60,7 @@ def model(request, full):
 
 @pytest.fixture
 def small_regions(monkeypatch):
-    monkeypatch.setattr(kernel_member, "REGION_ROWS", 400)
+    monkeypatch.setattr(kernel_learners, "REGION_ROWS", 400)
 
 
 def test_it_learns_what_no_linear_model_can(model):

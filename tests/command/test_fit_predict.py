@@ -24,7 +24,7 @@ import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._base import migrations
 from aecoc_nb._command import commands
-from aecoc_nb._command.flags import SAVABLE
+from aecoc_nb._command.offers import SAVABLE
 from aecoc_nb._tables import model_file
 from aecoc_nb.tables import load_model, read_table
 

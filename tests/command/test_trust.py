@@ -12,8 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 from aecoc_nb._auto.novelty import unsquashed
-from aecoc_nb._command.flags import SAVABLE
-from aecoc_nb._command.models import OFFERED
+from aecoc_nb._command.offers import OFFERED, SAVABLE
 from aecoc_nb.tables import load_model
 
 
