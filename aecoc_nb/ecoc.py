@@ -27,7 +27,7 @@ from ._base.classifier import all_or_nothing, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, check_weights, count_rows, draw_seed, warn_caller
 from ._base.memory import Footprint
-from ._base.resources import LARGE_BLOCK, blocks, progress, threads_for
+from ._base.resources import LARGE_BLOCK, blocks, in_parallel, progress, threads_for
 from ._base.rows import read_rows
 from ._base.scaling import standardised
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, Split, WeightsLike
@@ -39,12 +39,10 @@ from ._codes.decoding import PROBABILISTIC_DECODERS, Codebook, decode_scores, ro
 from ._codes.learned_codes import SAMPLE_SIZE, sample_rows
 from aecoc_nb._codes.learners import (
     LINEAR,
-    RidgeTrainer,
     Trainer,
     as_rows,
     check_two_sided,
     design_sample,
-    is_plain_ridge,
     learner_score,
     probability_score,
     take_rows,
@@ -141,7 +139,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     ----------
     estimator : classifier, default=None
         The learner, copied for each column and trained on labels 0 and 1. It needs only `fit` and
-        `predict`. `None` means `RidgeClassifier()`, trained on features that are scaled to equal
+        `predict`. `None` means a `RidgeClassifier`, trained on features that are scaled to equal
         ranges and rid of wild cells. Its `coef_` is in your own units.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
@@ -246,13 +244,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
             self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
         fit_params, split_params = self._route(rows.weights, sample_weight, groups, params)
-        # On sparse rows, a ridge that the user gave keeps its own solver's approximate answer.
-        is_ours_to_solve = self.estimator is None or isinstance(X, np.ndarray)
-        is_quick = is_ours_to_solve and is_plain_ridge(self._learner(), fit_params)
         learner = self._seeded_learner()
         if self.class_weight is not None:
             wrapped.accept_weights(learner)
-        trainer = (RidgeTrainer if is_quick else Trainer)(learner, rows, fit_params)
+        trainer = Trainer(learner, rows, fit_params)
         self.code_book_ = self._make_code(rows, partial(design_sample, trainer))
         self._check_length(self.code_book_.shape[1])
         splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None
@@ -316,7 +311,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     # Fitting
 
     def _learner(self) -> BaseEstimator:
-        return RidgeClassifier() if self.estimator is None else self.estimator
+        if self.estimator is not None:
+            return self.estimator
+        # Sparse rows are solved by iteration, which at the usual `tol` stops short of the dense answer.
+        return RidgeClassifier(tol=1e-10)
 
     def _seeded_learner(self) -> BaseEstimator:
         learner = clone(self._learner())
@@ -364,10 +362,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         # A learner has its weights twice, and its scores on the sample four times while it is decoded.
         floats = _LEARNER_FLOATS + 2 * width * trainer.is_linear + 4 * len(sample)
         footprint._replace(floats_per_learner=floats).check(self.max_memory_gb)
-        jobs = (delayed(_fit_column)(trainer, column, splits, sample) for column in code.T)
+        tasks = (partial(_fit_column, trainer, column, splits, sample) for column in code.T)
         flops = len(labels) * width**2
         with threads_for(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
-            fitted = Parallel(self.n_jobs, return_as="generator")(jobs)
+            fitted = in_parallel(tasks, self.n_jobs)
             columns = list(progress(self.verbose, "Learners", fitted, total=code.shape[1]))
             book = _codebook_of(code, columns, np.bincount(labels, weights))
             self._temperatures = {

@@ -209,8 +209,8 @@ class CrossValidation:
             return self.scoring(candidate, solution, self.rows.take(fold.test))
         labels, weights = self.rows.labels[fold.test], self.score_weights[fold.test]
         if class_scores is None:
-            winners = solution.winners(self.project(solution, fold.test), self.decoder, labels)
-            return float(np.average(winners == labels, weights=weights))
+            predicted = solution.best_classes(self.project(solution, fold.test), self.decoder)
+            return float(np.average(predicted == labels, weights=weights))
         n_rows = len(class_scores)
         log_p = -row_losses(class_scores / temperature, labels[:n_rows])
         return float(np.average(np.maximum(log_p, LEAST_LOG_P), weights=weights[:n_rows]))

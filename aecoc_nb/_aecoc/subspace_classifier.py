@@ -182,7 +182,8 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         solution = self._solved()
         self._check_decoder()
         parts = self._projected_blocks(self._check_rows(X))
-        return self.classes_[np.concatenate([solution.winners(z, self.decoder) for _, z in parts])]
+        best = [solution.best_classes(projected, self.decoder) for _, projected in parts]
+        return self.classes_[np.concatenate(best)]
 
     def fit_decoder(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
         """Measure the accuracies that the loss-weighted decoders need. The learners stay as they are.

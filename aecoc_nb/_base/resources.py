@@ -15,8 +15,8 @@ from threading import RLock
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from examples import T_LABELS, T, blobs
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -84,6 +85,19 @@ def test_jobs_and_seed_give_the_same_model():
     X, y = blobs()
     one, two = (ECOCClassifier(ExtraTreeClassifier(), n_jobs=n, random_state=0) for n in (1, 2))
     assert_array_equal(one.fit(X, y).predict_proba(X), two.fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading", "loky"])
+def test_every_backend_gives_the_same_model_and_sees_the_routing(backend):
+    X, y = blobs()
+    weights = 1 + np.arange(len(y)) % 3
+    with config_context(enable_metadata_routing=True):
+        steps = [StandardScaler(), RidgeClassifier()]
+        learner = make_pipeline(*(step.set_fit_request(sample_weight=True) for step in steps))
+        expected = ECOCClassifier(learner).fit(X, y, weights).predict_proba(X)
+        with parallel_config(backend=backend):
+            found = ECOCClassifier(learner, n_jobs=2).fit(X, y, weights).predict_proba(X)
+    assert_allclose(found, expected)
 
 
 def test_stacked_linear_scores_are_the_learners_own():

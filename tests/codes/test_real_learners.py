@@ -363,7 +363,7 @@ def test_the_default_learners_are_scikit_learns(shape):
     scaled = rows / robust_scales(rows)
     solved = ECOCClassifier(RidgeClassifier(solver="svd"), calibrate=False).fit(scaled, labels)
     for given in (rows, sparse.csr_array(rows)):
-        quick = ECOCClassifier(calibrate=False).fit(given, labels)
-        own = np.transpose([learner.decision_function(given) for learner in quick.estimators_])
-        assert_allclose(own, solved.learner_scores(scaled), atol=1e-3 if shape[0] > 90 else 1e-9)
-        assert_allclose(quick.learner_scores(given), own, atol=1e-12)
+        default = ECOCClassifier(calibrate=False).fit(given, labels)
+        own = np.transpose([learner.decision_function(given) for learner in default.estimators_])
+        assert_allclose(own, solved.learner_scores(scaled), atol=1e-9)
+        assert_allclose(default.learner_scores(given), own, atol=1e-12)
