@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from benchmarks import __main__ as runner
-from benchmarks import common, speed
+from benchmarks import annealing, common, speed
 
 X, y = load_wine(return_X_y=True)
 
@@ -132,6 +132,18 @@ def test_the_runner_stores_tables_and_skips_those_without_data(results, monkeypa
     assert runner.main(["accuracy", "speed"]) == 0
     assert {path.name for path in results.iterdir()} == {"speed.csv", "machine.txt"}
     assert_array_equal(pd.read_csv(results / "speed.csv").seconds, [0.33333])
+
+
+def test_the_annealing_parts_share_one_table(monkeypatch):
+    stored = pd.read_csv(runner.FOLDER / "results/annealing.csv")
+    assert stored["part"].unique().tolist() == [part.__name__ for part in annealing.PARTS]
+
+    monkeypatch.setattr(annealing, "ALL_SETS", ["wine"])
+    monkeypatch.setattr(annealing, "load", lambda name: (X, y))
+    monkeypatch.setattr(annealing, "PARTS", [annealing.exactness, annealing.many_classes])
+    table = annealing.run()
+    assert table["part"].tolist() == ["exactness"] + 3 * ["many_classes"]
+    assert set(table.columns) <= set(stored.columns)
 
 
 def test_an_unknown_benchmark_is_refused_before_any_runs(results):
