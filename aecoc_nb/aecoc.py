@@ -340,7 +340,8 @@ class AECOCClassifier(SubspaceClassifier):
         return self._choose_code()
 
     @all_or_nothing
-    def _fit_partitions(self, partitions: Partitions) -> Self:
+    def __fit_partitions__(self, partitions: Partitions) -> Self:
+        "What `fit_dask` calls in place of `fit`."
         self._check_parameters()
         validate_data(self, partitions.header, skip_check_array=True)
         moments = partitions.moments(self.max_memory_gb)

@@ -15,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
@@ -134,14 +135,15 @@ def _summarise(
     while len(level) > 1:
         starts = range(0, len(level), _BRANCHES)
         level = [dask.delayed(of_group)(*level[i : i + _BRANCHES]) for i in starts]
-    if (result := level[0].compute()) is None:
+    result = level[0].compute()
+    if result is None:
         raise ValueError("X has no rows.")
     return result
 
 
 class _DaskPartitions:
     def __init__(self, X: DaskCollection, *columns: DaskCollection) -> None:
-        self.header = _made_up_rows(X, 0)
+        self.header = _header(X)
         self.partitions = _paired(X, columns)
 
     def moments(self, max_memory_gb: float, features: Features | None = None) -> Moments:
@@ -173,7 +175,8 @@ class _DaskPartitions:
 
         def summary(rows: Rows) -> tuple[pd.Series, Array]:
             totals = pd.Series(np.bincount(rows.labels, rows.weights), rows.classes)
-            return totals, lowest(rows.X, rows.weights * ~totals.index.isin(ignored)[rows.labels])
+            is_ignored = totals.index.isin(ignored)[rows.labels]
+            return totals, lowest(rows.X, np.where(is_ignored, 0, rows.weights))
 
         def combine(*parts: tuple[pd.Series, Array]) -> tuple[pd.Series, Array]:
             totals, candidates = zip(*parts, strict=True)
@@ -185,11 +188,11 @@ class _DaskPartitions:
         return totals.index.to_numpy(), totals.to_numpy(), candidates
 
 
-def _made_up_rows(X: DaskCollection, n_rows: int) -> Array | pd.DataFrame:
-    "Rows of ones with the columns of X."
+def _header(X: DaskCollection) -> Array | pd.DataFrame:
+    "No rows, but the columns of X."
     if hasattr(X, "columns"):
-        return pd.DataFrame(np.ones((n_rows, len(X.columns))), columns=X.columns)
-    return np.ones((n_rows, X.shape[1]))
+        return pd.DataFrame(columns=X.columns, dtype=float)
+    return np.empty((0, X.shape[1]))
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #9f18fa24
 _Model = TypeVar("_Model", AECOCClassifier, KernelAECOCClassifier)
@@ -238,11 +241,30 @@ def fit_dask(
         )
     check_one_pass(estimator.code, estimator.decoder, "fit_dask")
     columns = [y] if sample_weight is None else [y, sample_weight]
-    return estimator._fit_partitions(_DaskPartitions(_whole_rows(X), *columns))  # noqa: SLF001
+    return estimator.__fit_partitions__(_DaskPartitions(_whole_rows(X), *columns))
+
+
+def _empty_output(estimator: BaseEstimator, method: str) -> Array:
+    "An array of no rows, with the type and the columns that the method returns."
+    if isinstance(estimator, Pipeline):
+        return _empty_output(estimator[-1], method)
+    if hasattr(estimator, "best_estimator_"):
+        return _empty_output(estimator.best_estimator_, method)
+    if method == "transform":
+        return np.empty((0, len(estimator.get_feature_names_out())))
+    classes = np.asarray(estimator.classes_)
+    if method == "predict":  # a model that may abstain has more decisions than classes
+        return getattr(estimator, "decisions_", classes)[:0]
+    if method == "decision_function" and len(classes) == 2:
+        return np.empty(0)
+    return np.empty((0, len(classes)))
 
 
 def _apply(rows: Matrix, model: BaseEstimator, method: str, empty: Array) -> Array:
-    return np.asarray(getattr(model, method)(rows), dtype=empty.dtype) if rows.shape[0] else empty
+    if rows.shape[0] == 0:
+        return empty
+    output = np.asarray(getattr(model, method)(rows))
+    return output.astype(empty.dtype, casting="safe", copy=False)
 
 
 def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "predict") -> da.Array:
@@ -251,9 +273,9 @@ def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "pre
     Parameters
     ----------
     estimator : estimator
-        Any fitted estimator of this package.
+        Any fitted estimator of this package, or a pipeline that ends in one.
     X : Dask array or DataFrame
-        Rows of numbers.
+        Rows that the estimator takes. A DataFrame may hold dates, text and categories.
     method : {"predict", "predict_proba", "decision_function", "transform"}, default="predict"
         The method to apply.
 
@@ -274,9 +296,10 @@ def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "pre
     """
     check_option("method", method, ["predict", "predict_proba", "decision_function", "transform"])
     check_is_fitted(estimator)
+    if not hasattr(estimator, method):
+        raise AttributeError(f"This {type(estimator).__name__} has no {method}.")
     X = _whole_rows(X)
-    # One made-up row shows the result's shape and type, and any mismatch of columns, right away.
-    empty = np.asarray(getattr(estimator, method)(_made_up_rows(X, 1)))[:0]
+    empty = _empty_output(estimator, method)
     sizes = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * X.npartitions
     model = dask.delayed(deepcopy(estimator), traverse=False)  # a later fit must not reach it
     results = [

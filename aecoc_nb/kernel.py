@@ -208,7 +208,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
         return self
 
     @all_or_nothing
-    def _fit_partitions(self, partitions: Partitions) -> Self:
+    def __fit_partitions__(self, partitions: Partitions) -> Self:
+        "What `fit_dask` calls in place of `fit`."
         self._check_parameters()
         if self.kernel == "precomputed" or self.laplacian_weight > 0:
             raise ValueError(

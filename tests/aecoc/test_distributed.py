@@ -13,9 +13,20 @@ from distributed import Client, LocalCluster
 from examples import blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from aecoc_nb import AECOCClassifier, ECOCClassifier, KernelAECOCClassifier
+from aecoc_nb import (
+    AECOCClassifier,
+    AutoAECOCClassifier,
+    ECOCClassifier,
+    KernelAECOCClassifier,
+    MinimumCostClassifier,
+)
 from aecoc_nb.distributed import fit_dask, predict_dask
+from aecoc_nb.tables import TableEncoder
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -82,6 +93,38 @@ def test_worker_lost_midway(client, tmp_path):
 def test_labels_and_a_weight_in_memory():
     fitted = fit_dask(AECOCClassifier(), da.from_array(X, 50), pd.Series(Y, dtype=object), 2)
     assert_allclose(fitted.coef_, AECOCClassifier().fit(X, Y, 2).coef_, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize(
+    "model",
+    [
+        AutoAECOCClassifier(),
+        make_pipeline(TableEncoder(), AECOCClassifier()),
+        make_pipeline(make_column_transformer((OneHotEncoder(), ["kind"])), AECOCClassifier()),
+    ],
+    ids=["auto", "table encoder", "known categories only"],
+)
+def test_predicting_on_dates_text_and_categories(model, n_classes):
+    rows, labels = blobs(n_classes=n_classes)
+    table = pd.DataFrame({"size": rows[:, 0], "kind": pd.Categorical.from_codes(labels, [*"wxyz"])})
+    table["day"] = pd.date_range("2020-01-01", periods=len(table))
+    table["day_as_text"] = table["day"].astype(str)
+    table["note"] = [f"order number {k} is of the sort {c}" for k, c in enumerate(table["kind"])]
+    fitted = clone(model).fit(table, labels)
+    lazy = dd.from_pandas(table, npartitions=3)
+    for method in ("predict", "predict_proba", "decision_function", "transform"):
+        expected, found = getattr(fitted, method)(table), predict_dask(fitted, lazy, method)
+        assert found.shape[1:] == expected.shape[1:]
+        assert_allclose(found.compute(), expected, atol=1e-6)  # Auto's kernel is in float32
+
+
+def test_an_abstention_keeps_its_whole_label():
+    cautious = MinimumCostClassifier(AECOCClassifier(), abstain_cost=0.1, abstain_label="unsure")
+    search = GridSearchCV(cautious, {}, cv=2).fit(X, Y)
+    found = predict_dask(search, da.from_array(X, (100, -1))).compute()
+    assert "unsure" in found
+    assert_array_equal(found, search.predict(X))
 
 
 def test_prediction_is_lazy():
