@@ -331,11 +331,9 @@ class AECOCClassifier(SubspaceClassifier):
         stream, n_classes = self._stream, len(self.classes_)
         if n_classes == 1 and not self._code_is_adaptive():
             return np.zeros((1, 0), dtype=np.int8)
-        if (
-            stream
-            and len(stream.moments.classes) == n_classes
-            and stream.design == self._design() != ""
-        ):
+        if stream is None or not isinstance(self.code, str):
+            return self._choose_code()
+        if len(stream.moments.classes) == n_classes and stream.design == self._design():
             return stream.code
         return self._choose_code()
 
@@ -355,7 +353,8 @@ class AECOCClassifier(SubspaceClassifier):
         return self
 
     def _solved(self) -> Solution:
-        if (stream := self._stream) and stream.unsolved and self._solution is None:
+        stream = self._stream
+        if stream is not None and stream.unsolved and self._solution is None:
             with stream.lock:
                 if self._solution is None:
                     self._solution = self._solve(stream.moments, stream.code, stream.unsolved)

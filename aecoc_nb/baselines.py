@@ -25,7 +25,8 @@ from ._base.types import Array, LabelsLike, MatrixLike
 def _knn_edges(X: Array, rows: Array, among: Array | None, k: int) -> Array:
     "Edges (2 × E) from `rows` to their `k` nearest `among` other rows, or among themselves."
     pool = rows if among is None else among
-    k = min(k, len(pool) - (among is None))
+    n_others = len(pool) - 1 if among is None else len(pool)  # a row is not its own neighbour
+    k = min(k, n_others)
     if k == 0:
         return np.empty((2, 0), dtype=int)
     search = NearestNeighbors(n_neighbors=k).fit(X[pool])

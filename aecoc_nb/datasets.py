@@ -165,8 +165,10 @@ class _Loader:
 
     def load(self, name: str) -> Bunch:
         "The set, or a ValueError that says why it cannot be had."
-        if self.folder and (path := self.folder / f"{name}.csv.gz").exists():
-            return _from_file(name, path)
+        if self.folder:
+            path = self.folder / f"{name}.csv.gz"
+            if path.exists():
+                return _from_file(name, path)
         try:
             return self._from_openml(name)
         except ValueError as error:

@@ -67,7 +67,8 @@ def _held_out_scores(
     any_flat = False
     for train, test in splits:
         train, test = train[signs[train] != 0], test[wanted[test]]
-        if not len(test) or not 0 < np.sum(signs[train] > 0) < len(train):
+        has_both_sides = 0 < np.sum(signs[train] > 0) < len(train)
+        if not len(test) or not has_both_sides:
             continue
         with suppress(ValueError):  # all the rows could be fitted, so this fold has too few
             learner = trainer.train(train, signs[train] > 0)
@@ -82,13 +83,14 @@ def _held_out_scores(
 def _fit_column(
     trainer: Trainer, column: Array, splits: list[Split] | None, sample: Array
 ) -> _Column:
-    signs = column[trainer.labels] * (trainer.weights > 0)
+    signs = np.where(trainer.weights > 0, column[trainer.labels], 0)
     rows = np.flatnonzero(signs)
     labels, weights = trainer.labels[rows], trainer.weights[rows]
     is_plus = signs[rows] > 0
     learner = trainer.train(rows, is_plus)
     fitted = trainer.score(learner, rows, rows)
-    right = np.bincount(labels, weights * (fitted * signs[rows] > 0), len(column))
+    is_right = fitted * signs[rows] > 0
+    right = np.bincount(labels, np.where(is_right, weights, 0), len(column))
 
     held_out, any_flat = _held_out_scores(trainer, signs, splits or [], sample)
     flat_only = bool(any_flat and np.ptp(fitted) and np.isnan(held_out[rows]).all())
@@ -360,7 +362,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         width = getattr(self, "n_features_in_", 1)
         footprint = Footprint(np.bincount(labels), width, width, width, n_learners=code.shape[1])
         # A learner has its weights twice, and its scores on the sample four times while it is decoded.
-        floats = _LEARNER_FLOATS + 2 * width * trainer.is_linear + 4 * len(sample)
+        n_weights = width if trainer.is_linear else 0
+        floats = _LEARNER_FLOATS + 2 * n_weights + 4 * len(sample)
         footprint._replace(floats_per_learner=floats).check(self.max_memory_gb)
         tasks = (partial(_fit_column, trainer, column, splits, sample) for column in code.T)
         flops = len(labels) * width**2
@@ -372,7 +375,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
                 decoder: _temperature(decoder, book, columns, labels[sample], sample_weights)
                 for decoder in {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
             }
-        if n_flat := sum(column.had_flat_folds_only for column in columns):
+        n_flat = sum(column.had_flat_folds_only for column in columns)
+        if n_flat:
             warn_caller(
                 f"{n_flat} of {len(columns)} learners learned nothing from the calibration folds, "
                 "which may be too small for them. Their probabilities rest on training scores, and "

@@ -200,7 +200,9 @@ def _name_unlabelled(ax: Axes, in_strips: bool) -> None:
     if in_strips and -1 not in ax.get_yticks():
         names = [_UNLABELLED, *(text.get_text() for text in ax.get_yticklabels())]
         ax.set_yticks([-1, *ax.get_yticks()], names, parse_math=False)
-    elif legend := ax.get_legend():
+        return
+    legend = ax.get_legend()
+    if legend is not None:
         names = [text.get_text() for text in legend.get_texts()]
         ring = Line2D([], [], marker="o", linestyle="", color="black", markerfacecolor="none")
         if _UNLABELLED not in names:

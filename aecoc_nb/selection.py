@@ -103,7 +103,8 @@ def _search(
         bar.update()
         if trial is not None:
             scores[candidate] = trial.result.scores
-            best = trial if best is None or trial.loss < best.loss else best
+            if best is None or trial.loss < best.loss:
+                best = trial
         return trial
 
     # Each combination of the user's values is tried, and the other axes are climbed from there.
@@ -170,6 +171,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
         absent = np.setdiff1d(np.arange(len(classes)), labels)
         options = {"sample_weight": weights} if is_weighted and np.ptp(weights) else {}
         if model.scoring == "neg_brier_score":
+            # This scorer must see every class, so each absent one gets a row of no weight.
             X = X[np.append(np.arange(len(labels)), np.zeros_like(absent))]
             labels = np.append(labels, absent)
             options = {"sample_weight": np.append(weights, np.zeros(len(absent)))}
@@ -445,8 +447,10 @@ class AECOCClassifierCV(SubspaceClassifier):
         n_classes, n_features = len(rows.classes), rows.X.shape[1]
         class_weight = rows.weights.sum() / n_classes
         class_rows = min(class_weight, _MOST_MEAN_WEIGHT * rows.sizes().mean())
-        usual, has_few_rows = self._usual_dimension(), class_rows < 3 * n_features
-        axes, guesses = grid = _Grid([[], [0.0, 0.5, 1.0], dimensions, [None]], {})
+        usual = self._usual_dimension()
+        has_few_rows = class_rows < 3 * n_features
+        axes: list[list[Any]] = [[], [0.0, 0.5, 1.0], dimensions, [None]]
+        guesses: dict[int, int] = {}
         if self.shrinkages is not None:
             given = _given("shrinkages", self.shrinkages, strict=True)
             axes[_SHRINKAGE] = given if self.decoder == "density" else [None]
@@ -464,4 +468,4 @@ class AECOCClassifierCV(SubspaceClassifier):
             guesses[_POOLING] = axes[_POOLING].index(1 if has_few_rows else 0)
         if self.n_components is None:
             guesses[_DIMENSION] = dimensions.index(usual)
-        return grid
+        return _Grid(axes, guesses)

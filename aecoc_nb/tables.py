@@ -25,7 +25,7 @@ from ._base.classifier import all_or_nothing, with_parameters
 from ._base.inputs import check_number, check_option
 from ._base.migrations import restore, to_saved
 from ._base.saved_state import from_plain, to_plain
-from ._base.scaling import standard_scales, tame_range
+from ._base.scaling import inlier_range, standard_scales
 from ._base.types import Array, MatrixLike, State
 from ._tables import columns, features, files, model_file
 from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
@@ -165,7 +165,7 @@ def _offset_and_scale(X: Array, scaling: str | None) -> tuple[Array, Array]:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if scaling == "standard":
         return standard_scales(X)
-    low, high = tame_range(X)
+    low, high = inlier_range(X)
     return low, np.where(high > low, high - low, np.inf)
 
 

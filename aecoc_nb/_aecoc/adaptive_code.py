@@ -77,8 +77,10 @@ def grow_code(
     "Alternate between `fit(code, start, search)`, for the subspace, and adding columns."
     distances = class_distances(moments, alpha)
     graph = rival_graph(distances)
-    for _ in range(MOST_GROWTH_ROUNDS if d < moments.means.shape[1] else 0):
-        start = fit(code_of(graph), start, search.loosened())[1].basis
+    n_rounds = MOST_GROWTH_ROUNDS if d < moments.means.shape[1] else 0  # the whole space is fixed
+    for _ in range(n_rounds):
+        _, subspace = fit(code_of(graph), start, search.loosened())
+        start = subspace.basis
         distances = class_distances(moments, alpha, start)
         new = rival_graph(distances) & ~graph
         if not new.any():

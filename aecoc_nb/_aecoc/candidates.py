@@ -132,19 +132,24 @@ class CrossValidation:
 
     def is_futile(self, candidate: Candidate, scores: list[float], leader: Scored) -> bool:
         n_left = len(self.folds) - len(scores)
+        if n_left == 0:
+            return False
         lead = np.nansum(scores - leader.scores[: len(scores)])
         n_spanned = max(leader.candidate.n_components, len(self.rows.classes) - 1)
         is_freer = candidate.pooling < 1 or candidate.n_components > n_spanned
         if leader.candidate.pooling == 1 and is_freer:
-            return bool(n_left and lead < CLEAR_LEAD * leader.noise * len(scores))
-        return bool(n_left and lead < -CATCHING_UP * leader.noise * np.sqrt(n_left))
+            return bool(lead < CLEAR_LEAD * leader.noise * len(scores))
+        return bool(lead < -CATCHING_UP * leader.noise * np.sqrt(n_left))
 
     def solve_fold(self, candidate: Candidate, k: int, near: Scored | None) -> Solution:
         if near is not None and near.candidate._replace(shrinkage=candidate.shrinkage) == candidate:
             return near.solutions[k].with_density(shrinkage=candidate.shrinkage)
-        fold, search, start = self.folds[k], self.settings.search.loosened(), None
+        fold = self.folds[k]
+        search = self.settings.search.loosened()
+        start = None
         if near is not None and near.candidate.n_components == candidate.n_components:
-            search, start = search.replace(n_init=1), near.solutions[k].components.T
+            search = search.replace(n_init=1)
+            start = near.solutions[k].components.T
         settings = candidate.applied_to(self.settings).replace(search=search)
         solution = solve(fold.moments, self.code, settings, start)
         if not needs_accuracy(self.decoder):
@@ -172,7 +177,8 @@ class CrossValidation:
         chosen = np.concatenate([self.folds[k].test[: len(part)] for k, part in enumerate(parts)])
         scores, labels = np.vstack(parts), self.rows.labels[chosen]
         # A class that a fold never saw has no score. Its rows say nothing about the temperature.
-        weights = self.score_weights[chosen] * np.isfinite(scores[np.arange(len(labels)), labels])
+        is_scored = np.isfinite(scores[np.arange(len(labels)), labels])
+        weights = np.where(is_scored, self.score_weights[chosen], 0)
         if not weights.any():
             return 1.0
         n_counted = np.maximum(self.rows.weights[chosen], 1)[weights > 0].sum()

@@ -16,7 +16,7 @@ from .._base.scaling import ROUNDING_SPREAD
 from .._base.types import Array
 
 # %% ../../nbs/aecoc/internals/12_defaults.ipynb #543bfcd8
-RIDGE_PER_FEATURE = 2
+RIDGE_PER_FEATURE = 2  # chosen on the benchmark sets, where half or twice this changes little
 
 
 class Defaults(NamedTuple):
@@ -45,4 +45,5 @@ def choose_defaults(moments: Moments, scale: bool) -> Defaults:
     n_free = max(degrees_of_freedom(counts).sum(), min(counts.sum(), 1))
     trace = variances.sum() * counts.sum() / n_free
     alpha = 2 * RIDGE_PER_FEATURE * trace / len(counts)
-    return Defaults(scales, variances, alpha, min(len(variances), counts.mean()) / counts.mean())
+    pooling = min(len(variances) / counts.mean(), 1.0)
+    return Defaults(scales, variances, alpha, pooling)

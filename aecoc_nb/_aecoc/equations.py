@@ -255,14 +255,16 @@ def stiefel_search(
         fall = 1e-4 * np.vdot(G, slope)  # a small part of the fall that the slope promises
         for _ in range(50):
             Q = cayley_step(A, G, tau)
-            if (value := objective(Q)) < max(values[-5:]) - tau * fall:
+            value = objective(Q)
+            if value < max(values[-5:]) - tau * fall:
                 break
             tau /= 2
         else:
             break  # no step goes downhill
         G = gradient(Q)
         new_slope = G - Q @ G.T @ Q
-        if curvature := abs(np.vdot(Q - A, new_slope - slope)):
+        curvature = abs(np.vdot(Q - A, new_slope - slope))
+        if curvature:
             tau = np.vdot(Q - A, Q - A) / curvature
         A, slope = Q, new_slope
         values.append(value)

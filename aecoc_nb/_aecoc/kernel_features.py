@@ -28,7 +28,7 @@ KernelFunction = Callable[[Matrix, Matrix], Matrix | float]
 
 def near_origin(rows: Matrix, landmarks: Matrix) -> Matrix:
     never_zero = np.asarray((landmarks != 0).sum(axis=0)).ravel() == landmarks.shape[0]
-    shift = as_dense(landmarks[:1]) * never_zero
+    shift = np.where(never_zero, as_dense(landmarks[:1]), 0)
     if sparse.issparse(rows):
         return rows - sparse.csr_array(np.ones((rows.shape[0], 1))) @ sparse.csr_array(shift)
     return rows - shift
@@ -80,7 +80,8 @@ def feature_map(kernel: Kernel, landmark_rows: Matrix) -> FeatureMap:
             "The kernel gave NaN or infinity. Scale X, or change the kernel's parameters."
         )
     eigenvalues, vectors = np.linalg.eigh(among_landmarks)
-    if not (real := eigenvalues > 1e-12 * np.abs(eigenvalues).max()).any():
+    real = eigenvalues > 1e-12 * np.abs(eigenvalues).max()  # the rest are rounding error
+    if not real.any():
         return FeatureMap(kernel, np.zeros((len(vectors), 1)))  # all rows look alike
     return FeatureMap(kernel, vectors[:, real] / np.sqrt(eigenvalues[real]))
 
@@ -88,19 +89,21 @@ def feature_map(kernel: Kernel, landmark_rows: Matrix) -> FeatureMap:
 def choose_landmarks(X: Matrix, weights: Array, n_landmarks: int, seed: int) -> Array:
     "The positions of at most `n_landmarks` distinct rows that have weight."
     rows = np.flatnonzero(weights > 0)
-    return rows[np.unique(row_hashes(X, seed)[rows], return_index=True)[1][:n_landmarks]]
+    _, by_hash = np.unique(row_hashes(X, seed)[rows], return_index=True)
+    return rows[by_hash[:n_landmarks]]
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #0e4d1f0e
 def neighbour_graph(X: Matrix, node_weights: Array, n_neighbors: int, precomputed: bool) -> Sparse:
     "The sparse adjacency matrix. Two rows are joined if either is among the other's nearest."
     if precomputed:
-        X, metric = np.sqrt(abs(np.add.outer(np.diag(X), np.diag(X)) - 2 * X)), "precomputed"
+        squared_distances = np.add.outer(np.diag(X), np.diag(X)) - 2 * X
+        X, metric = np.sqrt(abs(squared_distances)), "precomputed"
     else:
         X, metric = near_origin(X, X), "euclidean"
     nearest = kneighbors_graph(X, min(n_neighbors, X.shape[0] - 1), metric=metric)
-    first, second = edges = (nearest + nearest.T).nonzero()
+    first, second = (nearest + nearest.T).nonzero()
     edge_weights = (node_weights[first] + node_weights[second]) / 2
-    return sparse.csr_array((edge_weights, edges), nearest.shape)
+    return sparse.csr_array((edge_weights, (first, second)), nearest.shape)
 
 
 def roughness(X: Matrix, weights: Array, features: FeatureMap, n_neighbors: int) -> Array:

@@ -144,11 +144,13 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
 def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Features) -> Moments:
     "The moments of the classes that are small. The others are left empty."
     empty = no_moments(rows.classes, n_features)
-    if is_large.all() or not len(
-        chosen := np.flatnonzero(~is_large[rows.labels] & (rows.weights > 0))
-    ):
+    if is_large.all():
         return empty
-    X, classes, labels, weights = rows.take(chosen[np.argsort(rows.labels[chosen], kind="stable")])
+    chosen = np.flatnonzero(~is_large[rows.labels] & (rows.weights > 0))
+    if not len(chosen):
+        return empty
+    by_class = np.argsort(rows.labels[chosen], kind="stable")
+    X, classes, labels, weights = rows.take(chosen[by_class])
     if features is not as_dense:
         X = np.vstack([features(X[block]) for block in blocks(len(labels), n_features)])
     elif sparse.issparse(X):

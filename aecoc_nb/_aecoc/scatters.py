@@ -68,7 +68,8 @@ class Scatters(Record):
         for matrix, c in zip(matrices, classes, strict=True):
             if self.has_matrix[c]:
                 matrix += self.matrices[positions[c]]
-            elif len(root := self.root(c)):
+            elif self.starts[c + 1] > self.starts[c]:
+                root = self.root(c)
                 matrix += root.T @ root
 
     def dense(self) -> Array:
@@ -84,7 +85,8 @@ class Scatters(Record):
         diagonals = np.zeros((len(self.has_matrix), self.rows.shape[1]))
         diagonals[self.has_matrix] = np.einsum("cjj->cj", self.matrices)
         for c in np.unique(self.labels).tolist():
-            root = self.root(c, columns := self.used_columns(c))
+            columns = self.used_columns(c)
+            root = self.root(c, columns)
             diagonals[c][columns] = np.einsum("nj,nj->j", root, root)
         return diagonals
 

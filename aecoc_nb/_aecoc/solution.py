@@ -109,7 +109,9 @@ class Solution(Record):
         return decoder == "density" or (self.is_adaptive and self.discriminant is None)
 
     def with_density(self, **changes: float | None) -> Solution:
-        return self.replace(density=self.density and self.density.replace(**changes))
+        if self.density is None:
+            return self
+        return self.replace(density=self.density.replace(**changes))
 
     def with_temperature(self, temperature: float, decoder: str) -> Solution:
         "A temperature belongs to the decoder that it was fitted for."

@@ -46,7 +46,7 @@ def barzilai_borwein(move: Array, change: Array, metric: Array, long: bool) -> f
     return float(curvature / np.vdot(change.T, np.linalg.solve(metric, change.T)))
 
 # %% ../../nbs/aecoc/04_stiefel.ipynb #7281b354
-VALUES_REMEMBERED = 5
+VALUES_REMEMBERED = 5  # a step need only beat the worst of these, as long steps may rise at first
 ENOUGH_DESCENT = 1e-4  # of what the slope promises: Armijo's usual constant
 MOST_CUTS = 15  # by then the step is a billionth of its first size
 
@@ -77,7 +77,8 @@ def minimise(
             return Search(A, values, "max_iter")
         tau = min(tau, 1 / float(np.abs(direction).max()))  # at most about a radian
         for _ in range(MOST_CUTS):
-            there = objective(trial := cayley_step(A, direction, tau))
+            trial = cayley_step(A, direction, tau)
+            there = objective(trial)
             if there.value < max(values[-VALUES_REMEMBERED:]) - ENOUGH_DESCENT * tau * descent:
                 break
             tau /= 4

@@ -60,7 +60,8 @@ def whitened_objective(
         value += cost
         gradient += cost_gradient
     metric = 2 * learners.weights.T @ learners.weights
-    metric += (METRIC_FLOOR * np.trace(metric) / len(metric) or 1.0) * np.eye(len(metric))
+    floor = METRIC_FLOOR * np.trace(metric) / len(metric)
+    metric += (floor or 1.0) * np.eye(len(metric))
     return Evaluation(value, P.T @ gradient, metric), learners
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #34e1aadb
@@ -120,7 +121,10 @@ def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False
         gaps = plus[block] @ totals / n_plus - minus[block] @ totals / n_minus
         squares = np.sum(gaps**2, axis=1, keepdims=True)
         h = n_plus * n_minus / (n_plus + n_minus)
-        gaps /= 1 / h + squares if as_learners else np.sqrt(np.where(squares > 0, squares, 1))
+        if as_learners:
+            gaps /= 1 / h + squares
+        else:
+            gaps /= np.sqrt(np.where(squares > 0, squares, 1))
         gram += gaps.T @ gaps
     return basis @ leading_directions(gram, d)
 
@@ -221,7 +225,8 @@ def orthonormalised(basis: Array) -> tuple[Array, Array]:
     # With the largest rows first, even those in tiny units keep their digits.
     order = np.argsort(-np.abs(basis).max(axis=1), kind="stable")
     Q, R = np.linalg.qr(basis[order])
-    signs = np.sign(np.take_along_axis(Q, np.abs(Q).argmax(axis=0)[None], axis=0))
+    largest = np.take_along_axis(Q, np.abs(Q).argmax(axis=0)[None], axis=0)
+    signs = np.sign(largest)
     return Q[np.argsort(order)] * signs, R * signs.T
 
 

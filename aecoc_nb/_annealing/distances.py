@@ -133,7 +133,7 @@ def prototype_energy(
     return PrototypeEnergy(value, by_prototypes, by_basis, abs(loads).reshape(n_classes, m, 1))
 
 # %% ../../nbs/annealing/05_distances.ipynb #6b788a07
-N_UPDATES = 15  # at most, at one temperature
+N_UPDATES = 15  # at most, at one temperature; the next one carries on from there
 CLUSTER_TOL = 1e-4  # times √T, the distance over which a prototype's share changes
 
 
@@ -150,7 +150,8 @@ def soft_cluster(
         odds = closeness(Z, centres, temperature)
         total, log_total = exponentiate(odds)
         mass = odds * (weights[:, None] / total)
-        move = (mass @ Z / mass.sum(axis=2, keepdims=True) - centres) * is_moving
+        means = mass @ Z / mass.sum(axis=2, keepdims=True)
+        move = np.where(is_moving, means - centres, 0)
         centres = centres + move
         is_moving = abs(move).max(axis=(1, 2), keepdims=True) >= settled
         if not is_moving.any():
@@ -199,7 +200,8 @@ def stack_classes(problem: PrototypeProblem, means: Array) -> Iterator[ClassStac
             places = np.arange(size.max())
             members = order[starts[classes, None] + places % size]
             rows = problem.rows[members] - means[classes, None]
-            yield ClassStack(classes, rows, problem.weights[members] * (places < size))
+            weights = np.where(places < size, problem.weights[members], 0)
+            yield ClassStack(classes, rows, weights)
 
 
 def cool_prototypes(

@@ -67,10 +67,13 @@ def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     "The training loss of all rows, plus the leave-one-out correction of an even sample of them."
     _, _, labels, weights = data.rows
     is_scored = np.bincount(labels)[labels] > 1
-    weights = drawn = weights * is_scored if is_scored.any() else weights
-    if (stride := int(np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS))) > 1:
+    if is_scored.any():
+        weights = np.where(is_scored, weights, 0)
+    drawn = weights
+    stride = int(np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS))
+    if stride > 1:
         folds = fold_numbers(data.rows._replace(weights=weights), stride, data.seed)
-        drawn = weights * (folds == 0)
+        drawn = np.where(folds == 0, weights, 0)
     sample = np.flatnonzero(drawn)
 
     def validate(point: FreeEnergy) -> tuple[float, float]:
@@ -95,7 +98,8 @@ def is_vectorised(X: Matrix) -> bool:
 
 def rescale_as_new(test: Matrix, train: Matrix) -> Matrix:
     "Rows of a design, cut to the columns that `train` uses, with features of unit length again."
-    features = test[:, :-1] * (abs(train[:, :-1]).sum(axis=0) > 0)
+    is_used = abs(train[:, :-1]).sum(axis=0) > 0
+    features = test[:, :-1] * is_used  # a product keeps the rows sparse
     return sparse.hstack([normalize(features.tocsr()), test[:, -1:]], format="csr")
 
 
@@ -124,9 +128,12 @@ def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
         temperature = point.state.temperature
         parts = []
         for fold, model, rows in models:
-            known = rows @ model.settle(point.alpha / fold.train_weights.sum(), temperature).theta.T
-            parts.append(np.repeat(known.min(axis=1, keepdims=True), len(point.theta), axis=1))
-            parts[-1][:, fold.seen] = known  # a class that the fold never saw ties for last
+            fitted = model.settle(point.alpha / fold.train_weights.sum(), temperature)
+            known = rows @ fitted.theta.T
+            # A class that the fold never saw ties for last.
+            of_all = np.repeat(known.min(axis=1, keepdims=True), len(point.theta), axis=1)
+            of_all[:, fold.seen] = known
+            parts.append(of_all)
         scores = np.vstack(parts or [point.rows @ point.theta.T])
         if problem.needs_output_temperature:
             temperature = fit_temperature(scores, labels, held, n_held)

@@ -100,7 +100,7 @@ class LinearProblem(NamedTuple):
 
     @property
     def is_logistic(self) -> bool:
-        return (self.margin, self.penalty, self.loss) == (0, "l2", "identity")
+        return self.margin == 0 and self.penalty == "l2" and self.loss == "identity"
 
     @property
     def is_small(self) -> bool:
@@ -288,7 +288,8 @@ def finish_nonzero(point: FreeEnergy, matrix: Array, theta: Array) -> Array:
         smooth = step @ (point.gradient.ravel() + matrix @ step / 2)
         return float(smooth + point.alpha * penalty_value(trial, point.penalty))
 
-    w = theta * (np.arange(theta.shape[1]) < theta.shape[1] - 1)  # without the intercepts
+    w = theta.copy()
+    w[:, -1] = 0  # without the intercepts
     free = w != 0
     free[1:, -1] = True  # the first intercept can stay, since only differences count
     if point.penalty == "l1":

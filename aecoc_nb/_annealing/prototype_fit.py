@@ -70,13 +70,15 @@ def cool_start(
     cold = min(temperature, 1) / 4  # well below both that and the within-class variance
     weights = weights / weights.sum()
     # Dividing by powers of 2 is exact, and keeps the squares in range.
-    units = np.ldexp(1.0, np.frexp(abs(X).max(axis=0))[1] - 1)
+    _, exponents = np.frexp(abs(X).max(axis=0))
+    units = np.ldexp(1.0, exponents - 1)
     standard, mean, variances = centre(X / units, weights)
     deviations = np.where(variances > 0, np.sqrt(variances), np.inf)
     standard /= deviations
     A = distances.whitener(standard, labels, weights, settings.shrinkage)
     problem = PrototypeProblem(standard @ A, labels, weights, settings.alpha, 1.0, settings.loss)
-    nudges = check_random_state(settings.seed or 0).normal(size=(settings.n_prototypes, len(A))) @ A
+    rng = check_random_state(settings.seed or 0)
+    nudges = rng.normal(size=(settings.n_prototypes, len(A))) @ A
     stages = distances.cool_prototypes(problem, nudges, cold, n_updates)
     basis = None
     if settings.n_components is not None and settings.n_components < A.shape[1]:
@@ -205,7 +207,8 @@ def search_octaves(loss_at: Callable[[int], float]) -> int:
     loss_at = cache(loss_at)
 
     def attempt(position: tuple[int, ...], leader: object = None) -> Trial[int]:
-        loss = loss_at(octave := OCTAVES[position[0]])
+        octave = OCTAVES[position[0]]
+        loss = loss_at(octave)
         return Trial(octave, loss, LEAST_GAIN * loss + NEGLIGIBLE_LOSS)
 
     start = (OCTAVES.index(1),)
@@ -214,7 +217,10 @@ def search_octaves(loss_at: Callable[[int], float]) -> int:
         return best
     colder, here, hotter = (np.log(loss_at(best + s) + NEGLIGIBLE_LOSS) for s in (-2, 0, 2))
     bend = colder - 2 * here + hotter
-    return best if bend < LEAST_GAIN else best + round(np.clip((colder - hotter) / bend, -1, 1))
+    if bend < LEAST_GAIN:
+        return best
+    to_vertex = (colder - hotter) / bend  # of the parabola through the three
+    return best + round(np.clip(to_vertex, -1, 1))
 
 
 def choose_temperature(

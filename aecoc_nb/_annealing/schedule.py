@@ -39,7 +39,8 @@ def thresholds(variances: Array, penalty: PenaltyName, n_rows: float) -> Array:
     if penalty == "l2":
         # On wide data, chance alone gives some directions a variance of (total variance) / N.
         return np.r_[max(variances[-1], 10 * variances.sum() / n_rows), freeing]
-    return np.sqrt(np.r_[variances.sum() if penalty == "l2_norm" else variances[-1], freeing / 100])
+    holding = variances.sum() if penalty == "l2_norm" else variances[-1]
+    return np.sqrt(np.r_[holding, freeing / 100])
 
 # %% ../../nbs/annealing/internals/05_schedule.ipynb #87943e12
 COLDEST_PER_MARGIN = 1e-12  # any colder, and T is lost in rounding beside the margin
@@ -65,7 +66,9 @@ def make_schedule(
     problem = cooling.problem
     margin = problem.margin
     hot, half_free, free = thresholds(variances, problem.penalty, len(problem.labels)) / alpha
-    power = (2 if problem.penalty == "l2" else 1) - (2 if problem.loss == "squared" else 1)  # in κ
+    penalty_degree = 2 if problem.penalty == "l2" else 1
+    loss_degree = 2 if problem.loss == "squared" else 1
+    power = penalty_degree - loss_degree  # in κ
 
     if temperature != "auto":
         hot = max(hot if power == 1 and problem.loss == "identity" else 1, margin)
@@ -117,7 +120,8 @@ def follow_schedule(
         bar.update()
         limit = schedule.rise_limit if loss > CLEAR_RISE * leader.loss else schedule.level_limit
         least_gain = loss / 1000 + NEGLIGIBLE_LOSS
-        return Trial(len(path) - 1, loss, least_gain, schedule.is_automatic and temperature < limit)
+        may_stop = schedule.is_automatic and temperature < limit
+        return Trial(len(path) - 1, loss, least_gain, may_stop)
 
     steps = np.broadcast(schedule.temperatures, schedule.alphas)
     with progress(verbose, "Cooling", total=steps.size, unit="temperature") as bar:
@@ -132,8 +136,12 @@ def linear_footprint(data: TrainingSet, may_rotate: bool) -> Footprint:
     width = min(X.shape) if is_dense and may_rotate else X.shape[1]
     n_models = 2 + data.count_folds(FOLD_ROWS)
     # A preconditioner spans all the parameters, or the features, or is only a diagonal.
-    is_exact = is_small(X.shape[0], n_classes * width)
-    squares = n_classes**2 if is_exact else width <= MAX_KRONECKER_WIDTH
+    if is_small(X.shape[0], n_classes * width):
+        squares = n_classes**2
+    elif width <= MAX_KRONECKER_WIDTH:
+        squares = 1
+    else:
+        squares = 0
     return Footprint(
         data.rows.sizes(),
         X.shape[1],

@@ -100,7 +100,7 @@ def held_out_folds(data: TrainingSet, n_wanted: int) -> list[HeldOutFold]:
     for kept, held in splits:
         train = np.flatnonzero(kept)
         seen, positions = np.unique(labels[train], return_inverse=True)
-        test = np.flatnonzero(held * np.isin(labels, seen))
+        test = np.flatnonzero((held > 0) & np.isin(labels, seen))
         if len(seen) > 1 and len(test) > 0:
             folds.append(HeldOutFold(seen, train, positions, kept[train], test, held[test]))
     if data.given_folds is not None and not folds:

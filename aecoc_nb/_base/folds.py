@@ -74,7 +74,9 @@ def group_splits(rows: Rows, n_folds: int, groups: LabelsLike, seed: Seed) -> li
         raise ValueError("groups has one value, so no group can be held out. Leave groups out.")
     if seed is not None:  # the splitter breaks ties by the groups' numbers
         numbers = check_random_state(seed).permutation(numbers.max() + 1)[numbers]
-    splitter = StratifiedGroupKFold(min(n_folds, numbers.max() + 1, max(2, rows.sizes().max())))
+    n_groups = numbers.max() + 1
+    largest_class = max(2, rows.sizes().max())
+    splitter = StratifiedGroupKFold(min(n_folds, n_groups, largest_class))
     with warnings.catch_warnings(action="ignore"):  # of classes with fewer rows than folds
         return [split for split in splitter.split(numbers, rows.labels, numbers) if len(split[1])]
 
@@ -99,4 +101,5 @@ def make_folds(
 
 def first_folds(splits: list[Split], n_rows: int) -> list[Split]:
     "As many of the splits as it takes to hold out `n_rows`."
-    return splits[: np.searchsorted(np.cumsum([len(test) for _, test in splits]), n_rows) + 1]
+    held_out_so_far = np.cumsum([len(test) for _, test in splits])
+    return splits[: np.searchsorted(held_out_so_far, n_rows) + 1]

@@ -35,8 +35,10 @@ def check_number(
     if isinstance(value, str | None) and value in also:
         return
     is_number = isinstance(value, Integral if integer else Real) and not isinstance(value, bool)
-    if is_number and np.isfinite(value) and low <= value <= high and not (strict and value == low):
-        return
+    if is_number and np.isfinite(value):
+        clears_low = value > low if strict else value >= low
+        if clears_low and value <= high:
+            return
     kind = "an integer" if integer else "a finite number"
     floor = f"above {low}" if strict else f"of at least {low}"
     ceiling = f" and at most {high}" if high < np.inf else ""
@@ -143,7 +145,8 @@ def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> A
     if class_weight is None:
         return np.ones(len(classes))
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return totals.sum() / max(np.count_nonzero(totals), 1) / np.where(totals > 0, totals, 1)
+        mean_total = totals.sum() / max(np.count_nonzero(totals), 1)
+        return mean_total / np.where(totals > 0, totals, 1)
     if not isinstance(class_weight, Mapping):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
     names = classes.tolist()

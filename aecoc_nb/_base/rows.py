@@ -45,7 +45,7 @@ def encode_rows(X: Matrix, y: LabelsLike, sample_weight: WeightsLike = None) -> 
 
 def weigh_classes(classes: Array, totals: Array, class_weight: ClassWeight) -> Array:
     "Each class's weight, or 0 if its rows have none. At least two classes must be left."
-    class_weights = inputs.class_factors(class_weight, classes, totals) * (totals > 0)
+    class_weights = np.where(totals > 0, inputs.class_factors(class_weight, classes, totals), 0)
     left = classes[class_weights > 0].tolist()
     if not left:
         raise ValueError("All sample weights are zero. Give some rows a weight above zero.")
@@ -67,8 +67,9 @@ def read_rows(
     class_weights = weigh_classes(classes, np.bincount(labels, weights), class_weight)
     kept = class_weights > 0
     if not kept.all():
-        weights = weights * kept[labels]
-        labels = np.maximum(np.cumsum(kept) - 1, 0)[labels]
+        weights = np.where(kept[labels], weights, 0)
+        position_among_kept = np.maximum(np.cumsum(kept) - 1, 0)
+        labels = position_among_kept[labels]
     return Rows(X, classes[kept], labels, weights), class_weights[kept]
 
 # %% ../../nbs/base/04_rows.ipynb #dcebf481
@@ -123,6 +124,7 @@ def first_copies(rows: Rows, hashes: Array) -> Array:
     used = np.flatnonzero(rows.weights)
     kinds, _ = pd.factorize(hashes[used] + rows.labels[used].astype(np.uint64))
     distinct = used[~pd.Index(kinds).duplicated()]
-    if 1 < len(distinct) < len(used) and not equal_by_chance(rows.X, hashes, distinct):
+    has_copies = len(distinct) < len(used)
+    if has_copies and len(distinct) > 1 and not equal_by_chance(rows.X, hashes, distinct):
         firsts[used] = distinct[kinds]
     return firsts

@@ -52,7 +52,8 @@ def climb(
     def attempt_once(position: Position, leader: Trial[Outcome]) -> Trial[Outcome] | None:
         if position in tried:
             return None
-        return tried.setdefault(position, attempt(position, leader))
+        tried[position] = attempt(position, leader)
+        return tried[position]
 
     before = None
     while leader is not before:

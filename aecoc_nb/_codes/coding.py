@@ -85,16 +85,19 @@ def check_code(code: ArrayLike, n_classes: int | None = None) -> Array:
     if not np.isin(code, (-1, 0, 1)).all():
         raise ValueError("code may hold only -1, 0 and +1.")
     code = code.astype(np.int8)
-    if len(useless := np.flatnonzero(~has_both_signs(code))):
+    useless = np.flatnonzero(~has_both_signs(code))
+    if len(useless):
         raise ValueError(
             f"Column {useless[0]} of code needs both a +1 and a -1. "
             "For a matrix of 0 and 1, pass 2 * code - 1."
         )
-    if len(unused := np.flatnonzero(~code.any(axis=1))):
+    unused = np.flatnonzero(~code.any(axis=1))
+    if len(unused):
         raise ValueError(f"Row {unused[0]} of code is all zero: no learner would see that class.")
     first_with: dict[bytes, int] = {}
     for row, word in enumerate(code):
-        if (twin := first_with.setdefault(word.tobytes(), row)) != row:
+        twin = first_with.setdefault(word.tobytes(), row)
+        if twin != row:
             raise ValueError(
                 f"Rows {twin} and {row} of code are equal: classes need distinct rows."
             )
@@ -145,7 +148,7 @@ def code_report(code: ArrayLike) -> dict[str, Any]:
 def side_matrix(code: Array) -> Sparse:
     "The sparse matrix [code == +1, code == -1]."
     rows, columns = np.nonzero(code)
-    sides = columns + code.shape[1] * (code[rows, columns] < 0)
+    sides = np.where(code[rows, columns] > 0, columns, columns + code.shape[1])
     shape = (len(code), 2 * code.shape[1])
     return sparse.csr_array((np.ones(len(rows)), (rows, sides)), shape=shape)
 

@@ -41,7 +41,9 @@ def couple_evidence(log_odds: Array, sides: Sparse, priors: Array) -> Array:
 def couple(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     "Log probabilities, up to a shift, by the rule that suits the code."
     n_classes = len(priors)
-    if sides.nnz == sides.shape[1] == n_classes * (n_classes - 1):
+    n_sides = sides.shape[1]
+    has_one_class_a_side = sides.nnz == n_sides
+    if has_one_class_a_side and n_sides == n_classes * (n_classes - 1):
         return couple_pairs(log_odds, sides)
     return couple_evidence(log_odds, sides, priors)
 
@@ -63,7 +65,7 @@ def kl_step(p: Array, reported: Array, sides: Sparse) -> tuple[Array, Array]:
 # %% ../../nbs/codes/03_coupling.ipynb #acfad450
 KL_TOLERANCE = 1e-8  # on the change in √p, so that small probabilities count too
 KL_ROUNDS = 500  # a safeguard: most rows settle within a few
-LONGEST_JUMP = 20  # in log p
+LONGEST_JUMP = 20  # in log p; no probability underflows in one jump
 
 
 def extrapolate(start: Array, once: Array, twice: Array, limit: Array) -> tuple[Array, Array]:
@@ -144,7 +146,8 @@ def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, f
     spread = np.sqrt(shares @ (scores - centre) ** 2) if np.ptp(scores) else np.inf
     design = np.stack([(scores - centre) / spread, np.ones(len(scores))])
     weighted = design * shares
-    agreement, mean_target = wanted = weighted @ targets
+    wanted = weighted @ targets
+    agreement, mean_target = wanted
     line = np.array([0, logit(mean_target)])
     if agreement <= 0:  # the loss is convex, and rises with the slope from the start
         return 0.0, line[1]
@@ -157,12 +160,16 @@ def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, f
     for _ in range(NEWTON_STEPS):
         p = expit(line @ design)
         gradient = weighted @ p - wanted
-        step = np.linalg.solve((weighted * (p * (1 - p) + 1e-15)) @ design.T, gradient)
+        curvatures = p * (1 - p) + 1e-15  # never quite 0, so that the Hessian has an inverse
+        hessian = (weighted * curvatures) @ design.T
+        step = np.linalg.solve(hessian, gradient)
         if gradient @ step < 1e-12:  # so near the minimum that this step reaches it
             line -= step
             break
-        while (lower := log_loss(line - step)) > loss:
+        new_loss = log_loss(line - step)
+        while new_loss > loss:
             step /= 2
+            new_loss = log_loss(line - step)
         line -= step
-        loss = lower
+        loss = new_loss
     return line[0] / spread, line[1] - line[0] * centre / spread

@@ -43,7 +43,8 @@ def sample_rows(
     "About `size` rows at most, and their weights."
     rows = np.flatnonzero(weights > 0)
     if len(rows) > size:
-        rows = rows[shuffled_ranks(labels[rows], rng) < max(2, size // (labels.max() + 1))]
+        rows_per_class = max(2, size // (labels.max() + 1))
+        rows = rows[shuffled_ranks(labels[rows], rng) < rows_per_class]
     scales = np.bincount(labels, weights) / np.bincount(labels[rows], weights[rows])
     return rows, weights[rows] * scales[labels[rows]]
 
@@ -77,7 +78,8 @@ def floating_search(Q: Array) -> Iterator[tuple[float, Array]]:
     value = 0.0
     best_of_size = np.full(len(Q), -np.inf)
     rounding = 1e-12 * np.abs(Q).max()
-    while (size := side.sum()) < len(Q) - 1:
+    while side.sum() < len(Q) - 1:
+        size = side.sum()
         after_move = value + np.diag(Q) + np.where(side, -2, 2) * pull
         moved = np.where(side, after_move, -np.inf).argmax()
         if size < 2 or after_move[moved] <= best_of_size[size - 1] + rounding:
@@ -99,14 +101,16 @@ def grow_forest(sample: CodeSample, n_trees: int) -> Array:
         for _, side in sorted(floating_search(form), key=lambda met: -met[0]):
             column = np.zeros(len(counts), dtype=np.int8)
             column[classes] = np.where(side == side[0], 1, -1)
-            if columns.setdefault(column.tobytes(), column) is column:
+            if column.tobytes() not in columns:
+                columns[column.tobytes()] = column
                 break
         return column
 
     nodes = [np.arange(len(counts))] * n_trees
     while nodes:
         column = split(nodes.pop())
-        nodes += [part for sign in (-1, 1) if len(part := np.flatnonzero(column == sign)) > 1]
+        children = [np.flatnonzero(column == sign) for sign in (-1, 1)]
+        nodes += [child for child in children if len(child) > 1]
     return np.column_stack(list(columns.values()))
 
 # %% ../../nbs/codes/05_learned_codes.ipynb #ee3dd296
@@ -115,32 +119,37 @@ TOLERABLE_ERROR = 0.05  # a code that errs less gets no more columns
 
 def confusion(code: Array, scores: Array, sample: CodeSample, held_out: Array) -> Array:
     "The share of rows of each class given to each other class, blending both parts."
-    trained = by_class(sample.labels, sample.weights * ~held_out)
+    trained = by_class(sample.labels, np.where(held_out, 0, sample.weights))
     accuracy = trained @ (np.sign(scores) == code[sample.labels])  # `decode` scales each row
     predicted = decode(scores, code, "loss_weighted", accuracy=accuracy).argmax(axis=1)
     part_totals = np.bincount(held_out, sample.weights)
     shares = sample.weights / part_totals[held_out.astype(int)] / len(part_totals)
     mistakes = np.zeros((len(code), len(code)))
-    np.add.at(mistakes, (sample.labels, predicted), shares * (predicted != sample.labels))
+    np.add.at(mistakes, (sample.labels, predicted), shares)
+    np.fill_diagonal(mistakes, 0)
     return mistakes
 
 
 def extend_code(code: Array, sample: CodeSample, rng: Rng, n_tries: int) -> Array:
     held_out = shuffled_ranks(sample.labels, rng) % 7 == 3  # never a class's first rows
-    scores = np.column_stack([sample.train(column[sample.labels] * ~held_out) for column in code.T])
+
+    def scores_of(column: Array) -> Array:
+        return sample.train(np.where(held_out, 0, column[sample.labels]))
+
+    scores = np.column_stack([scores_of(column) for column in code.T])
     mistakes = confusion(code, scores, sample, held_out)
     untried = np.triu(np.ones(mistakes.shape, dtype=bool), k=1)
     for column in code.T[np.abs(code).sum(axis=0) == 2]:  # pairs that already have a column
         untried[tuple(np.flatnonzero(column))] = False
     for _ in range(n_tries):
-        confused = (mistakes + mistakes.T) * untried
+        confused = np.where(untried, mistakes + mistakes.T, 0)
         if mistakes.sum() <= TOLERABLE_ERROR or not confused.any():
             break
         pair = np.unravel_index(confused.argmax(), confused.shape)
         untried[pair] = False
         column = np.zeros(len(code), dtype=np.int8)
         column[list(pair)] = 1, -1
-        new_scores = np.column_stack([scores, sample.train(column[sample.labels] * ~held_out)])
+        new_scores = np.column_stack([scores, scores_of(column)])
         new_code = np.column_stack([code, column])
         new_mistakes = confusion(new_code, new_scores, sample, held_out)
         if new_mistakes.sum() < mistakes.sum():

@@ -117,8 +117,10 @@ class Trainer:
         self.per_row = [name for name in params if is_per_row(params[name], len(self.labels))]
         self.is_linear = type(learner) in LINEAR
         self.pairwise = get_tags(learner).input_tags.pairwise
-        if self.pairwise and (shape := self.X.shape)[0] != shape[1]:
-            raise ValueError(f"A precomputed kernel must be a square matrix; got shape {shape}.")
+        if self.pairwise and self.X.shape[0] != self.X.shape[1]:
+            raise ValueError(
+                f"A precomputed kernel must be a square matrix; got shape {self.X.shape}."
+            )
 
     def take(self, rows: Array, trained_on: Array) -> Matrix:
         part = take_rows(self.X, rows)
@@ -127,7 +129,8 @@ class Trainer:
     def train(self, rows: Array, is_plus: Array) -> BaseEstimator:
         params = self.params | {name: take_rows(self.params[name], rows) for name in self.per_row}
         learner = clone(self.learner)
-        with config_context(assume_finite=self.is_linear or None):
+        # A linear learner's rows have been checked already. None leaves the user's setting alone.
+        with config_context(assume_finite=True if self.is_linear else None):
             learner.fit(self.take(rows, rows), is_plus.astype(int), **params)
         return learner
 

@@ -42,7 +42,9 @@ FEWEST_DRAWS, MOST_DRAWS = 10, 500  # the best of more draws is hardly better
 
 
 def binary_numbering(n_classes: int, rng: Rng) -> Array:
-    bits = rng.permutation(n_classes)[:, None] >> np.arange(ceil(log2(n_classes))) & 1
+    numbers = rng.permutation(n_classes)
+    places = np.arange(ceil(log2(n_classes)))
+    bits = (numbers[:, None] >> places) & 1
     return (2 * bits - 1).astype(np.int8)
 
 

@@ -61,10 +61,10 @@ def train(
     averages = [np.zeros((2, *layer.shape)) for layer in layers]  # of the gradient and its square
     for epoch in range(1, epochs + 1):
         step = LEARNING_RATE * np.sqrt(1 - SQUARE_DECAY**epoch) / (1 - MEAN_DECAY**epoch)
-        slopes = gradients(layers, inputs(), targets, output)
-        for layer, slope, (mean, square) in zip(layers, slopes, averages, strict=True):
-            mean += (1 - MEAN_DECAY) * (slope - mean)
-            square += (1 - SQUARE_DECAY) * (slope**2 - square)
+        by_layer = gradients(layers, inputs(), targets, output)
+        for layer, gradient, (mean, square) in zip(layers, by_layer, averages, strict=True):
+            mean += (1 - MEAN_DECAY) * (gradient - mean)
+            square += (1 - SQUARE_DECAY) * (gradient**2 - square)
             layer -= step * mean / (np.sqrt(square) + 1e-8)
 
 

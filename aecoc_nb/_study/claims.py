@@ -128,7 +128,8 @@ def fold_scores(folds: pd.DataFrame, table: str, stand_ins: dict[str, str]) -> p
 def weigh(claim: Claim, scores: pd.DataFrame) -> dict[str, object]:
     "The claim's support, the seeds under which it is true, and the evidence of all the folds."
     n_ran = len(scores.index.unique("dataset"))
-    if n_ran < (n_needed := len(sets_of(claim.table))):
+    n_needed = len(sets_of(claim.table))
+    if n_ran < n_needed:
         return {"support": np.nan, "evidence": f"{n_ran} of its {n_needed} sets ran"}
     by_seed = scores.groupby(["repeat", "dataset"]).mean()
     first = by_seed.loc[0]  # stands in for the sets that are not repeated

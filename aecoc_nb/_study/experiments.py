@@ -30,7 +30,8 @@ def stratified_sample(y: Array, n_rows: int, seed: int) -> Array:
     "A mask of `n_rows` random rows, or of all if there are no more, in the classes' proportions."
     shuffled = np.random.default_rng(seed).permutation(len(y))
     by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-    return np.isin(np.arange(len(y)), by_class[np.arange(n_rows) * len(y) // n_rows])
+    evenly_spaced = np.arange(n_rows) * len(y) // n_rows
+    return np.isin(np.arange(len(y)), by_class[evenly_spaced])
 
 
 def seeded_copy(estimator: BaseEstimator, seed: int, **params: object) -> BaseEstimator:

@@ -266,7 +266,8 @@ def figures(folds: pd.DataFrame) -> dict[str, Figure]:
         return drawn[name]
 
     if len(comparisons(folds)) == 2:
-        draw_rank_tests(new("ranks", 7, 4.2) if is_paper(folds) else new("ranks", 10, 7), folds)
+        width, height = (7, 4.2) if is_paper(folds) else (10, 7)
+        draw_rank_tests(new("ranks", width, height), folds)
     if is_paper(folds) and summary(folds).published_accuracy.count():
         draw_agreement(new("agreement", 7, 3), folds)
     if len(time_table(folds)):

@@ -54,7 +54,8 @@ def chosen_sets(args: argparse.Namespace) -> list[str]:
     if args.datasets is None:
         return list(_SETS.index if args.beyond else _SETS.index[_SETS.in_paper])
     names = " ".join(args.datasets).lower().replace(",", " ").split()
-    if (unknown := [name for name in names if name not in _SETS.index]) or not names:
+    unknown = [name for name in names if name not in _SETS.index]
+    if unknown or not names:
         got = ", ".join(map(repr, unknown or args.datasets))
         raise ValueError(f"--datasets got {got}. Choose from {', '.join(_SETS.index)}.")
     return [name for name in _SETS.index if name in names]
@@ -114,7 +115,8 @@ def run_trials(
             path = paths[trial] = cache / f"{joblib.hash([key, *trial])}.json"
             if read_result(path) is None:
                 calls.append(joblib.delayed(run_and_save)(trial, bunch.data, y, args.seed, path))
-    if n_reused := len(paths) - len(calls):
+    n_reused = len(paths) - len(calls)
+    if n_reused:
         print(f"Resuming: {n_reused} of {len(paths)} trials are already done.")
     outcomes = joblib.Parallel(args.jobs, return_as="generator_unordered", batch_size=1)(calls)
     interval = 0.2 if sys.stdout.isatty() else 10  # seconds; a log file keeps every redrawing
@@ -186,7 +188,8 @@ def write_report(folds: pd.DataFrame, folder: Path) -> str:
         claims.to_csv(folder / "claims.csv", index=False)
         lines = [claim_line(variants) for _, variants in claims.groupby("claim", sort=False)]
         parts.append(fill("The paper's claims", *lines))
-    if len(stopped := folds.method[~folds.converged].value_counts()):
+    stopped = folds.method[~folds.converged].value_counts()
+    if len(stopped):
         counts = ", ".join(f"{method} ({count})" for method, count in stopped.items())
         parts.append(fill(f"Trials with a fit that stopped before it converged: {counts}"))
     return "\n\n".join(parts)

@@ -104,7 +104,7 @@ def held_out_masks(rows: Rows, sample: WeightedSample, groups: Array | None) -> 
     masks = []
     for _, test in first_folds(splits, ENOUGH_HELD_OUT):
         is_out = np.isin(units, units[sample.positions[test]])
-        stays = np.bincount(rows.labels, rows.weights * ~is_out) > 0
+        stays = np.bincount(rows.labels, np.where(is_out, 0, rows.weights)) > 0
         masks.append(is_out & stays[rows.labels])
     return [mask for mask in masks if mask[sample.positions].any()]
 
@@ -135,7 +135,7 @@ def follow_path(
     def held_out_scores(is_out: Array) -> Iterator[Array]:
         "The scores of a fold's rows at its own model's start, and after each temperature."
         held = is_out[sample.positions]
-        fold_moments = working_moments(rows._replace(weights=rows.weights * ~is_out))
+        fold_moments = working_moments(rows._replace(weights=np.where(is_out, 0, rows.weights)))
         problem, start = set_up(fold_moments, ~held, quick=True)
         for A in chain([start], cool(problem, start, TEMPERATURES)):
             yield problem.decoder(A).scores(X[held] @ A)
@@ -157,7 +157,7 @@ def follow_path(
         bar.update()
         return Trial((step, A), step.validation_error, SAME_ERROR, may_stop)
 
-    can_improve = folds and d < X.shape[1] and makes_errors(problem, start)
+    can_improve = len(folds) > 0 and d < X.shape[1] and makes_errors(problem, start)
     with progress(verbose, "Cooling", unit="step") as bar:
         best = walk(TEMPERATURES if can_improve else (), attempt, attempt(np.inf))
     return path, *best.result
