@@ -7,7 +7,6 @@ __all__ = ['read_table', 'TableEncoder', 'save_model', 'load_model']
 
 # %% ../nbs/tables/05_tables.ipynb #3ba761de
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from os import PathLike
 from pathlib import Path
@@ -26,24 +25,16 @@ from ._base.inputs import check_number, check_option
 from ._base.migrations import restore, to_saved
 from ._base.saved_state import from_plain, to_plain
 from ._base.scaling import inlier_range, standard_scales
-from ._base.types import Array, MatrixLike, State
+from ._base.types import Array, MatrixLike, State, WeightsLike
 from ._tables import columns, features, files, model_file
+from ._tables.cells import Format, ReadOptions, tidy
+from ._tables.errors import TableError, as_reader_parameter
 from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
-from ._tables.files import Format, ReadOptions
+from ._tables.headers import column_names
+from ._tables.names import find_column, find_columns, listing, require_columns
+from ._tables.support import row_support
 
 # %% ../nbs/tables/05_tables.ipynb #c3ae3989
-@contextmanager
-def _flags_as_parameters() -> Iterator[None]:
-    "The readers' messages name the command's flags."
-    try:
-        yield
-    except ValueError as error:
-        if "--" not in str(error) or "in Python" in str(error):
-            raise
-        spelling = "read_table takes a flag as a parameter: --skip-rows 2 is skip_rows=2"
-        raise ValueError(f"{error} ({spelling}, and --no-header is header=False.)") from None
-
-
 def _as_list(items: Any) -> list[Any]:
     return [items] if np.ndim(items) == 0 else list(items)
 
@@ -55,7 +46,7 @@ def _typed(column: pd.Series, options: ReadOptions) -> pd.Series:
     numbers = columns.to_numbers(column, options)
     kind = columns.written_as(column, numbers)
     if kind == "numbers":
-        columns.check_numbers(column, numbers, options, columns.FLAG_ADVICE)
+        columns.check_numbers(column, numbers, options)
     text = columns.to_text(column)
     if kind == "flags" and text.str.lower().isin(["true", "false"]).all():
         return text.str.lower() == "true"
@@ -143,12 +134,15 @@ def read_table(
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None; got {header!r}. See also skip_rows.")
     drop, categorical, missing = map(_as_list, (drop, categorical, missing))
-    with _flags_as_parameters():
-        options = ReadOptions.among(locals())
+    options = ReadOptions.among(locals())
+    try:
         cells = files.read_cells(Path(path), options)
-        dropped = columns.find_columns(list(cells), drop, "--drop")
-        declared = columns.declared_columns(cells, options)
+        dropped = find_columns(list(cells), drop, "drop")
+        categorical = find_columns(list(cells), categorical, "categorical")
+        declared = columns.declared_columns(cells, options, categorical)
         typed = {name: _typed(declared[name], options) for name in cells if name not in dropped}
+    except TableError as error:
+        raise error.worded(as_reader_parameter) from None
     table = pd.DataFrame(typed).reset_index(drop=True)
     for name in set(columns.UNNAMED_FIRST).intersection(table.select_dtypes("int64")):
         if columns.numbers_the_rows(table[name], options):
@@ -156,15 +150,12 @@ def read_table(
     return table
 
 # %% ../nbs/tables/05_tables.ipynb #5091eaae
-_ADVICE = "list it in missing, or fit with another kind for that column in kinds"
-
-
-def _offset_and_scale(X: Array, scaling: str | None) -> tuple[Array, Array]:
+def _offset_and_scale(X: Array, scaling: str | None, weights: Array) -> tuple[Array, Array]:
     "What scales each feature, as if it had no wild cells. A constant one becomes zeros."
     if scaling is None:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if scaling == "standard":
-        return standard_scales(X)
+        return standard_scales(X, weights)
     low, high = inlier_range(X)
     return low, np.where(high > low, high - low, np.inf)
 
@@ -231,7 +222,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     kinds: Mapping[str, str] | None = None
 
     @all_or_nothing
-    def fit(self, X: MatrixLike, y: object = None) -> Self:
+    def fit(self, X: MatrixLike, y: object = None, sample_weight: WeightsLike = None) -> Self:
         """Learn each column's kind, its features, and their scales.
 
         Parameters
@@ -239,7 +230,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table, without its labels.
         y : array-like of shape (n_rows,), default=None
-            The labels, which help to tell a row id from a measurement that the rows are sorted by.
+            The labels, which help to tell an oversampler's copies from rows that are merely equal.
+        sample_weight : array-like of shape (n_rows,), default=None
+            Rows of weight 0 shape nothing. Where equal rows are common, a weight of 3 is three rows.
 
         Returns
         -------
@@ -253,11 +246,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         stated = {}
         for name, kind in (self.kinds or {}).items():
             check_option(f"kinds[{name!r}]", kind, columns.KINDS)
-            stated[columns.find_column(names, name, "kinds")] = kind
+            stated[find_column(names, name, "kinds")] = kind
 
-        self._missing = [files.tidy(marker) for marker in _as_list(self.missing)]
+        self._missing = [tidy(marker) for marker in _as_list(self.missing)]
         self.left_out_: dict[str, str] = {}
         labels = None if y is None else pd.factorize(np.ravel(np.asarray(y, dtype=object)))[0]
+        support = row_support(table, y, sample_weight)
+        used = np.flatnonzero(support.counts)
+        table, support = table.iloc[used], support.take(used)
+        labels = None if labels is None else labels[used]
         learned, values = {}, {}
         options = ReadOptions(header=False, missing=self._missing)
         for name, column in table.set_axis(names, axis=1).items():
@@ -266,15 +263,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if kind in columns.UNUSABLE:
                 self.left_out_[name] = columns.UNUSABLE[kind]
                 continue
-            with _flags_as_parameters():
-                values[name] = columns.read_as(column, kind, options, _ADVICE)
-            learned[name] = features.learn_features(values[name], kind)
+            values[name] = columns.read_as(column, kind, options)
+            if features.has_too_few_values(values[name], kind, support):
+                self.left_out_[name] = columns.UNUSABLE["rare"]
+                continue
+            learned[name] = features.learn_features(values[name], kind, support)
         order = sorted(learned, key=lambda name: not isinstance(learned[name], NumberFeatures))
         self._learned: dict[str, ColumnFeatures] = {name: learned[name] for name in order}
         if not len(self.feature_columns_):
-            reasons = columns.listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
+            reasons = listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
             raise ValueError(f"No column of X can be used: {reasons or 'no word is common'}.")
-        self.offset_, self.scale_ = _offset_and_scale(self._encode(values), self.scaling)
+        self.offset_, self.scale_ = _offset_and_scale(
+            self._encode(values), self.scaling, support.counts
+        )
         return self
 
     def transform(self, X: MatrixLike) -> Array:
@@ -293,21 +294,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self, "scale_")
         table = self._as_frame(X)
         if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            names = files.column_names(X.columns)
+            names = column_names(X.columns)
         else:
             validate_data(self, table, reset=False, skip_check_array=True)
             names = self._names()
-        spelling = columns.require_columns(list(self._learned), names)
+        spelling = require_columns(list(self._learned), names)
         cells = {name: column for name, (_, column) in zip(names, table.items(), strict=True)}
         options = ReadOptions(missing=self._missing)
         values = {}
-        with _flags_as_parameters():
-            for name, learned in self._learned.items():
-                column = columns.blank_missing(cells[spelling[name]], options)
-                if learned.kind == "flags" and column.dtype.kind not in "biuf":
-                    # Like an unseen category, an unseen word is no cause to refuse a row.
-                    column = columns.to_numbers(columns.spell_as_numbers(column), options)
-                values[name] = columns.read_as(column, learned.kind, options, _ADVICE)
+        for name, learned in self._learned.items():
+            column = columns.blank_missing(cells[spelling[name]], options)
+            if learned.kind == "flags" and column.dtype.kind not in "biuf":
+                # Like an unseen category, an unseen word is no cause to refuse a row.
+                column = columns.to_numbers(columns.spell_as_numbers(column), options)
+            values[name] = columns.read_as(column, learned.kind, options)
         return (self._encode(values) - self.offset_) / self.scale_
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
@@ -355,7 +355,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     @property
     def pooled_(self) -> list[str]:
-        return [name for name, one in self._learned.items() if getattr(one, "pools_others", False)]
+        return [
+            name
+            for name, one in self._learned.items()
+            if isinstance(one, CategoryFeatures) and one.pools_others
+        ]
 
     def _sources(self) -> Iterator[tuple[str, str]]:
         "Each feature's column, and the suffix of its name."
@@ -363,7 +367,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             yield from ((name, suffix) for suffix in features.all_suffixes(learned))
 
     def _names(self) -> list[str]:
-        return files.column_names(self._input_names())
+        return column_names(self._input_names())
 
     def _input_names(self, input_features: ArrayLike | None = None) -> Array:
         "The columns' names, or x0, x1 and so on. scikit-learn checks any that are given."

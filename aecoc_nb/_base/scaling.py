@@ -156,15 +156,17 @@ def robust_scales(X: Matrix, weights: Array | None = None) -> Array:
     return ranges * (np.sqrt(variances.sum()) or 1)
 
 
-def standard_scales(X: Array) -> tuple[Array, Array]:
+def standard_scales(X: Array, weights: Array | None = None) -> tuple[Array, Array]:
     "Each column's mean and standard deviation, with its far cells moved in. A constant's is infinite."
     low, high = inlier_range(X)
     ranges = np.where(high > low, high - low, 1)
     in_range = X.clip(low, high)
     in_range -= low
     in_range /= ranges  # so that neither huge nor tiny values are squared
-    deviations = np.where(high > low, ranges * in_range.std(axis=0), np.inf)
-    return low + ranges * in_range.mean(axis=0), deviations
+    means = np.average(in_range, axis=0, weights=weights)
+    in_range -= means
+    variances = np.average(np.square(in_range, out=in_range), axis=0, weights=weights)
+    return low + ranges * means, np.where(high > low, ranges * np.sqrt(variances), np.inf)
 
 
 def standardised(rows: Rows) -> tuple[Rows, Array]:

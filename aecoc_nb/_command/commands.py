@@ -27,9 +27,10 @@ from .models import FitOptions
 from .offers import DEFAULT_MODELS
 from .predict import Extras, Predictor
 from .terminal import say
-from .._tables.columns import counted
-from .._tables.files import FORMATS, ReadOptions, read_batches, write_files
+from .._tables.cells import ReadOptions
+from .._tables.files import FORMATS, read_batches, write_files
 from .._tables.model_file import model_bytes, read_model
+from .._tables.names import counted
 
 # %% ../../nbs/command/08_commands.ipynb #c9aff61a
 def check_output(path: Path, inputs: Iterable[Path | None]) -> None:

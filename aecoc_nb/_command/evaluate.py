@@ -32,7 +32,7 @@ from .._base.types import Array, Split
 from .labelled import Table
 from .models import MAX_CLASSES_IN_PAIRS, FitOptions, fit_rows
 from .offers import OFFERED
-from .._tables.files import Layout, ReadOptions
+from .._tables.cells import Layout, ReadOptions
 from .._tables.model_file import SavedModel, number_scales
 
 # %% ../../nbs/command/03_evaluate.ipynb #bb8dc1c1

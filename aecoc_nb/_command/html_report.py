@@ -19,7 +19,8 @@ from .._base.types import Array
 from .evaluate import Result
 from .labelled import Table
 from .models import FitOptions, fit_rows
-from .._tables.columns import counted, to_text
+from .._tables.columns import to_text
+from .._tables.names import counted
 
 # %% ../../nbs/command/06_html_report.ipynb #d1800b54
 STYLE = """

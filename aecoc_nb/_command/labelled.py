@@ -23,9 +23,11 @@ from .._base.rows import encode_rows
 from .._base.scaling import without_wild_cells
 from .._base.types import Array, Split
 from .._tables import columns, files
-from .._tables.columns import UNUSABLE, counted, listing, quoted, to_text
+from .._tables.cells import NO_NUMBER, ReadOptions, check_cells, is_numeral
+from .._tables.columns import UNUSABLE, to_text
 from .._tables.features import all_suffixes, learn_features
-from .._tables.files import NO_NUMBER, ReadOptions, is_numeral
+from .._tables.names import counted, find_column, find_columns, listing, quoted, with_counts
+from .._tables.support import FEWEST_ROWS, row_support
 from ..tables import TableEncoder
 
 # %% ../../nbs/command/01_labelled.ipynb #0cfdb995
@@ -136,14 +138,15 @@ def check_width(n_rows: int, n_features: int) -> None:
             f"The table has {n_features:,} features or more once encoded; this command takes "
             f"{MAX_FEATURES:,}. Leave some out with --drop, or use the library."
         )
-    files.check_cells(n_rows, n_features)
+    check_cells(n_rows, n_features)
 
 
 def encoding_notes(
     features: pd.DataFrame, kinds: dict[str, str], cells: pd.DataFrame
 ) -> Iterator[str]:
     "What the folds will encode. Refuses a table that would grow too wide."
-    learned = {name: learn_features(features[name], kinds[name]) for name in kinds}
+    support = row_support(features)
+    learned = {name: learn_features(features[name], kinds[name], support) for name in kinds}
     widths = {name: len(all_suffixes(learned[name])) for name in kinds}
     check_width(len(features), sum(widths.values()))
     for kind in columns.KINDS[1:]:  # all but numbers
@@ -153,7 +156,7 @@ def encoding_notes(
         if found := listing(f"{name!r} ({counted(widths[name], 'feature')})" for name in names):
             yield f"Read as {kind}: {found}."
     gaps = {name: columns.gaps_in(values).sum() for name, values in features.items()}
-    if where := columns.with_counts(gaps):
+    if where := with_counts(gaps):
         yield f"Missing values: {where}."
 
 # %% ../../nbs/command/01_labelled.ipynb #3ead40aa
@@ -164,7 +167,7 @@ def gives_away(values: pd.Series, labels: Array) -> bool:
     if (label_of[ranks] != labels).any():
         return False
     in_stretches = np.count_nonzero(np.diff(label_of)) == labels.max()
-    return in_stretches or columns.FEWEST_ROWS * len(distinct) <= len(values)
+    return in_stretches or FEWEST_ROWS * len(distinct) <= len(values)
 
 
 def feature_warnings(features: pd.DataFrame, labels: Array) -> Iterator[str]:
@@ -189,7 +192,7 @@ def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> st
     if len(kept) < 2:
         raise ValueError("--drop and --groups must leave a target and at least one feature.")
     if options.target is not None:
-        target = columns.find_column(names, options.target, "--target")
+        target = find_column(names, options.target, "--target")
         if target not in kept:
             raise ValueError(f"{target!r} is named by both --target and --drop or --groups.")
         return target
@@ -207,19 +210,20 @@ def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
 # %% ../../nbs/command/01_labelled.ipynb #ce0a1ec8
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     names = list(cells.columns)
-    dropped = columns.find_columns(names, options.drop, "--drop")
+    dropped = find_columns(names, options.drop, "--drop")
     grouped_by = None
     if options.groups is not None:
-        grouped_by = columns.find_column(names, options.groups, "--groups")
+        grouped_by = find_column(names, options.groups, "--groups")
     kept = [name for name in names if name not in dropped and name != grouped_by]
     target = choose_target(names, kept, options)
     check_width(len(cells), len(kept) - 1)  # before any slow work on each column
 
-    declared = columns.declared_columns(cells, options)
+    categorical = find_columns(names, options.categorical, "--categorical")
+    declared = columns.declared_columns(cells, options, categorical)
     labels, notes = usable_labels(read_labels(declared[target], options))
     declared = {name: column.loc[labels.index] for name, column in declared.items()}
     ids = [name for name in dropped if identifies_rows(declared[name], options)]
-    notes += cells.attrs.get("notes", [])  # from the file's reader
+    notes += [f"Warning: {note}" for note in cells.attrs.get("notes", [])]
     if dropped:
         notes.append(f"Left out as asked: {quoted(dropped)}.")
     groups = None
@@ -228,13 +232,13 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
         notes += remarks
         ids.append(grouped_by)
 
-    numeric = columns.find_columns(names, options.numeric, "--numeric")
+    numeric = find_columns(names, options.numeric, "--numeric")
     features, kinds = {}, {}
     for name in [name for name in kept if name != target]:
         kind = "numbers"
         if name not in numeric:
             kind = columns.find_kind(declared[name], options, labels.to_numpy())
-        values = columns.read_as(declared[name], kind, options, columns.FLAG_ADVICE)
+        values = columns.read_as(declared[name], kind, options)
         if kind in UNUSABLE:
             are_numbers = kind == "ids" and all(map(is_numeral, values[values != ""]))
             fix = f" To keep it, use --numeric {shlex.quote(name)}." if are_numbers else ""

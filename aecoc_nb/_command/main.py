@@ -15,6 +15,7 @@ from threading import current_thread, main_thread
 
 from .flags import make_parser
 from .terminal import discard_output, printable
+from .._tables.errors import TableError, as_flag
 
 # %% ../../nbs/command/09_main.ipynb #18dc4f3d
 HANDLERS = {
@@ -35,6 +36,8 @@ def run_command(argv: Sequence[str]) -> int:
         discard_output()
         return 141  # as a shell reports SIGPIPE
     except (ValueError, OSError, MemoryError) as error:
+        if isinstance(error, TableError):
+            error.worded(as_flag)
         print(f"aecoc: {printable(str(error)) or 'Out of memory.'}", file=sys.stderr)
         return 2
 

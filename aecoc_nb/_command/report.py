@@ -27,8 +27,8 @@ from .evaluate import Result
 from .labelled import Table
 from .models import MAX_CLASSES_IN_PAIRS, FitOptions, set_up, training_rows
 from .offers import OFFERED
-from .._tables.columns import counted, listing, quoted
-from .._tables.files import tidy
+from .._tables.cells import tidy
+from .._tables.names import counted, listing, quoted
 from ..plots import ProjectionDisplay
 
 # %% ../../nbs/command/04_report.ipynb #97f0bc1f

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['CYCLE_DAYS', 'MAX_WORDS', 'TEXT_FEATURES', 'ColumnFeatures', 'as_floats', 'varying_cycles', 'NumberFeatures',
-           'learn_numbers', 'CategoryFeatures', 'learn_categories', 'words_of', 'TextFeatures', 'learn_text',
-           'learn_features', 'all_suffixes', 'encode_column']
+           'weighted_median', 'learn_numbers', 'CategoryFeatures', 'learn_categories', 'words_of', 'TextFeatures',
+           'learn_text', 'learn_features', 'has_too_few_values', 'all_suffixes', 'encode_column']
 
 # %% ../../nbs/tables/03_features.ipynb #88a6ed93
 from collections.abc import Sequence
@@ -18,7 +18,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from .._base.saved_state import Record
 from .._base.types import Array
 from . import columns
-from .columns import DATE_KINDS, FEWEST_ROWS, MAX_CATEGORIES, WORD, gaps_in
+from .columns import DATE_KINDS, MAX_CATEGORIES, WORD, gaps_in
+from .support import FEWEST_ROWS, Support
 
 # %% ../../nbs/tables/03_features.ipynb #b84a69e8
 CYCLE_DAYS = {"season": 365.2425, "weekday": 7, "hour": 1}
@@ -61,11 +62,20 @@ class NumberFeatures(Record):
         return [numbers, *np.round(waves, 6)]  # so that noon's sine is midnight's
 
 
-def learn_numbers(values: pd.Series, kind: str) -> NumberFeatures:
-    known = as_floats(values.dropna())
+def weighted_median(numbers: Array, weights: Array) -> float:
+    "With whole weights, the median of the numbers repeated that often."
+    order = np.argsort(numbers)
+    totals = np.cumsum(weights[order])
+    middles = [np.searchsorted(totals, totals[-1] / 2, side) for side in ("left", "right")]
+    return float(numbers[order[middles]].mean())
+
+
+def learn_numbers(values: pd.Series, kind: str, support: Support) -> NumberFeatures:
+    is_gap = gaps_in(values)
+    known = as_floats(values[~is_gap])
     cycles = varying_cycles(known) if kind in DATE_KINDS else []
-    median = float(np.median(known)) if len(known) else 0.0
-    return NumberFeatures(kind, median, cycles, len(values) - len(known) >= FEWEST_ROWS)
+    median = weighted_median(known, support.counts[~is_gap]) if len(known) else 0.0
+    return NumberFeatures(kind, median, cycles, bool(support.counts[is_gap].sum() >= FEWEST_ROWS))
 
 # %% ../../nbs/tables/03_features.ipynb #e7160503
 class CategoryFeatures(Record):
@@ -84,8 +94,13 @@ class CategoryFeatures(Record):
         return list(np.equal.outer(wanted, positions))
 
 
-def learn_categories(values: pd.Series) -> CategoryFeatures:
-    spellings = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+def learn_categories(values: pd.Series, support: Support) -> CategoryFeatures:
+    spellings = (
+        pd.Series(support.counts)
+        .groupby(values.to_numpy())
+        .sum()
+        .sort_values(ascending=False, kind="stable")
+    )
     alike = spellings.groupby(columns.without_case)
     counts = alike.sum().set_axis(alike.idxmax())
     common = counts[counts >= FEWEST_ROWS]
@@ -121,11 +136,11 @@ class TextFeatures(Record):
         return list(features.T)
 
 
-def learn_text(values: pd.Series) -> TextFeatures:
-    marks_gaps = bool(gaps_in(values).sum() >= FEWEST_ROWS)
+def learn_text(values: pd.Series, support: Support) -> TextFeatures:
+    marks_gaps = bool(support.counts[gaps_in(values)].sum() >= FEWEST_ROWS)
     tf_idf = TfidfVectorizer(analyzer=words_of, min_df=FEWEST_ROWS, max_features=MAX_WORDS)
     try:
-        weights = tf_idf.fit_transform(values)
+        weights = tf_idf.fit_transform(values[support.is_distinct])
     except ValueError:  # no word is common enough
         return TextFeatures("text", np.array([], dtype=str), np.zeros((0, 0)), marks_gaps)
     _, axes = np.linalg.eigh((weights.T @ weights).toarray())
@@ -136,10 +151,17 @@ def learn_text(values: pd.Series) -> TextFeatures:
 ColumnFeatures = NumberFeatures | CategoryFeatures | TextFeatures
 
 
-def learn_features(values: pd.Series, kind: str) -> ColumnFeatures:
+def learn_features(values: pd.Series, kind: str, support: Support) -> ColumnFeatures:
     if kind == "categories":
-        return learn_categories(values)
-    return learn_text(values) if kind == "text" else learn_numbers(values, kind)
+        return learn_categories(values, support)
+    return learn_text(values, support) if kind == "text" else learn_numbers(values, kind, support)
+
+
+def has_too_few_values(values: pd.Series, kind: str, support: Support) -> bool:
+    "Whether a column's median would give a row away."
+    is_gap = gaps_in(values)
+    is_measured = kind not in ("flags", "categories", "text")
+    return bool(is_measured and is_gap.any() and support.is_distinct[~is_gap].sum() < FEWEST_ROWS)
 
 
 def all_suffixes(learned: ColumnFeatures) -> list[str]:

@@ -25,7 +25,7 @@ from aecoc_nb._command.evaluate import fit_model
 from aecoc_nb._command.flags import DEFAULT_MODELS, PICTURE_MODELS
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.offers import OFFERED, FitOptions, Offer
-from aecoc_nb._tables.files import ReadOptions
+from aecoc_nb._tables.cells import ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
 OUT = Path("aecoc-results")

@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's table, or a message with the fix."""
 
 import codecs
+import errno
 import gzip
 import os
 import re
@@ -15,8 +16,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
 from aecoc_nb._command.labelled import read_labelled
-from aecoc_nb._tables import files
-from aecoc_nb._tables.files import ReadOptions
+from aecoc_nb._tables import cells
+from aecoc_nb._tables.cells import ReadOptions
+from aecoc_nb._tables.errors import TableError, as_flag
+from aecoc_nb._tables.files import write_files
 
 FRAME = pd.DataFrame(
     {
@@ -34,12 +37,19 @@ def saved(**options):
     return FRAME.to_csv(index=False, lineterminator="\n", **options)
 
 
+def read_as_the_command(path, **options):
+    try:
+        return read_labelled(path, ReadOptions(**options))
+    except TableError as error:
+        raise error.worded(as_flag) from None
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content, name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_labelled(path, ReadOptions(**options))
+        return read_as_the_command(path, **options)
 
     return read
 
@@ -95,7 +105,7 @@ AMBIGUOUS = {
     "thousands": (CLEAN.replace("1200.5", '"1,200.5"'), "--thousands ,", {"thousands": ","}),
     "both marks": (THOUSANDS, "--decimal ,", {"decimal": ",", "thousands": "."}),
     "UTF-16": (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-    "a word for missing": (saved(na_rep="lost"), "--missing=lost", {"missing": ["lost"]}),
+    "a word for missing": (saved(na_rep="lost"), "--missing lost", {"missing": ["lost"]}),
 }
 
 
@@ -165,12 +175,14 @@ def test_damaged_files_are_refused(read, name):
 
 def test_limits(read, monkeypatch):
     sites = {f"site {k}": [f"s{row % 50}" for row in range(150)] for k in range(40)}
-    wide = pd.DataFrame(sites).assign(mass=1.5, y=["a", "b"] * 75)  # 40 × 50 + 1 once encoded
+    wide = pd.DataFrame(sites).assign(
+        mass=np.arange(150) / 2, y=["a", "b"] * 75
+    )  # 40 × 50 + 1 once encoded
     with pytest.raises(ValueError, match="2,001 features"):
         read(wide.to_csv(index=False))
     with pytest.raises(ValueError, match="20,000,000 cells"):
         read("1 1:1\n2 900000000:1\n", "wide.svm")
-    monkeypatch.setattr(files, "MAX_CELLS", 40)
+    monkeypatch.setattr(cells, "MAX_CELLS", 40)
     with pytest.raises(ValueError, match="more than 40 cells"):
         read(CLEAN)
 
@@ -213,7 +225,7 @@ def test_excel(tmp_path):
         pd.DataFrame({"Notes": ["see the next sheet"]}).to_excel(book, index=False)
         FRAME.to_excel(book, sheet_name="Data", index=False, startrow=1, startcol=1)
     with pytest.raises(ValueError, match="--sheet"):
-        read_labelled(path, ReadOptions())
+        read_as_the_command(path)
     assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data")))
     assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data", decimal=",")))
 
@@ -294,7 +306,7 @@ def test_arff_with_tabs_comments_and_weights(read):
     )
     assert list(table.features["x"]) == [1, 2, 3, 4]
     assert [table.classes[k] for k in table.labels] == ["5 %", "b"] * 2
-    assert "Warning: the file's row weights are not used." in table.notes
+    assert "Warning: The file's row weights are not used." in table.notes
 
 
 def test_keel(read):
@@ -465,7 +477,24 @@ def test_other_programs_files(name, flag, options, shape, n_classes):
         pytest.skip("needs the raw files")
     if flag:
         with pytest.raises(ValueError, match=flag):
-            read_labelled(path, ReadOptions())
+            read_as_the_command(path)
     table = read_labelled(path, ReadOptions(**options))
     assert (len(table.labels), len(table.classes)) == (shape[0], n_classes)
     assert shape[1] in (None, table.features.shape[1])
+
+
+def test_a_full_disk_names_the_users_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def unreadable():
+        yield b"part"
+        raise OSError(errno.EIO, "Input/output error", "input.csv")
+
+    with pytest.raises(OSError, match=r"input\.csv"):
+        write_files({tmp_path / "p.csv": unreadable()})
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space left.*p\.csv") as caught:
+        write_files({tmp_path / "p.csv": [b"part"]})
+    assert caught.value.filename == str(tmp_path / "p.csv")
+    assert list(tmp_path.iterdir()) == []

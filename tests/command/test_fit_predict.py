@@ -199,7 +199,7 @@ def test_batches(aecoc, monkeypatch, name):
     indexed.drop(columns="row_id").to_parquet("long.parquet", row_group_size=170)
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
     monkeypatch.setattr(commands, "SECONDS_BEFORE_PROGRESS", 0)
-    monkeypatch.setattr("aecoc_nb._tables.files.MAX_CELLS", 1000)  # the whole could not be read
+    monkeypatch.setattr("aecoc_nb._tables.cells.MAX_CELLS", 1000)  # the whole could not be read
     printed = aecoc(f"predict m.skops {name} --out p.csv")
     assert_predicts(table)
     assert list(pd.read_csv("p.csv")["row_id"]) == list(table["row_id"])

@@ -59,7 +59,7 @@ def test_later_notes_and_charts_are_passed_over(tmp_path):
 def test_a_description_on_the_first_sheet(command, description):
     workbook(About=description, Data=ROWS).save("t.xlsx")
     fit = "fit t.xlsx --out m.skops --model lda --folds 2"
-    assert "'About', 'Data'. Name the table's with --sheet" in command(fit, status=2)
+    assert "'About', 'Data'. Use --sheet to name the table's" in command(fit, status=2)
     assert "'About', 'Data'" in command(f"{fit} --target kind --sheet Date", status=2)
     assert "12 rows, 2 features" in command(f"{fit} --target kind")
     command("predict m.skops t.xlsx --out p.csv")

@@ -21,6 +21,7 @@ MIXED = pd.DataFrame(
         "mass": ["1.5", "n/a", " 2", "-999"],
     }
 ).iloc[[0, 1, 2, 3] * 3]
+MIXED["visit"] = np.repeat([0.5, 1.5, 2.5], 4)  # so that no row is a copy
 
 
 @estimator_checks.parametrize_with_checks([TableEncoder(s) for s in ("min-max", "standard", None)])
@@ -53,6 +54,7 @@ def test_mixed_columns():
         "wet_(missing)": [0, 0, 1, 0],
         "mass": [1.5, 1.75, 2, 1.75],
         "mass_(missing)": [0, 1, 0, 1],
+        "visit": [0.5] * 4,
         "site_(missing)": [0, 1, 0, 0],
         "site_north": [1, 0, 0, 1],
         "site_south": [0, 0, 1, 0],
@@ -136,7 +138,7 @@ def test_read_table_changes_no_value(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "holds 'two'.*--missing=two.*as a parameter"),
+        ({}, "holds 'two'.*missing=\\['two'\\]"),
         ({"header": 0}, "True, False or None"),
         ({"format": "xml"}, "format must be"),
         ({"thousands": "."}, "different marks"),
