@@ -22,9 +22,11 @@ from scipy.special import softmax
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._auto.ensemble import MEMBERS, Resources, compact_ensemble, fit_ensemble
+from ._auto import ensemble
+from ._auto.ensemble import Resources, compact_ensemble, fit_ensemble
 from ._auto.explaining import effects, importances
 from ._auto.linear_member import LinearMember
+from ._auto.member import Member
 from aecoc_nb._auto.training import (
     Reduction,
     Squashing,
@@ -196,7 +198,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
         # Fit the members, and mix them by their held-out predictions.
         resources = Resources(self.max_memory_gb - footprint.gigabytes, self.n_jobs, self.verbose)
-        members = [LinearMember()] if is_wide else MEMBERS
+        members: list[Member] = [LinearMember()] if is_wide else ensemble.MEMBERS
         with threads_for(0):
             self._ensemble, held_out = fit_ensemble(members, training, mean_weights, resources)
         self._training: Training | None = training
@@ -303,7 +305,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         model: Self = copy(self)
         if self._training is None:
             return model
-        ensemble, rows, own = self._ensemble, self._training, self._own_features
+        fitted, rows, own = self._ensemble, self._training, self._own_features
         with threads_for(0):
             if self._reduction is not None:
                 model._reduction = self._reduction.without(own)
@@ -311,8 +313,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
                 model._squashing = self._squashing.without(own)
                 rows = rows.replace(Z=rows.Z * np.isfinite(model._squashing.scales))
                 resources = Resources(self.max_memory_gb, self.n_jobs)
-                ensemble, _ = fit_ensemble(MEMBERS, rows, ensemble.mean_weights, resources)
-            model._ensemble = compact_ensemble(ensemble, rows)
+                fitted, _ = fit_ensemble(ensemble.MEMBERS, rows, fitted.mean_weights, resources)
+            model._ensemble = compact_ensemble(fitted, rows)
         model._training = model._importances = None
         model._own_features = own[:0]
         del model.held_out_proba_

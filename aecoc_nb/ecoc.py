@@ -385,7 +385,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self._codebook = book
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
-        self._reads_probabilities = True  # under the decoders that ask for them
+        self._probability_decoders = _READ_PROBABILITIES  # the others read the learners' scores
 
     def _stack_learners(self, scales: Array | float) -> Array:
         "Put linear learners' weights in the user's units, and stack them with their intercepts."
@@ -421,7 +421,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         return np.hstack(list(self._score_blocks(X)))
 
     def _score_to_decode(self) -> Callable[[BaseEstimator, Matrix], Array]:
-        if self.decoder not in _READ_PROBABILITIES or not self._reads_probabilities:
+        if self.decoder not in self._probability_decoders:
             return learner_score
         self._check_probabilities(self.estimators_[0])
         return probability_score

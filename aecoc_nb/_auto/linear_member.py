@@ -96,7 +96,7 @@ class LinearMember(Member):
         try:
             return member.replace(density=member.density and member.density.blurred())
         except HoldsRowsError:  # the rows are too few to hide, so it keeps nothing of them
-            return member.replace(components=np.eye(*np.shape(member.components)), density=None)
+            return member.replace(components=np.eye(1, rows.Z.shape[1]), density=None)
 
     def outputs(self, Z: Array) -> Array:
         assert self.present is not None

@@ -92,7 +92,7 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
         return rows
 
     def _note_own_features(self, rows: Matrix) -> None:
-        vars(self).pop("_has_own_features", None)
+        self.__dict__.pop("_has_own_features", None)
         if len(own_features(rows)):
             self._has_own_features = True
 

@@ -136,6 +136,9 @@ def from_format_3(state: State) -> None:
         upgrade_auto(state)
     if "landmarks_" in state:
         state["_landmarks_are_means"] = False
+    if "_reads_probabilities" in state:
+        quadratic = ("matlab_quadratic", "matlab_quadratic_lossbased")
+        state["_probability_decoders"] = quadratic if state.pop("_reads_probabilities") else ()
     if "prototypes_" in state:  # each may have been one row's
         state["_prototype_rows"] = np.ones(state["prototypes_"].shape[:2])
 

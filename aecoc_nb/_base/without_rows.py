@@ -88,7 +88,7 @@ def means_of(X: Array, groups: Array) -> Array:
     return pd.DataFrame(X[is_first]).groupby(groups[is_first]).mean().to_numpy()
 
 # %% ../../nbs/base/14_without_rows.ipynb #f625f951
-BLUR = 0.5  # of the spread within classes; it adds a quarter to an estimate's variance
+BLUR = 1 / 3  # of the spread within classes; it adds a ninth to an estimate's variance
 
 
 def blur_for(exact: Array) -> Array:
@@ -107,4 +107,4 @@ def rare_features(X: Matrix) -> Array:
 
 def own_features(X: Matrix) -> Array:
     "The rare features, if there are more features than rows."
-    return rare_features(X) if X.shape[1] > X.shape[0] else np.zeros(0, dtype=int)
+    return rare_features(X) if X.shape[1] > X.shape[0] > 0 else np.zeros(0, dtype=int)

@@ -172,7 +172,8 @@ def test_very_few_rows(n_rows):
     model = AutoAECOCClassifier().fit(rows, labels)
     assert_array_equal(model.predict(rows + 0.01), labels)
     assert model.predict_set(rows, 0.99).all()
-    assert_allclose(model.compact().predict_proba(rows).sum(axis=1), 1)
+    if n_rows > 2:  # two cannot be hidden
+        assert_allclose(model.compact().predict_proba(rows).sum(axis=1), 1)
 
 
 def test_many_classes():
@@ -190,9 +191,7 @@ def test_regions_lose_little_and_are_the_same_on_a_cluster(full, small_regions, 
     from distributed import Client, get_task_stream
 
     model = AutoAECOCClassifier(verbose=True).fit(X, y)
-    assert (
-        "9/9" in capsys.readouterr().out
-    )  # two plans, three regions of each, and the linear member
+    assert "7/7" in capsys.readouterr().out  # three regions of each view, and the linear member
     for each in (model, model.compact()):
         assert each.score(X_NEW, Y_NEW) > full.score(X_NEW, Y_NEW) - 0.04
     assert np.mean(model.held_out_proba_.argmax(axis=1) == y) > 0.8

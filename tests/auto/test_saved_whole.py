@@ -1,0 +1,164 @@
+"""What is saved is what is loaded, and the command decides as Python does."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+
+from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
+from aecoc_nb._auto import ensemble
+from aecoc_nb._auto.member import Fit, Member
+from aecoc_nb._command.main import main
+from aecoc_nb.tables import TableEncoder, load_model, save_model
+
+COSTS = [[0, 1], [5, 0]]
+
+
+def customers(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "plan": rng.choice(["basic", "plus", "max"], n_rows),
+            "tenure": rng.exponential(20, n_rows).round(1),
+            "price": rng.normal(60, 15, n_rows).round(2),
+        }
+    )
+    log_odds = (table["plan"] == "basic") - table["tenure"] / 15
+    return table, np.where(rng.logistic(size=n_rows) < log_odds, "left", "kept")
+
+
+(TABLE, LABELS), (NEW, _) = customers(200, 0), customers(100, 1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return AutoAECOCClassifier().fit(TABLE, LABELS)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save_and_load(model, **options):
+        save_model(model, tmp_path / "m.skops", **options)
+        return load_model(tmp_path / "m.skops")
+
+    return save_and_load
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_every_method_is_loaded(model, saved, keep_rows):
+    model = model if keep_rows else model.compact()
+    loaded = saved(model, keep_rows=keep_rows)
+    assert type(loaded) is AutoAECOCClassifier
+    rearranged = NEW.iloc[:, ::-1].assign(remark="any")
+    for method in ("predict_proba", "predict_set", "novelty", "explain", "transform"):
+        assert_array_equal(getattr(loaded, method)(rearranged), getattr(model, method)(NEW))
+    assert_array_equal(loaded.feature_importances_, model.feature_importances_)
+    assert loaded.columns_.equals(model.columns_)
+
+
+def test_a_gap_in_an_array_that_had_none(saved):
+    X = TABLE[["tenure", "price"]].to_numpy()
+    model = AutoAECOCClassifier().fit(X, LABELS).compact()
+    assert_array_equal(
+        saved(model).predict_proba([[np.nan, 60]]), model.predict_proba([[np.nan, 60]])
+    )
+
+
+def with_costs(estimator, **options):
+    return MinimumCostClassifier(estimator, COSTS, **options)
+
+
+WRAPPED = {
+    "alone": lambda model: with_costs(model),
+    "frozen": lambda model: with_costs(FrozenEstimator(model)),
+    "declining": lambda model: with_costs(FrozenEstimator(model), abstain_cost=0.6),
+    "behind an encoder": lambda model: make_pipeline(TableEncoder(), with_costs(model)),
+    "with pandas output": lambda model: make_pipeline(TableEncoder(), model).set_output(
+        transform="pandas"
+    ),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPED.values(), ids=WRAPPED)
+def test_the_command_decides_as_python_does(wrap, saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = wrap(AutoAECOCClassifier().fit(TABLE, LABELS)).fit(TABLE, LABELS)
+    loaded = saved(model, keep_rows=True)
+    assert type(loaded) is type(model)
+    NEW.to_csv("new.csv", index=False)
+    assert main(["predict", "m.skops", "new.csv", "--out", "p.csv", "--explain"]) == 0
+    output = pd.read_csv("p.csv")
+    assert list(output["prediction"]) == list(loaded.predict(NEW)) == list(model.predict(NEW))
+    assert list(output.filter(like="effect_")) == [f"effect_{name}" for name in TABLE]
+
+
+def test_the_wrapper_has_a_compact_form(model, saved):
+    wrapper = with_costs(FrozenEstimator(model)).fit(TABLE, LABELS)
+    loaded = saved(wrapper.compact())
+    left = model.compact().predict_proba(NEW)[:, 1]
+    assert_array_equal(loaded.predict(NEW) == "left", left > 1 / 6)
+    assert loaded.estimator_.explain(NEW).shape == NEW.shape
+    assert not hasattr(with_costs(make_pipeline(AECOCClassifier())), "compact")
+
+
+DAYS = pd.Series(pd.to_datetime("2024-01-01") + pd.to_timedelta(TABLE["tenure"] // 30, "D"))
+ODD_LABELS = {
+    "intervals": pd.cut(TABLE["tenure"], [-1, 10, 30, 1000]),
+    "intervals of dates": pd.cut(DAYS, 2),
+    "dates": DAYS.dt.date,
+    "times with a zone": DAYS.dt.tz_localize("UTC"),
+}
+
+
+@pytest.mark.parametrize("labels", ODD_LABELS.values(), ids=ODD_LABELS)
+def test_labels_of_any_type(labels, saved):
+    X = TABLE[["tenure", "price"]]
+    for model in (AutoAECOCClassifier(), MinimumCostClassifier(AECOCClassifier())):
+        loaded = saved(model.fit(X, labels), keep_rows=True)
+        assert list(loaded.predict(X)) == list(model.predict(X))
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_joblibs_oldest_backend(model, n_jobs):
+    with joblib.parallel_config(backend="multiprocessing"):
+        spread = AutoAECOCClassifier(n_jobs=n_jobs).fit(TABLE, LABELS)
+    assert_allclose(spread.predict_proba(NEW), model.predict_proba(NEW), atol=1e-6)
+
+
+def test_new_patients_are_not_unusual_to_a_compact_model():
+    rng = np.random.default_rng(0)
+    patients = np.arange(3000) // 6
+    visits = rng.normal(size=(500, 6))[patients] + 0.1 * rng.normal(size=(3000, 6))
+    labels = visits[::6, 0][patients] > 0
+    model = AutoAECOCClassifier().fit(visits[:480], labels[:480], groups=patients[:480])
+    for each in (model, model.compact()):
+        assert 0.01 < np.mean(each.novelty(visits[480:]) > 0.95) < 0.11  # 80 patients set the scale
+
+
+class Parity(Member):
+    """It knows the rule of the test below, which no other member can learn from so few rows."""
+
+    names = ("parity",)
+
+    def fit(self, rows):
+        return Fit(self, self.outputs(rows.Z))
+
+    def compact(self, rows, groups):
+        return self.fit(rows)
+
+    def outputs(self, Z):
+        return np.where(np.prod(np.sign(Z), axis=1)[:, None] > 0, [0.1, 0.9], [0.9, 0.1])
+
+
+def test_a_new_member_is_mixed_compacted_saved_and_loaded(saved, monkeypatch):
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], size=(400, 14))
+    labels = signs.prod(axis=1) > 0
+    with monkeypatch.context() as patch:
+        patch.setattr(ensemble, "MEMBERS", [*ensemble.MEMBERS, Parity()])
+        model = AutoAECOCClassifier().fit(signs[:200], labels[:200])
+    loaded = saved(model.compact())
+    assert loaded.members_[-1] == "parity"
+    assert loaded.score(signs[200:], labels[200:]) == 1

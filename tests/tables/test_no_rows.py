@@ -1,0 +1,284 @@
+"""Attempts to read training rows from a model file. Each works on a file that keeps its rows."""
+
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.frozen import FrozenEstimator
+
+import aecoc_nb
+from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
+from aecoc_nb._command.main import main
+from aecoc_nb.tables import save_model
+
+EXACT = 0.02  # in standard deviations, in every column
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.skops"
+
+
+def content_of(path):
+    return skops.io.load(path, skops.io.get_untrusted_types(file=path))
+
+
+def parts_of(value):
+    """Everything that a saved value holds, however deep."""
+    if isinstance(value, BaseEstimator):
+        value = value.__getstate__()
+    yield value
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from parts_of(part)
+
+
+def having(path, *names):
+    parts = parts_of(content_of(path))
+    return [part for part in parts if isinstance(part, dict) and set(names) <= part.keys()]
+
+
+def moments_in(path):
+    """Each class's count, mean and scatter, in the classifier's own features."""
+    (holder,) = having(path, "components", "density") or having(path, "components_", "_decoder")
+    density = holder.get("density") or holder["_decoder"]
+    components = holder.get("components", holder.get("components_"))
+    back = np.linalg.pinv(components.T @ density["to_scaled"])
+    moments = density["moments"]
+    scatters = back.T @ moments["scatters"]["matrices"] @ back
+    return moments["counts"], moments["means"] @ back, scatters
+
+
+def nearest_guess(rows, guesses):
+    return cdist(rows, np.atleast_2d(guesses), "chebyshev").min(axis=1)
+
+
+def classes_with_a_flag(n_flagged, n_classes=4):
+    rng = np.random.default_rng(0)
+    labels = np.arange(30 * n_classes) % n_classes
+    X = rng.normal(size=(n_classes, 3))[labels] + rng.normal(size=(len(labels), 3))
+    return np.column_stack([X, np.arange(len(labels)) < n_flagged]), labels
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+@pytest.mark.parametrize("copies", [1, 50])
+def test_the_prototypes_of_a_class_of_one_row(path, keep_rows, copies):
+    X, labels = classes_with_a_flag(0)
+    X, labels = np.vstack([X[:, :3], [[4, -3, 5]] * copies]), np.append(labels, [4] * copies)
+    model = aecoc_nb.AnnealedPrototypeClassifier(temperature=1).fit(X, labels)
+    save_model(model, path, keep_rows=keep_rows)
+    saved = content_of(path)["classifier"]
+    guesses = saved.prototypes_[4] @ np.linalg.pinv(saved.components_.T) + saved.mean_
+    assert (nearest_guess(X[-1:], guesses) < 5 * EXACT) == keep_rows
+    assert saved.score(X, labels) > model.score(X, labels) - 0.04
+
+
+KEEP_MOMENTS = [
+    AECOCClassifier(),
+    aecoc_nb.AECOCClassifierCV(n_components=4),
+    aecoc_nb.AnnealedAECOCClassifier(n_components=4),
+]
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+@pytest.mark.parametrize("weight", [1, 1000])
+@pytest.mark.parametrize("model", KEEP_MOMENTS, ids=lambda model: type(model).__name__)
+def test_the_row_of_a_class_that_alone_has_a_flag(path, model, weight, keep_rows):
+    X, labels = classes_with_a_flag(4)
+    save_model(model.fit(X, labels, np.full(120, weight)), path, keep_rows=keep_rows)
+    _, means, scatters = moments_in(path)
+    guesses = means + scatters[:, 3] / scatters[:, 3, 3:] * (1 - 1 / 30)
+    assert ((nearest_guess(X[:4], guesses) < EXACT) == keep_rows).all()
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_the_row_on_which_two_common_flags_differ(path, keep_rows):
+    X, labels = classes_with_a_flag(60)
+    X = np.column_stack([X, np.arange(120) < 64])
+    save_model(AECOCClassifier(n_components=5).fit(X, labels), path, keep_rows=keep_rows)
+    _, means, scatters = moments_in(path)
+    guesses = means + scatters[:, 4] - scatters[:, 3]
+    assert ((nearest_guess(X[60:64], guesses) < EXACT) == keep_rows).all()
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+@pytest.mark.parametrize("decoder", ["density", "coupling"])
+def test_many_learners_give_the_moments(path, decoder, keep_rows):
+    """A pair's learner solves a linear system in its two scatters, and there are many pairs."""
+    X, labels = classes_with_a_flag(12, n_classes=12)
+    model = AECOCClassifier(4, alpha=0.1, decoder=decoder).fit(X, labels)
+    save_model(model, path, keep_rows=keep_rows)
+    weights = content_of(path)["classifier"].coef_
+    means = np.array([X[labels == c].mean(axis=0) for c in range(12)])  # as if they were known
+    system, targets = np.zeros((66, 4, 12, 4, 4)), np.zeros((66, 4))
+    for j, (a, b) in enumerate(zip(*np.triu_indices(12, 1), strict=True)):
+        gap, w = means[a] - means[b], weights[j]
+        targets[j] = 30 * gap - 15 * gap * (gap @ w) - 0.1 * w
+        by_entry = np.einsum("ik,l->ikl", np.eye(4), w)
+        system[j, :, a] = system[j, :, b] = by_entry + by_entry.transpose(0, 2, 1)
+    halves = np.linalg.lstsq(system.reshape(264, -1), targets.ravel(), rcond=None)[0]
+    scatters = 2 * halves.reshape(12, 4, 4)
+    assert (nearest_guess(X[:12], means + scatters[:, 3]) < EXACT).any() == keep_rows
+
+
+def test_a_third_row_from_the_sum_of_two_and_their_group(path, tmp_path):
+    rng = np.random.default_rng(0)
+    labels = np.arange(240) % 8
+    X = rng.normal(size=(8, 3))[labels] + rng.normal(size=(240, 3))
+    table = pd.DataFrame(X, columns=list("abc")).assign(flag=rng.random(240) < 0.08, kind=labels)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert main(["fit", str(tmp_path / "t.csv"), "--folds", "2", "--out", str(path)]) == 0
+
+    (squashing,) = having(path, "offsets", "scales")
+    (encoder,) = having(path, "offset_", "scale_")
+    z = (table.iloc[:, :4].to_numpy(float) - encoder["offset_"]) / encoder["scale_"]
+    z = (z - squashing["offsets"]) / squashing["scales"]
+    rows = z / np.sqrt(1 + z**2 / 9)
+    off, on = np.unique(rows[:, 3])
+    _, means, scatters = moments_in(path)
+    pair_sums = 2 * means + scatters[:, 3] / (on - off)
+    group_means = having(path, "points", "mix")[0]["points"]
+    guesses = (3 * group_means[:, None] - pair_sums).reshape(-1, 4)
+    assert (
+        nearest_guess(rows, guesses).min() > EXACT / 10
+    )  # of 640 guesses, some come near by chance
+
+
+def documents(n_documents, n_words):
+    """Each has common words, and five of its own. The first three common ones tell its class."""
+    rng = np.random.default_rng(0)
+    n_common, labels = n_words - 5 * n_documents, np.arange(n_documents) % 3
+    common = np.column_stack([labels, rng.integers(3, n_common, size=(n_documents, 30))])
+    words = np.hstack([common, np.arange(n_common, n_words).reshape(-1, 5)])
+    counts = sparse.csr_array(
+        (np.ones(words.size), (np.arange(n_documents).repeat(36), words.ravel()))
+    )
+    return TfidfTransformer().fit_transform(counts), labels, slice(n_common, None)
+
+
+def n_tied_together(path, n_words, own):
+    """The most documents whose own words share numbers that no other document's have, in any array."""
+    most = 0
+    for array in parts_of(content_of(path)):
+        if isinstance(array, np.ndarray) and array.dtype.kind == "f" and n_words in array.shape:
+            by_word = np.moveaxis(array, array.shape.index(n_words), 0).reshape(n_words, -1)
+            by_document = (
+                np.nan_to_num(by_word[own], posinf=0).round(7).reshape(-1, 5, by_word.shape[1])
+            )
+            are_alike = (by_document == by_document[:, :1]).all(axis=(1, 2))
+            most = max(most, len(np.unique(by_document[are_alike, 0], axis=0)) - 1)
+    return most
+
+
+@pytest.mark.parametrize(("n_documents", "n_words"), [(400, 2900), (30, 250)])
+def test_a_documents_own_words(path, n_documents, n_words):
+    X, labels, own = documents(n_documents, n_words)
+    model = AutoAECOCClassifier().fit(X, labels)
+    save_model(model, path, keep_rows=True)
+    assert n_tied_together(path, n_words, own) > 0.9 * n_documents
+    save_model(model.compact(), path)
+    assert n_tied_together(path, n_words, own) == 0
+    assert model.compact().score(X, labels) > 0.9
+
+
+@pytest.mark.parametrize(
+    "as_given", [sparse.csr_matrix, lambda X: X.toarray()], ids=["sparse", "dense"]
+)
+@pytest.mark.parametrize("model", [*KEEP_MOMENTS, aecoc_nb.AnnealedLinearClassifier()], ids=type)
+def test_a_linear_model_of_such_words_is_refused(path, model, as_given):
+    X, labels, _ = documents(30, 250)
+    with pytest.raises(ValueError, match=r"min_df=3.*keep_rows=True"):
+        save_model(model.fit(as_given(X), labels), path)
+    save_model(model.fit(np.random.default_rng(0).normal(size=(30, 250)), labels), path)
+
+
+def test_a_stream_of_such_words_is_refused(path):
+    X, labels, _ = documents(30, 250)
+    stream = AECOCClassifier().partial_fit(X[:15], labels[:15]).partial_fit(X[15:], labels[15:])
+    with pytest.raises(ValueError, match="min_df=3"):
+        save_model(stream, path)
+
+
+def holds(path, text):
+    with zipfile.ZipFile(path) as file:
+        content = b"".join(map(file.read, file.namelist()))
+    return text.encode() in content.replace(b"\0", b"")  # NumPy gives each letter four bytes
+
+
+def people():
+    X, labels = classes_with_a_flag(0, n_classes=2)
+    table = pd.DataFrame({"age": X[:, 0], "town": ["north", "south", "east"] * 20})
+    table["note"] = [
+        f"seen by nurse {'abcdefgh'[k % 8] * 3} on ward {'uvwxyz'[k % 6] * 3} {k}"
+        for k in range(60)
+    ]
+    table.loc[0, ["town", "note"]] = "zanzibar", "seen by quentin"
+    return table, labels
+
+
+def test_the_words_of_an_oversampled_row(path):
+    table, labels = people()
+    rows = np.r_[0:60, [0] * 10]
+    save_model(AutoAECOCClassifier().fit(table.iloc[rows], labels[rows]).compact(), path)
+    assert [holds(path, word) for word in ("north", "zanzibar", "quentin")] == [True, False, False]
+
+
+def test_the_words_of_rows_of_no_weight(path):
+    table, labels = people()
+    table.loc[:3, ["town", "note"]] = "zanzibar", "seen by quentin"
+    model = AutoAECOCClassifier().fit(table, labels, sample_weight=np.arange(60) > 3)
+    save_model(model.compact(), path)
+    assert [holds(path, word) for word in ("north", "zanzibar", "quentin")] == [True, False, False]
+
+
+def test_the_one_known_date(path):
+    table, labels = people()
+    table["died"] = pd.Series({7: pd.Timestamp("2021-03-04")})
+    save_model(AutoAECOCClassifier().fit(table, labels).compact(), path)
+    numbers = [part for part in parts_of(content_of(path)) if isinstance(part, float | np.ndarray)]
+    day = (table["died"][7] - pd.Timestamp(0)).days
+    assert not any(np.any(np.asarray(part, object) == day) for part in numbers)
+
+
+@pytest.mark.parametrize("given", [FrozenEstimator, lambda model: model], ids=["frozen", "fitted"])
+def test_the_model_that_a_wrapper_was_given(path, given):
+    X, labels = classes_with_a_flag(0, n_classes=2)
+    wrapper = MinimumCostClassifier(given(AutoAECOCClassifier().fit(X, labels))).fit(X, labels)
+    with pytest.raises(ValueError, match=r"compact\(\).*keep_rows=True"):
+        save_model(wrapper, path)
+    save_model(wrapper.compact(), path)
+    arrays = [part for part in parts_of(content_of(path)) if isinstance(part, np.ndarray)]
+    assert not [array for array in arrays if array.ndim == 2 and len(array) == len(X)]
+
+
+def test_an_estimator_that_does_not_vouch_for_its_state_is_refused(path, monkeypatch):
+    monkeypatch.delattr(aecoc_nb.AnnealedLinearClassifier, "__without_rows__")
+    with pytest.raises(ValueError, match="does not say that it holds no training row"):
+        save_model(aecoc_nb.AnnealedLinearClassifier().fit(*classes_with_a_flag(0)), path)
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_too_few_rows_to_hide_are_refused(path, copies):
+    X, labels = np.tile([[1.0, 2], [3, 5]], (copies, 1)), [0, 1] * copies
+    with pytest.raises(ValueError, match="keep_rows=True"):
+        save_model(AECOCClassifier().fit(X, labels), path)
+    with pytest.raises(ValueError, match="under three distinct rows"):
+        AutoAECOCClassifier().fit(X, labels).compact()
+
+
+@pytest.mark.parametrize("model", [*KEEP_MOMENTS, aecoc_nb.AnnealedPrototypeClassifier()], ids=type)
+def test_saving_again_neither_adds_noise_nor_lets_it_be_averaged_away(path, model):
+    X, labels = classes_with_a_flag(60)
+    model.fit(X, labels)
+    outputs = []
+    for again in (False, False, True):
+        save_model(content_of(path)["classifier"] if again else model, path)
+        outputs.append(content_of(path)["classifier"].predict_proba(X))
+    np.testing.assert_allclose(outputs[1:], [outputs[0]] * 2, atol=1e-9)
+    assert 0 < np.abs(outputs[0] - model.predict_proba(X)).mean() < 0.05
