@@ -6,7 +6,8 @@
 __all__ = ['read_table', 'TableEncoder', 'save_model', 'load_model']
 
 # %% ../nbs/tables/05_tables.ipynb #3ba761de
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
 from os import PathLike
 from pathlib import Path
@@ -26,36 +27,48 @@ from ._base.migrations import restore, to_saved
 from ._base.saved_state import from_plain, to_plain
 from ._base.scaling import inlier_range, standard_scales
 from ._base.types import Array, MatrixLike, State, WeightsLike
-from ._tables import columns, features, files, model_file
+from ._tables import columns, features, files, ids, model_file
 from ._tables.cells import Format, ReadOptions, tidy
-from ._tables.errors import TableError, as_reader_parameter
+from ._tables.columns import Reading, Values
+from ._tables.errors import ColumnWarning, Remedy, TableError, as_reader_parameter
 from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
 from ._tables.headers import column_names
+from ._tables.kinds import UNUSABLE, examine, written_as
 from ._tables.names import find_column, find_columns, listing, require_columns
+from ._tables.numerals import PLAIN
 from ._tables.support import row_support
 
 # %% ../nbs/tables/05_tables.ipynb #c3ae3989
 def _as_list(items: Any) -> list[Any]:
-    return [items] if np.ndim(items) == 0 else list(items)
+    "From any collection, or from one item."
+    is_collection = isinstance(items, Iterable) and not isinstance(items, str | bytes)
+    return list(items) if is_collection else [items]
 
 
 def _typed(column: pd.Series, options: ReadOptions) -> pd.Series:
     "A column of cells as integers, floats, booleans, categories or text."
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         return column
-    numbers = columns.to_numbers(column, options)
-    kind = columns.written_as(column, numbers)
-    if kind == "numbers":
-        columns.check_numbers(column, numbers, options)
+    marks = columns.stated_marks(options)
+    kind = written_as(column, np.ones(len(column)), marks)
     text = columns.to_text(column)
-    if kind == "flags" and text.str.lower().isin(["true", "false"]).all():
+    if text.str.lower().isin(["true", "false"]).all():
         return text.str.lower() == "true"
-    if column.dtype != "category" and (kind == "numbers" or (text == "").all()):
-        too_long = (numbers.abs() >= 2**53).any() and (numbers.dropna() % 1 == 0).all()
-        padded = text.str.fullmatch(r"0\d+").any()
-        if not (too_long or padded):
-            return numbers.astype("int64") if (numbers % 1 == 0).all() else numbers
-    return text.where(text != "").astype("category" if column.dtype == "category" else object)
+    as_written = text.where(text != "")
+    if column.dtype == "category":
+        return as_written.astype("category")
+    if kind != "numbers" and (text != "").any():
+        return as_written
+
+    values = columns.read_numbers(column, marks)
+    if values.text is not None:  # an encoder would not know the file's marks
+        return as_written if marks == PLAIN else columns.as_column(values, Reading("numbers"))
+    numbers = pd.Series(values.numbers, column.index)
+    are_whole = (numbers.dropna() % 1 == 0).all()
+    too_long = are_whole and (numbers.abs() >= 2**53).any()  # for a float to hold every digit
+    if too_long or text.str.fullmatch(r"0\d+").any():
+        return as_written
+    return numbers.astype("int64") if are_whole and not numbers.hasnans else numbers
 
 
 def read_table(
@@ -76,8 +89,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, Excel, Parquet, ARFF or LIBSVM file as the `aecoc` command does.
 
-    Where a file could be read in two ways, or a column of numbers holds a word, the ValueError
-    names the row, the value and the option to set.
+    Where a file could be read in two ways, the ValueError names the row, the value and the option
+    to set. Cells that are passed over, such as a workbook's errors, are named in a warning.
 
     Parameters
     ----------
@@ -112,7 +125,7 @@ def read_table(
     -------
     DataFrame
         Numbers are integers or floats, true and false without gaps are booleans, declared
-        categories are categorical, and the rest is text, dates included.
+        categories are categorical, and the rest is text: dates, and numbers with units or words.
         A gap is NaN. An unnamed first column that numbers the rows is the index.
 
     Examples
@@ -143,9 +156,11 @@ def read_table(
         typed = {name: _typed(declared[name], options) for name in cells if name not in dropped}
     except TableError as error:
         raise error.worded(as_reader_parameter) from None
+    for note in cells.attrs.get("notes", []):
+        warnings.warn(ColumnWarning(note), stacklevel=2)
     table = pd.DataFrame(typed).reset_index(drop=True)
-    for name in set(columns.UNNAMED_FIRST).intersection(table.select_dtypes("int64")):
-        if columns.numbers_the_rows(table[name], options):
+    for name in table.select_dtypes("int64"):
+        if header is not False and ids.is_row_index(name, table[name].to_numpy()):
             table = table.set_index(name).rename_axis(None)
     return table
 
@@ -160,6 +175,16 @@ def _offset_and_scale(X: Array, scaling: str | None, weights: Array) -> tuple[Ar
     return low, np.where(high > low, high - low, np.inf)
 
 
+def _left_out_warning(values: Values, kind: str) -> ColumnWarning | None:
+    "An empty or a constant column loses nothing, and gets none."
+    if kind not in ("ids", "rare"):
+        return None
+    are_numbers = kind == "ids" and values.text is None
+    remedies = [Remedy("to keep it", numeric=values.name)] if are_numbers else []
+    cause = f"Left out {values.name!r}: {UNUSABLE[kind]}."
+    return ColumnWarning(cause, *remedies, column=values.name)
+
+
 @with_parameters
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a table of numbers, flags, dates, categories, text and gaps into scaled numbers.
@@ -167,8 +192,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations
     give one feature, dates up to 7, text up to 30 and categories up to 50; these last two come
     last in the output. A missing number becomes its column's median, and a column with three or
-    more gaps gets a feature that marks them. Row ids, empty columns and constant text are left out.
-    No category or word is stored unless three rows have it.
+    more gaps gets a feature that marks them. So does a word that three rows have among numbers; a
+    rarer one is a gap, with a warning. Row ids, empty columns and constant text are left out.
+    No category, word or median is stored unless three distinct rows have a part in it.
 
     It takes pandas and polars. Columns are matched by name, so `transform` takes them in any order,
     and ignores those that it does not use.
@@ -178,11 +204,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     scaling : {"min-max", "standard"} or None, default="min-max"
         Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
         at all. A cell far from all the others has no say in the scale.
-    missing : list of str or float, default=()
+    missing : collection of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
     kinds : dict of str to str, default=None
         The kinds of some columns, in place of those that would be found: "numbers", "flags",
         "durations", "dates", "day-first dates", "month-first dates", "categories" or "text".
+        For `1,234` as text, "decimal-point numbers" reads 1234, and "decimal-comma numbers" 1.234.
 
     Attributes
     ----------
@@ -218,7 +245,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     scaling: Literal["min-max", "standard"] | None = "min-max"
     _: KW_ONLY
-    missing: Sequence[str | float] = ()
+    missing: Collection[str | float] = ()
     kinds: Mapping[str, str] | None = None
 
     @all_or_nothing
@@ -242,40 +269,36 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             check_option("scaling", self.scaling, ("min-max", "standard"))
         table = self._as_frame(X)
         validate_data(self, table, skip_check_array=True)
-        names = self._names()
-        stated = {}
-        for name, kind in (self.kinds or {}).items():
-            check_option(f"kinds[{name!r}]", kind, columns.KINDS)
-            stated[find_column(names, name, "kinds")] = kind
+        stated = self._stated_kinds(X)
+        support = row_support(table, y, sample_weight)
+        if not support.counts.all():
+            used = np.flatnonzero(support.counts)
+            table, support = table.iloc[used], support.take(used)
 
         self._missing = [tidy(marker) for marker in _as_list(self.missing)]
         self.left_out_: dict[str, str] = {}
-        labels = None if y is None else pd.factorize(np.ravel(np.asarray(y, dtype=object)))[0]
-        support = row_support(table, y, sample_weight)
-        used = np.flatnonzero(support.counts)
-        table, support = table.iloc[used], support.take(used)
-        labels = None if labels is None else labels[used]
         learned, values = {}, {}
-        options = ReadOptions(header=False, missing=self._missing)
-        for name, column in table.set_axis(names, axis=1).items():
-            column = columns.blank_missing(column, options)
-            kind = stated.get(name) or columns.find_kind(column, options, labels)
-            if kind in columns.UNUSABLE:
-                self.left_out_[name] = columns.UNUSABLE[kind]
-                continue
-            values[name] = columns.read_as(column, kind, options)
-            if features.has_too_few_values(values[name], kind, support):
-                self.left_out_[name] = columns.UNUSABLE["rare"]
-                continue
-            learned[name] = features.learn_features(values[name], kind, support)
-        order = sorted(learned, key=lambda name: not isinstance(learned[name], NumberFeatures))
-        self._learned: dict[str, ColumnFeatures] = {name: learned[name] for name in order}
+        for name, column in table.set_axis(self._names(), axis=1).items():
+            column = columns.blank_missing(column, self._missing)
+            reading, values[name] = examine(column, support, stated.get(name))
+            if reading.kind in UNUSABLE:
+                self.left_out_[name] = UNUSABLE[reading.kind]
+                warning = _left_out_warning(values[name], reading.kind)
+            else:
+                learned[name] = features.learn_features(values[name], reading, support)
+                warning = learned[name].warning(values[name])
+            if warning:
+                warnings.warn(warning, stacklevel=3)
+
+        numbers_first = sorted(
+            learned, key=lambda name: not isinstance(learned[name], NumberFeatures)
+        )
+        self._learned: dict[str, ColumnFeatures] = {name: learned[name] for name in numbers_first}
         if not len(self.feature_columns_):
             reasons = listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
             raise ValueError(f"No column of X can be used: {reasons or 'no word is common'}.")
-        self.offset_, self.scale_ = _offset_and_scale(
-            self._encode(values), self.scaling, support.counts
-        )
+        unscaled = self._encode(values)
+        self.offset_, self.scale_ = _offset_and_scale(unscaled, self.scaling, support.counts)
         return self
 
     def transform(self, X: MatrixLike) -> Array:
@@ -284,31 +307,66 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_rows, n_columns)
-            The table. A column that is needed and absent, or a word among numbers, is refused.
+            The table. A column that is needed and absent is refused. An unseen word among numbers,
+            or a column whose categories are mostly unknown, gets a warning.
 
         Returns
         -------
         ndarray of shape (n_rows, n_features_out)
             The features, in the order of `get_feature_names_out`.
         """
+        return self.encode_columns(self.read_columns(X))
+
+    def read_columns(self, X: MatrixLike) -> dict[str, Values]:
+        """Take the first half of `transform`: read each column that is used as floats or text.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            The table.
+
+        Returns
+        -------
+        dict
+            For each column's name, its `numbers`, which are NaN where a row has none, and its
+            `texts()`, which are empty where a row has none.
+        """
         check_is_fitted(self, "scale_")
         table = self._as_frame(X)
         if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            names = column_names(X.columns)
+            names = column_names(table.columns.tolist())
         else:
             validate_data(self, table, reset=False, skip_check_array=True)
             names = self._names()
         spelling = require_columns(list(self._learned), names)
-        cells = {name: column for name, (_, column) in zip(names, table.items(), strict=True)}
-        options = ReadOptions(missing=self._missing)
+        by_name = {name: column for name, (_, column) in zip(names, table.items(), strict=True)}
         values = {}
         for name, learned in self._learned.items():
-            column = columns.blank_missing(cells[spelling[name]], options)
-            if learned.kind == "flags" and column.dtype.kind not in "biuf":
-                # Like an unseen category, an unseen word is no cause to refuse a row.
-                column = columns.to_numbers(columns.spell_as_numbers(column), options)
-            values[name] = columns.read_as(column, learned.kind, options)
-        return (self._encode(values) - self.offset_) / self.scale_
+            column = by_name[spelling[name]]
+            if column.name != name:
+                column = column.rename(name)
+            column = columns.blank_missing(column, self._missing)
+            values[name] = columns.read_values(column, learned.reading)
+            if warning := learned.warning(values[name]):
+                warnings.warn(warning, stacklevel=2)
+        return values
+
+    def encode_columns(self, values: Mapping[str, Values]) -> Array:
+        """Take the second half of `transform`: turn the columns' values into scaled features.
+
+        Parameters
+        ----------
+        values : dict
+            From `read_columns`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features_out)
+        """
+        encoded = self._encode(values)
+        encoded -= self.offset_
+        encoded /= self.scale_
+        return encoded
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the features after their columns, as in `mass`, `site_north` and `day_season_sin`.
@@ -361,10 +419,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if isinstance(one, CategoryFeatures) and one.pools_others
         ]
 
+    def _stated_kinds(self, X: Any) -> dict[str, str]:
+        "`kinds`, by the names that the columns have here. A frame's own label comes before a position."
+        names = self._names()
+        by_label = dict(zip(X.columns, names, strict=True)) if hasattr(X, "columns") else {}
+        stated = {}
+        for label, kind in (self.kinds or {}).items():
+            check_option(f"kinds[{label!r}]", kind, columns.KINDS)
+            stated[by_label.get(label) or find_column(names, label, "kinds")] = kind
+        return stated
+
     def _sources(self) -> Iterator[tuple[str, str]]:
         "Each feature's column, and the suffix of its name."
         for name, learned in self._learned.items():
-            yield from ((name, suffix) for suffix in features.all_suffixes(learned))
+            yield from ((name, suffix) for suffix in learned.suffixes())
 
     def _names(self) -> list[str]:
         return column_names(self._input_names())
@@ -385,12 +453,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise ValueError(f"X has shape {X.shape}; it needs at least one row and one column.")
         return X if X.index.is_unique else X.reset_index(drop=True)
 
-    def _encode(self, values: Mapping[str, pd.Series]) -> Array:
+    def _encode(self, values: Mapping[str, Values]) -> Array:
         "The features, before scaling."
-        parts = []
-        for name, learned in self._learned.items():
-            parts += features.encode_column(learned, values[name])
-        return np.array(parts, dtype=float).T
+        parts = [learned.encode(values[name]).T for name, learned in self._learned.items()]
+        return np.concatenate(parts, dtype=float).T
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -33,6 +33,7 @@ from .labelled import Table
 from .models import MAX_CLASSES_IN_PAIRS, FitOptions, fit_rows
 from .offers import OFFERED
 from .._tables.cells import Layout, ReadOptions
+from .._tables.errors import ColumnWarning
 from .._tables.model_file import SavedModel, number_scales
 
 # %% ../../nbs/command/03_evaluate.ipynb #bb8dc1c1
@@ -65,7 +66,7 @@ def fitting() -> Iterator[list[str]]:
     messages: list[str] = []
     with warnings.catch_warnings(record=True, action="always") as caught, threadpool_limits(1):
         yield messages
-    relevant = [w for w in caught if not issubclass(w.category, FOR_DEVELOPERS)]
+    relevant = [w for w in caught if not issubclass(w.category, (*FOR_DEVELOPERS, ColumnWarning))]
     messages += dict.fromkeys(first_line(w.message) for w in relevant)
 
 # %% ../../nbs/command/03_evaluate.ipynb #41725434

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'MAX_FEATURES', 'Table', 'read_labels', 'spelling_notes', 'usable_labels', 'natural_order',
-           'read_groups', 'check_width', 'encoding_notes', 'gives_away', 'feature_warnings', 'choose_target',
-           'identifies_rows', 'make_table', 'read_labelled']
+           'read_groups', 'check_width', 'encoding_notes', 'gives_away', 'wild_cells', 'feature_warnings',
+           'choose_target', 'identifies_rows', 'find_kinds', 'left_out_note', 'is_id', 'make_table', 'read_labelled']
 
 # %% ../../nbs/command/01_labelled.ipynb #b74e5978
 import re
@@ -24,10 +24,13 @@ from .._base.scaling import without_wild_cells
 from .._base.types import Array, Split
 from .._tables import columns, files
 from .._tables.cells import NO_NUMBER, ReadOptions, check_cells, is_numeral
-from .._tables.columns import UNUSABLE, to_text
-from .._tables.features import all_suffixes, learn_features
+from .._tables.columns import Values, stated_marks, to_text
+from .._tables.errors import as_flag
+from .._tables.features import learn_features
+from .._tables.ids import ID_NAME, hardly_repeat
+from .._tables.kinds import UNUSABLE, Finding, examine
 from .._tables.names import counted, find_column, find_columns, listing, quoted, with_counts
-from .._tables.support import FEWEST_ROWS, row_support
+from .._tables.support import FEWEST_ROWS, Support, row_support
 from ..tables import TableEncoder
 
 # %% ../../nbs/command/01_labelled.ipynb #0cfdb995
@@ -59,10 +62,11 @@ class Table:
 def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     "The labels as text, with an empty text for a row that has none."
     labels = to_text(column)
-    known = labels[[label.lower() not in NO_NUMBER - {"none", "-", "."} for label in labels]]
+    no_label = NO_NUMBER - {"none", "-", "."}
+    known = labels[~labels.str.lower().isin(no_label)]
     if column.dtype == "category" or known.empty or not all(map(is_numeral, known.unique())):
         return labels
-    numbers = columns.to_numbers(column, options)[known.index]
+    numbers = pd.Series(columns.to_numbers(known, stated_marks(options)), known.index)
     counts = known.value_counts()
     seldom_repeat = len(counts) > 20 and counts.median() < 5  # as ages or prices do
     if (numbers % 1 != 0).any() or seldom_repeat:
@@ -72,7 +76,8 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
             f"--categorical {shlex.quote(str(column.name))}."
         )
     # 3, +3 and 3.0 are one class, but a code such as 007 keeps its spelling.
-    return known.where(known.str.isdecimal(), to_text(numbers)).reindex(labels.index, fill_value="")
+    spelled = known.where(known.str.isdecimal(), to_text(numbers))
+    return spelled.reindex(labels.index, fill_value="")
 
 # %% ../../nbs/command/01_labelled.ipynb #e7af0624
 def spelling_notes(column: pd.Series) -> list[str]:
@@ -142,48 +147,59 @@ def check_width(n_rows: int, n_features: int) -> None:
 
 
 def encoding_notes(
-    features: pd.DataFrame, kinds: dict[str, str], cells: pd.DataFrame
+    found: dict[str, Finding], support: Support, cells: pd.DataFrame
 ) -> Iterator[str]:
     "What the folds will encode. Refuses a table that would grow too wide."
-    support = row_support(features)
-    learned = {name: learn_features(features[name], kinds[name], support) for name in kinds}
-    widths = {name: len(all_suffixes(learned[name])) for name in kinds}
-    check_width(len(features), sum(widths.values()))
-    for kind in columns.KINDS[1:]:  # all but numbers
-        names = [name for name in kinds if kinds[name] == kind]
+    learned = {
+        name: learn_features(values, reading, support) for name, (reading, values) in found.items()
+    }
+    widths = {name: len(one.suffixes()) for name, one in learned.items()}
+    check_width(len(cells), sum(widths.values()))
+    for kind in columns.KINDS:
+        names = [name for name in found if learned[name].kind == kind]
         if kind == "flags":  # zeros and ones are taken as they stand
             names = [name for name in names if not set(to_text(cells[name])) <= {"0", "1", ""}]
-        if found := listing(f"{name!r} ({counted(widths[name], 'feature')})" for name in names):
-            yield f"Read as {kind}: {found}."
-    gaps = {name: columns.gaps_in(values).sum() for name, values in features.items()}
-    if where := with_counts(gaps):
-        yield f"Missing values: {where}."
+        if kind == "numbers":  # and so are numbers, unless they have words or units
+            names = [name for name in names if found[name].values.text is not None]
+            kind = "numbers with words"
+        if named := listing(f"{name!r} ({counted(widths[name], 'feature')})" for name in names):
+            yield f"Read as {kind}: {named}."
+    for name, (_, values) in found.items():
+        if warning := learned[name].warning(values):
+            yield f"Warning: {warning.worded(as_flag)}"
 
 # %% ../../nbs/command/01_labelled.ipynb #3ead40aa
-def gives_away(values: pd.Series, labels: Array) -> bool:
-    ranks, distinct = pd.factorize(values, sort=True, use_na_sentinel=False)
+def gives_away(values: Values, labels: Array) -> bool:
+    cells = values.text if np.isnan(values.numbers).all() else values.numbers
+    ranks, distinct = pd.factorize(cells, sort=True, use_na_sentinel=False)
     label_of = np.empty(len(distinct), dtype=int)
     label_of[ranks] = labels
     if (label_of[ranks] != labels).any():
         return False
     in_stretches = np.count_nonzero(np.diff(label_of)) == labels.max()
-    return in_stretches or FEWEST_ROWS * len(distinct) <= len(values)
+    return in_stretches or FEWEST_ROWS * len(distinct) <= len(labels)
 
 
-def feature_warnings(features: pd.DataFrame, labels: Array) -> Iterator[str]:
-    numbers = features.select_dtypes(float)
-    if numbers.size:
-        X = numbers.fillna(numbers.median()).fillna(0).to_numpy()
-        cells = np.argwhere(without_wild_cells(encode_rows(X, labels)).X != X)
-        rows, names = numbers.index, numbers.columns
-        named = (f"row {rows[i]} of {names[j]!r} ({X[i, j]:g})" for i, j in cells)
-        if wild := listing(named):
-            yield f"Warning: far from all others, so moved in for training: {wild}."
-    for name, values in features.items():
+def wild_cells(numbers: pd.DataFrame, labels: Array) -> Iterator[str]:
+    X = numbers.fillna(numbers.median()).fillna(0).to_numpy()
+    moved = without_wild_cells(encode_rows(X, labels)).X
+    for i, j in np.argwhere(moved != X):
+        yield f"row {numbers.index[i]} of {numbers.columns[j]!r} ({X[i, j]:g})"
+
+
+def feature_warnings(found: dict[str, Finding], labels: Array) -> Iterator[str]:
+    numbers = {
+        name: pd.Series(values.numbers, values.rows)
+        for name, (reading, values) in found.items()
+        if reading.kind in ("numbers", "flags")
+    }
+    if numbers and (wild := listing(wild_cells(pd.DataFrame(numbers), labels))):
+        yield f"Warning: far from all others, so moved in for training: {wild}."
+    for name, (_, values) in found.items():
         if gives_away(values, labels):
             fix = f"If new rows will not have it, use --drop {shlex.quote(name)}."
             yield f"Warning: {name!r} alone gives the label away. {fix}"
-        if columns.ID_NAME.search(name):
+        if ID_NAME.search(name):
             yield f"Warning: if {name!r} is a subject's id, use --groups {shlex.quote(name)}."
 
 # %% ../../nbs/command/01_labelled.ipynb #37031c11
@@ -204,8 +220,34 @@ def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> st
 
 def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
     "Whether a column that was dropped is worth copying beside the predictions."
-    numbers = columns.to_numbers(column, options)
-    return columns.are_row_ids(numbers) if numbers.notna().all() else to_text(column).is_unique
+    numbers = columns.to_numbers(column, stated_marks(options))
+    if np.isnan(numbers).any():
+        return bool(to_text(column).is_unique)
+    return bool((numbers % 1 == 0).all()) and hardly_repeat(len(set(numbers)), len(numbers))
+
+
+def find_kinds(
+    features: pd.DataFrame, support: Support, numeric: list[str], options: ReadOptions
+) -> dict[str, Finding]:
+    "How each column is read, from the rows that have support."
+    found = {}
+    for name, column in features.items():
+        stated = "numbers" if name in numeric else None
+        found[name] = examine(column, support, stated, options)
+    return found
+
+
+def left_out_note(finding: Finding) -> str:
+    reading, values = finding
+    are_numbers = reading.kind == "ids" and values.text is None
+    fix = f" To keep it, use --numeric {shlex.quote(values.name)}." if are_numbers else ""
+    return f"Left out {values.name!r}: {UNUSABLE[reading.kind]}.{fix}"
+
+
+def is_id(finding: Finding) -> bool:
+    reading, values = finding
+    is_unique_text = reading.kind == "text" and pd.Index(values.text).is_unique
+    return reading.kind == "ids" or is_unique_text or bool(ID_NAME.search(values.name))
 
 # %% ../../nbs/command/01_labelled.ipynb #ce0a1ec8
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
@@ -233,27 +275,33 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
         ids.append(grouped_by)
 
     numeric = find_columns(names, options.numeric, "--numeric")
-    features, kinds = {}, {}
-    for name in [name for name in kept if name != target]:
-        kind = "numbers"
-        if name not in numeric:
-            kind = columns.find_kind(declared[name], options, labels.to_numpy())
-        values = columns.read_as(declared[name], kind, options)
-        if kind in UNUSABLE:
-            are_numbers = kind == "ids" and all(map(is_numeral, values[values != ""]))
-            fix = f" To keep it, use --numeric {shlex.quote(name)}." if are_numbers else ""
-            notes.append(f"Left out {name!r}: {UNUSABLE[kind]}.{fix}")
-        else:
-            features[name], kinds[name] = values, kind
-        if kind == "ids" or (kind == "text" and values.is_unique) or columns.ID_NAME.search(name):
-            ids.append(name)
+    raw = pd.DataFrame({name: declared[name] for name in kept if name != target})
+    support = row_support(raw, labels)
+    supported = np.flatnonzero(support.counts)
+    support = support.take(supported)
+    found = find_kinds(raw.iloc[supported], support, numeric, options)
+    ids += [name for name in found if is_id(found[name])]
+    notes += [left_out_note(one) for one in found.values() if one.reading.kind in UNUSABLE]
+    found = {name: one for name, one in found.items() if one.reading.kind not in UNUSABLE}
+
+    features, gaps = {}, {}
+    for name, (reading, values) in found.items():
+        if len(supported) < len(raw):  # the copies are still to be read
+            values = columns.read_values(raw[name], reading, stated_marks(options))
+        features[name] = columns.as_column(values, reading)
+        gaps[name] = int(values.gaps().sum())
     frame = pd.DataFrame(features)
     if not any(frame[name].nunique() > 1 for name in frame):
         raise ValueError(" ".join(["No feature is left that varies between rows.", *notes]))
+
     classes = sorted(labels.unique(), key=natural_order)
     positions = pd.Index(classes).get_indexer(labels)
     id_cells = cells.loc[labels.index, [name for name in names if name in ids]]
-    notes = [*encoding_notes(frame, kinds, cells), *notes, *feature_warnings(frame, positions)]
+    kinds = {name: one.reading.kind for name, one in found.items()}
+    how_read = list(encoding_notes(found, support, cells))
+    if where := with_counts(gaps):
+        how_read.append(f"Missing values: {where}.")
+    notes = [*how_read, *notes, *feature_warnings(found, positions[supported])]
     return Table(source, names, target, frame, kinds, classes, positions, groups, id_cells, notes)
 
 

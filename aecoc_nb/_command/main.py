@@ -9,13 +9,14 @@ __all__ = ['HANDLERS', 'run_command', 'exit_on_signal', 'signals_to_handle', 'ma
 import io
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from threading import current_thread, main_thread
 
 from .flags import make_parser
 from .terminal import discard_output, printable
-from .._tables.errors import TableError, as_flag
+from .._tables.errors import ColumnWarning, TableError, as_flag
 
 # %% ../../nbs/command/09_main.ipynb #18dc4f3d
 HANDLERS = {
@@ -31,7 +32,8 @@ def run_command(argv: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a label the terminal cannot show
     try:
         args = make_parser(with_study="reproduce" in argv[:1]).parse_args(argv or ["--help"])
-        return int(resolve_name(HANDLERS[args.command])(args))
+        with warnings.catch_warnings(action="ignore", category=ColumnWarning):  # the notes say it
+            return int(resolve_name(HANDLERS[args.command])(args))
     except BrokenPipeError:  # from a progress bar, or the study's report
         discard_output()
         return 141  # as a shell reports SIGPIPE

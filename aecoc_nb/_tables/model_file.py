@@ -27,8 +27,8 @@ from .._base.migrations import LaterReleaseError, revived
 from .._base.without_rows import HoldsRowsError, without_rows
 from .._base.wrapped import around, unfrozen
 from .cells import Layout
-from .columns import UNUSABLE
 from .files import write_files
+from .kinds import UNUSABLE
 
 # %% ../../nbs/tables/04_model_file.ipynb #3f850fdf
 FORMAT = 2  # goes up whenever an earlier release would misread the file

@@ -97,3 +97,35 @@ def test_real_tables(command, name, target, least):
     assert (
         accuracy(command(f"fit '{path}' --target {target} --model density --out m.skops")) > least
     )
+
+
+def test_units_and_words_among_numbers(fit, command):
+    prices = [
+        f"${100 * mass:,.2f}" if k % 9 else "on request" for k, mass in enumerate(TABLE["mass"])
+    ]
+    assert accuracy(fit(TABLE.assign(mass=prices))) > 0.85
+    assert list(load_model("m.skops")[0].get_feature_names_out()) == ["mass", "mass_on request"]
+    Path("t.csv").write_text("mass\n$250\n450\nsold\n")
+    assert "such as 'sold', in row 4" in command(PREDICT)
+    assert list(pd.read_csv("p.csv")["prediction"][:2]) == [0, 1]
+
+
+def test_the_zone_and_the_century_are_remembered(fit, command):
+    days = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(200) * 37 % 365, "D")
+    seen = (days + pd.to_timedelta(3 + 9 * KIND, "h")).tz_localize("America/Chicago")
+    fit(TABLE.assign(mass=seen))
+    TABLE.assign(mass=seen.tz_convert("Asia/Tokyo")).to_csv("t.csv", index=False)
+    assert "accuracy 1.000" in command(PREDICT)
+
+    born = [f"{13 + k % 15}/{1 + k % 12}/{50 + k // 5}" for k in range(200)]
+    fit(TABLE.assign(mass=born))
+    Path("t.csv").write_text("mass\n3/4/52\n3/4/88\n")
+    for flags in ("", "--dates month-first"):
+        assert "Warning" not in command(f"{PREDICT} {flags}")
+        assert list(pd.read_csv("p.csv")["prediction"]) == [0, 1]
+
+
+def test_a_label_is_guarded_in_the_heading_too(fit, command):
+    fit(TABLE.assign(kind=np.array(["a;=1+1;", "b"])[KIND]))
+    command(PREDICT)
+    assert ";=" not in Path("p.csv").read_text("utf-8")

@@ -105,7 +105,6 @@ AMBIGUOUS = {
     "thousands": (CLEAN.replace("1200.5", '"1,200.5"'), "--thousands ,", {"thousands": ","}),
     "both marks": (THOUSANDS, "--decimal ,", {"decimal": ",", "thousands": "."}),
     "UTF-16": (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-    "a word for missing": (saved(na_rep="lost"), "--missing lost", {"missing": ["lost"]}),
 }
 
 
@@ -116,13 +115,36 @@ def test_ambiguous_files_name_a_flag_that_fixes_them(read, content, flag, fix):
     assert_is_the_frame(read(content, **fix))
 
 
+WITH_WORDS = {
+    "a word for missing": (saved(na_rep="lost"), "Read as numbers with words: 'mass' (2 features)"),
+    "infinity": (saved(na_rep="inf"), "Read as numbers with words: 'mass' (2 features)"),
+    "a unit": (
+        CLEAN.replace("1410.0", "1410 g").replace("980.25", "980.25g"),
+        "with words: 'mass'",
+    ),
+    "a stray word": (CLEAN.replace(",,", ",ca. 9,", 1), "'ca. 9', in row 4, are read as gaps"),
+    "a mistyped number": (CLEAN.replace(",,", ",12O4,", 1), "Use --missing 12O4 if"),
+}
+
+
+@pytest.mark.parametrize(("content", "note"), WITH_WORDS.values(), ids=WITH_WORDS)
+def test_words_among_numbers_are_read_with_a_note(read, content, note):
+    table = read(content)
+    assert note in " ".join(table.notes)
+    values = table.encoder().fit(table.features).read_columns(table.features)
+    assert_allclose(values["mass"].numbers, FRAME["mass"])
+
+
+def test_tiny_decimals_and_nul(read):
+    table = read("p,note,y\n" + "".join(f"0.{'0' * 19}123{k},a\0b,{k % 2}\n" for k in range(4)))
+    assert list(table.features["p"]) == [1.23e-20, 1.231e-20, 1.232e-20, 1.233e-20]
+    assert list(table.labels) == [0, 1, 0, 1]
+
+
 REFUSED = {
     "empty": ("", {}, "no rows"),
     "header only": (HEADER, {}, "no rows"),
     "one column": ("a~b\n1~x\n2~y\n", {}, "--sep"),
-    "infinity": (CLEAN.replace("980.25", "inf"), {}, "Row 3 of 'mass' is infinite"),
-    "a stray word": (CLEAN.replace("1410.0", "ca. 9", 1), {}, "Row 5 of 'mass' holds 'ca. 9'"),
-    "units": (saved(float_format="%.2f kg"), {}, "not a plain number"),
     "a point under --decimal ,": (THOUSANDS, {"decimal": ","}, "--thousands ."),
     "only thousands in a column": (
         "x;z;y\n" + "9,93;2.741;a\n1,5;3.100;b\n" * 2,
@@ -134,7 +156,6 @@ REFUSED = {
         {"decimal": ","},
         "the same marks",
     ),
-    "a mistyped number": ("x,y\n" + "1204,a\n1300,b\n" * 3 + "12O4,a\n", {}, "holds '12O4'"),
     "a row with no group": (CLEAN.replace("north", "", 1), {"groups": "site"}, "Row 2 of 'site'"),
     "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--drop or --groups"),
     "two readings": (
@@ -389,7 +410,7 @@ def test_a_subjects_id_stays_with_a_warning(read, ids, advice):
 TICKETS = ["113803", "PC 17599", "373450", "A/5 21171", "330877", "17463"]
 DAYS = pd.date_range("2024-03-19", periods=3).repeat(4)
 NOT_NUMBERS = {
-    "levels": (["1 min", "15 min", "30 min"] * 4, "Read as categories"),
+    "levels": (["30 s", "15 min", "30 min"] * 4, "Read as categories"),
     "codes that repeat": (TICKETS * 2, "Read as categories"),
     "codes": ([f"{code}{k}" for k in (1, 2) for code in TICKETS], "Left out 'x': it looks like"),
     "age bands": (["10-19", "20-29", "30-39"] * 4, "'x' (3 features)"),
@@ -413,7 +434,7 @@ def test_digits_that_are_not_numbers(read, cells, note):
     table = read(FRAME.assign(x=cells).to_csv(index=False), target="kind")
     assert note in " ".join(table.notes)
     if note.startswith("dates"):
-        assert list(table.features["x"]) == list(DAYS)
+        assert list(table.features["x"].dt.tz_localize(None)) == list(DAYS)
     elif not note.startswith("Left out"):
         assert list(table.features["x"]) == list(cells)
 
@@ -434,10 +455,10 @@ def test_labels_keep_their_spelling(read):
 
 
 def test_numbers_as_categories_and_as_gaps(read):
-    content = "zone,depth,grade\n1,-999,0.5\n2,3,0.5\n1,4,1.5\n2,-999.0,1.5\n"
+    content = "zone,depth,grade\n1,-999,0.5\n2,3,0.5\n1,4,1.5\n2,-999.0,1.5\n1,5,1.5\n"
     table = read(content, categorical=["zone", "GRADE"], missing=["-999"])
-    assert list(table.features["zone"]) == ["1", "2", "1", "2"]
-    assert_array_equal(table.features["depth"], [np.nan, 3, 4, np.nan])
+    assert list(table.features["zone"]) == ["1", "2", "1", "2", "1"]
+    assert_array_equal(table.features["depth"], [np.nan, 3, 4, np.nan, 5])
     assert table.classes == ["0.5", "1.5"]
 
 

@@ -210,13 +210,17 @@ def test_batches(aecoc, monkeypatch, name):
 LONG = survey(300, 3).astype({"mass": object})
 REFUSED = {
     "a missing column": (NEW.drop(columns="height").to_csv(), "needs: 'height'"),
-    "a late word": (LONG.replace(LONG["mass"][299], "heavy").to_csv(), "of 'mass' holds 'heavy'"),
     "a late long row": (LONG.to_csv() + "1,2,3,4,5,6,7,8,9\n", "Row 302 has more values"),
-    "infinity": (NEW.assign(mass=np.inf).to_csv(), "'mass' is infinite"),
     "decimal commas": (NEW.to_csv(sep=";", decimal=","), "--decimal ,"),
     "no header": (NEW.to_csv(header=False, index=False), "--no-header"),
     "no rows": (NEW[:0].to_csv(), "no rows"),
 }
+
+
+def test_a_late_word_among_numbers_is_a_gap_with_a_warning(aecoc, monkeypatch):
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
+    LONG.replace(LONG["mass"][299], "heavy").to_csv("new.csv")
+    assert "cells such as 'heavy', in row 301, are read as gaps" in " ".join(aecoc(PREDICT).split())
 
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)

@@ -95,3 +95,22 @@ def test_formatting_far_away_is_passed_over(tmp_path):
     book = workbook(Data=ROWS)
     book["Data"]["Z1048576"].number_format = "0.00"
     assert_reads_as_the_table(book, tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize("cell", ["D5", "F2", "H40"])
+def test_a_stray_cell_beside_the_table_is_named(tmp_path, cell):
+    book = workbook(Data=ROWS)
+    book["Data"][cell] = "."
+    with pytest.warns(UserWarning, match=f"beside the table are not used: {cell}"):
+        assert_reads_as_the_table(book, tmp_path / "t.xlsx")
+
+
+def test_errors_and_formulas_without_values_are_named(command):
+    book = workbook(Data=ROWS, Other=[["#REF!"]])
+    book["Data"]["A3"], book["Data"]["A9"] = "#DIV/0!", "=A8+1"
+    book.save("t.xlsx")
+    for line in ("fit t.xlsx --out m.skops --model lda", "predict m.skops t.xlsx --out p.csv"):
+        printed = command(line)
+        assert "#DIV/0! are read as gaps: A3." in printed
+        assert "no stored value are read as gaps: A9." in printed
+        assert "'mass' (2)" in printed

@@ -18,7 +18,7 @@ import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb.tables import TableEncoder, load_model, save_model
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Left out 'id'")
 RNG = np.random.default_rng(0)
 LABELS = RNG.integers(0, 2, 300)
 TIMES = pd.Series(pd.Timestamp("2021") + pd.to_timedelta(RNG.integers(0, 10**6, 300) * 2, "min"))
@@ -150,11 +150,22 @@ def test_a_wild_cell_and_rounding_set_no_scale(scaling):
     assert_array_equal(encoder.transform(column([33.3, 33.4])), 0)
 
 
-@pytest.mark.parametrize("ids", [np.arange(300) ** 2, RNG.permutation(400)[:300]])
-def test_a_row_id_is_left_out_unless_its_kind_is_given(ids):
-    table = TABLE[["mass"]].assign(serial=ids)
-    assert list(TableEncoder().fit(table).left_out_) == ["serial"]
-    assert "serial" in TableEncoder(kinds={"serial": "numbers"}).fit(table).medians_
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("ticket", np.arange(300) + 7001),
+        ("serial", RNG.permutation(400)[:300]),
+        *(
+            (name, np.arange(300) ** 2)
+            for name in ["customer_number", "OrderNo", "CUSTOMERID", "id_client"]
+        ),
+    ],
+)
+def test_a_row_id_is_left_out_unless_its_kind_is_given(name, ids):
+    table = TABLE[["mass"]].assign(**{name: ids})
+    with pytest.warns(UserWarning, match=f"Use kinds={{'{name}': 'numbers'}} to keep it"):
+        assert list(TableEncoder().fit(table).left_out_) == [name]
+    assert name in TableEncoder(kinds={name: "numbers"}).fit(table).medians_
 
 
 @pytest.mark.parametrize(

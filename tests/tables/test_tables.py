@@ -70,8 +70,9 @@ def test_columns_are_matched_by_name():
     assert_array_equal(encoder.transform(other), encoder.transform(MIXED)[[3, 3]])
     with pytest.raises(ValueError, match="needs: 'wet'"):
         encoder.transform(MIXED.drop(columns="wet"))
-    with pytest.raises(ValueError, match="'count' holds 'many'"):
-        encoder.transform(MIXED.assign(count="many"))
+    with pytest.warns(UserWarning, match="'count' is a column of numbers.*'many'"):
+        with_words = encoder.transform(MIXED.assign(count="many"))
+    assert_array_equal(with_words, encoder.transform(MIXED.assign(count=np.nan)))
 
 
 def test_what_cannot_be_used_is_left_out():
@@ -138,7 +139,7 @@ def test_read_table_changes_no_value(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "holds 'two'.*missing=\\['two'\\]"),
+        ({}, r"holds '2,5'.*Use decimal=',' \(for 2.5\)\.$"),
         ({"header": 0}, "True, False or None"),
         ({"format": "xml"}, "format must be"),
         ({"thousands": "."}, "different marks"),
@@ -146,6 +147,6 @@ def test_read_table_changes_no_value(tmp_path):
     ],
 )
 def test_read_table_names_the_fix(tmp_path, options, message):
-    (tmp_path / "t.csv").write_text("x,y\n1,a\n3,b\ntwo,a\n4,b\n")
+    (tmp_path / "t.csv").write_text('x,y\n1,a\n3,b\n"2,5",a\n4,b\n')
     with pytest.raises(ValueError, match=message):
         read_table(str(tmp_path / "t.csv"), **options)
