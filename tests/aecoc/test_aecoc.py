@@ -66,7 +66,7 @@ def test_features_in_wildly_different_units():
     X, y = blobs()
     units = np.array([1e9, 1e4, 1, 1, 1])
     plain, mixed = (AECOCClassifier(alpha=1e-9).fit(rows, y) for rows in (X, X * units))
-    assert_allclose(mixed.predict_proba(X * units), plain.predict_proba(X), atol=1e-3)
+    assert_allclose(mixed.predict_proba(X * units), plain.predict_proba(X), atol=1e-8)
 
 
 @pytest.mark.parametrize("kernel", kernel_metrics())
@@ -85,10 +85,11 @@ def test_kernel_given_three_other_ways():
         return cross_val_predict(model, rows, y, cv=2, method="predict_proba")
 
     expected = held_out(X, gamma=0.2)
-    assert_allclose(held_out(rbf_kernel(X), kernel="precomputed"), expected, atol=1e-3)
-    assert_allclose(held_out(X, kernel=rbf_kernel), expected, atol=1e-3)
+    # A search that settles its objective to 1e-12 settles the subspace to about the root of that.
+    assert_allclose(held_out(rbf_kernel(X), kernel="precomputed"), expected, atol=2e-5)
+    assert_allclose(held_out(X, kernel=rbf_kernel), expected, atol=2e-5)
     assert_allclose(
-        held_out(X, kernel=lambda a, b: np.exp(-0.2 * (a - b) @ (a - b))), expected, atol=1e-3
+        held_out(X, kernel=lambda a, b: np.exp(-0.2 * (a - b) @ (a - b))), expected, atol=2e-5
     )
 
 

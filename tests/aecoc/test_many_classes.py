@@ -35,7 +35,7 @@ def test_any_fit_takes_more_rows_and_classes(n_features, to_rows):
     for rows in np.array_split(np.setdiff1d(np.arange(90), early), 3):
         stream.partial_fit(X[rows], y[rows]).predict(X)
     expected = model.fit(X, y).predict_proba(X)
-    assert_allclose(stream.predict_proba(X), expected, atol=1e-3)
+    assert_allclose(stream.predict_proba(X), expected, atol=1e-6)
     spread = fit_dask(clone(model), da.from_array(X, (7, n_features)), y)
     assert_allclose(spread.predict_proba(X), expected, atol=1e-6)
 
@@ -202,4 +202,5 @@ def test_the_limit_bounds_resident_memory():
     output = subprocess.check_output(run, input=pickle.dumps(problems), env=environment)
     for problem, used in zip(problems, map(int, output.split()), strict=True):
         need = stated_need(*problem)
+        # The estimate leaves out blocks of fixed size, and the libraries' own buffers.
         assert need / 3 < used < 1.5 * need + 50e6, (problem[0], need, used)

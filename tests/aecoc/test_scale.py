@@ -99,9 +99,12 @@ def test_sparse_equals_dense(model, n_features):
     X, y = blobs(n_features=n_features)
     X[np.abs(X) < 1.5] = 0
     expected = model.fit(X, y).predict_proba(X)
+    # AECOCClassifier takes wide sparse rows for texts and leaves them unscaled, unlike dense ones.
+    is_scaled_alike = n_features < len(X) or not isinstance(model, AECOCClassifier)
+    atol = 1e-9 if is_scaled_alike else 1e-5
     for rows in (sparse.csr_matrix(X), sparse.csc_array(X)):
-        assert_allclose(model.fit(rows, y).predict_proba(rows), expected, atol=1e-4)
-        assert_allclose(model.predict_proba(X), expected, atol=1e-4)
+        assert_allclose(model.fit(rows, y).predict_proba(rows), expected, atol=atol)
+        assert_allclose(model.predict_proba(X), expected, atol=atol)
 
 
 @pytest.mark.parametrize("shape", [(100_000, 250), (300, 100_000)])
@@ -131,7 +134,7 @@ def test_the_span_of_the_rows_loses_nothing(trace_weight):
     with patch("aecoc_nb._aecoc.wide.is_wide", return_value=False):
         whole = clone(wide).fit(X, y)
     assert_allclose(wide.objective_path_[-1], whole.objective_path_[-1], rtol=1e-7)
-    assert_allclose(wide.learner_scores(X), whole.learner_scores(X), atol=1e-3)
+    assert_allclose(wide.learner_scores(X), whole.learner_scores(X), atol=1e-6)
 
 
 @pytest.mark.parametrize("model", [AECOCClassifier(), ECOCClassifier(calibrate=False)], ids=str)
@@ -161,7 +164,7 @@ def test_wide_data_with_a_timestamp_a_weightless_outlier_or_no_spread():
     with patch("aecoc_nb._aecoc.wide.is_wide", return_value=False):
         expected = AECOCClassifier().fit(stamped, y).learner_scores(stamped)
     for rows in (stamped, sparse.csr_array(stamped)):
-        assert_allclose(AECOCClassifier().fit(rows, y).learner_scores(rows), expected, atol=1e-3)
+        assert_allclose(AECOCClassifier().fit(rows, y).learner_scores(rows), expected, atol=1e-8)
     ignored = AECOCClassifier().fit(np.vstack([X, X[0] * 1e9]), [*y, 0], [1] * 30 + [0])
     assert_allclose(ignored.coef_, AECOCClassifier().fit(X, y).coef_, atol=1e-9)
     assert_allclose(AECOCClassifier().fit(np.ones_like(X), y).predict_proba(X), 1 / 3)

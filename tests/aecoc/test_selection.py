@@ -99,6 +99,7 @@ def test_tuning_does_not_undo_class_weights(decoder, seed):
     model = AECOCClassifierCV(decoder=decoder, class_weight="balanced").fit(X[:3000], y[:3000])
     assert model.predict(X[3000:][y[3000:] == 1]).mean() > 0.65
     midway = model.predict_proba(np.full((1, 4), 0.75 / 2))
+    # The rare class's mean is estimated from 150 rows, which moves the border a little.
     assert midway[0, 1] == pytest.approx(0.5, abs=0.12)
 
 

@@ -106,6 +106,7 @@ def test_validation_loss_of_given_folds_is_scikit_learns():
     model = AnnealedLinearClassifier(alpha=1, cv=cv).fit(X, y)
     peer = LogisticRegression(C=1 / (len(y) * model.temperature_), solver="newton-cg", tol=1e-8)
     expected = log_loss(y, cross_val_predict(peer, X, y, cv=cv, method="predict_proba"))
+    # The folds are solved only to PATH_TOL, which is enough to compare temperatures.
     assert_allclose(model.path_["validation_loss"].min(), expected, rtol=0.01)
 
 

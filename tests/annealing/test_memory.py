@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
 
-FIXED_GB = 0.1
+FIXED_GB = 0.1  # the estimate leaves out blocks of fixed size, and the libraries' own buffers
 STATUS = Path("/proc/self/status")
 
 # Few steps, for speed: later ones need no more memory than the first.

@@ -44,7 +44,7 @@ def test_worked_example(decoder):
     code = [[1, 1, 0, 1], [-1, 0, 1, -1], [0, -1, -1, -1]]
     accuracy = [[1, 0.8, 0, 0.9], [0.6, 0, 0.9, 0.5], [0, 1, 0.5, 1]]
     scores = decode([[0.5, -2, 0.25, 1.5]], code, decoder, accuracy=accuracy)
-    assert_allclose(scores[0], WORKED_EXAMPLE[decoder], atol=1e-4)
+    assert_allclose(scores[0], WORKED_EXAMPLE[decoder], atol=1e-4)  # given to four places
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,8 @@ def test_the_decoder_in_use_is_the_one_calibrated(decoder, code):
     fresh = ECOCClassifier(code=code, decoder=decoder).fit(X, y)
     closed = ECOCClassifier(code=code).fit(X, y)
     temperature = fresh._temperatures[decoder]
-    assert abs(temperature - 1) > 1e-3 < abs(temperature - closed._temperatures["coupling"])
+    assert abs(temperature - 1) > 1e-3
+    assert abs(temperature - closed._temperatures["coupling"]) > 1e-3
     tempered = fresh.predict_log_proba(X)
     assert_array_equal(
         fresh.set_params(decoder="coupling").predict_proba(X), closed.predict_proba(X)

@@ -99,6 +99,7 @@ def test_small_and_wide_sets_are_not_overfitted(shape):
         gains.append(model.score(X, y) - start.score(X, y))
         loss_gains.append(log_loss(y, start.predict_proba(X)) - log_loss(y, model.predict_proba(X)))
         overconfidence.append(model.predict_proba(X).max(axis=1).mean() - model.score(X, y))
+    # So few held-out rows sometimes choose a worse step than the start, so a small loss is allowed.
     assert np.mean(gains) > -0.015
     assert np.mean(loss_gains) > -0.05
     assert abs(np.mean(overconfidence)) < 0.15  # the folds learn from only 30 to 75 rows
