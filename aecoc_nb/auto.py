@@ -9,7 +9,7 @@ from __future__ import annotations
 __all__ = ['AutoAECOCClassifier']
 
 # %% ../nbs/auto/internals/12_auto.ipynb #3e79806e
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY
 from functools import cached_property
@@ -324,6 +324,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     def _learn_encoding(self, X: Any, y: LabelsLike) -> Matrix:
         "The training rows as numbers."
+        if not isinstance(self.kinds, Mapping | None):
+            raise ValueError(f"kinds must be a dict from columns to kinds; got {self.kinds!r}.")
+        if isinstance(self.missing, str) or not isinstance(self.missing, Collection):
+            raise ValueError(f"missing must be a list of values; got {self.missing!r}.")
         if not hasattr(X, "columns"):
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         is_numeric = not hasattr(X, "columns") and X.dtype.kind in "biuf"

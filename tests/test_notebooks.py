@@ -30,7 +30,7 @@ MAY_IMPORT = {
     "annealing": {"base"},
     "together": {"base", "codes", "aecoc", "annealing"},
     "tables": {"base"},
-    "auto": {"base", "aecoc", "tables"},
+    "auto": {"base", "codes", "aecoc", "tables"},
     "decisions": {"base"},
     "study": ESTIMATOR_FOLDERS,
     "command": ESTIMATOR_FOLDERS | {"tables", "auto", "decisions", "study"},

@@ -22,7 +22,7 @@ from scipy.special import softmax
 
 from .kernel_member import KernelMember
 from .linear_member import LinearMember
-from .member import Fit, Member
+from .member import Member, MemberFit
 from .mix import Prior, fit_mix
 from .novelty import NoveltyScale, log_distances, log_uncertainty, unsquashed
 from .sets import Thresholds
@@ -141,7 +141,7 @@ def run_tasks(tasks: Iterable[Callable[[], Any]], n_jobs: int | None) -> Iterabl
     return in_parallel((partial(on_one_thread, task) for task in tasks), n_jobs)
 
 
-def fit_members(members: list[Member], rows: Training, resources: Resources) -> list[Fit]:
+def fit_members(members: list[Member], rows: Training, resources: Resources) -> list[MemberFit]:
     members = [member.planned(rows) for member in members_that_fit(members, rows, resources)]
     tasks = (member.task(rows, number) for member in members for number in range(member.n_tasks))
     n_tasks = sum(member.n_tasks for member in members)

@@ -23,7 +23,7 @@ from aecoc_nb._auto.kernel_learners import (
     main_axes,
     plan_learners,
 )
-from .member import Fit, Member
+from .member import Member, MemberFit
 from .mix import Prior, fit_blend, kernel_terms
 from .on_means import compact_region
 from .training import Training
@@ -65,7 +65,7 @@ class KernelMember(Member):
         region = learners.regions[number // 2]
         return partial(fit_region, learners.view, region, rows.take(region.centres))
 
-    def assembled(self, rows: Training, results: list[tuple[Region, Array]]) -> Fit:
+    def assembled(self, rows: Training, results: list[tuple[Region, Array]]) -> MemberFit:
         held_out = np.zeros((2, len(rows.Z), self.n_classes), np.float32)
         views = []
         for k, learners in enumerate(self.views):
@@ -79,7 +79,7 @@ class KernelMember(Member):
         chosen = rows.calibration_rows()
         blend = fit_blend(held_out[:, chosen], rows.labels[chosen])
         member = self.replace(views=views, blend=blend, axes=self.axes_of(views[0]))
-        return Fit(member, np.tensordot(blend.astype(np.float32), held_out, 1))
+        return MemberFit(member, np.tensordot(blend.astype(np.float32), held_out, 1))
 
     def axes_of(self, smooth: KernelLearners) -> Array:
         "Those of its points. A compact copy has as many as the original, and they point alike."
@@ -90,7 +90,7 @@ class KernelMember(Member):
         axes = main_axes(U, self.axes.shape[1])
         return np.where(np.sum(axes * self.axes, axis=0) < 0, -axes, axes)
 
-    def compact(self, rows: Training, groups: Array) -> Fit:
+    def compact(self, rows: Training, groups: Array) -> MemberFit:
         means = means_of(rows.Z, groups)
         views = [learners.replace(points=means) for learners in self.views]
         results = []

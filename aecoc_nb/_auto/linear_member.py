@@ -27,7 +27,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     count_columns,
     usual_dimension,
 )
-from .member import Fit, Member
+from .member import Member, MemberFit
 from .training import Training
 from .._base.memory import Footprint
 from .._base.rows import Rows
@@ -56,20 +56,20 @@ class LinearMember(Member):
         of_solve = solve_footprint(np.bincount(rows.labels), D, D, count_columns(code_for(C), C), d)
         return of_solve._replace(moments=len(np.unique(rows.folds)) + 3)  # as the search holds
 
-    def fit(self, rows: Training) -> Fit:
+    def fit(self, rows: Training) -> MemberFit:
         limit = 2 * self.footprint(rows, 1).gigabytes  # the ensemble has made room already
         search = AECOCClassifierCV(cv=rows.splits(), n_init=1, tol=RANKING_TOL, max_memory_gb=limit)
         tuned = LinearMember(search.fit(rows.Z, rows.labels, rows.weights).best_params_)
         return tuned.cross_fitted(rows, LinearMember.solved)
 
-    def compact(self, rows: Training, groups: Array) -> Fit:
+    def compact(self, rows: Training, groups: Array) -> MemberFit:
         return self.cross_fitted(rows, LinearMember.solved_and_blurred)
 
-    def cross_fitted(self, rows: Training, solved: Callable[..., LinearMember]) -> Fit:
+    def cross_fitted(self, rows: Training, solved: Callable[..., LinearMember]) -> MemberFit:
         held_out = np.empty((len(rows.Z), rows.n_classes), np.float32)
         for train, test in rows.splits():
             held_out[test] = solved(self, rows.take(train)).outputs(rows.Z[test])
-        return Fit(solved(self, rows), held_out)
+        return MemberFit(solved(self, rows), held_out)
 
     def solved(self, rows: Training) -> LinearMember:
         "With its settings, on those rows."

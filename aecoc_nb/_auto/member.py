@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Fit', 'Member']
+__all__ = ['MemberFit', 'Member']
 
 # %% ../../nbs/auto/internals/03_member.ipynb #fb8559b4
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from .._base.types import Array
 from .._base.without_rows import HoldsRowsError
 
 # %% ../../nbs/auto/internals/03_member.ipynb #3964a6dc
-class Fit(NamedTuple):
+class MemberFit(NamedTuple):
     member: Member
     held_out: Array  # (N, C) each row's outputs, from learners that did not see it or its group
 
@@ -48,15 +48,15 @@ class Member(Record):
         "One piece of its work, which may be sent to another process."
         return partial(self.fit, rows)
 
-    def assembled(self, rows: Training, results: list[Any]) -> Fit:
+    def assembled(self, rows: Training, results: list[Any]) -> MemberFit:
         "From what its tasks returned."
         return results[0]
 
-    def fit(self, rows: Training) -> Fit:
+    def fit(self, rows: Training) -> MemberFit:
         "All the work of a member that has one task."
         raise NotImplementedError
 
-    def compact(self, rows: Training, groups: Array) -> Fit:
+    def compact(self, rows: Training, groups: Array) -> MemberFit:
         "A form from which no row can be read. It may keep the mean of each of the `groups`."
         raise HoldsRowsError(f"The member {self.names[0]!r} does not say that it holds no row.")
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics.pairwise import euclidean_distances
 
+from .resources import blocks
 from .rows import row_hashes
 from .types import Array, Matrix
 
@@ -99,9 +100,14 @@ def blur_for(exact: Array) -> Array:
 # %% ../../nbs/base/14_without_rows.ipynb #64e2982c
 def rare_features(X: Matrix) -> Array:
     "Those in which only one or two distinct rows stand out."
-    X = X[~pd.Index(row_hashes(X)).duplicated()]
-    usual = np.median(X, axis=0) if isinstance(X, np.ndarray) else 0
-    n_standing_out = np.ravel((usual != X).sum(axis=0))
+    distinct = np.flatnonzero(~pd.Index(row_hashes(X)).duplicated())
+    if isinstance(X, np.ndarray):
+        parts = (X[distinct, columns] for columns in blocks(X.shape[1], len(X)))
+        n_standing_out = np.concatenate(
+            [(np.median(part, axis=0) != part).sum(axis=0) for part in parts]
+        )
+    else:
+        n_standing_out = np.ravel((X[distinct] != 0).sum(axis=0))
     return np.flatnonzero((n_standing_out > 0) & (n_standing_out < GROUP_ROWS))
 
 

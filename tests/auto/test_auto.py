@@ -219,7 +219,7 @@ def test_it_goes_on_with_what_fits_in_memory(limit, members):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.members_ == members
-    assert peak < limit * 1e9 + 20e6  # the fixed blocks
+    assert peak < limit * 1e9
     assert model.compact().explain(X[:2]).shape == (2, 8)
     with pytest.raises(ValueError, match="past the limit"):
         AutoAECOCClassifier(max_memory_gb=1e-5).fit(X, y)

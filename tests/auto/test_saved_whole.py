@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._auto import ensemble
-from aecoc_nb._auto.member import Fit, Member
+from aecoc_nb._auto.member import Member, MemberFit
 from aecoc_nb._command.main import main
 from aecoc_nb.tables import TableEncoder, load_model, save_model
 
@@ -144,7 +144,7 @@ class Parity(Member):
     names = ("parity",)
 
     def fit(self, rows):
-        return Fit(self, self.outputs(rows.Z))
+        return MemberFit(self, self.outputs(rows.Z))
 
     def compact(self, rows, groups):
         return self.fit(rows)

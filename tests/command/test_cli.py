@@ -20,11 +20,11 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
-from aecoc_nb import AECOCClassifier
 from aecoc_nb._command.evaluate import fit_model
-from aecoc_nb._command.flags import DEFAULT_MODELS, PICTURE_MODELS
+from aecoc_nb._command.flags import PICTURE_MODELS
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.offers import OFFERED, FitOptions, Offer
+from aecoc_nb._command.models import FitOptions
+from aecoc_nb._command.offers import DEFAULT_MODELS, OFFERED
 from aecoc_nb._tables.files import ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
@@ -110,7 +110,7 @@ def test_every_model_copes(aecoc, table):
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
-    monkeypatch.setitem(OFFERED, "aecoc", Offer("AECOC", AECOCClassifier(alpha=-1)))
+    monkeypatch.setitem(OFFERED, "aecoc", OFFERED["aecoc"]._replace(params={"alpha": -1}))
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
     printed = aecoc("evaluate t.csv --models aecoc,lda")

@@ -80,7 +80,7 @@ def test_durations(command, name):
 def test_a_model_from_python(command, encodes):
     X = TABLE[["mass"]] * 100
     model = make_pipeline(TableEncoder(), AECOCClassifier()) if encodes else AECOCClassifier()
-    save_model(model.fit(X, KIND), "m.skops")
+    save_model(model.fit(X, KIND), "m.skops", keep_rows=True)
     X.assign(kind=KIND).to_csv("t.csv", index=False)
     assert "Warning" not in command(PREDICT)
     assert_allclose(pd.read_csv("p.csv").iloc[:, 1:], model.predict_proba(X), atol=1e-5)

@@ -74,8 +74,9 @@ def assert_predicts(table):
 
 @pytest.fixture
 def fit(command):
-    def run(flags="", table=OLD, model="aecoc", **style):
+    def run(flags="", table=OLD, model="aecoc", exact=True, **style):
         table.to_csv("old.csv", index=False, **style)
+        flags = f"--keep-rows {flags}" if exact else flags
         return command(f"fit old.csv --out m.skops --model {model} --folds 2 {flags}")
 
     return run
@@ -326,7 +327,7 @@ def modules_in(node):
 @pytest.mark.parametrize("model", SAVABLE)
 def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
     numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
-    fit("--target kind --groups plot --class-weight balanced", numbered, model)
+    fit("--target kind --groups plot --class-weight balanced", numbered, model, exact=False)
     with zipfile.ZipFile("m.skops") as file:
         assert set(modules_in(json.loads(file.read("schema.json")))) <= {
             "aecoc_nb",
@@ -338,7 +339,9 @@ def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, 
     output = pd.read_csv("p.csv")
     assert list(output)[:3] == ["tag", "plot", "prediction"]
     loaded = load_model("m.skops")
-    assert not isinstance(getattr(loaded[-1], "cv", None), list)  # the folds are not saved
+    assert not isinstance(
+        loaded.get_params().get("classifier__cv"), list
+    )  # the folds are not saved
     for table in (NEW, read_table("new.csv")):
         assert list(loaded.predict(table)) == list(output["prediction"])
         assert_allclose(loaded.predict_proba(table), output.filter(like="probability_"), atol=1e-5)
@@ -397,8 +400,16 @@ def test_every_public_classifier_is_trusted():
     assert {f"{one.__module__}.{one.__name__}" for one in public} < set(model_file.TRUSTED)
 
 
-def test_the_current_format_has_a_released_file():
-    assert f"format-{model_file.FORMAT}" in [path.parent.name for path in RELEASED]
+def test_a_released_file_opens_as_the_model_with_its_methods():
+    (path,) = (path for path in RELEASED if path.parent.name == "0.3.0")
+    model, table = load_model(path), read_table(path.with_name("table.csv"))
+    assert type(model) is aecoc_nb.AutoAECOCClassifier
+    assert list(model.feature_names_in_) == list(table)[1:]
+    assert model.explain(table).shape == (12, 6)
+    assert model.predict_set(table).shape == (12, 3)
+    assert list(model.novelty(table) > 0.95) == list(
+        pd.read_csv(path.with_name("predictions.csv"))["unusual"]
+    )
 
 
 def test_a_missing_column_is_named_beside_all_that_the_table_has(aecoc):

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -43,13 +44,15 @@ def test_the_model_is_saved_without_the_study_and_though_nobody_reads_the_report
     assert load_model("m.skops").score(IRIS, IRIS["target"]) > 0.95
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_stopped_prediction_leaves_nothing(command, number):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP"])
+def test_a_stopped_prediction_leaves_nothing(command, name):
+    number = signal.Signals[name]
     command(FIT)
     stall = (
         "import time\nfrom aecoc_nb._command.predict import Predictor\n"
         "Predictor.predict = lambda *_: time.sleep(100)\n"
-        "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)"
+        "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)"
     )
     process = start("predict m.skops t.csv --out p.csv", before=stall)
     while process.poll() is None and not list(Path().glob(".aecoc-*/p.csv")):
@@ -57,6 +60,26 @@ def test_a_stopped_prediction_leaves_nothing(command, number):
     process.send_signal(number)
     assert outcome(process) == (128 + number, "")
     assert sorted(os.listdir()) == ["m.skops", "t.csv"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the folds run in threads")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGKILL"])
+def test_workers_end_with_their_parent(name):
+    stall = (
+        "import multiprocessing, signal, time\nfrom aecoc_nb._command import evaluate\n"
+        "multiprocessing.set_start_method('fork')\nsignal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+        "evaluate.fit_rows = lambda *_: (open('started', 'w').close(), time.sleep(1000))"
+    )
+    process = start(FIT, before=stall, stdout=subprocess.DEVNULL, start_new_session=True)
+    try:
+        while process.poll() is None and not Path("started").exists():
+            time.sleep(0.05)
+        process.send_signal(signal.Signals[name])
+        process.communicate(timeout=60)  # the pipe stays open while any worker lives
+        assert process.returncode in (128 + signal.SIGHUP, -signal.SIGKILL)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_an_interruption_while_the_commands_are_imported():

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from sklearn.pipeline import Pipeline
 
 from aecoc_nb._auto.novelty import unsquashed
 from aecoc_nb._command.offers import OFFERED, SAVABLE
@@ -41,19 +42,19 @@ def guesses_at_rows(model):
     state = model.__getstate__()
     found = [table for table in tables_in(state) if table.shape[1] == 5]
     if hasattr(model, "_squashing"):
-        found += moment_guesses(model._ensemble.linear.model)
+        linear = next(one for one in model._ensemble.members if one.names == ("linear",))
+        found += moment_guesses(linear.components, linear.density)
         found = [unsquashed(Z) * model._squashing.scales + model._squashing.offsets for Z in found]
     elif getattr(model, "_solution", None) and hasattr(model, "components_"):
-        found += moment_guesses(model)
+        found += moment_guesses(model.components_, model._solution.density)
     return np.vstack([np.zeros((1, 5)), *found])
 
 
-def moment_guesses(model):
+def moment_guesses(components, density):
     """A class of two rows lies along its scatter, and so does a row that alone has a flag."""
-    density = model._solution.density
     if density is None:
         return
-    back = np.linalg.pinv(model.components_.T @ density.to_scaled)
+    back = np.linalg.pinv(components.T @ density.to_scaled)
     moments = density.moments
     for n, mean, scatter in zip(
         moments.counts, moments.means, moments.scatters.dense(), strict=True
@@ -64,8 +65,10 @@ def moment_guesses(model):
 
 
 def rows_recovered(path):
-    encoder, model = load_model(path)
-    gaps = cdist(encoder.transform(survey()), guesses_at_rows(model), "chebyshev")
+    model, rows = load_model(path), survey().iloc[:, :5].to_numpy(float)
+    if isinstance(model, Pipeline):
+        model, rows = model[-1], model[0].transform(survey())
+    gaps = cdist(rows, guesses_at_rows(model), "chebyshev")
     return set(np.flatnonzero(gaps.min(axis=1) < 0.01))
 
 
@@ -107,13 +110,12 @@ def test_unusual_rows_sets_and_reasons(command):
     assert "Marked as unusual" in command(
         "predict model.skops new.csv --out p.csv --coverage 0.95 --explain"
     )
-    found, (encoder, model) = pd.read_csv("p.csv"), load_model("model.skops")
+    found, model = pd.read_csv("p.csv"), load_model("model.skops")
     assert found["unusual"][0] and found["unusual"].mean() < 0.1
-    X = encoder.transform(table)
-    expected = [" | ".join(model.classes_[row]) for row in model.predict_set(X, 0.95)]
+    expected = [" | ".join(model.classes_[row]) for row in model.predict_set(table, 0.95)]
     assert found["prediction_set"].fillna("").str.lstrip("'").tolist() == expected
     assert not found["prediction_set"].str.startswith("=").any()
-    assert_allclose(found.filter(like="effect_"), model.explain(X), atol=1e-3)
+    assert_allclose(found.filter(like="effect_"), model.explain(table), atol=1e-3)
     assert found["main_reason"][table["kind"] == "=ash"].mode()[0] == "'@a"
 
     command("fit survey.csv --model lda --out model.skops")
@@ -150,11 +152,13 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
     ranked = [text for text in page.texts[page.texts.index("Share") :] if text.strip()]
-    assert set(ranked[1:7:2]) == {name, "b", "c"}  # one tells of each class
+    # Each of these marks one class equally well, so their order is chance. The others are noise.
+    assert set(ranked[1:7:2]) == {name, "b", "c"}
+    assert sum(float(share.rstrip("%")) for share in ranked[2:8:2]) > 90
 
 
 def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypatch):
-    monkeypatch.setattr(OFFERED["auto"].estimator, "max_memory_gb", 1e-9)
+    monkeypatch.setitem(OFFERED, "auto", OFFERED["auto"]._replace(params={"max_memory_gb": 1e-9}))
     survey()[:90].to_csv("survey.csv", index=False)
     command("evaluate survey.csv --folds 3 --models lda")
     page = Page(Path("aecoc-results/report.html").read_text("utf-8"))

@@ -86,7 +86,7 @@ def test_released_models_still_open(path):
     for copy in (model, pickle.loads(pickle.dumps(model))):  # and once saved again
         assert_array_equal(copy.predict(rows), labels)
         for method, output in outputs.items():
-            assert_allclose(getattr(copy, method)(rows), output, atol=1e-5)
+            assert_allclose(getattr(copy, method)(rows), output, atol=1e-10)
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=file_name)

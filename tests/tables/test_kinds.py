@@ -192,7 +192,7 @@ SAVABLE = {
 
 @pytest.mark.parametrize(("model", "X", "y"), SAVABLE.values(), ids=SAVABLE)
 def test_a_saved_model_keeps_its_outputs(tmp_path, model, X, y):
-    save_model(model.fit(X, y), tmp_path / "m.skops")
+    save_model(model.fit(X, y), tmp_path / "m.skops", keep_rows=True)  # or it may be blurred
     loaded = load_model(tmp_path / "m.skops")
     assert_allclose(loaded.predict_proba(X), model.predict_proba(X), atol=1e-9)
     assert loaded.score(X, y) == model.score(X, y)
