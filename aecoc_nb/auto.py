@@ -176,7 +176,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self
         """
         # Turn the table into numbers, merge its copies, and divide it into folds.
-        X, seed = self._learn_encoding(X, y), draw_seed(self.random_state or 0)
+        X, seed = self._learn_encoding(X, y, sample_weight), draw_seed(self.random_state or 0)
         weights = relative_weights(sample_weight, count_rows(X))
         rows, class_weights = read_rows(X, y, weights, self.class_weight)
         self.classes_, self._shifts = rows.classes, np.log(class_weights)
@@ -322,7 +322,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     # Reading rows
 
-    def _learn_encoding(self, X: Any, y: LabelsLike) -> Matrix:
+    def _learn_encoding(self, X: Any, y: LabelsLike, sample_weight: WeightsLike) -> Matrix:
         "The training rows as numbers."
         if not isinstance(self.kinds, Mapping | None):
             raise ValueError(f"kinds must be a dict from columns to kinds; got {self.kinds!r}.")
@@ -336,7 +336,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._finds_columns_by_name = False
         if not is_numeric or has_gaps or self.kinds or len(self.missing):
             encoder = TableEncoder(None, kinds=self.kinds, missing=self.missing)
-            encoder.set_output(transform="default").fit(X, y)
+            encoder.set_output(transform="default").fit(X, y, sample_weight)
             self._encoding = _Encoding(encoder.__getstate__())
         return self._check_rows(X, reset=True)
 
