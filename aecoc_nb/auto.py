@@ -9,7 +9,7 @@ from __future__ import annotations
 __all__ = ['AutoAECOCClassifier']
 
 # %% ../nbs/auto/internals/12_auto.ipynb #3e79806e
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY
 from functools import cached_property
@@ -176,7 +176,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self
         """
         # Turn the table into numbers, merge its copies, and divide it into folds.
-        X, seed = self._learn_encoding(X, y), draw_seed(self.random_state or 0)
+        X, seed = self._learn_encoding(X, y, sample_weight), draw_seed(self.random_state or 0)
         weights = relative_weights(sample_weight, count_rows(X))
         rows, class_weights = read_rows(X, y, weights, self.class_weight)
         self.classes_, self._shifts = rows.classes, np.log(class_weights)
@@ -322,8 +322,12 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     # Reading rows
 
-    def _learn_encoding(self, X: Any, y: LabelsLike) -> Matrix:
+    def _learn_encoding(self, X: Any, y: LabelsLike, sample_weight: WeightsLike) -> Matrix:
         "The training rows as numbers."
+        if not isinstance(self.kinds, Mapping | None):
+            raise ValueError(f"kinds must be a dict from columns to kinds; got {self.kinds!r}.")
+        if isinstance(self.missing, str) or not isinstance(self.missing, Collection):
+            raise ValueError(f"missing must be a list of values; got {self.missing!r}.")
         if not hasattr(X, "columns"):
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         is_numeric = not hasattr(X, "columns") and X.dtype.kind in "biuf"
@@ -332,7 +336,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._finds_columns_by_name = False
         if not is_numeric or has_gaps or self.kinds or len(self.missing):
             encoder = TableEncoder(None, kinds=self.kinds, missing=self.missing)
-            encoder.set_output(transform="default").fit(X, y)
+            encoder.set_output(transform="default").fit(X, y, sample_weight)
             self._encoding = _Encoding(encoder.__getstate__())
         return self._check_rows(X, reset=True)
 
