@@ -56,8 +56,11 @@ def varying_cycles(days: Array) -> list[str]:
     steps = np.diff(np.unique(days))
     cycles = []
     for cycle, length in CYCLE_DAYS.items():
-        spans_half = 2 * steps.sum() >= length
-        if spans_half and steps.min().round(6) < int(length):  # a year may have just 365 days
+        if cycle == "hour":
+            varies = len(np.unique((days % 1).round(6))) > 1
+        else:  # the length is rounded down, since a year may have just 365 days
+            varies = 2 * steps.sum() >= length and steps.min().round(6) < int(length)
+        if varies:
             cycles.append(cycle)
     return cycles
 

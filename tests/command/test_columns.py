@@ -103,9 +103,13 @@ def test_units_and_words_among_numbers(fit, command):
     prices = [
         f"${100 * mass:,.2f}" if k % 9 else "on request" for k, mass in enumerate(TABLE["mass"])
     ]
-    assert accuracy(fit(TABLE.assign(mass=prices))) > 0.85
-    assert list(load_model("m.skops")[0].get_feature_names_out()) == ["mass", "mass_on request"]
-    Path("t.csv").write_text("mass\n$250\n450\nsold\n")
+    assert accuracy(fit(TABLE.assign(mass=prices, age=TABLE.index % 47))) > 0.85
+    assert list(load_model("m.skops")[0].get_feature_names_out()) == [
+        "mass",
+        "mass_on request",
+        "age",
+    ]
+    Path("t.csv").write_text("mass,age\n$250,9\n450,9\nsold,9\n")
     assert "such as 'sold', in row 4" in command(PREDICT)
     assert list(pd.read_csv("p.csv")["prediction"][:2]) == [0, 1]
 

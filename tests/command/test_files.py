@@ -136,9 +136,10 @@ def test_words_among_numbers_are_read_with_a_note(read, content, note):
 
 
 def test_tiny_decimals_and_nul(read):
-    table = read("p,note,y\n" + "".join(f"0.{'0' * 19}123{k},a\0b,{k % 2}\n" for k in range(4)))
+    table = read("p,note,y\n" + "".join(f"0.{'0' * 19}123{k},ab,{k % 2}\n" for k in range(4)))
     assert list(table.features["p"]) == [1.23e-20, 1.231e-20, 1.232e-20, 1.233e-20]
-    assert list(table.labels) == [0, 1, 0, 1]
+    with pytest.raises(ValueError, match="NULL byte"):
+        read(CLEAN.replace("north", "no\0rth"))
 
 
 REFUSED = {

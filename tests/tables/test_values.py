@@ -155,7 +155,7 @@ def test_numbers_are_not_guessed_to_be_dates():
         encoder.transform(column([1_672_552_800_000]))
 
 
-@pytest.mark.parametrize("years", [(1968, 1974, 1971), (1935, 1999, 2011), (2019, 2024, 2031)])
+@pytest.mark.parametrize("years", [(1968, 1974, 1971), range(1935, 2012, 4), (2019, 2024, 2031)])
 def test_the_century_is_settled_by_the_column_and_saved(years):
     cells = [f"25/12/{year % 100:02}" for year in years]
     encoder = pickle.loads(pickle.dumps(TableEncoder().fit(column(cells))))
