@@ -11,6 +11,7 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from aecoc_nb._study.cross_validation import (
@@ -57,6 +58,33 @@ def uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
     splits = list(StratifiedKFold(4, shuffle=True, random_state=0).split(X, y))
     for train, test in splits[: 2 if len(y) > 1200 else 4]:
         yield Fold(X[train], y[train], X[test], y[test])
+
+
+def whole_names() -> list[str]:
+    paths = data_file("whole").glob("*.csv.gz")
+    return sorted((path.name.removesuffix(".csv.gz") for path in paths), key=str.lower)
+
+
+def load_whole(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    table = pd.read_csv(data_file(f"whole/{name}.csv.gz"), low_memory=False)
+    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
+
+
+def whole_folds(table: pd.DataFrame, y: np.ndarray, most_rows: int = 30_000) -> Iterator[Fold]:
+    """Of that many random rows: three folds, or the first of them from 2,500 rows up."""
+    kept = np.random.default_rng(0).permutation(len(y))[:most_rows]
+    table, y = table.iloc[kept], y[kept]
+    splits = list(StratifiedKFold(3, shuffle=True, random_state=0).split(table, y))
+    for train, test in splits[: 3 if len(y) < 2500 else 1]:
+        yield Fold(table.iloc[train], y[train], table.iloc[test], y[test])
+
+
+def error_of(model: BaseEstimator, X: pd.DataFrame, y: np.ndarray) -> float:
+    """TabArena's: 1 - AUC for two classes, and otherwise log loss."""
+    p = model.predict_proba(X)
+    if len(model.classes_) == 2:
+        return 1 - roc_auc_score(y == model.classes_[1], p[:, 1])
+    return log_loss(y, p, labels=model.classes_)
 
 
 def scores_of(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:

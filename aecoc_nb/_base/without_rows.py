@@ -100,6 +100,8 @@ def blur_for(exact: Array) -> Array:
 # %% ../../nbs/base/14_without_rows.ipynb #64e2982c
 def rare_features(X: Matrix) -> Array:
     "Those in which only one or two distinct rows stand out."
+    features = np.arange(X.shape[1]) if isinstance(X, np.ndarray) else np.unique(X.indices)
+    X = X if isinstance(X, np.ndarray) else X[:, features]
     distinct = np.flatnonzero(~pd.Index(row_hashes(X)).duplicated())
     if isinstance(X, np.ndarray):
         parts = (X[distinct, columns] for columns in blocks(X.shape[1], len(X)))
@@ -108,7 +110,7 @@ def rare_features(X: Matrix) -> Array:
         )
     else:
         n_standing_out = np.ravel((X[distinct] != 0).sum(axis=0))
-    return np.flatnonzero((n_standing_out > 0) & (n_standing_out < GROUP_ROWS))
+    return features[(n_standing_out > 0) & (n_standing_out < GROUP_ROWS)]
 
 
 def own_features(X: Matrix) -> Array:
