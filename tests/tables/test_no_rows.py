@@ -127,11 +127,13 @@ def test_many_learners_give_the_moments(path, decoder, keep_rows):
     assert (nearest_guess(X[:12], means + scatters[:, 3]) < EXACT).any() == keep_rows
 
 
-def test_a_third_row_from_the_sum_of_two_and_their_group(path, tmp_path):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_third_row_from_the_sum_of_two_and_their_group(path, tmp_path, seed):
+    """From exact moments, this works on about every other such table."""
+    rng = np.random.default_rng(seed)
     labels = np.arange(240) % 8
     X = rng.normal(size=(8, 3))[labels] + rng.normal(size=(240, 3))
-    table = pd.DataFrame(X, columns=list("abc")).assign(flag=np.arange(240) < 19, kind=labels)
+    table = pd.DataFrame(X, columns=list("abc")).assign(flag=rng.random(240) < 0.08, kind=labels)
     table.to_csv(tmp_path / "t.csv", index=False)
     assert main(["fit", str(tmp_path / "t.csv"), "--folds", "2", "--out", str(path)]) == 0
 
@@ -145,7 +147,7 @@ def test_a_third_row_from_the_sum_of_two_and_their_group(path, tmp_path):
     pair_sums = 2 * means + scatters[:, 3] / (on - off)
     group_means = having(path, "points", "mix")[0]["points"]
     guesses = (3 * group_means[:, None] - pair_sums).reshape(-1, 4)
-    assert nearest_guess(rows, guesses).min() > EXACT / 2  # of so many guesses, some come near
+    assert nearest_guess(rows, guesses).min() > EXACT
 
 
 def documents(n_documents, n_words):
