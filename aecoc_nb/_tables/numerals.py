@@ -68,6 +68,8 @@ def split_quantity(text: str) -> Quantity | None:
     if not (found := QUANTITY.fullmatch(text)):
         return None
     sign = -1 if found["sign"] == "-" else 1
+    if found["suffix"] == "-" and not found["numeral"].isdecimal():  # 12.50-, but not the band 65-
+        return Quantity(found["numeral"], -1, found["prefix"])
     if found["suffix"] == "%":
         return Quantity(found["numeral"], 100 * sign, found["prefix"])
     return Quantity(found["numeral"], sign, found["prefix"] + found["suffix"])
