@@ -29,7 +29,7 @@ from .._tables.columns import Values, stated_marks, to_text
 from .._tables.errors import as_flag
 from .._tables.features import learn_features
 from .._tables.ids import ID_NAME, hardly_repeat
-from .._tables.kinds import UNUSABLE, Finding, examine
+from .._tables.kinds import UNUSABLE, Examined, examine
 from .._tables.names import counted, find_column, find_columns, listing, quoted, with_counts
 from .._tables.support import FEWEST_ROWS, Support, row_support
 from ..tables import TableEncoder
@@ -153,7 +153,7 @@ def check_width(n_rows: int, n_features: int) -> None:
 
 
 def encoding_notes(
-    found: dict[str, Finding], support: Support, cells: pd.DataFrame
+    found: dict[str, Examined], support: Support, cells: pd.DataFrame
 ) -> Iterator[str]:
     "What the folds will encode. Refuses a table that would grow too wide."
     learned = {
@@ -193,7 +193,7 @@ def wild_cells(numbers: pd.DataFrame, labels: Array) -> Iterator[str]:
         yield f"row {numbers.index[i]} of {numbers.columns[j]!r} ({X[i, j]:g})"
 
 
-def feature_warnings(found: dict[str, Finding], labels: Array) -> Iterator[str]:
+def feature_warnings(found: dict[str, Examined], labels: Array) -> Iterator[str]:
     numbers = {
         name: pd.Series(values.numbers, values.rows)
         for name, (reading, values) in found.items()
@@ -234,7 +234,7 @@ def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
 
 def find_kinds(
     features: pd.DataFrame, support: Support, numeric: list[str], options: ReadOptions
-) -> dict[str, Finding]:
+) -> dict[str, Examined]:
     "How each column is read, from the rows that have support."
     found = {}
     for name, column in features.items():
@@ -243,15 +243,15 @@ def find_kinds(
     return found
 
 
-def left_out_note(finding: Finding) -> str:
-    reading, values = finding
+def left_out_note(examined: Examined) -> str:
+    reading, values = examined
     are_numbers = reading.kind == "ids" and values.text is None
     fix = f" To keep it, use --numeric {shlex.quote(values.name)}." if are_numbers else ""
     return f"Left out {values.name!r}: {UNUSABLE[reading.kind]}.{fix}"
 
 
-def is_id(finding: Finding) -> bool:
-    reading, values = finding
+def is_id(examined: Examined) -> bool:
+    reading, values = examined
     is_unique_text = reading.kind == "text" and pd.Index(values.text).is_unique
     return reading.kind == "ids" or is_unique_text or bool(ID_NAME.search(values.name))
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_TRIED', 'TIME_PARSERS', 'TIME_SHARE', 'CODE', 'MAX_LEVELS', 'FEW_WORDS', 'STRAY_CODES', 'MAX_CATEGORIES', 'WORD',
            'UNSPACED', 'LONGEST_NAME', 'UNUSABLE', 'sample_of', 'are_flags', 'time_kind', 'date_reading', 'are_numbers',
-           'words_of', 'is_phrase', 'kind_of_words', 'written_as', 'number_kind', 'Finding', 'examine']
+           'words_of', 'is_phrase', 'kind_of_words', 'written_as', 'number_kind', 'Examined', 'examine']
 
 # %% ../../nbs/tables/02_kinds.ipynb #a48acd12
 import re
@@ -192,7 +192,7 @@ def number_kind(column: pd.Series, marks: Marks | None) -> str:
     return "decimal-comma numbers" if shown.decimal == "," else "decimal-point numbers"
 
 
-class Finding(NamedTuple):
+class Examined(NamedTuple):
     reading: Reading  # its kind may be one of the `UNUSABLE`
     values: Values
 
@@ -202,12 +202,12 @@ def examine(
     support: Support,
     stated: str | None = None,
     file: ReadOptions | None = None,
-) -> Finding:
+) -> Examined:
     "How to read a column, and its values. Its rows are those that have support."
     marks = columns.stated_marks(file) if file else None
     kind = stated or written_as(column, support.counts, marks)
     if kind in UNUSABLE:
-        return Finding(Reading(kind), columns.read_values(column, Reading("categories")))
+        return Examined(Reading(kind), columns.read_values(column, Reading("categories")))
     try:
         if kind == "dates" and file and file.dates:
             kind = f"{file.dates} dates"
@@ -224,10 +224,10 @@ def examine(
         has_names = file is None or file.header is not False
         is_index = has_names and ids.is_row_index(values.name, values.numbers)
         if is_index or ids.are_row_ids(values.name, values.numbers):
-            return Finding(Reading("ids"), values)
+            return Examined(Reading("ids"), values)
         if np.isin(values.numbers[is_known], [0, 1]).all():
             reading = Reading("flags")
     evidence = support.counts if reading.kind == "flags" else support.is_distinct
     if kind not in WORD_KINDS and not is_known.all() and evidence[is_known].sum() < FEWEST_ROWS:
         reading = Reading("rare")
-    return Finding(reading, values)
+    return Examined(reading, values)
