@@ -6,7 +6,6 @@
 __all__ = ['AnnealedAECOCClassifier']
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #9f43f8a3
-from copy import copy
 from dataclasses import KW_ONLY
 from typing import Literal, Self
 
@@ -155,9 +154,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
     def __without_rows__(self, may_refit: bool) -> Self:
         self._check_weights_hide_rows()
-        model = copy(self)
-        model._decoder = self._decoder.blurred()
-        return model
+        return self._copy_with(_decoder=self._decoder.blurred())
 
     def _projected_scores(self, projected: Array) -> Array:
         return self._decoder.scores(projected)

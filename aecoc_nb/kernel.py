@@ -302,14 +302,17 @@ class KernelAECOCClassifier(SubspaceClassifier):
             return self
         if not may_refit:
             raise HoldsRowsError("This model's landmarks are training rows.")
-        landmarks, model = as_dense(self.landmarks_), self.compact()
+        landmarks = as_dense(self.landmarks_)
         projected = self._project(landmarks)
         predicted = self._projected_scores(projected).argmax(axis=1)
         groups = group_rows(in_like_units(landmarks), predicted)
-        model.landmarks_, model._landmarks_are_means = means_of(landmarks, groups), True
-        dual_coef = np.linalg.lstsq(model._kernel()(landmarks), projected, rcond=None)[0]
-        model._solution = self._solved().replace(components=dual_coef.T)
-        return model
+        means = means_of(landmarks, groups)
+        to_means = self._kernel()._replace(landmarks=means)(landmarks)
+        dual_coef = np.linalg.lstsq(to_means, projected, rcond=None)[0]
+        solution = self._solved().replace(components=dual_coef.T)
+        return self._copy_with(
+            landmarks_=means, _solution=solution, _landmarks_are_means=True
+        ).compact()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,6 @@
 __all__ = ['AnnealedPrototypeClassifier']
 
 # %% ../nbs/annealing/06_prototypes.ipynb #36964bc5
-from copy import copy
 from dataclasses import KW_ONLY
 from typing import Literal, Self
 
@@ -201,11 +200,11 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         n_rows, d = self._prototype_rows, len(self.components_)
         prototypes = self.prototypes_ + blur_for(self.prototypes_) / np.sqrt(n_rows)[..., None]
         distortion = np.eye(d) + blur_for(self.components_)[:, :d] / np.sqrt(n_rows.sum())
-        model = copy(self)
-        model.prototypes_ = prototypes @ distortion
-        model.components_ = distortion.T @ self.components_
-        model._prototype_rows = np.full_like(n_rows, np.inf)  # so that it is not blurred twice
-        return model
+        return self._copy_with(
+            prototypes_=prototypes @ distortion,
+            components_=distortion.T @ self.components_,
+            _prototype_rows=np.full_like(n_rows, np.inf),  # so that it is not blurred twice
+        )
 
     def _project(self, X: Matrix) -> Array:
         return (X - self.mean_) @ self.components_.T

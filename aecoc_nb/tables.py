@@ -18,7 +18,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.classifier import all_or_nothing, with_parameters
@@ -27,15 +27,17 @@ from ._base.migrations import restore, to_saved
 from ._base.saved_state import from_plain, to_plain
 from ._base.scaling import inlier_range, standard_scales
 from ._base.types import Array, MatrixLike, State, WeightsLike
-from ._tables import columns, features, files, ids, model_file
-from ._tables.cells import Format, ReadOptions, tidy
-from ._tables.columns import Reading, Values
-from ._tables.errors import ColumnWarning, Remedy, TableError, as_reader_parameter
-from ._tables.features import CategoryFeatures, ColumnFeatures, NumberFeatures
+from ._tables import columns, files, ids, model_file
+from ._tables.cells import Format, ReadOptions
+from ._tables.columns import Reading
+from ._tables.encoding import Encoding, learn_encoding, stated_kinds
+from ._tables.errors import ColumnWarning, TableError, as_reader_parameter
+from ._tables.features import CategoryFeatures, NumberFeatures
 from ._tables.headers import column_names
-from ._tables.kinds import UNUSABLE, examine, written_as
-from ._tables.names import find_column, find_columns, listing, require_columns
+from ._tables.kinds import written_as
+from ._tables.names import find_columns
 from ._tables.numerals import PLAIN
+from ._tables.records import as_frame
 from ._tables.support import row_support
 
 # %% ../nbs/tables/05_tables.ipynb #c3ae3989
@@ -175,16 +177,6 @@ def _offset_and_scale(X: Array, scaling: str | None, weights: Array) -> tuple[Ar
     return low, np.where(high > low, high - low, np.inf)
 
 
-def _left_out_warning(values: Values, kind: str) -> ColumnWarning | None:
-    "An empty or a constant column loses nothing, and gets none."
-    if kind not in ("ids", "rare"):
-        return None
-    are_numbers = kind == "ids" and values.text is None
-    remedies = [Remedy("to keep it", numeric=values.name)] if are_numbers else []
-    cause = f"Left out {values.name!r}: {UNUSABLE[kind]}."
-    return ColumnWarning(cause, *remedies, column=values.name)
-
-
 @with_parameters
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a table of numbers, flags, dates, categories, text and gaps into scaled numbers.
@@ -267,37 +259,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """
         if self.scaling is not None:
             check_option("scaling", self.scaling, ("min-max", "standard"))
-        table = self._as_frame(X)
+        table = as_frame(X)
         validate_data(self, table, skip_check_array=True)
-        stated = self._stated_kinds(X)
+        names = self._names()
+        stated = stated_kinds(self.kinds, getattr(X, "columns", ()), names)
         support = row_support(table, y, sample_weight)
-        if not support.counts.all():
-            used = np.flatnonzero(support.counts)
-            table, support = table.iloc[used], support.take(used)
+        used = np.flatnonzero(support.counts)
+        table, support = table.set_axis(names, axis=1).iloc[used], support.take(used)
 
-        self._missing = [tidy(marker) for marker in _as_list(self.missing)]
-        self.left_out_: dict[str, str] = {}
-        learned, values = {}, {}
-        for name, column in table.set_axis(self._names(), axis=1).items():
-            column = columns.blank_missing(column, self._missing)
-            reading, values[name] = examine(column, support, stated.get(name))
-            if reading.kind in UNUSABLE:
-                self.left_out_[name] = UNUSABLE[reading.kind]
-                warning = _left_out_warning(values[name], reading.kind)
-            else:
-                learned[name] = features.learn_features(values[name], reading, support)
-                warning = learned[name].warning(values[name])
-            if warning:
-                warnings.warn(warning, stacklevel=3)
-
-        numbers_first = sorted(
-            learned, key=lambda name: not isinstance(learned[name], NumberFeatures)
-        )
-        self._learned: dict[str, ColumnFeatures] = {name: learned[name] for name in numbers_first}
-        if not len(self.feature_columns_):
-            reasons = listing(f"{name!r} ({why})" for name, why in self.left_out_.items())
-            raise ValueError(f"No column of X can be used: {reasons or 'no word is common'}.")
-        unscaled = self._encode(values)
+        encoding, values = learn_encoding(table, stated, _as_list(self.missing), support)
+        self._learned, self._missing = encoding.by_name, encoding.missing
+        self.left_out_ = encoding.left_out
+        unscaled = encoding.encode(values)
         self.offset_, self.scale_ = _offset_and_scale(unscaled, self.scaling, support.counts)
         return self
 
@@ -315,58 +288,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         ndarray of shape (n_rows, n_features_out)
             The features, in the order of `get_feature_names_out`.
         """
-        return self.encode_columns(self.read_columns(X))
-
-    def read_columns(self, X: MatrixLike) -> dict[str, Values]:
-        """Take the first half of `transform`: read each column that is used as floats or text.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_columns)
-            The table.
-
-        Returns
-        -------
-        dict
-            For each column's name, its `numbers`, which are NaN where a row has none, and its
-            `texts()`, which are empty where a row has none.
-        """
-        check_is_fitted(self, "scale_")
-        table = self._as_frame(X)
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            names = column_names(table.columns.tolist())
-        else:
+        encoding, table = self._encoding(), as_frame(X)
+        by_name = hasattr(self, "feature_names_in_") and hasattr(X, "columns")
+        if not by_name:
             validate_data(self, table, reset=False, skip_check_array=True)
-            names = self._names()
-        spelling = require_columns(list(self._learned), names)
-        by_name = {name: column for name, (_, column) in zip(names, table.items(), strict=True)}
-        values = {}
-        for name, learned in self._learned.items():
-            column = by_name[spelling[name]]
-            if column.name != name:
-                column = column.rename(name)
-            column = columns.blank_missing(column, self._missing)
-            values[name] = columns.read_values(column, learned.reading)
-            if warning := learned.warning(values[name]):
-                warnings.warn(warning, stacklevel=2)
-        return values
-
-    def encode_columns(self, values: Mapping[str, Values]) -> Array:
-        """Take the second half of `transform`: turn the columns' values into scaled features.
-
-        Parameters
-        ----------
-        values : dict
-            From `read_columns`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_features_out)
-        """
-        encoded = self._encode(values)
-        encoded -= self.offset_
-        encoded /= self.scale_
-        return encoded
+        return encoding.encode(encoding.read(table, by_name))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the features after their columns, as in `mass`, `site_north` and `day_season_sin`.
@@ -388,18 +314,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     @property
     def feature_columns_(self) -> Array:
-        return pd.Index(self._names()).get_indexer([name for name, _ in self._sources()])
+        return self._encoding().feature_columns
 
     @property
     def columns_(self) -> pd.DataFrame:
-        names = self._names()
-        kinds = {name: learned.kind for name, learned in self._learned.items()}
-        report = {
-            "kind": [kinds.get(name, "") for name in names],
-            "features": np.bincount(self.feature_columns_, minlength=len(names)),
-            "left_out": [self.left_out_.get(name, "") for name in names],
-        }
-        return pd.DataFrame(report, names)
+        encoding = self._encoding()
+        return encoding.report(np.bincount(encoding.feature_columns, minlength=len(encoding.names)))
 
     @property
     def medians_(self) -> dict[str, float]:
@@ -408,8 +328,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     @property
     def categories_(self) -> dict[str, Array]:
-        learned = self._learned.items()
-        return {name: one.categories for name, one in learned if isinstance(one, CategoryFeatures)}
+        return self._encoding().categories
 
     @property
     def pooled_(self) -> list[str]:
@@ -419,15 +338,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if isinstance(one, CategoryFeatures) and one.pools_others
         ]
 
-    def _stated_kinds(self, X: Any) -> dict[str, str]:
-        "`kinds`, by the names that the columns have here. A frame's own label comes before a position."
-        names = self._names()
-        by_label = dict(zip(X.columns, names, strict=True)) if hasattr(X, "columns") else {}
-        stated = {}
-        for label, kind in (self.kinds or {}).items():
-            check_option(f"kinds[{label!r}]", kind, columns.KINDS)
-            stated[by_label.get(label) or find_column(names, label, "kinds")] = kind
-        return stated
+    def _encoding(self) -> Encoding:
+        check_is_fitted(self, "scale_")
+        used, learned = list(self._learned), list(self._learned.values())
+        return Encoding(
+            self._names(), used, learned, self.left_out_, self._missing, self.offset_, self.scale_
+        )
 
     def _sources(self) -> Iterator[tuple[str, str]]:
         "Each feature's column, and the suffix of its name."
@@ -441,22 +357,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         "The columns' names, or x0, x1 and so on. scikit-learn checks any that are given."
         return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
 
-    def _as_frame(self, X: MatrixLike) -> pd.DataFrame:
-        if hasattr(X, "to_dict") and hasattr(X, "schema"):  # polars
-            types = {name: dtype.base_type().__name__ for name, dtype in X.schema.items()}
-            declared = [name for name in types if types[name] in ("Categorical", "Enum")]
-            X = pd.DataFrame(X.to_dict(as_series=False))
-            X = X.astype(dict.fromkeys(declared, "category")) if declared else X
-        if not isinstance(X, pd.DataFrame):
-            return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False, estimator=self))
-        if X.empty:
-            raise ValueError(f"X has shape {X.shape}; it needs at least one row and one column.")
-        return X if X.index.is_unique else X.reset_index(drop=True)
-
-    def _encode(self, values: Mapping[str, Values]) -> Array:
-        "The features, before scaling."
-        parts = [learned.encode(values[name]).T for name, learned in self._learned.items()]
-        return np.concatenate(parts, dtype=float).T
+    def __without_rows__(self, may_refit: bool) -> Self:
+        "All that it stores rests on three distinct rows."
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

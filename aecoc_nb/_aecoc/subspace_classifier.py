@@ -236,9 +236,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         self._check_weights_hide_rows()
         if solution.is_blurred:
             return self
-        model = self.compact()
-        model._solution = blurred_solution(solution)
-        return model.compact()
+        return self._copy_with(_solution=blurred_solution(solution)).compact()
 
     def _forget_rows(self) -> None:
         "Drop any training state that a subclass keeps beside the solution."

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import wraps
 from inspect import cleandoc
-from typing import Any, TypeVar, cast, dataclass_transform
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -90,6 +90,11 @@ class ScoreClassifier(ClassifierMixin, BaseEstimator):
         if reset:
             self._note_own_features(rows)
         return rows
+
+    def _copy_with(self, **attributes: object) -> Self:
+        model = object.__new__(type(self))
+        model.__dict__.update(vars(self) | attributes)
+        return model
 
     def _note_own_features(self, rows: Matrix) -> None:
         self.__dict__.pop("_has_own_features", None)

@@ -163,7 +163,7 @@ def class_factors(class_weight: ClassWeight, classes: Array, totals: Array) -> A
 LIBRARIES = ("aecoc_nb", "sklearn", "joblib")  # ours, and those that call our estimators
 
 
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+def warn_caller(message: str | Warning, category: type[Warning] = UserWarning) -> None:
     "Warn, naming the nearest calling line outside this package and those that drive it."
     frame = inspect.currentframe()
     level = 1

@@ -166,6 +166,7 @@ def write_model(model: BaseEstimator, path: Path, keep_rows: bool) -> None:
         raise ValueError("A pipeline must have two steps: a TableEncoder and a classifier.")
     try:
         classifier = as_saved(steps[-1], keep_rows)
+        encoder = encoder if encoder is None or keep_rows else without_rows(encoder)
     except HoldsRowsError as error:
         raise HoldsRowsError(f"{error} To save it with its rows, pass keep_rows=True.") from None
     report = (wrapped_in(classifier) if encoder is None else encoder).columns_

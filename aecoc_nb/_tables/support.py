@@ -68,10 +68,12 @@ def row_support(
     is_distinct = np.zeros(len(table), dtype=bool)
     is_distinct[used[firsts]] = True
 
+    measurements = table.iloc[used[firsts]].select_dtypes("number")
+    has_fine_measurement = bool((2 * measurements.nunique() > len(firsts)).any())
     is_coarse = (
         len(firsts) > 1
         and repeats_in_large_classes(hashes, labels)
-        and equal_by_chance(X, hashes, firsts)
+        and (not has_fine_measurement or equal_by_chance(X, hashes, firsts))
     )
     if is_coarse:
         return Support(np.where(weights > 0, np.maximum(weights, 1), 0), is_distinct)

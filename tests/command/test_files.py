@@ -131,7 +131,7 @@ WITH_WORDS = {
 def test_words_among_numbers_are_read_with_a_note(read, content, note):
     table = read(content)
     assert note in " ".join(table.notes)
-    values = table.encoder().fit(table.features).read_columns(table.features)
+    values = table.encoder().fit(table.features)._encoding().read(table.features)
     assert_allclose(values["mass"].numbers, FRAME["mass"])
 
 

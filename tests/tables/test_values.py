@@ -28,7 +28,7 @@ def column(cells):
 
 def numbers_of(cells, encoder=None):
     encoder = encoder or TableEncoder().fit(column(cells))
-    return encoder.read_columns(column(cells))["x"].numbers
+    return encoder._encoding().read(column(cells))["x"].numbers
 
 
 def kind_of(cells):
