@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Solver', 'REGION_ROWS', 'OVERLAP_SHARE', 'SAMPLE_ROWS', 'ROUTING_AXES', 'Region', 'solve_fairly', 'mean_map',
-           'fit_region', 'count_regions', 'main_axes', 'KernelLearners', 'plan_learners']
+__all__ = ['Solver', 'REGION_ROWS', 'OVERLAP_SHARE', 'ROUTING_AXES', 'Region', 'solve_fairly', 'mean_map', 'fit_region',
+           'count_regions', 'main_axes', 'KernelLearners', 'plan_learners']
 
 # %% ../../nbs/auto/internals/05_kernel_learners.ipynb #1fad1ab8
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ import numpy as np
 from .learners import fit_kernel_learners, kernel, one_vs_all_targets, squared_lengths
 from .regions import Fork, divide, route
 from .search import Map, learn_map
-from .training import Training
+from .training import SAMPLE_ROWS, Training
 from .views import View, smooth_view, stepped_view
 from .._base.resources import BLOCK, blocks
 from .._base.saved_state import Record
@@ -59,33 +59,38 @@ def mean_map(maps: Sequence[Map]) -> Map:
 
 def fit_region(view: View, region: Region, rows: Training) -> tuple[Region, Array]:
     "The region, fitted to `rows`, and the held-out outputs of those that are its own."
-    features = view.features(rows.Z)
+    plain = view.features(rows.Z)
+
+    def features(fold: int | None) -> Array:
+        return (
+            plain if fold is None or rows.variants is None else view.features(rows.for_fold(fold).Z)
+        )
+
     classes, shares, Y = one_vs_all_targets(rows.labels)
     maps = []
     for fold in range(rows.n_calibrating):
         seen = rows.folds != fold
         weights, seed = rows.weights[seen], rows.seed + fold
-        maps.append(learn_map(view, features[seen], Y[seen], weights, region.map, seed))
+        maps.append(learn_map(view, features(fold)[seen], Y[seen], weights, region.map, seed))
     final = mean_map(maps)
 
     def solve(used: Map, fold: int | None) -> tuple[Array, Array]:
-        U = used.apply(features, view.columns)
+        U = used.apply(features(fold), view.columns)
         return fit_kernel_learners(U - U.mean(axis=0), Y, used.noise(rows.weights), rows.groups)
 
-    # A single map is itself the final one, and so needs no second solve.
-    coefficients, held_out = solve_fairly(solve, maps if len(maps) > 1 else [], final, rows.folds)
+    is_final_fair = len(maps) == 1 and rows.variants is None  # then it needs no second solve
+    coefficients, held_out = solve_fairly(solve, [] if is_final_fair else maps, final, rows.folds)
     fitted = Region(region.centres, region.n_own, final, maps, classes, shares, coefficients)
     return fitted, held_out[: region.n_own] + shares
 
 # %% ../../nbs/auto/internals/05_kernel_learners.ipynb #d27ca16f
 REGION_ROWS = 3000  # with its overlap; at this size the solve takes about three times the search
 OVERLAP_SHARE = 0.7
-SAMPLE_ROWS = 20_000  # enough for quantiles, a small tree and main axes
 ROUTING_AXES = 16  # a tree of a thousand regions is only ten cuts deep
 
 
-def count_regions(n_rows: int) -> int:
-    return 1 if n_rows <= REGION_ROWS else ceil(n_rows * (1 + OVERLAP_SHARE) / REGION_ROWS)
+def count_regions(n_rows: int, region_rows: int) -> int:
+    return 1 if n_rows <= region_rows else ceil(n_rows * (1 + OVERLAP_SHARE) / region_rows)
 
 
 def main_axes(U: Array, n_axes: int) -> Array:
@@ -135,9 +140,12 @@ class KernelLearners(Record):
         return outputs
 
 
-def plan_learners(rows: Training, is_smooth: bool) -> KernelLearners:
+def plan_learners(rows: Training, is_smooth: bool, region_rows: int) -> KernelLearners:
     "With a view, and regions that know their rows but are not yet fitted."
-    sample, n_regions = rows.take(slice(SAMPLE_ROWS)), count_regions(len(rows.Z))
+    sample, n_regions = (
+        rows.take(slice(SAMPLE_ROWS)).for_fold(0),
+        count_regions(len(rows.Z), region_rows),
+    )
     view = smooth_view(sample.Z) if is_smooth else stepped_view(sample.Z, sample.labels)
     learners, position = KernelLearners(rows.Z, view, Map.plain(view)), rows.Z
     if n_regions > 1:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['KernelMember']
+__all__ = ['most_mixed', 'KernelMember']
 
 # %% ../../nbs/auto/internals/07_kernel_member.ipynb #e8645b8e
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import entropy
 
 from . import kernel_learners
 from aecoc_nb._auto.kernel_learners import (
@@ -26,56 +27,87 @@ from aecoc_nb._auto.kernel_learners import (
 from .member import Member, MemberFit
 from .mix import Prior, fit_blend, kernel_terms
 from .on_means import compact_region
-from .training import Training
+from .search import BLOCK_ROWS
+from .training import SAMPLE_ROWS, Training
 from .views import MOST_RAMPS
 from .._base.memory import Footprint
+from .._base.saved_state import until_fitted
 from .._base.types import Array
 from .._base.without_rows import means_of
 
 # %% ../../nbs/auto/internals/07_kernel_member.ipynb #c99a57fa
+def most_mixed(regions: Sequence[Region], labels: Array) -> int:
+    return int(
+        np.argmax([entropy(np.bincount(labels[one.centres[: one.n_own]])) for one in regions])
+    )
+
+
 class KernelMember(Member):
     names = ("smooth kernel", "stepped kernel")
     # The means are about what the small benchmark tables' own rows choose. The first varies widely.
     priors = (Prior(1.5, 3), Prior(0.6, 0.5))
+    n_trial_tasks = 2
+    is_fair_in_every_fold = False  # its maps have seen the other folds
 
+    region_rows: int | None = None  # None for the usual size
     views: Sequence[KernelLearners] = ()  # the smooth one, then the stepped one
+    firsts: Sequence[int] = (0, 0)  # the region that each view's tasks start from
     n_classes: int = 0
-    blend: Array | None = None
+    blend: Array = until_fitted()
     axes: Array | None = None  # the smooth map's, for `transform`
+
+    @property
+    def most_rows(self) -> int:
+        return self.region_rows or kernel_learners.REGION_ROWS
+
+    def smaller(self, rows: Training) -> Self | None:
+        region_rows = min(self.most_rows, len(rows.Z)) * 3 // 4
+        return self.replace(region_rows=region_rows) if region_rows >= BLOCK_ROWS else None
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
         (N, D), C = rows.Z.shape, rows.n_classes
-        m = min(N, kernel_learners.REGION_ROWS)
+        m = min(N, self.most_rows)
         # In float32, which counts half. A task has the kernel twice, its features and its targets.
         of_task = m**2 + 2 * m * (max(2 * D, MOST_RAMPS) + min(C, m))
         coefficients = (1 + kernel_learners.OVERLAP_SHARE) * min(C, m)
-        maps = kernel_learners.count_regions(N) + 5 * n_workers
+        maps = kernel_learners.count_regions(N, self.most_rows) + 5 * n_workers
         return rows.footprint(floats_per_row=coefficients + n_workers * of_task / N, squares=maps)
 
     def planned(self, rows: Training) -> Self:
-        views = [plan_learners(rows, is_smooth) for is_smooth in (True, False)]
-        return self.replace(views=views, n_classes=rows.n_classes)
+        views = [plan_learners(rows, is_smooth, self.most_rows) for is_smooth in (True, False)]
+        firsts = [most_mixed(learners.regions, rows.labels) for learners in views]
+        return self.replace(views=views, firsts=firsts, n_classes=rows.n_classes, axes=None)
+
+    def region_of(self, number: int) -> tuple[int, int]:
+        "The view and the region of a task."
+        view, turn = number % 2, number // 2
+        return view, (self.firsts[view] + turn) % len(self.views[view].regions)
 
     @property
     def n_tasks(self) -> int:
         return 2 * len(self.views[0].regions)
 
     def task(self, rows: Training, number: int) -> Callable[[], Any]:
-        learners = self.views[number % 2]
-        region = learners.regions[number // 2]
-        return partial(fit_region, learners.view, region, rows.take(region.centres))
+        view, k = self.region_of(number)
+        region = self.views[view].regions[k]
+        return partial(fit_region, self.views[view].view, region, rows.take(region.centres))
 
     def assembled(self, rows: Training, results: list[tuple[Region, Array]]) -> MemberFit:
-        held_out = np.zeros((2, len(rows.Z), self.n_classes), np.float32)
-        views = []
-        for k, learners in enumerate(self.views):
-            fits = results[k::2]
-            for planned, (region, outputs) in zip(learners.regions, fits, strict=True):
-                own = planned.centres[: planned.n_own]
-                held_out[k][np.ix_(own, np.asarray(region.classes))] = outputs
-            regions = [region for region, _ in fits]
-            of_all_rows = learners.map if len(regions) > 1 else regions[0].map
-            views.append(learners.replace(regions=regions, map=of_all_rows))
+        held_out = np.full((2, len(rows.Z), self.n_classes), np.nan, np.float32)
+        regions = [list(learners.regions) for learners in self.views]
+        for number, (region, outputs) in enumerate(results):
+            view, k = self.region_of(number)
+            own = regions[view][k].centres[: region.n_own]
+            held_out[view, own] = 0  # for the classes that the region lacks
+            held_out[view][np.ix_(own, np.asarray(region.classes))] = outputs
+            regions[view][k] = region
+        if len(results) < self.n_tasks:  # a row has the outputs of whichever view has reached it
+            held_out = np.where(np.isnan(held_out), held_out[::-1], held_out)
+            return MemberFit(self, held_out.mean(axis=0))
+        views = [
+            learners.replace(regions=own, map=learners.map if len(own) > 1 else own[0].map)
+            for learners, own in zip(self.views, regions, strict=True)
+        ]
         chosen = rows.calibration_rows()
         blend = fit_blend(held_out[:, chosen], rows.labels[chosen])
         member = self.replace(views=views, blend=blend, axes=self.axes_of(views[0]))
@@ -83,7 +115,7 @@ class KernelMember(Member):
 
     def axes_of(self, smooth: KernelLearners) -> Array:
         "Those of its points. A compact copy has as many as the original, and they point alike."
-        points = smooth.points[: kernel_learners.SAMPLE_ROWS].astype(float)
+        points = smooth.points[:SAMPLE_ROWS].astype(float)
         U = smooth.mapped(points, smooth.map)
         if self.axes is None:
             return main_axes(U, min(U.shape))
@@ -95,14 +127,13 @@ class KernelMember(Member):
         views = [learners.replace(points=means) for learners in self.views]
         results = []
         for number in range(self.n_tasks):
-            learners = views[number % 2]
-            region = learners.regions[number // 2]
+            view, k = self.region_of(number)
+            learners, region = views[view], views[view].regions[k]
             own_rows, own_groups = rows.take(region.centres), groups[region.centres]
             results.append(compact_region(learners, region, own_rows, own_groups))
         return self.replace(views=views).assembled(rows, results)
 
     def outputs(self, Z: Array) -> Array:
-        assert self.blend is not None
         smooth, stepped = (learners.outputs(Z, self.n_classes) for learners in self.views)
         return self.blend[0] * smooth + self.blend[1] * stepped
 

@@ -67,8 +67,9 @@ class LinearMember(Member):
 
     def cross_fitted(self, rows: Training, solved: Callable[..., LinearMember]) -> MemberFit:
         held_out = np.empty((len(rows.Z), rows.n_classes), np.float32)
-        for train, test in rows.splits():
-            held_out[test] = solved(self, rows.take(train)).outputs(rows.Z[test])
+        for fold, (train, test) in enumerate(rows.splits()):
+            fair = rows.for_fold(fold)
+            held_out[test] = solved(self, fair.take(train)).outputs(fair.Z[test])
         return MemberFit(solved(self, rows), held_out)
 
     def solved(self, rows: Training) -> LinearMember:

@@ -29,12 +29,18 @@ class MemberFit(NamedTuple):
 class Member(Record):
     names: ClassVar[tuple[str, ...]]  # as `members_` lists it
     priors: ClassVar[tuple[Prior, ...]] = (Prior(0.25, 0.5),)  # one for each of its terms
+    n_trial_tasks: ClassVar[int] = 1  # the first, after which the ensemble may stop it
+    is_fair_in_every_fold: ClassVar[bool] = True  # or only in the calibration folds
 
     # Fitting
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
         "What it holds at its worst moment, besides the rows."
         return rows.footprint(floats_per_row=rows.n_classes)
+
+    def smaller(self, rows: Training) -> Self | None:
+        "A form that takes less memory, if it has one."
+        return None
 
     def planned(self, rows: Training) -> Self:
         "With whatever all its tasks share."
@@ -49,7 +55,7 @@ class Member(Record):
         return partial(self.fit, rows)
 
     def assembled(self, rows: Training, results: list[Any]) -> MemberFit:
-        "From what its tasks returned."
+        "From what its tasks returned. After only the first few, some held-out outputs are NaN."
         return results[0]
 
     def fit(self, rows: Training) -> MemberFit:

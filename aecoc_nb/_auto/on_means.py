@@ -38,10 +38,11 @@ def compact_region(
 ) -> tuple[Region, Array]:
     "The region, on the means in `learners.points`. `rows` and `groups` include its overlap's."
     _, shares, Y = one_vs_all_targets(rows.labels)
-    Z, centres = rows.Z.astype(float), np.unique(groups)
+    centres = np.unique(groups)
 
     def solve(used: Map, fold: int | None) -> tuple[Array, Array]:
         seen = rows.folds != fold
+        Z = (rows if fold is None else rows.for_fold(fold)).Z.astype(float)
         means = learners.points[centres].astype(float)
         if fold is not None and seen.any():
             means = means_of(Z[seen], groups[seen])

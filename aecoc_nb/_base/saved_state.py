@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RECORDS', 'TAG', 'TIME_LABELS', 'Record', 'is_time_or_interval', 'label_to_plain', 'to_plain', 'from_plain']
+__all__ = ['RECORDS', 'TAG', 'TIME_LABELS', 'Record', 'until_fitted', 'is_time_or_interval', 'label_to_plain', 'to_plain',
+           'from_plain']
 
 # %% ../../nbs/base/10_saved_state.ipynb #57fe91cc
 from dataclasses import dataclass, fields, replace
@@ -44,6 +45,11 @@ class Record:
 
 
 TIME_LABELS = {"Timestamp": pd.Timestamp, "Timedelta": pd.Timedelta, "date": date.fromisoformat}
+
+
+def until_fitted() -> Any:
+    "The default of a field that is None until its record is fitted, and is not read before then."
+    return None
 
 
 def is_time_or_interval(value: object) -> bool:

@@ -55,6 +55,10 @@ class Encoding(Record):
         widths = [len(learned.suffixes()) for learned in self.learned]
         return pd.Index(self.names).get_indexer(self.used).repeat(widths)
 
+    @cached_property
+    def record_reader(self) -> RecordReader:
+        return RecordReader(self)
+
     @property
     def categories(self) -> dict[str, Array]:
         learned = self.by_name.items()
