@@ -110,7 +110,7 @@ def mix_on(chosen: Array, fits: Sequence[MemberFit], rows: Training) -> tuple[Ar
     terms = mix_terms(members, [fit.held_out[chosen] for fit in fits], rows.shares)
     factor = TOTAL_WEIGHT / sum(member.priors[-1].mean for member in members)
     priors = [one._replace(mean=factor * one.mean) for member in members for one in member.priors]
-    weights = rows.weights[chosen].astype(float) * is_learnable(rows)[labels]
+    weights = rows.evidence[chosen] * is_learnable(rows)[labels]
     mix = fit_mix(terms, [*priors, SHARES_PRIOR], labels, weights)
     return mix, weights @ row_losses(np.tensordot(mix, terms, 1), labels)
 

@@ -44,7 +44,7 @@ def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) ->
 def held_out_loss(scores: Array, rows: Training) -> float:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     of_labels = odds[np.arange(len(odds)), rows.labels] / odds.sum(axis=1)
-    return float(rows.weights @ -np.log(of_labels + 1e-7) / rows.weights.sum())
+    return float(np.average(-np.log(of_labels + 1e-7), weights=rows.evidence))
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #4f5cffb4
 MOST_LEARNED_FROM = 150_000  # rows; twice as many gain little, and take more than twice as long

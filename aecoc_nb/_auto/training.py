@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_CALIBRATING', 'distinct_rows', 'Training', 'make_training']
+__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_EVIDENCE', 'MOST_CALIBRATING', 'distinct_rows', 'Training',
+           'make_training']
 
 # %% ../../nbs/auto/internals/01_training.ipynb #a39ea5e7
 from typing import Any
@@ -39,6 +40,7 @@ def distinct_rows(rows: Rows, seed: int) -> tuple[Rows, Array, Array]:
 N_MAP_FOLDS = 4  # each fold's model sees most rows, and there are few of them to fit
 CALIBRATION_ROWS = 500  # with these, a coverage of 90% has a standard error of 1.3 points
 SAMPLE_ROWS = 20_000  # enough for quantiles, a small tree and main axes
+MOST_EVIDENCE = 3  # mean rows; or one heavy row could decide the whole mix
 MOST_CALIBRATING = 5000  # a few weights and quantiles need no more rows
 
 
@@ -61,6 +63,11 @@ class Training(Record):
     @property
     def shares(self) -> Array:
         return np.bincount(self.labels, minlength=self.n_classes) / len(self.labels)
+
+    @property
+    def evidence(self) -> Array:
+        "What each row counts as when it is held out. Many copies of a row are still one test."
+        return np.minimum(self.weights, MOST_EVIDENCE).astype(float)
 
     def for_fold(self, fold: int) -> Training:
         "With features in which no label of that fold has any part."
