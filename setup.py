@@ -5,6 +5,8 @@ from pathlib import Path
 
 from setuptools import setup
 
+EXTRAS = ("dev", "dask", "onnx", "bench")
+
 parser = ConfigParser(interpolation=None)
 parser.read(Path(__file__).with_name("settings.ini"), encoding="utf-8")
 settings = {key: value.split() for key, value in parser["DEFAULT"].items()}
@@ -12,5 +14,5 @@ settings = {key: value.split() for key, value in parser["DEFAULT"].items()}
 setup(
     keywords=settings["keywords"],
     install_requires=settings["requirements"],
-    extras_require={extra: settings[f"{extra}_requirements"] for extra in ("dev", "dask", "bench")},
+    extras_require={extra: settings[f"{extra}_requirements"] for extra in EXTRAS},
 )

@@ -32,8 +32,9 @@ MAY_IMPORT = {
     "tables": {"base"},
     "auto": {"base", "codes", "aecoc", "tables"},
     "decisions": {"base"},
+    "export": {"base", "tables", "auto", "decisions"},
     "study": ESTIMATOR_FOLDERS,
-    "command": ESTIMATOR_FOLDERS | {"tables", "auto", "decisions", "study"},
+    "command": ESTIMATOR_FOLDERS | {"tables", "auto", "decisions", "export", "study"},
 }
 
 

@@ -22,7 +22,7 @@ from .search import Map, learn_map
 from .training import SAMPLE_ROWS, Training
 from .views import View, smooth_view, stepped_view
 from .._base.resources import BLOCK, blocks
-from .._base.saved_state import Record
+from .._base.saved_state import Record, until_fitted
 from .._base.types import Array
 from .._base.without_rows import GROUP_ROWS
 
@@ -32,9 +32,9 @@ class Region(Record):
     n_own: int  # of the rows that it learns from, these come first, and the rest are its overlap
     map: Map  # until it is fitted, where the search starts
     fold_maps: Sequence[Map] = ()  # each learned without one fold; `compact` needs them
-    classes: Array | None = None  # that it has rows of
-    shares: Array | None = None
-    coefficients: Array | None = None  # B
+    classes: Array = until_fitted()  # that it has rows of
+    shares: Array = until_fitted()
+    coefficients: Array = until_fitted()  # B
 
 
 # From a map, and the fold that it never saw or None, to B and the held-out scores.

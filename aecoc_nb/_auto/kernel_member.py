@@ -99,7 +99,7 @@ class KernelMember(Member):
             view, k = self.region_of(number)
             own = regions[view][k].centres[: region.n_own]
             held_out[view, own] = 0  # for the classes that the region lacks
-            held_out[view][np.ix_(own, np.asarray(region.classes))] = outputs
+            held_out[view][np.ix_(own, region.classes)] = outputs
             regions[view][k] = region
         if len(results) < self.n_tasks:  # a row has the outputs of whichever view has reached it
             held_out = np.where(np.isnan(held_out), held_out[::-1], held_out)

@@ -31,6 +31,7 @@ from .member import Member, MemberFit
 from .training import Training
 from .._base.memory import Footprint
 from .._base.rows import Rows
+from .._base.saved_state import until_fitted
 from .._base.types import Array
 from .._base.without_rows import HoldsRowsError
 from .._codes.coding import one_vs_one
@@ -46,8 +47,8 @@ class LinearMember(Member):
     names = ("linear",)
 
     settings: dict[str, Any] | None = None  # the search's `best_params_`
-    components: Array | None = None
-    present: Array | None = None  # (C,) the classes that had rows
+    components: Array = until_fitted()
+    present: Array = until_fitted()  # (C,) the classes that had rows
     density: Density | None = None  # None if only one had
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
@@ -100,7 +101,6 @@ class LinearMember(Member):
             return member.replace(components=np.eye(1, rows.Z.shape[1]), density=None)
 
     def outputs(self, Z: Array) -> Array:
-        assert self.present is not None
         probabilities = np.tile(self.present / self.present.sum(), (len(Z), 1))
         if self.density is not None:
             scores = self.density.scores(self.coordinates(Z))
@@ -108,5 +108,4 @@ class LinearMember(Member):
         return probabilities
 
     def coordinates(self, Z: Array) -> Array:
-        assert self.components is not None
         return Z @ self.components.T
