@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MEMBERS', 'MOST_COMPARED', 'SHARES_PRIOR', 'TOTAL_WEIGHT', 'LEAST_WORTH', 'mix_terms', 'Ensemble', 'is_learnable',
-           'mix_on', 'calibrated', 'Resources', 'members_that_fit', 'worth_finishing', 'on_one_thread', 'run_tasks',
-           'fit_members', 'fit_ensemble', 'compact_ensemble', 'in_every_fold']
+__all__ = ['MEMBERS', 'MOST_COMPARED', 'SHARES_PRIOR', 'mix_terms', 'Ensemble', 'is_learnable', 'mix_on', 'calibrated',
+           'Resources', 'members_that_fit', 'worth_finishing', 'on_one_thread', 'run_tasks', 'fit_members',
+           'fit_ensemble', 'compact_ensemble', 'in_every_fold']
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #87f9716c
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ from .mix import Prior, fit_mix
 from .network_member import NetworkMember
 from .novelty import NoveltyScale, log_distances, log_uncertainty, unsquashed
 from .sets import Thresholds
-from .training import Training
+from .training import N_MAP_FOLDS, Training
 from .tree_member import TreeMember
 from .._base.calibration import row_losses
 from .._base.inputs import warn_caller
@@ -94,7 +94,6 @@ class Ensemble(Record):
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #1cece4ef
 SHARES_PRIOR = Prior(0, 0.5, least=None)
-TOTAL_WEIGHT = 0.85  # of the logarithmic terms; the kernels' linear term makes up the rest
 
 
 def is_learnable(rows: Training) -> Array:
@@ -108,7 +107,7 @@ def mix_on(chosen: Array, fits: Sequence[MemberFit], rows: Training) -> tuple[Ar
     "The weights for those members, from the chosen rows; and those rows' total loss."
     members, labels = [fit.member for fit in fits], rows.labels[chosen]
     terms = mix_terms(members, [fit.held_out[chosen] for fit in fits], rows.shares)
-    factor = TOTAL_WEIGHT / sum(member.priors[-1].mean for member in members)
+    factor = 1 / sum(member.priors[-1].mean for member in members)
     priors = [one._replace(mean=factor * one.mean) for member in members for one in member.priors]
     weights = rows.evidence[chosen] * is_learnable(rows)[labels]
     mix = fit_mix(terms, [*priors, SHARES_PRIOR], labels, weights)
@@ -169,23 +168,25 @@ def members_that_fit(members: list[Member], rows: Training, resources: Resources
     return [forms[member] for member in members if member in forms]
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #5c2ac728
-LEAST_WORTH = 0.002  # of the loss
-
-
 def worth_finishing(trials: list[MemberFit], rows: Training) -> list[Member]:
+    def work_left(trial: MemberFit) -> float:
+        return trial.member.n_tasks / trial.member.n_trial_tasks
+
     kept, fair = list(trials), np.flatnonzero(rows.folds < rows.n_calibrating)
-    # A member that has done least of its work has most to save, and is judged first.
-    for trial in sorted(trials, key=lambda one: one.member.n_trial_tasks / one.member.n_tasks):
-        others = [one for one in kept if one is not trial]
-        if not others or trial.member.n_tasks <= trial.member.n_trial_tasks:
+    n_chosen = len(rows.calibration_rows())
+    for trial in sorted(
+        trials, key=lambda one: np.isnan(one.held_out[fair, 0]).sum(), reverse=True
+    ):
+        chosen = fair[np.isfinite(trial.held_out[fair, 0])][:n_chosen]
+        others = [
+            one for one in kept if one is not trial and np.isfinite(one.held_out[chosen, 0]).all()
+        ]
+        if work_left(trial) == 1 or not others or not len(chosen):
             continue
-        is_reached = np.all([np.isfinite(one.held_out[fair, 0]) for one in kept], axis=0)
-        chosen = fair[is_reached][: len(rows.calibration_rows())]
-        if not len(chosen):
-            continue
-        (_, with_it), (_, without_it) = mix_on(chosen, kept, rows), mix_on(chosen, others, rows)
-        if with_it > (1 - LEAST_WORTH) * without_it:
-            kept = others
+        _, loss_with = mix_on(chosen, [trial, *others], rows)
+        _, loss_without = mix_on(chosen, others, rows)
+        if loss_without - loss_with < np.log(work_left(trial) / N_MAP_FOLDS):
+            kept = [one for one in kept if one is not trial]
     return [one.member for one in kept]
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #9f033bc2

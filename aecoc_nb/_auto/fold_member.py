@@ -25,7 +25,7 @@ from .._base.types import Array
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #f009cae3
 Step = TypeVar("Step")
-LEAST_GAIN = 1e-3  # of the loss; a smaller fall is not worth more steps
+LEAST_GAIN = 2e-3  # of the loss; a smaller fall is not worth more steps
 
 
 def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) -> list[Step]:
@@ -48,7 +48,7 @@ def held_out_loss(scores: Array, rows: Training) -> float:
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #4f5cffb4
 MOST_LEARNED_FROM = 150_000  # rows; twice as many gain little, and take more than twice as long
-MOST_STOPPED_BY = 20_000  # rows; enough to see a gain of a tenth of a per cent
+MOST_STOPPED_BY = 20_000  # rows; enough to see such a gain
 
 
 def log_shares(rows: Training) -> Array:

@@ -44,8 +44,8 @@ def most_mixed(regions: Sequence[Region], labels: Array) -> int:
 
 class KernelMember(Member):
     names = ("smooth kernel", "stepped kernel")
-    # The means are about what the small benchmark tables' own rows choose. The first varies widely.
-    priors = (Prior(1.5, 3), Prior(0.6, 0.5))
+    # The means are about what the benchmark tables' own rows choose. The first varies widely.
+    priors = (Prior(1, 1.5), Prior(0.3, 0.2))
     n_trial_tasks = 2
     is_fair_in_every_fold = False  # its maps have seen the other folds
 

@@ -28,6 +28,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     usual_dimension,
 )
 from .member import Member, MemberFit
+from .mix import Prior
 from .training import Training
 from .._base.memory import Footprint
 from .._base.rows import Rows
@@ -45,6 +46,7 @@ def code_for(n_classes: int) -> Array | None:
 
 class LinearMember(Member):
     names = ("linear",)
+    priors = (Prior(0.1, 0.2),)  # its probabilities are the sharpest, so a little goes far
 
     settings: dict[str, Any] | None = None  # the search's `best_params_`
     components: Array = until_fitted()

@@ -28,7 +28,7 @@ class MemberFit(NamedTuple):
 
 class Member(Record):
     names: ClassVar[tuple[str, ...]]  # as `members_` lists it
-    priors: ClassVar[tuple[Prior, ...]] = (Prior(0.25, 0.5),)  # one for each of its terms
+    priors: ClassVar[tuple[Prior, ...]] = (Prior(0.3, 0.2),)  # one for each of its terms
     n_trial_tasks: ClassVar[int] = 1  # the first, after which the ensemble may stop it
     is_fair_in_every_fold: ClassVar[bool] = True  # or only in the calibration folds
 

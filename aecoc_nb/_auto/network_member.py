@@ -21,7 +21,6 @@ from aecoc_nb._auto.fold_member import (
     log_shares,
     until_best,
 )
-from .mix import Prior
 from .network import UNITS, Weights, first_weights, forward, train
 from .training import SAMPLE_ROWS, Training
 from .views import View, quantile_ramps
@@ -66,13 +65,12 @@ class Networks(Record):
         return scores
 
 
-EPOCHS_OF_PATIENCE = 4
-MOST_EPOCHS = 40
+EPOCHS_OF_PATIENCE = 3
+MOST_EPOCHS = 40  # few tables gain past 15
 
 
 class NetworkMember(FoldMember):
     names = ("network",)
-    priors = (Prior(0.3, 0.3),)
 
     ramps: View = until_fitted()
 

@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['ROUNDS_OF_PATIENCE', 'MOST_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees',
-           'as_trees', 'TreeMember']
+__all__ = ['PATIENCE', 'MOST_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees', 'as_trees',
+           'TreeMember']
 
 # %% ../../nbs/auto/internals/10_tree_member.ipynb #8ad0636f
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from .boosting import MOST_LEAVES, Round, boost
+from .boosting import MOST_LEAVES, Round, boost, rate_for
 from aecoc_nb._auto.fold_member import (
     MOST_LEARNED_FROM,
     FoldMember,
@@ -25,7 +25,6 @@ from aecoc_nb._auto.fold_member import (
     log_shares,
     until_best,
 )
-from .mix import Prior
 from .training import SAMPLE_ROWS, Training
 from .._base.memory import Footprint
 from .._base.resources import BLOCK, blocks
@@ -127,13 +126,12 @@ def as_trees(rounds: Sequence[Round], start: Array, knots: Sequence[Array]) -> T
     return trees
 
 # %% ../../nbs/auto/internals/10_tree_member.ipynb #4358be4c
-ROUNDS_OF_PATIENCE = 25
-MOST_ROUNDS = 1000
+PATIENCE = 3  # whole steps; at a rate of 0.1 that is 30 rounds
+MOST_ROUNDS = 1000  # as CatBoost has; only large tables of little noise reach it
 
 
 class TreeMember(FoldMember):
     names = ("trees",)
-    priors = (Prior(0.4, 0.3),)
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
         (N, D), C = rows.Z.shape, rows.n_classes
@@ -154,7 +152,8 @@ class TreeMember(FoldMember):
                 yield one, held_out_loss(scores.T, stop)
 
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            rounds = until_best(rounds_and_losses(), ROUNDS_OF_PATIENCE, MOST_ROUNDS)
+            patience = round(PATIENCE / rate_for(rows.n_classes))
+            rounds = until_best(rounds_and_losses(), patience, MOST_ROUNDS)
         return as_trees(rounds, start, knots)
 
     def mean_model(self) -> Trees:
