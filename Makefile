@@ -5,8 +5,9 @@ PYTEST := pytest -q -n 2 --dist loadgroup
 
 .PHONY: run test test-oldest lint export outputs docs docs-check notebooks bench
 
+# The usual comparison, with the models of both papers and LDA added.
 run: .venv/.runtime
-	$(BIN)/aecoc evaluate
+	$(BIN)/aecoc evaluate --models auto forest boosting logistic density aecoc annealed prototypes lda
 
 test: .venv/.dev
 	$(BIN)/$(PYTEST)

@@ -16,7 +16,6 @@ class Offer(NamedTuple):
     path: str  # of its class
     params: Mapping[str, object] = {}
     wrapper: str | None = None  # the path of a class that goes around it
-    is_default: bool = True  # the others are slower, or near copies of these
     is_savable: bool = True  # a model file holds no object of scikit-learn's
     is_slow_with_many_classes: bool = False
 
@@ -31,6 +30,12 @@ OFFERED = {
         "Random forest",
         "sklearn.ensemble:RandomForestClassifier",
         {"n_estimators": 300},
+        is_savable=False,
+        is_slow_with_many_classes=True,
+    ),
+    "boosting": Offer(
+        "Gradient boosting",
+        "sklearn.ensemble:HistGradientBoostingClassifier",
         is_savable=False,
         is_slow_with_many_classes=True,
     ),
@@ -55,23 +60,17 @@ OFFERED = {
         is_savable=False,
         is_slow_with_many_classes=True,
     ),
-    "aecoc-cv": Offer(
-        "AECOC, tuned", "aecoc_nb:AECOCClassifierCV", {"decoder": "coupling"}, is_default=False
-    ),
-    "kernel": Offer("Kernel AECOC", "aecoc_nb:KernelAECOCClassifier", is_default=False),
+    "aecoc-cv": Offer("AECOC, tuned", "aecoc_nb:AECOCClassifierCV", {"decoder": "coupling"}),
+    "kernel": Offer("Kernel AECOC", "aecoc_nb:KernelAECOCClassifier"),
     "annealed-aecoc": Offer(
-        "Annealed AECOC",
-        "aecoc_nb:AnnealedAECOCClassifier",
-        is_default=False,
-        is_slow_with_many_classes=True,
+        "Annealed AECOC", "aecoc_nb:AnnealedAECOCClassifier", is_slow_with_many_classes=True
     ),
     "ecoc": Offer(
         "ECOC of ridges",
         "aecoc_nb:ECOCClassifier",
-        is_default=False,
         is_savable=False,
         is_slow_with_many_classes=True,
     ),
 }
-DEFAULT_MODELS = [key for key, offer in OFFERED.items() if offer.is_default]
+DEFAULT_MODELS = ["auto", "forest", "boosting", "logistic"]  # ours, and the usual rivals
 SAVABLE = [key for key, offer in OFFERED.items() if offer.is_savable]

@@ -4,11 +4,12 @@
 
 # %% auto #0
 __all__ = ['FORMAT', 'MARK', 'TRUSTED', 'wrapped_in', 'SavedModel', 'number_scales', 'is_ours', 'is_linear_peer', 'weights_of',
-           'from_weights', 'inner_models', 'as_saved', 'model_bytes', 'needs_an_encoder', 'write_model',
-           'from_file_format_1', 'try_out', 'unpack', 'read_model']
+           'from_weights', 'with_peer_as_weights', 'with_peer_restored', 'inner_models', 'as_saved', 'model_bytes',
+           'needs_an_encoder', 'write_model', 'from_file_format_1', 'try_out', 'unpack', 'read_model']
 
 # %% ../../nbs/tables/04_model_file.ipynb #a85f13b0
 from collections.abc import Iterator
+from copy import copy
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,6 +49,8 @@ class SavedModel(NamedTuple):
     scales: dict[str, list[float]]  # the centre and the spread of each column of numbers
     decimal: str | None = None  # the marks that the table's numbers were written with
     thousands: str | None = None
+    positive: str | None = None  # the class of interest
+    estimate: dict[str, float] | None = None  # how `aecoc fit` expected it to do, by each measure
 
     @property
     def model(self) -> BaseEstimator:
@@ -94,6 +97,23 @@ def from_weights(weights: dict[str, Any]) -> LogisticRegression:
     linear.n_features_in_ = linear.coef_.shape[1]
     return linear
 
+
+def with_peer_as_weights(classifier: BaseEstimator) -> Any:
+    if not is_ours(classifier):
+        return weights_of(classifier)
+    if not is_linear_peer(inner := wrapped_in(classifier)):
+        return classifier
+    wrapper = copy(classifier)
+    wrapper.estimator, wrapper.estimator_ = None, weights_of(inner)
+    return wrapper
+
+
+def with_peer_restored(stored: Any) -> BaseEstimator:
+    if not is_ours(stored):
+        return from_weights(stored)
+    inner = wrapped_in(stored)
+    return around(stored, from_weights(inner)) if isinstance(inner, dict) else stored
+
 # %% ../../nbs/tables/04_model_file.ipynb #70f9a84c
 def inner_models(model: BaseEstimator) -> Iterator[BaseEstimator]:
     "The model, and every estimator inside it."
@@ -135,12 +155,11 @@ TRUSTED = [
 def model_bytes(model: SavedModel) -> bytes:
     import skops.io  # it imports all of scikit-learn, so it waits until it is needed
 
-    classifier = model.classifier
     content = model._asdict() | {
         "mark": MARK,
         "format": FORMAT,
         "release": version("aecoc_nb"),
-        "classifier": classifier if is_ours(classifier) else weights_of(classifier),
+        "classifier": with_peer_as_weights(model.classifier),
         "layout": model.layout._asdict(),
     }
     data = skops.io.dumps(content, compression=ZIP_DEFLATED)
@@ -206,10 +225,9 @@ def unpack(content: dict[str, Any]) -> SavedModel:
         raise TypeError("its encoder is not this package's")
     if content["format"] == 1:
         content = from_file_format_1(content)
-    parts = {name: content[name] for name in SavedModel._fields}
+    parts = {name: content[name] for name in SavedModel._fields if name in content}
     parts["layout"] = Layout(**parts["layout"])
-    if not is_ours(parts["classifier"]):
-        parts["classifier"] = from_weights(parts["classifier"])
+    parts["classifier"] = with_peer_restored(parts["classifier"])
     saved = SavedModel(**parts)
     try_out(saved)
     return saved

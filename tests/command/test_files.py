@@ -39,7 +39,7 @@ def saved(**options):
 
 def read_as_the_command(path, **options):
     try:
-        return read_labelled(path, ReadOptions(**options))
+        return read_labelled([path], ReadOptions(**options))
     except TableError as error:
         raise error.worded(as_flag) from None
 
@@ -248,8 +248,8 @@ def test_excel(tmp_path):
         FRAME.to_excel(book, sheet_name="Data", index=False, startrow=1, startcol=1)
     with pytest.raises(ValueError, match="--sheet"):
         read_as_the_command(path)
-    assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data")))
-    assert_is_the_frame(read_labelled(path, ReadOptions(sheet="Data", decimal=",")))
+    assert_is_the_frame(read_labelled([path], ReadOptions(sheet="Data")))
+    assert_is_the_frame(read_labelled([path], ReadOptions(sheet="Data", decimal=",")))
 
 
 def test_parquet_keeps_its_types(read):
@@ -345,9 +345,9 @@ def test_a_folder_of_parquet_files(tmp_path):
     FRAME[:5].to_parquet(tmp_path / "part-0.parquet")
     FRAME[5:].to_parquet(tmp_path / "part-1.parquet")
     (tmp_path / "_SUCCESS").touch()
-    assert_is_the_frame(read_labelled(tmp_path, ReadOptions()))
+    assert_is_the_frame(read_labelled([tmp_path], ReadOptions()))
     FRAME.to_parquet(tmp_path / "by kind", partition_cols=["kind"])
-    table = read_labelled(tmp_path / "by kind", ReadOptions())
+    table = read_labelled([tmp_path / "by kind"], ReadOptions())
     found = table.features.assign(kind=np.array(table.classes)[table.labels])
     assert list(found.sort_values("petal length")["kind"]) == list(FRAME["kind"])
 
@@ -360,7 +360,7 @@ def test_a_parquet_index_is_a_column_once(read):
 def test_libsvm(tmp_path):
     X, y = np.array([[0, 1.5], [2, 0], [3, 1], [0, 4]]), [-1, 1, -1, 1]
     dump_svmlight_file(X, y, str(tmp_path / "table"), zero_based=False)
-    table = read_labelled(tmp_path / "table", ReadOptions(format="libsvm"))
+    table = read_labelled([tmp_path / "table"], ReadOptions(format="libsvm"))
     assert_array_equal(table.features, X)
     assert (table.classes, list(table.labels)) == (["-1", "1"], [0, 1, 0, 1])
 
@@ -478,7 +478,7 @@ def test_publishers_own_files(name, shape, n_classes, n_gaps):
     path = Path(os.environ["AECOC_DATA_DIR"], "raw", name)
     if not path.exists():
         pytest.skip("needs the raw files")
-    table = read_labelled(path, ReadOptions(header=False if name.endswith(".data") else None))
+    table = read_labelled([path], ReadOptions(header=False if name.endswith(".data") else None))
     assert (table.features.shape, len(table.classes)) == (shape, n_classes)
     assert table.features.isna().to_numpy().sum() == n_gaps
 
@@ -500,7 +500,7 @@ def test_other_programs_files(name, flag, options, shape, n_classes):
     if flag:
         with pytest.raises(ValueError, match=flag):
             read_as_the_command(path)
-    table = read_labelled(path, ReadOptions(**options))
+    table = read_labelled([path], ReadOptions(**options))
     assert (len(table.labels), len(table.classes)) == (shape[0], n_classes)
     assert shape[1] in (None, table.features.shape[1])
 
