@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_LISTED', 'describe', 'figure_text', 'model_lines', 'finding_lines', 'abbreviate', 'confusion_counts',
            'class_lines', 'missed_classes', 'class_warnings', 'leak_warning', 'model_warnings', 'worst_first',
-           'result_lines', 'next_step']
+           'result_lines', 'model_to_save', 'next_step']
 
 # %% ../../nbs/command/13_report.ipynb #c28c70cd
 import shlex
@@ -154,6 +154,24 @@ def result_lines(comparison: Comparison) -> Iterator[str]:
     yield from model_warnings(comparison.ranked)
 
 
+def model_to_save(comparison: Comparison) -> tuple[str, str]:
+    "A sentence, and the key of the model that `fit` should be given."
+    keys = {OFFERED[key].title: key for key in SAVABLE}
+    best, auto = comparison.best.model, OFFERED["auto"].title
+    savable = {one.model: one for one in comparison.ranked if one.model in keys and not one.error}
+    if auto in savable and auto != best:
+        gap, noise = comparison.gap_to_best(savable[auto])
+        if abs(gap) <= noise:
+            return (
+                f"Next, save {auto}. It is about as good as the best, and can give reasons:",
+                "auto",
+            )
+    title = next(iter(savable), auto)
+    if title == best:
+        return f"Next, fit {title} to all the rows and save it:", keys[title]
+    return f"A model file cannot hold {best}. Next, fit and save {title}:", keys[title]
+
+
 def next_step(comparison: Comparison, typed: str) -> tuple[str, str]:
     "A sentence and a command. `typed` has this run's tables and flags."
     if not typed:
@@ -164,10 +182,5 @@ def next_step(comparison: Comparison, typed: str) -> tuple[str, str]:
     if not comparison.beats_guessing:
         advice = "Next, add columns that bear on the label, or more rows, and try again:"
         return advice, f"aecoc evaluate {typed}"
-    keys = {OFFERED[key].title: key for key in SAVABLE}
-    savable = [one.model for one in comparison.ranked if one.model in keys and not one.error]
-    title = savable[0] if savable else OFFERED["auto"].title
-    command = f"aecoc fit {typed} --model {keys[title]} --out model.skops"
-    if title == comparison.best.model:
-        return f"Next, fit {title} to all the rows and save it:", command
-    return f"A model file cannot hold {comparison.best.model}. Next, fit and save {title}:", command
+    advice, key = model_to_save(comparison)
+    return advice, f"aecoc fit {typed} --model {key} --out model.skops"

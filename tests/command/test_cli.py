@@ -20,11 +20,12 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
-from aecoc_nb._command.evaluate import fit_model
+from aecoc_nb._command.final_fit import fit_model
 from aecoc_nb._command.flags import PICTURE_MODELS
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.offers import DEFAULT_MODELS, OFFERED
+from aecoc_nb._command.splits import outer_splits
 from aecoc_nb._tables.files import ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
@@ -49,14 +50,19 @@ def results():
 
 
 def test_first_run_on_digits(aecoc):
-    printed = aecoc("evaluate --folds 2")
+    makefile = (Path(__file__).parents[2] / "Makefile").read_text()
+    (line,) = re.findall(r"/aecoc (evaluate.*)", makefile)
+    assert {*DEFAULT_MODELS, "aecoc", "annealed", "prototypes"} <= set(line.split())
+    printed = aecoc(f"{line} --folds 2")
     assert "1,797 rows, 64 features, 10 classes" in printed
     assert "Warning" not in printed
     assert "flags" not in printed  # some pixels are only ever 0 or 1
     scores = results()
-    assert list(scores.index) == [OFFERED[name].title for name in DEFAULT_MODELS]
+    assert list(scores.index) == [OFFERED[name].title for name in line.split()[2:]]
     assert (scores["accuracy"] > 0.94).all()
-    assert list(scores.index[scores["log_loss"].isna()]) == ["One-vs-one ridge"]
+    page = (OUT / "report.html").read_text("utf-8")
+    assert re.search(r"use 64 columns: \d+ as numbers, \d+ as flags", page)
+    assert "The classes in a picture" in page
     assert (OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -106,7 +112,9 @@ def test_every_model_copes(aecoc, table):
     aecoc(f"evaluate t.csv --models all --folds {n_folds}", table)
     assert len(results()) == len(OFFERED)
     assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
-    assert (results()["accuracy"].drop("LDA") > 0.7).all()  # LDA minds a singular covariance
+    assert list(results().index[results()["log_loss"].isna()]) == ["One-vs-one ridge"]
+    # LDA minds a singular covariance, and boosting makes no split of under 40 rows.
+    assert (results()["accuracy"].drop(["LDA", "Gradient boosting"]) > 0.7).all()
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
@@ -114,7 +122,7 @@ def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
     printed = aecoc("evaluate t.csv --models aecoc,lda")
-    assert re.search("Means over 5 .*AECOC +failed: .*alpha", printed, re.DOTALL)
+    assert re.search("in 5 shuffled.*AECOC +failed: .*alpha", printed, re.DOTALL)
     assert results()["accuracy"].notna().tolist() == [False, True]
 
 
@@ -190,7 +198,7 @@ def test_what_accuracy_hides(aecoc):
     printed = aecoc(
         "evaluate t.csv --models lda aecoc", table.assign(tag=[f"t{k}" for k in table.index])
     )
-    assert "most rows of 'rare' are missed by LDA; AECOC" in printed
+    assert re.search("most rows of 'rare' are missed by (LDA; AECOC|AECOC; LDA)", printed)
     folds = reported_folds()
     y = table["target"]
     expected = cross_val_predict(LinearDiscriminantAnalysis(), table[["u", "v"]], y, cv=folds)
@@ -264,7 +272,7 @@ def test_copies_of_a_row_are_held_out_together():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(40, 5))).add_prefix("x").assign(label=["a", "b"] * 20)
     table = make_table(pd.concat([noise] * 4, ignore_index=True), "t", ReadOptions())
-    for train, test in table.splits(5, seed=0):
+    for train, test in outer_splits(table, 5, seed=0):
         assert not set(train % 40) & set(test % 40)
 
 

@@ -105,7 +105,8 @@ def test_predictions_and_scores(aecoc):
         balanced_accuracy_score(NEW["kind"], output["prediction"]),
         log_loss(NEW["kind"], expected(NEW)),
     ]
-    assert "accuracy {:.3f}, balanced accuracy {:.3f}, log loss {:.3f}".format(*scores) in printed
+    for name, score in zip(["Accuracy", "Balanced accuracy", "Log loss"], scores, strict=True):
+        assert f"{name} {score:.3f}" in " ".join(printed.split())
 
 
 def as_csv(table, **style):
@@ -245,7 +246,7 @@ def test_a_bad_table_leaves_the_old_predictions(aecoc, monkeypatch, content, mes
         ("predict m.skops new.csv --out ./new.csv", "would replace new.csv"),
         ("predict m.skops new.csv --out m.skops", "would replace m.skops"),
         ("predict m.skops . --out p.csv", "become part of"),
-        ("predict m.skops new.csv --out p.xlsx", "--out p.csv"),
+        ("predict m.skops new.csv --out p.ods", "--out p.csv"),
         ("predict m.skops new.csv --out p.csv --keep tog", "Did you mean 'tag'"),
         ("predict new.csv m.skops --out p.csv", "new.csv is not a model"),
         ("predict absent.skops new.csv --out p.csv", "no file at absent.skops"),

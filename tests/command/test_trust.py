@@ -151,7 +151,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     assert [address[:15] for address in page.addresses] == ["data:image/png;"] * 2
     after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
-    ranked = [text for text in page.texts[page.texts.index("Share") :] if text.strip()]
+    section = page.texts[page.texts.index("Which columns matter") + 1 :]
+    ranked = [text for text in section if text.strip()]
     # Each of these marks one class equally well, so their order is chance. The others are noise.
     assert set(ranked[1:7:2]) == {name, "b", "c"}
     assert sum(float(share.rstrip("%")) for share in ranked[2:8:2]) > 90
