@@ -22,7 +22,7 @@ import pandas as pd
 from .._base.memory import MemoryLimitError
 from .evaluate import Result
 from .insights import calibration, dependence, doubtful_rows, values_to_try
-from .labelled import Table, is_warning
+from .labelled import Table
 from .measures import MEASURES, found_among
 from .models import fit_rows
 from .pictures import Projections, confusion_png, gains_png
@@ -45,10 +45,10 @@ pre { background: #f1f3f5; padding: .6rem .8rem; white-space: pre-wrap; user-sel
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .25rem .8rem .25rem 0; border-bottom: 1px solid #ddd }
 .bars { width: 100%; max-width: 25rem; table-layout: fixed } .bars td { overflow-wrap: anywhere }
-.bars td:first-child { width: 42% } .bars td:nth-child(2) { width: 3rem }
+.bars td:first-child { width: 42% } .bars td:nth-child(2) { width: 3.6rem }
 .bar { background: #1f77b4; height: .8rem }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr)); gap: 0 2rem }
-figure { margin: 1rem 0 } img { display: block; max-width: 100%; max-height: 32rem }
+figure { margin: 1rem 0 } img { display: block; max-width: 100%; max-height: 27rem }
 figure:has(:checked) img { max-width: none; max-height: none }
 """
 MOST_LINES = 15  # of a ranked table; the files beside the page have the rest
@@ -119,7 +119,7 @@ def models_compared(comparison: Comparison, how_tested: str) -> Html:
         if measure not in result.measures():
             return result.error or "It gives no probabilities"
         gap, noise = comparison.gap_to_best(result)
-        return f"{'Too close to call' if abs(gap) <= noise else 'Worse'}: {gap:+.3f} ± {noise:.3f}"
+        return f"{'Too close to call' if abs(gap) <= noise else 'Worse'}: {gap:+.3f}\xa0±\xa0{noise:.3f}"
 
     yield "<h2>How the models compare</h2>"
     yield paragraph(
@@ -159,7 +159,11 @@ def found_against_contacted(comparison: Comparison) -> Html:
         found = float(found_among(n_contacted, is_positive, chances))
         recall, precision = found / is_positive.sum(), found / n_contacted
         rows.append(
-            [f"{n_contacted:,} ({share:.0%})", f"{found:,.0f} ({recall:.0%})", f"{precision:.0%}"]
+            [
+                f"{n_contacted:,}\xa0({share:.0%})",
+                f"{found:,.0f}\xa0({recall:.0%})",
+                f"{precision:.0%}",
+            ]
         )
     yield "<h2>How many are found</h2>"
     yield paragraph(
@@ -278,6 +282,8 @@ ROWS_FOR_DEPENDENCE = 500  # the mean chance is then good to about a point
 
 
 def value_text(value: object, kind: str) -> str:
+    if pd.isna(value):
+        return "(missing)"
     if kind == "flags" and isinstance(value, float):
         return "yes (1)" if value else "no (0)"
     if isinstance(value, float):
@@ -292,7 +298,7 @@ def important_columns(comparison: Comparison) -> Html:
     except MemoryLimitError:  # the other models' results are still wanted
         return
     shares = pd.Series(fitted.classifier.feature_importances_, table.features.columns)
-    shares = shares.nlargest(MOST_LINES)
+    shares = shares[shares.round(3) > 0].nlargest(MOST_LINES)
     yield "<h2>Which columns matter</h2>"
     yield paragraph(
         "Each column's share of what Auto AECOC's predictions rest on. It shows what the model "
@@ -335,7 +341,10 @@ def column_kinds(table: Table) -> Html:
     yield paragraph(f"The models use {counted(counts.total(), 'column')}: {summary}.")
     if "flags" in counts:
         yield paragraph("A flag has two values, such as 0 and 1, or yes and no.")
-    yield from (paragraph(note) for note in table.notes if not is_warning(note))
+    # The warnings stand at the top of the page, and the kinds in the table below.
+    yield from (
+        paragraph(note) for note in table.notes if not note.startswith(("Warning", "Read as"))
+    )
     yield folded("All columns", [grid(["Column", "Read as"], kinds.items())])
 
 # %% ../../nbs/command/17_html_report.ipynb #3fb22cbe

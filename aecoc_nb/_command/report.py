@@ -8,7 +8,6 @@ __all__ = ['MAX_LISTED', 'describe', 'figure_text', 'model_lines', 'finding_line
            'result_lines', 'model_to_save', 'next_step']
 
 # %% ../../nbs/command/13_report.ipynb #c28c70cd
-import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -20,6 +19,7 @@ from .labelled import Table
 from .models import MAX_CLASSES_IN_PAIRS
 from .offers import OFFERED, SAVABLE
 from .verdict import Comparison
+from .._tables.errors import as_flag
 from .._tables.names import counted, listing, quoted
 
 # %% ../../nbs/command/13_report.ipynb #08348100
@@ -177,7 +177,7 @@ def next_step(comparison: Comparison, typed: str) -> tuple[str, str]:
     if not typed:
         return "Next, try a table of your own:", "aecoc evaluate TABLE"
     if leaks := comparison.table.leaks:
-        drops = " ".join(f"--drop={shlex.quote(name)}" for name in leaks)
+        drops = " ".join(as_flag("drop", name, name) for name in leaks)
         return "Next, see how the models do without that help:", f"aecoc evaluate {typed} {drops}"
     if not comparison.beats_guessing:
         advice = "Next, add columns that bear on the label, or more rows, and try again:"

@@ -51,7 +51,9 @@ def test_a_rising_id_is_left_out_and_can_be_kept(fit, command):
 
 def test_a_copy_of_the_target_is_named(fit):
     printed = fit(TABLE.assign(code=10 * KIND + 5))
-    assert re.findall(r"'(\w+)' alone gives the label away", printed) == ["code"]
+    assert (
+        re.findall(r"'(\w+)' alone gives the label away", printed) == ["code"] * 2
+    )  # the verdict says it again
 
 
 @pytest.mark.parametrize("labels", [KIND == 1, KIND - 1], ids=["booleans", "integers"])
@@ -66,7 +68,7 @@ def test_the_order_of_day_and_month_is_asked_for_and_remembered(fit, command):
     table = TABLE.assign(mass=[f"{1 + k % 12}/{3 + KIND[k] * 5}/2024" for k in range(200)])
     assert "--dates day-first" in fit(table, status=2)
     assert accuracy(fit(table, "--dates day-first")) == 1
-    assert "accuracy 1.000" in command(PREDICT)
+    assert re.search("Accuracy +1.000", command(PREDICT))
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.csv"])
@@ -119,7 +121,7 @@ def test_the_zone_and_the_century_are_remembered(fit, command):
     seen = (days + pd.to_timedelta(3 + 9 * KIND, "h")).tz_localize("America/Chicago")
     fit(TABLE.assign(mass=seen))
     TABLE.assign(mass=seen.tz_convert("Asia/Tokyo")).to_csv("t.csv", index=False)
-    assert "accuracy 1.000" in command(PREDICT)
+    assert re.search("Accuracy +1.000", command(PREDICT))
 
     born = [f"{13 + k % 15}/{1 + k % 12}/{50 + k // 5}" for k in range(200)]
     fit(TABLE.assign(mass=born))

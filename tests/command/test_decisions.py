@@ -31,7 +31,7 @@ def customers(n_rows, seed):
     rng = np.random.default_rng(seed)
     tenure, price = rng.integers(1, 60, n_rows), rng.normal(60, 15, n_rows).round(2)
     is_angry = rng.random(n_rows) < 0.25
-    words = "about my bill router visit today called asked new phone address line".split()
+    words = ["about", "my", "bill", "router", "visit", "today", "called", "asked", "new", "phone"]
     notes = [" ".join([*rng.choice(words, 4), *["cancel"] * int(angry)]) for angry in is_angry]
     log_odds = -tenure / 12 + (price - 60) / 20 + 4 * is_angry
     return pd.DataFrame(
@@ -100,7 +100,7 @@ def test_evaluate_gives_the_measures_of_scikit_learn(command):
         assert saved["results"][0][name] == pytest.approx(value)
         assert f"{value:.3f}" in printed
         assert f"<td>{MEASURES[name]}</td><td>{value:.3f}</td>" in page
-    assert f"<td>50 (10%)</td><td>{50 * expected['top_tenth_precision']:.0f} (" in page
+    assert f"<td>50\xa0(10%)</td><td>{50 * expected['top_tenth_precision']:.0f}\xa0(" in page
 
 
 def test_predict_gives_them_beside_the_estimate(predict, model, monkeypatch):

@@ -158,7 +158,11 @@ REFUSED = {
         "the same marks",
     ),
     "a row with no group": (CLEAN.replace("north", "", 1), {"groups": "site"}, "Row 2 of 'site'"),
-    "groups as the target": (CLEAN, {"groups": "kind", "target": "kind"}, "--drop or --groups"),
+    "groups as the target": (
+        CLEAN,
+        {"groups": "kind", "target": "kind"},
+        "--drop, --groups or --time",
+    ),
     "two readings": (
         "x;y\n1,200;a\n3,400;b\n5,600;a\n7,800;b",
         {},

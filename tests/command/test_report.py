@@ -79,7 +79,7 @@ def test_the_page_is_about_the_best_model(report, command):
     start = curves.index("u") + 1
     chances = [float(text.rstrip("%")) for text in curves[start + 1 : start + 14 : 2]]
     assert min(chances[0], chances[-1]) > chances[3] + 20  # high at both ends, as in a ring
-    assert "w" not in curves
+    assert {curves[1], curves[16]} == {"u", "v"}
     assert "saved as model.skops" in command(printed.splitlines()[-1].removeprefix("aecoc"))
 
 
