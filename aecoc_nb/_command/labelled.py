@@ -22,7 +22,7 @@ import pandas as pd
 from .._base.rows import encode_rows
 from .._base.scaling import without_wild_cells
 from .._base.types import Array
-from .joining import file_names, read_joined
+from .joining import check_written_alike, file_names, read_joined
 from .._tables import columns
 from .._tables.cells import NO_NUMBER, ReadOptions, is_numeral, tidy
 from .._tables.columns import CategoryIndex, Values, stated_marks, to_text
@@ -166,6 +166,7 @@ def read_groups(column: pd.Series, labels: pd.Series) -> tuple[Array, list[str]]
 
 def read_times(column: pd.Series, labels: pd.Series, options: ReadOptions) -> Array:
     "From dates, or from numbers that grow with time, such as years."
+    check_written_alike(column.to_frame(), options)
     _, values = examine(column, row_support(column.to_frame(), labels), None, options)
     has_word = np.array(values.texts(), dtype=object) != ""
     if (is_unread := np.isnan(values.numbers) | has_word).any():
@@ -344,6 +345,7 @@ def make_table(
 
     numeric = find_columns(names, options.numeric, "--numeric")
     raw = pd.DataFrame({name: declared[name] for name in kept if name != target})
+    check_written_alike(raw, options)
     support = row_support(raw, labels)
     supported = np.flatnonzero(support.counts)
     support = support.take(supported)

@@ -113,3 +113,16 @@ def test_messages_name_the_file_and_no_input_is_replaced(command):
     assert "given twice" in command("fit old/t.csv ./old/t.csv --out m.skops", status=2)
     history()[:30].assign(day="").to_csv("new/t.csv", index=False)
     assert "Row 2 (new/t.csv) of 'day' is empty" in command(f"{line} m.skops", status=2)
+
+
+@pytest.mark.parametrize("n_first", [10, 120, 230])
+def test_tables_that_write_a_column_differently_are_refused(command, n_first):
+    first, second = history()[:n_first], history()[n_first:]
+    first.to_csv("a.csv", index=False)
+    second.to_csv("b.csv", index=False, sep=";", decimal=",")
+    line = "fit a.csv b.csv --model lda --out m.skops"
+    assert "(b.csv) of 'u'" in command(line, status=2)
+    assert "(a.csv) of 'u'" in command(f"{line} --decimal ,", status=2)
+    second.assign(day=45_000 + second.index).to_csv("b.csv", index=False)
+    for flags in ("", "--time day"):
+        assert "dates in a.csv, but numbers in b.csv" in command(f"{line} {flags}", status=2)
