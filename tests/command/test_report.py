@@ -106,5 +106,5 @@ def test_churners_that_were_missed_are_not_wrong_labels(report):
     path = Path(os.environ.get("AECOC_DATA_DIR", ""), "whole/telco-churn.csv.gz")
     if not path.exists():
         pytest.skip("needs the telco-churn data")
-    _, page = report(pd.read_csv(path), "--models logistic boosting")
+    _, page = report(pd.read_csv(path), "--models auto --folds 2")
     assert page["Labels to check"][0].startswith("None.")

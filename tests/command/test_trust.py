@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import Pipeline
 
+from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._auto.novelty import unsquashed
 from aecoc_nb._command.offers import OFFERED, SAVABLE
 from aecoc_nb.tables import load_model
@@ -41,10 +42,11 @@ def guesses_at_rows(model):
     """What a reader of the file could take for encoded rows, in every way that we know."""
     state = model.__getstate__()
     found = [table for table in tables_in(state) if table.shape[1] == 5]
-    if hasattr(model, "_squashing"):
-        linear = next(one for one in model._ensemble.members if one.names == ("linear",))
-        found += moment_guesses(linear.components, linear.density)
-        found = [unsquashed(Z) * model._squashing.scales + model._squashing.offsets for Z in found]
+    if isinstance(model, AutoAECOCClassifier):
+        squashing = model._features.squashing
+        for linear in (one for one in model._ensemble.members if one.names == ("linear",)):
+            found += moment_guesses(linear.components, linear.density)
+        found = [unsquashed(Z) * squashing.scales + squashing.offsets for Z in found]
     elif getattr(model, "_solution", None) and hasattr(model, "components_"):
         found += moment_guesses(model.components_, model._solution.density)
     return np.vstack([np.zeros((1, 5)), *found])
