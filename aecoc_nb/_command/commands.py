@@ -12,6 +12,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
@@ -164,7 +165,10 @@ def fit_and_estimate(
             f"Each row was held out{with_whom} inside the fit. --folds 5 tests five further fits.",
             "",
         )
-        (saved, result), messages = with_warnings(fit_with_own_estimate, table, options, reading)
+        with workers() as pool:
+            job = pool.submit(with_warnings, fit_with_own_estimate, table, options, reading)
+            import_module("skops.io")  # saving needs it, and it takes half a second
+            (saved, result), messages = job.result()
     else:
         splits = outer_splits(table, args.folds, args.seed)
         announce(table, splits, options)
