@@ -45,7 +45,7 @@ def newton_steps(leaves: Array, G: Array, H: Array, n_leaves: int, ridge: float)
     return (residuals / (curvatures + ridge)).reshape(n_classes, n_leaves)
 
 # %% ../../nbs/auto/06_trees.ipynb #703e0924
-LEAF_RIDGE = 3  # λ; it acts like a dozen rows that are already fitted
+LEAF_RIDGE = 3  # λ for two classes, like a dozen rows; with more, each class has less curvature
 CODE_WIDTH = 4
 MOST_LEAVES = 64  # a saved tree marks its leaves in the bits of one integer
 
@@ -69,13 +69,15 @@ def draw_rows(G: Array, n_wanted: float, rng: np.random.Generator) -> tuple[Arra
     return drawn, chances[drawn]
 
 
-def grow_tree(X: Array, G: Array, H: Array, is_exact: bool, rng: np.random.Generator) -> Any:
-    n_classes, n_rows = G.shape
+def grow_tree(
+    X: Array, G: Array, H: Array, code: Array, is_exact: bool, rng: np.random.Generator
+) -> Any:
+    n_rows = len(X)
     drawn, chances = draw_rows(G, min(50 * n_rows**0.5, 0.7 * n_rows), rng)
     if not len(drawn):
         drawn, chances = np.arange(n_rows), np.ones(n_rows)
     h = H[:, drawn].sum(axis=0) + 1e-6
-    targets = G[:, drawn].T @ draw_code(n_classes, CODE_WIDTH, rng) / h[:, None]
+    targets = G[:, drawn].T @ code / h[:, None]
     learner = DecisionTreeRegressor(
         splitter="best" if is_exact else "random",
         max_features=0.33 if is_exact else None,  # a full search costs about three times as much
@@ -91,12 +93,15 @@ def boost(
 ) -> Iterator[Round]:
     "One round after another, from the scores `start`. X is in float32."
     n_classes = len(Y)
+    ridge = LEAF_RIDGE * (2 / n_classes) ** 0.5
+    by_appearance = Y.argmax(axis=1).argsort().argsort()  # so the classes' names play no part
     scores = np.repeat(start[:, None], len(X), axis=1)
     for number in count(1):
         G, H = residuals_and_curvatures(probabilities_of(scores), Y, weights)
-        tree = grow_tree(X, G, H, number % 3 == 0, rng)
+        code = draw_code(n_classes, CODE_WIDTH, rng)[by_appearance]
+        tree = grow_tree(X, G, H, code, number % 3 == 0, rng)
         leaves = tree.apply(X)
-        steps = newton_steps(leaves, G, H, tree.node_count, LEAF_RIDGE).astype(np.float32)
+        steps = newton_steps(leaves, G, H, tree.node_count, ridge).astype(np.float32)
         steps *= rate_for(n_classes) * (n_classes - 1) / n_classes
         scores += steps.take(leaves, axis=1)
         yield Round(tree, steps)

@@ -142,30 +142,32 @@ def calibrated(model: Ensemble, rows: Training, fits: list[MemberFit], point_of:
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #3b86bcc4
 class Resources(NamedTuple):
-    max_memory_gb: float = 4  # that the members may take together
+    max_memory_gb: float = 4  # that a member may take
     n_jobs: int | None = None
     verbose: bool = False
 
 
 def members_that_fit(members: list[Member], rows: Training, resources: Resources) -> list[Member]:
-    n_workers, left = effective_n_jobs(resources.n_jobs), resources.max_memory_gb
+    n_workers, limit = effective_n_jobs(resources.n_jobs), resources.max_memory_gb
 
     def need(member: Member) -> float:
         return member.footprint(rows, n_workers).gigabytes
 
-    forms = {}
-    for member in sorted(members, key=need):
+    kept: list[Member] = []
+    lost: list[str] = []
+    for member in members:
         form: Member | None = member
-        while form is not None and need(form) > left:
+        while form is not None and need(form) > limit:
             form = form.smaller(rows)
-        if form is not None:
-            forms[member] = form
-            left -= need(form)
-    if not forms:
-        min(members, key=need).footprint(rows, n_workers).check(left)
-    if lost := [name for member in members if member not in forms for name in member.names]:
+        if form is None:
+            lost += member.names
+        else:
+            kept.append(form)
+    if not kept:
+        min(members, key=need).footprint(rows, n_workers).check(limit)
+    if lost:
         warn_caller(f"max_memory_gb leaves no room for the members {lost}, so accuracy may suffer.")
-    return [forms[member] for member in members if member in forms]
+    return kept
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #5c2ac728
 def worth_finishing(trials: list[MemberFit], rows: Training) -> list[Member]:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['N_RANK_KNOTS', 'LEAST_GAP', 'MOST_UNSCREENED', 'MOST_SPREAD_OVER', 'MOST_SCREENED_IN', 'SCALING_ROWS', 'SCREEN_ROWS',
-           'Squashing', 'Remainder', 'Features', 'table_scorers', 'screened', 'fit_scorer', 'score_scales',
-           'fit_features']
+           'Squashing', 'Remainder', 'Features', 'table_scorers', 'screened', 'in_own_order', 'fit_scorer',
+           'score_scales', 'fit_features']
 
 # %% ../../nbs/auto/internals/02_features.ipynb #fe56d231
 from collections.abc import Sequence
@@ -183,6 +183,16 @@ def screened(X: Matrix, candidates: Array, rows: Training, room: int) -> Array:
     return np.sort(candidates[passing[: min(MOST_SCREENED_IN, room)]])
 
 
+def in_own_order(X: Matrix, kept: Array) -> Array:
+    "Sorted by their values, so that the members' random draws do not follow the table's order."
+    if not len(kept):
+        return kept
+    sample = as_dense(X[:1000][:, kept])
+    offsets, scales = standard_scales(sample)
+    keys = np.random.default_rng(0).normal(size=len(sample)) @ squashed((sample - offsets) / scales)
+    return kept[np.argsort(keys, kind="stable")]
+
+
 def fit_scorer(scorer: Scorer, tokens: Any, rows: Training) -> tuple[Scorer, Array, Array]:
     "The scorer, fitted to all the rows; their held-out scores; and each fold's variant of those."
     code = draw_code(rows.n_classes, scorer.code_width, np.random.default_rng(rows.seed))
@@ -223,6 +233,7 @@ def fit_features(
             Rows(X.astype(float), np.arange(rows.n_classes), rows.labels, rows.weights)
         ).X
         scored = [*scored, (WideScorer(robust_scales(tame, rows.weights)), tame)]
+    kept = in_own_order(X, kept)
     fits = [fit_scorer(scorer, tokens, rows) for scorer, tokens in scored]
 
     plain = (

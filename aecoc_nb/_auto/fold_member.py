@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Step', 'LEAST_GAIN', 'MOST_LEARNED_FROM', 'MOST_STOPPED_BY', 'until_best', 'held_out_loss', 'log_shares',
-           'FoldMember']
+__all__ = ['Step', 'LEAST_GAIN', 'LEAST_EVIDENCE', 'MOST_LEARNED_FROM', 'MOST_STOPPED_BY', 'until_best', 'held_out_loss',
+           'log_shares', 'FoldMember']
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #a369232d
 from collections.abc import Callable, Iterable, Sequence
@@ -20,12 +20,12 @@ from scipy.special import softmax
 
 from .member import Member, MemberFit
 from .training import Training
-from .._base.calibration import NEGLIGIBLE_LOSS
 from .._base.types import Array
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #f009cae3
 Step = TypeVar("Step")
 LEAST_GAIN = 2e-3  # of the loss; a smaller fall is not worth more steps
+LEAST_EVIDENCE = 0.25  # in the total loss; a smaller fall could be one row's luck
 
 
 def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) -> list[Step]:
@@ -34,7 +34,7 @@ def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) ->
     for number, (step, loss) in enumerate(islice(steps, most)):
         taken.append(step)
         losses.append(loss)
-        if loss < losses[last_gain] * (1 - LEAST_GAIN) - NEGLIGIBLE_LOSS:
+        if loss < losses[last_gain] * (1 - LEAST_GAIN) - LEAST_EVIDENCE:
             last_gain = number
         if number - last_gain >= patience:
             break
@@ -42,9 +42,10 @@ def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) ->
 
 
 def held_out_loss(scores: Array, rows: Training) -> float:
+    "The total over the rows."
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     of_labels = odds[np.arange(len(odds)), rows.labels] / odds.sum(axis=1)
-    return float(np.average(-np.log(of_labels + 1e-7), weights=rows.evidence))
+    return float(rows.evidence @ -np.log(of_labels + 1e-7))
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #4f5cffb4
 MOST_LEARNED_FROM = 150_000  # rows; twice as many gain little, and take more than twice as long

@@ -73,7 +73,7 @@ def first_weights(columns: Array, log_shares: Array, rng: np.random.Generator) -
         return rng.normal(size=(n_in, n_out)) / n_in**0.5
 
     scales, bias = np.ones(columns.max() + 1), np.zeros(UNITS)
-    learners = 0.1 * layer(UNITS, len(log_shares))  # so that it starts near the classes' shares
+    learners = np.zeros((UNITS, len(log_shares)))  # so that it starts at the classes' shares
     return Weights(
         scales, layer(len(columns), UNITS), bias, layer(UNITS, UNITS), bias, learners, log_shares
     )

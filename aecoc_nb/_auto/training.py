@@ -10,6 +10,7 @@ __all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_EVIDENCE', 'M
            'make_training']
 
 # %% ../../nbs/auto/internals/01_training.ipynb #a39ea5e7
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,7 @@ class Training(Record):
     def shares(self) -> Array:
         return np.bincount(self.labels, minlength=self.n_classes) / len(self.labels)
 
-    @property
+    @cached_property
     def evidence(self) -> Array:
         "What each row counts as when it is held out. Many copies of a row are still one test."
         return np.minimum(self.weights, MOST_EVIDENCE).astype(float)

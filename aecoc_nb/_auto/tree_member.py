@@ -142,7 +142,7 @@ class TreeMember(FoldMember):
 
     def fit_model(self, rows: Training, stop: Training, rng: np.random.Generator) -> Trees:
         knots, start = [quantile_knots(values) for values in rows.Z.T], log_shares(rows)
-        Y = np.eye(rows.n_classes, dtype=np.float32)[:, rows.labels]
+        Y = np.equal.outer(np.arange(rows.n_classes), rows.labels).astype(np.float32)
         stop_ranks = ranks_of(stop.Z, knots)
 
         def rounds_and_losses() -> Iterator[tuple[Round, float]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import check_array
 
 from .names import match_columns, quoted
@@ -18,7 +19,7 @@ from .names import match_columns, quoted
 # %% ../../nbs/tables/03_records.ipynb #cdc3fa60
 def as_records(X: Any) -> list[Mapping[Any, Any]] | None:
     "A dict of single values, or a list of them. None if X is anything else."
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not sparse.issparse(X):
         holds_columns = all(
             isinstance(cell, list | tuple | np.ndarray | pd.Series) for cell in X.values()
         )
@@ -54,6 +55,8 @@ def are_texts(X: Any) -> bool:
 
 def as_table(X: Any, needed: Sequence[str] | None = None) -> Any:
     "Records, texts or a dict of columns as a DataFrame, and anything else as it is."
+    if sparse.issparse(X):  # one kind is also a dict
+        return X
     if isinstance(X, pd.Series) and needed and set(needed) <= set(X.index):  # a row of a table
         X = X.to_dict()
     if records := as_records(X):

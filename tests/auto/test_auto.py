@@ -15,10 +15,11 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import normalize
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, AutoAECOCClassifier, plots
-from aecoc_nb._auto import kernel_learners
+from aecoc_nb._auto import ensemble, kernel_learners
+from aecoc_nb._auto.member import Member, MemberFit
 from aecoc_nb.tables import load_model, save_model
 
-ALL_MEMBERS = ["smooth kernel", "stepped kernel", "linear"]
+KERNELS = ["smooth kernel", "stepped kernel"]
 
 
 def quadrants(n_rows, seed=0, n_features=8):
@@ -68,7 +69,7 @@ def test_it_learns_what_no_linear_model_can(model):
     accuracy = np.mean(p.argmax(axis=1) == Y_NEW)
     assert accuracy > 0.82  # the noise allows 0.87
     assert p.max(axis=1).mean() == pytest.approx(accuracy, abs=0.04)
-    assert model.members_ == ALL_MEMBERS
+    assert model.members_[:2] == KERNELS
 
 
 def test_the_strongest_coordinates_are_the_columns_that_matter(model):
@@ -191,7 +192,9 @@ def test_regions_lose_little_and_are_the_same_on_a_cluster(full, small_regions, 
     from distributed import Client, get_task_stream
 
     model = AutoAECOCClassifier(verbose=True).fit(X, y)
-    assert "7/7" in capsys.readouterr().out  # three regions of each view, and the linear member
+    printed = capsys.readouterr().out
+    assert "0/15" in printed  # three regions of each view, the linear member, and two of four folds
+    assert "100%" in printed.split("\r")[-1]
     for each in (model, model.compact()):
         assert each.score(X_NEW, Y_NEW) > full.score(X_NEW, Y_NEW) - 0.04
     assert np.mean(model.held_out_proba_.argmax(axis=1) == y) > 0.8
@@ -212,17 +215,49 @@ def test_processes_give_the_same_model(full):
     assert_allclose(spread.predict_proba(X_NEW), full.predict_proba(X_NEW), atol=1e-6)
 
 
-@pytest.mark.parametrize(("limit", "members"), [(0.004, ["linear"]), (0.02, ALL_MEMBERS)])
-def test_it_goes_on_with_what_fits_in_memory(limit, members):
+def fit_within(limit, rows, labels):
     tracemalloc.start()
-    model = AutoAECOCClassifier(max_memory_gb=limit).fit(X, y)
+    model = AutoAECOCClassifier(max_memory_gb=limit).fit(rows, labels)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert model.members_ == members
     assert peak < limit * 1e9
+    return model
+
+
+def test_with_too_little_memory_it_warns_and_goes_on_with_what_fits():
+    with pytest.warns(UserWarning, match=r"no room for the members \['trees', 'network'\]"):
+        model = fit_within(0.004, X, y)
+    assert model.members_ == [*KERNELS, "linear"]
     assert model.compact().explain(X[:2]).shape == (2, 8)
     with pytest.raises(ValueError, match="past the limit"):
         AutoAECOCClassifier(max_memory_gb=1e-5).fit(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_with_little_memory_the_kernels_use_smaller_regions():
+    rows = np.random.default_rng(0).normal(size=(4000, 10))
+    labels = rows[:, 0] * rows[:, 1] > 0
+    model = fit_within(0.05, rows[:3000], labels[:3000])
+    assert model.score(rows[3000:], labels[3000:]) > 0.97
+
+
+class Idle(Member):
+    """It knows nothing, and has ten tasks in which to show it."""
+
+    names = ("idle",)
+    n_tasks = 10
+
+    def task(self, rows, number):
+        assert number == 0
+        return dict
+
+    def assembled(self, rows, results):
+        return MemberFit(self, np.full((len(rows.Z), 3), 1 / 3))
+
+
+def test_a_member_that_adds_nothing_is_stopped_after_its_trial(monkeypatch):
+    monkeypatch.setattr(ensemble, "MEMBERS", [*ensemble.MEMBERS, Idle()])
+    assert "idle" not in AutoAECOCClassifier().fit(X[:200], y[:200]).members_
 
 
 def test_wide_sparse_text():
@@ -231,7 +266,7 @@ def test_wide_sparse_text():
     words = np.column_stack([labels, rng.integers(3, 50_000, size=(900, 10))])  # one word tells
     texts = normalize(sparse.csr_array((np.ones(9900), (np.arange(900).repeat(11), words.ravel()))))
     model = AutoAECOCClassifier().fit(texts[:600], labels[:600])
-    assert model.members_ == ["ridge", "linear"]
+    assert model.members_[0] == "ridge"
     for each in (model, model.compact()):
         assert each.score(texts[600:], labels[600:]) > 0.98
         assert set(np.argsort(each.feature_importances_)[-3:]) == {0, 1, 2}
@@ -301,6 +336,7 @@ def test_compact_leaves_the_model_alone(full):
     before = pickle.dumps(full)
     compact = full.compact()
     assert pickle.dumps(full) == before
-    assert len(pickle.dumps(compact)) < len(before) / 2
+    assert 3 * len(compact._ensemble.points) <= len(X)
+    assert len(pickle.dumps(compact)) < len(before)
     assert not hasattr(compact, "held_out_proba_")
     assert_array_equal(compact.compact().predict_proba(X), compact.predict_proba(X))

@@ -56,7 +56,9 @@ def test_reasons_point_toward_the_class_that_is_named(model):
 @pytest.mark.parametrize("first_day", [150, 2000])
 def test_a_later_date_is_neither_unusual_nor_drift(model, first_day):
     table, _ = customers(1000, 1, first_day)
-    assert 0.02 < np.mean(model.novelty(table) > 0.95) < 0.09
+    at_the_time = np.mean(model.novelty(customers(1000, 1)[0]) > 0.95)
+    assert np.mean(model.novelty(table) > 0.95) == pytest.approx(at_the_time, abs=0.02)
+    assert 0.01 < at_the_time < 0.09
     assert not model.drift(table)["changed"].any()
 
 

@@ -138,13 +138,13 @@ def test_a_third_row_from_the_sum_of_two_and_their_group(path, tmp_path, seed):
     assert main(["fit", str(tmp_path / "t.csv"), "--folds", "2", "--out", str(path)]) == 0
 
     (squashing,) = having(path, "offsets", "scales")
-    (encoder,) = having(path, "offset_", "scale_")
-    z = (table.iloc[:, :4].to_numpy(float) - encoder["offset_"]) / encoder["scale_"]
+    order = having(path, "kept", "squashing")[0]["kept"]
+    z, flag = table.to_numpy(float)[:, order], order.tolist().index(3)
     z = (z - squashing["offsets"]) / squashing["scales"]
     rows = z / np.sqrt(1 + z**2 / 9)
-    off, on = np.unique(rows[:, 3])
+    off, on = np.unique(rows[:, flag])
     _, means, scatters = moments_in(path)
-    pair_sums = 2 * means + scatters[:, 3] / (on - off)
+    pair_sums = 2 * means + scatters[:, flag] / (on - off)
     group_means = having(path, "points", "mix")[0]["points"]
     guesses = (3 * group_means[:, None] - pair_sums).reshape(-1, 4)
     assert nearest_guess(rows, guesses).min() > EXACT
@@ -176,7 +176,7 @@ def n_tied_together(path, n_words, own):
     return most
 
 
-@pytest.mark.parametrize(("n_documents", "n_words"), [(400, 2900), (30, 250)])
+@pytest.mark.parametrize(("n_documents", "n_words"), [(400, 2900), (24, 150)])
 def test_a_documents_own_words(path, n_documents, n_words):
     X, labels, own = documents(n_documents, n_words)
     model = AutoAECOCClassifier().fit(X, labels)
