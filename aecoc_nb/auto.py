@@ -37,7 +37,12 @@ from ._auto.profile import Profile
 from ._auto.reasons import Reasons
 from ._auto.scorers import CategoryScorer, Inputs
 from ._auto.training import Training
-from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
+from aecoc_nb._base.classifier import (
+    ProjectingClassifier,
+    all_or_nothing,
+    level_ties,
+    with_parameters,
+)
 from ._base.folds import group_numbers
 from ._base.inputs import check_number, count_rows, draw_seed, read_weights
 from ._base.resources import blocks, threads_for
@@ -411,7 +416,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
         return [f"x{k}" for k in range(self.n_features_in_)]
 
     def _read(self, X: Any) -> Inputs:
-        check_is_fitted(self, "classes_")
+        if not hasattr(self, "classes_"):  # scikit-learn's check takes as long as a member does
+            check_is_fitted(self, "classes_")
         if (encoding := self._encoding) is None:
             gaps = True if sparse.issparse(X) else "allow-nan"
             return Inputs(
@@ -435,6 +441,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         return self._features.apply(inputs)
 
     # Scoring
+
+    def _scores(self, X: MatrixLike) -> Array:
+        return level_ties(self._class_scores(self._check_rows(X)))
 
     def _class_scores(self, X: Matrix) -> Array:
         return self._ensemble.scores(X) + self._shifts

@@ -6,12 +6,12 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Solver', 'REGION_ROWS', 'OVERLAP_SHARE', 'ROUTING_AXES', 'Region', 'solve_fairly', 'mean_map', 'fit_region',
-           'count_regions', 'main_axes', 'KernelLearners', 'plan_learners']
+__all__ = ['Solver', 'REGION_ROWS', 'OVERLAP_SHARE', 'REMEMBERED_REGIONS', 'ROUTING_AXES', 'Region', 'solve_fairly', 'mean_map',
+           'fit_region', 'count_regions', 'main_axes', 'KernelLearners', 'plan_learners']
 
 # %% ../../nbs/auto/internals/05_kernel_learners.ipynb #1fad1ab8
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import ceil
 
 import numpy as np
@@ -86,6 +86,7 @@ def fit_region(view: View, region: Region, rows: Training) -> tuple[Region, Arra
 # %% ../../nbs/auto/internals/05_kernel_learners.ipynb #d27ca16f
 REGION_ROWS = 3000  # with its overlap; at this size the solve takes about three times the search
 OVERLAP_SHARE = 0.7
+REMEMBERED_REGIONS = 8  # each takes a few megabytes
 ROUTING_AXES = 16  # a tree of a thousand regions is only ten cuts deep
 
 
@@ -117,22 +118,23 @@ class KernelLearners(Record):
         parts = blocks(len(Z), len(self.view.columns))
         return np.vstack([self.mapped(Z[part], self.map) @ axes for part in parts])
 
-    def centres_of(self, region: Region) -> tuple[Array, Array]:
-        "Mapped, and their squared lengths."
+    def map_centres(self, number: int) -> tuple[Array, Array]:
+        "A region's, and their squared lengths."
+        region = self.regions[number]
         centres = self.mapped(self.points[region.centres].astype(float), region.map)
         return centres, squared_lengths(centres)
 
     @cached_property
-    def first_centres(self) -> tuple[Array, Array]:
-        "Kept, so that a model of one region predicts a single row quickly."
-        return self.centres_of(self.regions[0])
+    def centres_of(self) -> Callable[[int], tuple[Array, Array]]:
+        "The same, remembered for a few regions, so that a single row is predicted quickly."
+        return lru_cache(REMEMBERED_REGIONS)(self.map_centres)
 
     def outputs(self, Z: Array, n_classes: int) -> Array:
         outputs = np.zeros((len(Z), n_classes), Z.dtype)
         position = Z if self.routing_axes is None else self.along(self.routing_axes, Z)
         for number, rows in route(self.tree, position, np.arange(len(Z))):
             region = self.regions[number]
-            exact = self.centres_of(region) if number else self.first_centres
+            exact = self.centres_of(number)
             centres, lengths = (part.astype(Z.dtype, copy=False) for part in exact)
             for block in blocks(len(rows), len(centres), BLOCK // 4):
                 K = kernel(self.mapped(Z[rows[block]], region.map), centres, lengths)

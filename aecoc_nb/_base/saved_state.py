@@ -39,6 +39,11 @@ class Record:
         "A copy with some fields changed."
         return replace(self, **changes)  # type: ignore[type-var]
 
+    def __getstate__(self) -> State:
+        "On its way to another process, a record leaves behind whatever it has cached."
+        own = fields(self)  # type: ignore[arg-type]
+        return {field.name: getattr(self, field.name) for field in own if field.init}
+
     def for_saving(self) -> Self:
         "What a file holds in this record's place."
         return self

@@ -166,7 +166,9 @@ class RecordReader:
         features, values = [], {}
         for name, learned in self.encoding.by_name.items():
             cell = record[name]
-            may_repeat = learned.kind in ("categories", "flags") and isinstance(cell, str | int)
+            may_repeat = learned.kind in ("categories", "flags") and isinstance(
+                cell, str | int | float | None
+            )
             values[name], own = (self.remembered if may_repeat else self.read_cell)(name, cell)
             features += own
         return (
