@@ -240,7 +240,7 @@ def test_a_workbook_keeps_text_as_text_and_loses_nothing(predict, monkeypatch):
 
     before = Path("p.xlsx").read_bytes()
     long = table.assign(**{"=remark": "x" * 40_000})
-    assert "as .csv" in predict("--keep =remark", long, out="p.xlsx", status=2)
+    assert "as .csv" in predict("--keep =remark --sep ,", long, out="p.xlsx", status=2)
     assert Path("p.xlsx").read_bytes() == before
 
 
