@@ -20,7 +20,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from ._aecoc.kernel_features import choose_landmarks
-from ._aecoc.moments import Features, Moments, class_moments, merge
+from ._aecoc.moments import FeatureFunction, Moments, class_moments, merge
 from ._aecoc.subspace_classifier import check_one_pass
 from ._base.inputs import check_length, check_option, label_array
 from ._base.memory import Footprint
@@ -146,7 +146,7 @@ class _DaskPartitions:
         self.header = _header(X)
         self.partitions = _paired(X, columns)
 
-    def moments(self, max_memory_gb: float, features: Features | None = None) -> Moments:
+    def moments(self, max_memory_gb: float, features: FeatureFunction | None = None) -> Moments:
         if features is not None:  # the survey has found the classes, so the size has been checked
             return _summarise(self.partitions, partial(class_moments, features=features), merge)
         n_features = self.header.shape[1]

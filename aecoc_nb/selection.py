@@ -140,7 +140,7 @@ def _score_table(results: dict[Candidate, Array]) -> dict[str, Any]:
     }
 
 # %% ../nbs/aecoc/internals/10_selection.ipynb #e9156270
-_Scorer = Callable[..., float]
+_ScoreFunction = Callable[..., float]
 
 
 class _FittedCandidate(AECOCClassifier):
@@ -152,7 +152,7 @@ class _FittedCandidate(AECOCClassifier):
         return self
 
 
-def _takes_weights(scorer: _Scorer) -> bool:
+def _takes_weights(scorer: _ScoreFunction) -> bool:
     if is_routing() and hasattr(scorer, "get_metadata_routing"):
         return get_routing_for_object(scorer).score.requests.get("sample_weight") is not False
     parameters = signature(scorer).parameters.values()
@@ -278,7 +278,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     poolings: ArrayLike | None = None
     shrinkages: ArrayLike | None = None
     cv: types.FoldsLike = 5
-    scoring: str | _Scorer | None = None
+    scoring: str | _ScoreFunction | None = None
     trace_weight: float = 0.0
     code: types.CodeLike = "auto"
     n_columns: int | None = None

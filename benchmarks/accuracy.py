@@ -1,12 +1,12 @@
 """The estimators at their defaults beside their peers, on 29 multiclass sets of the UCI suite.
 
 `common.uci_folds` has the protocol. Figures are means over a set's folds, and a time is that of the
-fit, on one thread. The slow peers' figures are cached in .tools/bench; delete it to run them again.
+fit, on one thread. The slow peers take an hour, so their figures are kept from the stored results,
+without times. Delete their rows to run them again.
 """
 
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -16,7 +16,8 @@ from aecoc_nb import AECOCClassifier, AECOCClassifierCV, AutoAECOCClassifier, Ke
 from benchmarks.common import fit_and_score, load_uci, scores_of, uci_folds, uci_names
 from benchmarks.peers import quick_peers, slow_peers
 
-CACHE = Path(__file__).parents[1] / ".tools/bench"
+STORED = Path(__file__).with_name("results") / "accuracy.csv"
+SLOW_PEERS = ["Tuned SVC", "Tuned logistic regression", "CatBoost", "xRFM"]
 OURS = [AutoAECOCClassifier(), KernelAECOCClassifier(), AECOCClassifierCV(), AECOCClassifier()]
 
 
@@ -34,9 +35,15 @@ def run() -> pd.DataFrame:
     names = uci_names()
     quick = {type(model).__name__: model for model in OURS} | quick_peers()
     quick["LDA"] = LinearDiscriminantAnalysis()
-    cached = joblib.Memory(CACHE, verbose=0).cache(measure, ignore=["estimator"])
-    return pd.concat(
-        (measure if label in quick else cached)(label, model, *load_uci(name)).assign(dataset=name)
+    stored = pd.read_csv(STORED)
+    kept = stored[stored["model"].isin(SLOW_PEERS)]
+    to_run = quick | {
+        name: peer for name, peer in slow_peers().items() if name not in set(kept["model"])
+    }
+    found = [
+        measure(label, model, *load_uci(name)).assign(dataset=name)
         for name in names
-        for label, model in (quick | slow_peers()).items()
-    )
+        for label, model in to_run.items()
+    ]
+    table = pd.concat([*found, kept])
+    return table.assign(seconds=table["seconds"].mask(table["model"].isin(SLOW_PEERS)))

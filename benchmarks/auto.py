@@ -1,12 +1,11 @@
-"""AutoAECOCClassifier on whole sets, mixed tables and embeddings, and its speed as rows grow.
+"""AutoAECOCClassifier on whole numeric sets, small mixed tables and embeddings.
 
 A whole set trains on a stratified three quarters of its rows. A mixed table has five shuffled
 folds; we get the raw DataFrame, and the others TableEncoder's features. The embeddings train on 30%.
-Each time is that of one fit, on one thread unless the case says otherwise.
+Each time is that of one fit, on one thread.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from aecoc_nb import AECOCClassifierCV, AutoAECOCClassifier
 from aecoc_nb._study.cross_validation import Fold
 from aecoc_nb.tables import TableEncoder
-from benchmarks.common import data_file, fit_and_score, load_uci, seconds, waveform
+from benchmarks.common import data_file, fit_and_score, load_uci
 from benchmarks.peers import quick_peers
 
 AUTO = {"AutoAECOCClassifier": AutoAECOCClassifier()}
@@ -57,21 +56,5 @@ def mixed_tables() -> Iterator[dict]:
     yield from compare("mixed", "Debian embeddings", AUTO | quick_peers() | LINEAR, fold)
 
 
-def growth() -> Iterator[dict]:
-    test = waveform(5000, seed=1)
-    for n_rows, n_jobs in [(20_000, 1), (200_000, 1), (200_000, 2)]:
-        model = {"AutoAECOCClassifier": AutoAECOCClassifier(n_jobs=n_jobs)}
-        case = f"{n_rows:,} rows, n_jobs={n_jobs}"
-        yield from compare("growth", case, model, Fold(*waveform(n_rows), *test))
-
-
-def one_row() -> Iterator[dict]:
-    X, y = waveform(1200)
-    for name, estimator in (AUTO | quick_peers()).items():
-        predict = partial(fit_and_score(estimator, Fold(X, y, X, y))[0].predict_proba, X[:1])
-        time = seconds(lambda predict=predict: [predict() for _ in range(100)], budget=1) / 100
-        yield {"kind": "one row", "case": "1,200 waveforms", "model": name, "seconds": time}
-
-
 def run() -> pd.DataFrame:
-    return pd.DataFrame([*whole_sets(), *mixed_tables(), *growth(), *one_row()])
+    return pd.DataFrame([*whole_sets(), *mixed_tables()])

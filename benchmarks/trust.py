@@ -29,20 +29,37 @@ def both_forms(X: np.ndarray, y: np.ndarray) -> dict[str, AutoAECOCClassifier]:
     return {"full": model, "compact": model.compact()}
 
 
+def with_one_threshold(model: AutoAECOCClassifier, y: np.ndarray, X_test: np.ndarray) -> np.ndarray:
+    """The sets that the same probabilities would give if all the classes shared a threshold."""
+    of_truth = np.sort(model.held_out_proba_[model.classes_ == y[:, None]])[::-1]
+    return model.predict_proba(X_test) >= of_truth[int(np.ceil((len(y) + 1) * COVERAGE)) - 1]
+
+
 def sets(fold: Fold) -> Iterator[Finding]:
     X, y, X_test, y_test = fold
     found = {}
     for form, model in both_forms(X, y).items():
         found[form] = model.classes_, model.predict_set(X_test, COVERAGE)
         yield "ordinary rows above 0.95", form, np.mean(model.novelty(X_test) > 0.95)
+        if form == "full":
+            found["one threshold"] = model.classes_, with_one_threshold(model, y, X_test)
+            held_out = model.classes_[model.held_out_proba_.argmax(axis=1)]
+            yield (
+                "held-out accuracy less true accuracy",
+                form,
+                np.mean(held_out == y) - model.score(X_test, y_test),
+            )
     is_held = np.random.default_rng(0).permutation(len(y)) % 4 == 0
     forest = clone(FOREST).fit(X[~is_held], y[~is_held])
     of_truth = np.sum(forest.predict_proba(X[is_held]) * (forest.classes_ == y[is_held, None]), 1)
-    bar = np.sort(of_truth)[::-1][int(np.ceil((len(of_truth) + 1) * COVERAGE)) - 1]
-    found["peer"] = forest.classes_, forest.predict_proba(X_test) >= bar
+    threshold = np.sort(of_truth)[::-1][int(np.ceil((len(of_truth) + 1) * COVERAGE)) - 1]
+    found["peer"] = forest.classes_, forest.predict_proba(X_test) >= threshold
     for form, (classes, is_listed) in found.items():
         yield "coverage", form, np.sum(is_listed & (classes == y_test[:, None])) / len(y_test)
         yield "classes in a set", form, is_listed.sum() / len(y_test)
+        for k, label in enumerate(classes):
+            if (y_test == label).any():
+                yield f"class {label}", form, is_listed[y_test == label, k].mean()
 
 
 def novelty(fold: Fold) -> Iterator[Finding]:
@@ -92,7 +109,9 @@ def run() -> pd.DataFrame:
         findings = [finding for fold in folds for finding in sets(fold)]
         n_tested = sum(len(fold[3]) for fold in folds)
         findings += [*novelty(folds[0]), *wrong_labels(folds[0])]
-        rows += [(name, n_tested, *finding) for finding in findings]
+        labels = np.concatenate([fold[3] for fold in folds])
+        n_rows = {f"class {label}": np.sum(labels == label) for label in np.unique(labels)}
+        rows += [(name, n_rows.get(finding[0], n_tested), *finding) for finding in findings]
     rows += [("planted", 1000, *finding) for finding in planted_columns()]
     table = pd.DataFrame(rows, columns=["dataset", "rows", "measure", "model", "value"])
     return table.groupby(list(table)[:-1], sort=False, as_index=False).mean()

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Features', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
+__all__ = ['FeatureFunction', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
            'class_moments', 'moments_as_rows', 'moments_as_matrices']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
@@ -112,13 +112,13 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
     moments.counts[c] = total
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #544ae361
-Features = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
+FeatureFunction = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
 FEWEST_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
 LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
 TOO_LARGE = "X has values too large to square (past about 1e140). Rescale it."
 
 
-def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
+def class_moments(rows: Rows, features: FeatureFunction = as_dense) -> Moments:
     "The moments of `features(X)`."
     n_features = features(rows.X[:1]).shape[1]
     is_large = rows.sizes() >= n_features
@@ -141,7 +141,9 @@ def class_moments(rows: Rows, features: Features = as_dense) -> Moments:
     return moments.replace(n_rows=np.count_nonzero(rows.weights))
 
 
-def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Features) -> Moments:
+def moments_as_rows(
+    rows: Rows, is_large: Array, n_features: int, features: FeatureFunction
+) -> Moments:
     "The moments of the classes that are small. The others are left empty."
     empty = no_moments(rows.classes, n_features)
     if is_large.all():
@@ -165,7 +167,7 @@ def moments_as_rows(rows: Rows, is_large: Array, n_features: int, features: Feat
 
 
 def moments_as_matrices(
-    rows: Rows, is_large: Array, n_features: int, features: Features
+    rows: Rows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
     "The moments of the large classes alone."
     X, classes, labels, weights = rows

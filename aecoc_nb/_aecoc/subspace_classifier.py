@@ -21,7 +21,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted
 
 from .adaptive_code import COLUMNS_PER_CLASS, check_adaptive_decoder
-from .moments import Features, Moments
+from .moments import FeatureFunction, Moments
 from .objective import Penalty
 from .solution import Solution
 from .solve import Settings, blurred_solution, solve
@@ -111,7 +111,7 @@ def check_one_pass(code: types.CodeLike, decoder: str, method: str) -> None:
 class Partitions(Protocol):
     header: Array | pd.DataFrame  # no rows, but the features' names and number
 
-    def moments(self, max_memory_gb: float, features: Features | None = None) -> Moments:
+    def moments(self, max_memory_gb: float, features: FeatureFunction | None = None) -> Moments:
         "The moments of all the rows, or of their `features`."
 
     def survey(
@@ -261,7 +261,10 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         check_number("tol", self.tol)
 
     def _choose_code(
-        self, rows: Rows | None = None, alpha: ArrayLike = 0.1, features: Features | None = None
+        self,
+        rows: Rows | None = None,
+        alpha: ArrayLike = 0.1,
+        features: FeatureFunction | None = None,
     ) -> Array | None:
         "The code, or None if `solve` learns it. One that is learned from `rows` trains ridges."
         if self._code_is_adaptive():

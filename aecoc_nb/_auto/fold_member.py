@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['Step', 'LEAST_GAIN', 'LEAST_EVIDENCE', 'MOST_LEARNED_FROM', 'MOST_STOPPED_BY', 'until_best', 'held_out_loss',
+__all__ = ['Stage', 'LEAST_FALL', 'LEAST_EVIDENCE', 'MOST_LEARNED_FROM', 'MOST_STOPPED_BY', 'until_best', 'held_out_loss',
            'log_shares', 'FoldMember']
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #a369232d
@@ -23,18 +23,18 @@ from .training import Training
 from .._base.types import Array
 
 # %% ../../nbs/auto/internals/09_fold_member.ipynb #f009cae3
-Step = TypeVar("Step")
-LEAST_GAIN = 2e-3  # of the loss; a smaller fall is not worth more steps
+Stage = TypeVar("Stage")
+LEAST_FALL = 2e-3  # of the loss; a smaller fall is not worth more steps
 LEAST_EVIDENCE = 0.25  # in the total loss; a smaller fall could be one row's luck
 
 
-def until_best(steps: Iterable[tuple[Step, float]], patience: int, most: int) -> list[Step]:
+def until_best(steps: Iterable[tuple[Stage, float]], patience: int, most: int) -> list[Stage]:
     "The steps up to that of least loss. Ends `patience` steps after the last real gain."
     taken, losses, last_gain = [], [], 0
     for number, (step, loss) in enumerate(islice(steps, most)):
         taken.append(step)
         losses.append(loss)
-        if loss < losses[last_gain] * (1 - LEAST_GAIN) - LEAST_EVIDENCE:
+        if loss < losses[last_gain] * (1 - LEAST_FALL) - LEAST_EVIDENCE:
             last_gain = number
         if number - last_gain >= patience:
             break

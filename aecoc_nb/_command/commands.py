@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['OTHER_FILES', 'RUN_FLAGS', 'SECONDS_BEFORE_PROGRESS', 'check_output', 'load_table', 'fit_options', 'announce',
-           'evaluation_files', 'next_step', 'run_evaluate', 'fit_and_estimate', 'run_fit', 'run_predict']
+           'evaluation_files', 'next_step', 'run_evaluate', 'fit_and_estimate', 'run_fit', 'run_predict', 'run_export']
 
 # %% ../../nbs/command/21_commands.ipynb #0bb3df5e
 import argparse
@@ -23,6 +23,7 @@ from sklearn.datasets import load_digits
 from .._base.folds import N_FOLDS
 from .._base.resources import progress
 from .._base.types import Split
+from .._base.without_rows import HoldsRowsError
 from . import html_report, report, result_files
 from .evaluate import Result, evaluate
 from .final_fit import fit_model, fit_with_own_estimate
@@ -41,6 +42,7 @@ from .._tables.cells import ReadOptions
 from .._tables.files import FORMATS, read_batches, write_files
 from .._tables.model_file import SavedModel, model_bytes, read_model
 from .._tables.names import counted, quoted
+from ..export import to_onnx
 
 # %% ../../nbs/command/21_commands.ipynb #f1ad7db7
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -241,4 +243,23 @@ def run_predict(args: argparse.Namespace) -> int:
     say(*predictor.lines(), f"Saved as {args.out}.")
     if is_workbook and predictor.n_predicted.sum() >= SHEET_ROWS:
         say(f"A sheet holds {SHEET_ROWS:,} rows, so they go on to further sheets.")
+    return 0
+
+# %% ../../nbs/command/21_commands.ipynb #552fc85d
+def run_export(args: argparse.Namespace) -> int:
+    check_output(args.out, [args.model])
+    if args.out.suffix.lower() != ".onnx":
+        raise ValueError(f"The graph is an ONNX file. Use --out {args.out.stem}.onnx.")
+    try:
+        graph = to_onnx(read_model(args.model).model)
+    except HoldsRowsError:
+        fix = "Fit it again without --keep-rows."
+        raise ValueError(f"{args.model.name} holds its training rows. {fix}") from None
+    except ImportError as error:
+        raise ValueError(str(error)) from None
+    content = graph.SerializeToString()
+    write_files({args.out: [content]})
+    say(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
+    say(f"Its inputs are {quoted((one.name for one in graph.graph.input), limit=100)}.")
+    say("Its outputs are 'label' and 'probabilities'.")
     return 0

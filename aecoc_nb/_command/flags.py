@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['PICTURE_MODELS', 'FILE_KINDS', 'MANY', 'TABLE', 'TABLES', 'Parser', 'whole_number', 'share', 'cost_ratio',
            'character', 'encoding', 'model_keys', 'add_file_arguments', 'add_training_arguments',
-           'add_evaluate_arguments', 'add_fit_arguments', 'add_predict_arguments', 'add_reproduce_arguments',
-           'make_parser', 'typed_again']
+           'add_evaluate_arguments', 'add_fit_arguments', 'add_predict_arguments', 'add_export_arguments',
+           'add_reproduce_arguments', 'make_parser', 'typed_again']
 
 # %% ../../nbs/command/02_flags.ipynb #c9339f82
 import argparse
@@ -160,6 +160,12 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
 
 
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL.skops", help="a model from aecoc fit")
+    add("--out", type=Path, required=True, metavar="MODEL.onnx", help="where to save the graph")
+
+
 def add_reproduce_arguments(parser: argparse.ArgumentParser) -> None:
     from aecoc_nb._study import reproduce
 
@@ -184,6 +190,8 @@ def make_parser(with_study: bool = True) -> Parser:
     about = "Predict each row of a table with a saved model."
     usage = "%(prog)s MODEL.skops TABLE --out PREDICTIONS.csv [flags]"
     add_predict_arguments(command("predict", about, usage))
+    about = "Write a saved model as an ONNX graph, to run it without Python."
+    add_export_arguments(command("export", about, "%(prog)s MODEL.skops --out MODEL.onnx"))
     study = command("reproduce", "Run the AECOC paper's comparison again.")
     if with_study:
         add_reproduce_arguments(study)

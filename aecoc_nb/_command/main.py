@@ -23,6 +23,7 @@ HANDLERS = {
     "evaluate": "aecoc_nb._command.commands:run_evaluate",
     "fit": "aecoc_nb._command.commands:run_fit",
     "predict": "aecoc_nb._command.commands:run_predict",
+    "export": "aecoc_nb._command.commands:run_export",
     "reproduce": "aecoc_nb._study.reproduce:run",
 }
 

@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._auto import ensemble, kernel_learners
+from aecoc_nb._command.main import main
 from aecoc_nb.export import to_onnx
 from aecoc_nb.tables import load_model
 from benchmarks.serving import onnx_inputs
@@ -143,3 +144,20 @@ def test_real_tables(name):
     table = pd.read_csv(path).sample(800, random_state=0)
     labels = table.pop("class")
     assert_agree(AutoAECOCClassifier().fit(table[:500], labels[:500]).compact(), table[500:])
+
+
+def test_the_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table, labels = orders(150, 0)
+    table = table[["plan", "p", "gift", "rooms"]]
+    table.assign(kind=labels).to_csv("t.csv", index=False)
+    fit = ["fit", "t.csv", "--out", "m.skops", "--positive", "top", "--miss-cost", "5"]
+    assert main(fit) == main(["export", "m.skops", "--out", "m.onnx"]) == 0
+    model, session = load_model("m.skops"), onnxruntime.InferenceSession("m.onnx")
+    label, _ = session.run(None, onnx_inputs(session, model.estimator_, table))
+    assert list(label) == list(model.predict(table))
+
+    assert main([*fit, "--keep-rows"]) == 0
+    assert main(["export", "m.skops", "--out", "n.onnx"]) == 2
+    assert "without --keep-rows" in capsys.readouterr().err
+    assert not Path("n.onnx").exists()
