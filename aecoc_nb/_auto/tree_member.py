@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['PATIENCE', 'MOST_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees', 'as_trees',
-           'TreeMember']
+__all__ = ['ROWS_AT_ONCE', 'PATIENCE', 'MOST_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees',
+           'as_trees', 'TreeMember']
 
 # %% ../../nbs/auto/internals/10_tree_member.ipynb #8ad0636f
 from collections.abc import Iterator, Sequence
@@ -48,6 +48,9 @@ def ranks_of(Z: Array, knots: Sequence[Array]) -> Array:
     return ranks
 
 # %% ../../nbs/auto/internals/10_tree_member.ipynb #2be71113
+ROWS_AT_ONCE = 256  # NumPy's inner loop is over the rows, and is slow if they are few
+
+
 class Trees(Record):
     start: Array  # (C,) the scores before any tree
     columns: Array  # (cuts, trees)
@@ -61,23 +64,23 @@ class Trees(Record):
         first, middle = self.spans[..., 0].astype(bits), self.spans[..., 1].astype(bits)
         return (bits(1) << middle) - (bits(1) << first)
 
-    def leaves(self, Z: Array) -> Array:
+    def leaves(self, Z: Array, trees: slice = slice(None)) -> Array:
         "Trees × rows."
-        goes_right = (
-            np.ascontiguousarray(Z.T, np.float32)[self.columns] > self.thresholds[..., None]
-        )
-        ruled_out = np.bitwise_or.reduce(goes_right * self.masks[..., None], axis=0)
+        values = np.ascontiguousarray(Z.T, np.float32)[self.columns[:, trees]]
+        goes_right = values > self.thresholds[:, trees, None]
+        ruled_out = np.bitwise_or.reduce(goes_right * self.masks[:, trees, None], axis=0)
         lowest_clear_bit = ~ruled_out & (ruled_out + 1)
         return np.frexp(lowest_clear_bit.astype(np.float32))[1] - 1
 
     def scores(self, Z: Array) -> Array:
         n_trees, n_leaves, n_classes = self.steps.shape
         steps, firsts = self.steps.reshape(-1, n_classes), n_leaves * np.arange(n_trees)[:, None]
-        scores = np.empty((len(Z), n_classes))
-        for block in blocks(len(Z), self.columns.size + n_trees * n_classes):
-            scores[block] = steps.take(self.leaves(Z[block]) + firsts, axis=0).sum(
-                axis=0, dtype=float
-            )
+        scores = np.zeros((len(Z), n_classes))
+        for rows in blocks(len(Z), 1, ROWS_AT_ONCE):
+            part = Z[rows]
+            for trees in blocks(n_trees, len(part) * (n_leaves + n_classes)):
+                reached = self.leaves(part, trees) + firsts[trees]
+                scores[rows] += steps.take(reached, axis=0).sum(axis=0, dtype=float)
         return scores + self.start
 
 
