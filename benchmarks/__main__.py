@@ -5,6 +5,7 @@
 Those on real data read it from AECOC_DATA_DIR, and are skipped without it.
 """
 
+import json
 import os
 import platform
 import sys
@@ -24,9 +25,14 @@ NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem not i
 
 def describe_machine() -> str:
     packages = ", ".join(f"{p} {metadata.version(p)}" for p in ("numpy", "scipy", "scikit-learn"))
-    return (
-        f"{processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}\n"
-    )
+    return f"{processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}"
+
+
+def record_machine(name: str) -> None:
+    path = FOLDER / "results" / "machines.json"
+    machines = json.loads(path.read_text()) if path.exists() else {}
+    machines[name] = describe_machine()
+    path.write_text(json.dumps(machines, indent=1, sort_keys=True) + "\n")
 
 
 def main(names: list[str]) -> int:
@@ -43,7 +49,7 @@ def main(names: list[str]) -> int:
             skipped += 1
             continue
         table.to_csv(FOLDER / "results" / f"{name}.csv", index=False, float_format="%.5g")
-        (FOLDER / "results" / "machine.txt").write_text(describe_machine())
+        record_machine(name)
         print(table.to_string(index=False, float_format="{:.4g}".format))
     return int(skipped == len(names or NAMES))
 

@@ -130,7 +130,7 @@ def test_the_runner_stores_tables_and_skips_those_without_data(results, monkeypa
     monkeypatch.setattr(speed, "run", lambda: pd.DataFrame({"seconds": [1 / 3]}))
     assert runner.main(["accuracy"]) == 1
     assert runner.main(["accuracy", "speed"]) == 0
-    assert {path.name for path in results.iterdir()} == {"speed.csv", "machine.txt"}
+    assert {path.name for path in results.iterdir()} == {"speed.csv", "machines.json"}
     assert_array_equal(pd.read_csv(results / "speed.csv").seconds, [0.33333])
 
 

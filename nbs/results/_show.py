@@ -23,8 +23,10 @@ def pivot(table: pd.DataFrame, values: str, index: str, columns: str) -> pd.Data
     return means.rename_axis(index=None, columns=None)
 
 
-def machine() -> Markdown:
-    return Markdown(f"Measured on: {(RESULTS / 'machine.txt').read_text().strip()}.")
+def machine(*benchmarks: str) -> Markdown:
+    machines = json.loads((RESULTS / "machines.json").read_text())
+    used = sorted({machines[name] for name in benchmarks})
+    return Markdown(f"Measured on: {'. Also on: '.join(used)}.")
 
 
 def provenance(part: str) -> Markdown:
