@@ -73,7 +73,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
     >>> from sklearn.datasets import load_iris
     >>> from aecoc_nb import AnnealedAECOCClassifier
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = AnnealedAECOCClassifier().fit(X, y)
+    >>> model = AnnealedAECOCClassifier(n_components=2).fit(X, y)
     >>> model.predict(X[::50]).tolist()
     [0, 1, 2]
     >>> model.transform(X).shape

@@ -98,7 +98,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
     >>> from sklearn.datasets import load_iris
     >>> from aecoc_nb import AnnealedLinearClassifier
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = AnnealedLinearClassifier().fit(X, y)
+    >>> model = AnnealedLinearClassifier(penalty="l1").fit(X, y)
     >>> model.predict(X[[0, 50, 100]])
     array([0, 1, 2])
     """

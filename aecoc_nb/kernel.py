@@ -140,7 +140,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     >>> from sklearn.datasets import make_circles
     >>> from aecoc_nb import KernelAECOCClassifier
     >>> X, y = make_circles(factor=0.5, noise=0.05, random_state=0)
-    >>> KernelAECOCClassifier().fit(X, y).score(X, y)
+    >>> KernelAECOCClassifier(gamma=2.0).fit(X, y).score(X, y)
     1.0
     """
 

@@ -267,7 +267,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     >>> from sklearn.datasets import load_iris
     >>> from aecoc_nb import AECOCClassifierCV
     >>> X, y = load_iris(return_X_y=True)
-    >>> search = AECOCClassifierCV().fit(X, y)
+    >>> search = AECOCClassifierCV(n_components=[1, 2], cv=3).fit(X, y)
     >>> search.predict_proba(X[::50]).round(1).tolist()
     [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """

@@ -1,8 +1,9 @@
 """Run notebooks for test_guides.py. Each line of stdin is one's cells, and of stdout its error.
 
-One run answers for both the page and its download. The cells that the page shows see only each
-other's names. Those that it hides see all names, and also the packages of a notebook's kernel,
-whose folder is the argument.
+A cell is its code, and whether the page shows it. One run answers for both the page and its
+download. The cells that the page shows see only each other's names and `__future__` imports. Those
+that it hides see all names, and also the packages of a notebook's kernel, whose folder is the
+argument.
 """
 
 import codeop
@@ -10,7 +11,6 @@ import gc
 import json
 import linecache
 import multiprocessing
-import re
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -19,41 +19,35 @@ from io import StringIO
 from tempfile import TemporaryDirectory
 from types import ModuleType
 
-HIDDEN = re.compile(r"^# ?\| (hide|export|echo: false|include: false)$", re.MULTILINE)
-DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
+Cells = list[tuple[str, bool]]
 
 
-def as_shown(cell: str) -> str:
-    """With each numpydoc docstring cut to its summary, as nbs/docstrings.lua does."""
+class Kernel:
+    """Names, and a compiler that remembers `__future__` imports, as a notebook's kernel does."""
 
-    def shorten(docstring: re.Match[str]) -> str:
-        is_long = re.search(r"\n\s*Parameters\n\s*---", docstring[1])
-        return f'"{docstring[1].splitlines()[0]}"' if is_long else docstring[0]
+    def __init__(self, names: dict[str, object]) -> None:
+        self.names, self.compile = names, codeop.Compile()
 
-    return DOCSTRING.sub(shorten, cell)
-
-
-def run(cells: list[str], kernel_packages: str) -> None:
-    page = sys.modules["page"] = ModuleType("page")  # dataclasses look their module up
-    shown_names, hidden_names = vars(page), {}
-    compile_cell = codeop.Compile()  # remembers __future__ imports, as a kernel does
-
-    def execute(source: str, number: int, names: dict[str, object]) -> None:
-        label = f"code cell {number}"
+    def execute(self, source: str, label: str) -> None:
         linecache.cache[label] = (len(source), None, source.splitlines(keepends=True), label)
-        exec(compile_cell(source + "\n", label, "exec"), names)
+        exec(self.compile(source + "\n", label, "exec"), self.names)
 
-    for number, cell in enumerate(cells, start=1):
-        if HIDDEN.search(cell):
-            hidden_names |= shown_names
-            sys.path.append(kernel_packages)
-            execute(cell, number, hidden_names)
-            sys.path.remove(kernel_packages)
+
+def run(cells: Cells, kernel_packages: str) -> None:
+    page = sys.modules["page"] = ModuleType("page")  # dataclasses look their module up
+    shown, hidden = Kernel(vars(page)), Kernel({})
+    for number, (source, is_shown) in enumerate(cells, start=1):
+        label = f"code cell {number}"
+        if is_shown:
+            shown.execute(source, label)
         else:
-            execute(as_shown(cell), number, shown_names)
+            hidden.names |= shown.names
+            sys.path.append(kernel_packages)
+            hidden.execute(source, label)
+            sys.path.remove(kernel_packages)
 
 
-def error_of(cells: list[str], kernel_packages: str) -> str:
+def error_of(cells: Cells, kernel_packages: str) -> str:
     """The traceback from running the cells in an empty folder, or an empty text."""
     with TemporaryDirectory() as empty, chdir(empty), redirect_stdout(StringIO()):
         try:

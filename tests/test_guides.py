@@ -8,11 +8,23 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from packaging.requirements import Requirement
-from run_as_reader import HIDDEN
 
-from tools.pages import NBS, NOTEBOOKS, ROOT, is_guide, is_offered, sources
+from aecoc_nb._auto.preparing import own_footprint
+from tools.pages import (
+    NBS,
+    NOTEBOOKS,
+    ROOT,
+    as_shown,
+    extras_of,
+    is_guide,
+    is_offered,
+    is_shown,
+    sources,
+)
 
 LANDING_PAGE = NBS / "index.ipynb"
 READER = Path(__file__).with_name("run_as_reader.py")
@@ -64,7 +76,8 @@ def error_as_reader(tmp_path_factory):
     def error_of(cells, extras=()):
         if extras not in readers:
             readers[extras] = start_reader(extras, tmp_path_factory.mktemp("reader"))
-        print(json.dumps(cells), file=readers[extras].stdin, flush=True)
+        marked = [(as_shown(cell), is_shown(cell)) for cell in cells]
+        print(json.dumps(marked), file=readers[extras].stdin, flush=True)
         return json.loads(readers[extras].stdout.readline())
 
     yield error_of
@@ -74,14 +87,13 @@ def error_as_reader(tmp_path_factory):
 
 @pytest.mark.parametrize("notebook", [*filter(is_offered, NOTEBOOKS)], ids=short_name)
 def test_the_download_and_the_visible_code_run(notebook, error_as_reader):
-    """A page may ask for an extra, by giving the command that installs it."""
-    extras = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(notebook, "markdown")))
-    error = error_as_reader(sources(notebook, "code"), tuple(extras))
+    """tools/check_site.py confirms that the built page shows just the code that is run here."""
+    error = error_as_reader(sources(notebook, "code"), extras_of(notebook))
     assert not error, error
 
 
 def test_the_landing_pages_visible_code_runs(error_as_reader):
-    cells = [cell for cell in sources(LANDING_PAGE, "code") if not HIDDEN.search(cell)]
+    cells = [*filter(is_shown, sources(LANDING_PAGE, "code"))]
     assert cells
     error = error_as_reader(cells)
     assert not error, error
@@ -94,6 +106,13 @@ def test_the_landing_pages_visible_code_runs(error_as_reader):
         (["import dask"], "No module named 'dask'"),
         (["import IPython"], "No module named 'IPython'"),
         (["# | export\nimport math", "math.pi"], "name 'math' is not defined"),
+        (
+            [
+                "# | export\nfrom __future__ import annotations",
+                "def f(x: Later): ...\nf.__annotations__",
+            ],
+            "name 'Later' is not defined",
+        ),
         (["x = 1", "# | hide\ny = 2", "# | hide\nassert x == y"], "AssertionError"),
         (["# | echo: false\nopen('README.md')"], "FileNotFoundError"),
     ],
@@ -105,3 +124,30 @@ def test_what_would_fail_for_a_reader_fails_here(cells, error, error_as_reader):
 @pytest.mark.parametrize("guide", [LANDING_PAGE, *filter(is_guide, NOTEBOOKS)], ids=short_name)
 def test_guides_use_only_the_public_api(guide):
     assert not re.findall(r"aecoc_nb\._\w+", "\n".join(sources(guide, "code")))
+
+
+@pytest.mark.parametrize(("n_features", "a_feature", "a_class"), [(100, 24, 24), (1000, 40, 96)])
+def test_the_limits_guide_gives_the_bytes_that_a_row_takes(n_features, a_feature, a_class):
+    assert f"${a_feature}D + {a_class}C$" in "".join(
+        sources(*NBS.glob("guides/*limits*"), "markdown")
+    )
+    sizes = np.full(10, 100_000)
+    X = np.broadcast_to(0.0, (sizes.sum(), n_features))
+    measured = own_footprint(X, sizes, n_features).gigabytes * 1e9 / len(X)
+    assert measured == pytest.approx(a_feature * n_features + a_class * len(sizes), rel=1e-3)
+
+
+def test_the_advice_on_couplings_follows_the_stored_results():
+    """It is in nbs/codes/03_coupling.ipynb, which must run without those results."""
+    results = pd.read_csv(ROOT / "benchmarks/results/coupling.csv")
+    times = results.groupby("decoder")["microseconds_a_row"].median()
+    assert (times.idxmin(), times.idxmax()) == ("coupling", "kl_coupling")
+
+    has_many_classes = results["dataset"].isin(["letter", "plants_margin"])
+    of_many = results[has_many_classes].groupby("decoder")["log_loss"].mean()
+    assert (of_many.idxmin(), of_many.idxmax()) == ("quadratic_coupling", "kl_coupling")
+    of_few = results[~has_many_classes].groupby("decoder")["log_loss"].mean()
+    assert of_few["coupling"] < of_few.min() + 0.01
+
+    gain_of_temperature = (results["log_loss_without_temperature"] - results["log_loss"]).mean()
+    assert gain_of_temperature > np.ptp(results.groupby("decoder")["log_loss"].mean())

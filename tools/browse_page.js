@@ -51,10 +51,14 @@ async () => {
     table.scrollLeft = table.scrollWidth;
     const rowName = table.querySelector("tbody tr > :first-child").getBoundingClientRect();
     const view = table.getBoundingClientRect();
-    const isPinned = rowName.left >= view.left - 2;
-    const isNarrow = rowName.width <= 0.6 * view.width + 1;
-    if (isNarrow && !isPinned) report("a table loses its row names", table);
-    if (isPinned && !isNarrow) report("row names cover their table", table);
+    if (rowName.left < view.left - 2) report("a table loses its row names", table);
+    if (rowName.width > 0.6 * view.width + 1) report("row names cover their table", table);
+    const isPinned = (cell) => getComputedStyle(cell).position === "sticky";
+    const covers = (cell) => isPinned(cell) && cell.getBoundingClientRect().width > rowName.width + 2;
+    if ([...table.querySelectorAll("td, th")].some(covers)) report("a pinned cell covers a value", table);
+    const isSentence = (cell) => !cell.querySelector(".math") && cell.textContent.split(" ").length > 8;
+    const isProse = !table.closest(".cell-output") && [...table.querySelectorAll("td")].some(isSentence);
+    if (isProse) report("a table of sentences scrolls sideways", table);
     table.scrollLeft = 0;
   }
 
@@ -78,6 +82,7 @@ async () => {
     image.click();
     const dialog = document.querySelector("dialog[open]");
     if (!(dialog?.querySelector("img").width > image.width)) found.push(`cannot enlarge ${image.alt}`);
+    if (dialog && isWide(dialog)) found.push(`does not open whole: ${image.alt}`);
     dialog?.close();
   }
   return found;

@@ -1,7 +1,8 @@
 """Open every page of a built site in headless Chromium, at a desktop's width and at a phone's.
 
-Fails on a script error, a request to another host, anything that browse_page.js finds, or a
-search that puts the wrong page first. CHROMIUM names the browser, if it is not on the PATH.
+Fails on a script error, a request to another host, anything that browse_page.js finds, a search
+that misses its page, or a link to source code that does not show it. CHROMIUM names the browser,
+if it is not on the PATH.
 """
 
 import os
@@ -15,7 +16,7 @@ from pathlib import Path
 from threading import Thread
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import Page, Route, sync_playwright
+from playwright.sync_api import Page, Route, expect, sync_playwright
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
 INSPECT = Path(__file__).with_name("browse_page.js").read_text("utf-8")
@@ -25,6 +26,13 @@ FIRST_RESULTS = {  # a pattern for the address of each query's first result
     "probabilities": GUIDE_OR_MAIN,
     "LDA": GUIDE_OR_MAIN,
     "missing": GUIDE_OR_MAIN,
+    "missing values": r"/guides/your_own_table\.html#missing-values$",
+    "excel": r"/guides/\w+\.html#.*excel",
+    "CatBoost": r"/guides/migrating\.html",
+    "threshold": r"/guides/\w+\.html#two-classes$",
+    "partial dependence": r"#partial-dependence$",
+    "time series": r"/guides/limits\.html#related-rows$",
+    "sample_weight": r"#AutoAECOCClassifier\.fit\.sample_weight$",
     "save": GUIDE_OR_MAIN,
     "sparse": GUIDE_OR_MAIN,
     "predict_proba": rf"{MAIN_ESTIMATOR}#predict_proba$",
@@ -37,6 +45,8 @@ FIRST_RESULTS = {  # a pattern for the address of each query's first result
     "read_table": r"/reference/tables\.html#read_table$",
     "Cayley": r"/aecoc/stiefel\.html",
 }
+PEERS = ["LDA", "logistic regression", "CatBoost", "LightGBM", "random forest"]
+FIRST_FEW = 4  # results that are seen without scrolling
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -52,17 +62,39 @@ def page_problems(page: Page, url: str) -> Iterator[str]:
         yield from (f"at {screen['width']} px, {problem}" for problem in page.evaluate(INSPECT))
 
 
+def results_for(query: str, page: Page, address: str) -> list[str]:
+    page.goto(address)
+    page.locator("#quarto-search input").first.fill(query)
+    links = page.locator("a.search-result-link:visible")
+    links.first.wait_for()
+    return links.evaluate_all("links => links.map(a => a.href)")
+
+
 def search_problems(page: Page, address: str) -> Iterator[str]:
     page.set_viewport_size(DESKTOP)
     for query, pattern in FIRST_RESULTS.items():
-        page.goto(address)
-        page.locator("#quarto-search input").first.fill(query)
-        link = page.locator("a.search-result-link").first.evaluate("a => a.href")
-        url = urlsplit(link)
-        if not re.search(pattern, f"{url.path}#{url.fragment}"):
-            yield f"searching for {query} first finds {link}"
-        if parse_qs(url.query) != {"q": [query]}:
-            yield f"searching for {query} gives the spoiled address {link}"
+        # Quarto heads the hits in a page's sections with a link to the page itself.
+        first, *others = map(urlsplit, results_for(query, page, address))
+        urls = [first, *(url for url in others[:1] if url.path == first.path)]
+        if not any(re.search(pattern, f"{url.path}#{url.fragment}") for url in urls):
+            yield f"searching for {query} first finds {first.geturl()}"
+        if parse_qs(first.query) != {"q": [query]}:
+            yield f"searching for {query} gives the spoiled address {first.geturl()}"
+    for peer in PEERS:
+        links = results_for(peer, page, address)[:FIRST_FEW]
+        if not any("/results/accuracy.html" in link for link in links):
+            yield f"searching for {peer} misses the Accuracy page, and finds {links}"
+
+
+def source_problems(page: Page, address: str) -> Iterator[str]:
+    """The reference's links to a folded class, and to one of its methods, bring them into view."""
+    for name in ("AECOCClassifier", "AECOCClassifier.fit"):
+        page.goto(f"{address}reference/aecocclassifier.html")
+        page.locator(f'a[href$="#source-{name}"]').first.click()
+        try:
+            expect(page.locator("span:has(> .definition:target)")).to_be_in_viewport()
+        except AssertionError:
+            yield f"the link to the source of {name} does not show it"
 
 
 def problems(site: Path, browser_path: str) -> list[str]:
@@ -89,6 +121,7 @@ def problems(site: Path, browser_path: str) -> list[str]:
             for problem in page_problems(page, address + name):
                 report(problem)
         found += search_problems(page, address)
+        found += source_problems(page, address)
     print(f"Opened {len(names)} pages at two widths.")
     return found
 

@@ -1,12 +1,15 @@
 """What kind of page each notebook is. The site's build and the tests both ask here."""
 
 import json
+import re
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 NBS = ROOT / "nbs"
 NOTEBOOKS = sorted(path for path in NBS.rglob("*.ipynb") if "checkpoint" not in path.name)
 CHAPTERS = ("aecoc", "annealing", "together", "auto", "codes")
+HIDDEN = re.compile(r"^# ?\| (hide|exporti?|default_exp .*|echo: false|include: false)$", re.M)
+DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 
 
 def folder_of(notebook: Path) -> str:
@@ -18,6 +21,31 @@ def sources(notebook: Path, cell_type: str) -> list[str]:
     return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == cell_type]
 
 
+def is_shown(cell: str) -> bool:
+    """Whether a code cell is on its page, folded or not."""
+    return not HIDDEN.search(cell)
+
+
+def as_shown(cell: str) -> str:
+    """With each numpydoc docstring cut to its summary, as nbs/docstrings.lua does."""
+
+    def shorten(docstring: re.Match[str]) -> str:
+        is_long = re.search(r"\n\s*Parameters\n\s*---", docstring[1])
+        return f'"{docstring[1].splitlines()[0]}"' if is_long else docstring[0]
+
+    return DOCSTRING.sub(shorten, cell)
+
+
+def title_of(notebook: Path) -> str:
+    return sources(notebook, "markdown")[0].splitlines()[0].removeprefix("# ")
+
+
+def extras_of(notebook: Path) -> tuple[str, ...]:
+    """A page asks for one of the package's extras by giving the command that installs it."""
+    asked = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(notebook, "markdown")))
+    return tuple(sorted(set(asked)))
+
+
 def is_teaching(notebook: Path) -> bool:
     return notebook.stem == "introduction" or folder_of(notebook) in CHAPTERS
 
@@ -27,5 +55,5 @@ def is_guide(notebook: Path) -> bool:
 
 
 def is_offered(notebook: Path) -> bool:
-    """Whether it is offered for download, and so must run alone on a plain install."""
+    """Whether it is offered for download, and so must run alone, with only its extras."""
     return (is_teaching(notebook) or is_guide(notebook)) and bool(sources(notebook, "code"))

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Build the site in _docs/, and check its links and equations.
+# Build the site in _docs/, and check its links, equations and code.
 # With AECOC_REPO_URL set, each page also links to its notebook in that repository.
 # Quarto and KaTeX come from conda-forge, into .tools/. Without conda, bring quarto and npm.
+# Checkouts can share those and a Python environment: set AECOC_TOOLS and AECOC_VENV to their folders.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-tools=$PWD/.tools
+tools=${AECOC_TOOLS:-$PWD/.tools}
+bin=${AECOC_VENV:-$PWD/.venv}/bin
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 run=()
 
@@ -29,9 +31,9 @@ cp "$katex"/katex.min.{js,css} nbs/katex/
 cp "$katex"/fonts/*.woff2 nbs/katex/fonts/
 
 rm -rf _proc
-${run[@]+"${run[@]}"} .venv/bin/nbdev-docs
-.venv/bin/python tools/finish_site.py _docs
-.venv/bin/python -m build -qq --sdist --outdir _proc/dist .
+${run[@]+"${run[@]}"} "$bin/nbdev-docs"
+"$bin/python" tools/finish_site.py _docs
+"$bin/python" -m build -qq --sdist --outdir _proc/dist .
 mv _proc/dist/*.tar.gz _docs/downloads/aecoc_nb.tar.gz
-${run[@]+"${run[@]}"} .venv/bin/python tools/check_site.py _docs
+${run[@]+"${run[@]}"} "$bin/python" tools/check_site.py _docs
 echo "The site is in _docs/. To browse it with search: python3 -m http.server -d _docs"

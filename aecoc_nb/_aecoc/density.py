@@ -83,7 +83,7 @@ LEAST_REAL_SHARE = 0.1  # of the separation; an estimate below this is itself mo
 
 
 def used_share(moments: Moments, alpha: float) -> float:
-    "κ, from moments whose scatters are rooted."
+    "κ. The scatters must be in the form that `Scatters.rooted` gives."
     n_free = max(degrees_of_freedom(moments.counts).sum(), 1)
     whitener = inverse_factor(pooled_covariance(moments.scatters.total, moments.counts, alpha))
     ridge = len(moments.counts) * alpha / 2 / n_free

@@ -60,7 +60,7 @@ def expected_error_gradients(
 class ErrorProblem(NamedTuple):
     "The classes that the decoder is built from, and the rows on which its errors are counted."
 
-    moments: Moments  # of all the rows, with rooted scatters
+    moments: Moments  # of all the rows, after `Scatters.rooted`
     priors: Array  # (C,)
     alpha: float
     X: Matrix  # (n, D) perhaps only a sample

@@ -70,18 +70,17 @@ def describe(name: str, item: Callable, title_form: str = "**{}**") -> Iterator[
         yield from (title_form.format(title), entries(body, name if is_searched else None))
 
 
-def describe_method(owner: Callable, name: str, method: Callable) -> Iterator[str]:
-    """The same without what every method would repeat, and with its source if that is elsewhere."""
+def describe_method(name: str, method: Callable) -> Iterator[str]:
+    """The same without what every method would repeat, and with a link to its source."""
     summary, *rest = SECTION_TITLE.split(inspect.getdoc(method))
     sections = {title: body.strip() for title, body in zip(rest[::2], rest[1::2], strict=True)}
-    is_inherited = method.__module__ != owner.__module__
-    source = f" [Source](../{notebook_of(method)})." if is_inherited else ""
+    source = f" [Source]({source_address(method)})."
     yield from (signature(name, method), summary.strip() + source)
     for title, body in sections.items():
         if title == "Examples":
             yield from ("**Example**", example(body))
         elif body not in LEFT_OUT:
-            yield from (f"**{title}**", entries(body, None))
+            yield from (f"**{title}**", entries(body, name if title == "Parameters" else None))
 
 
 def methods(item: Callable) -> list[tuple[str, Callable]]:
@@ -101,10 +100,14 @@ def notebook_of(item: Callable) -> str:
     return re.search(r"File to edit: [./]*nbs/(\S+\.ipynb)", text)[1]
 
 
+def source_address(item: Callable) -> str:
+    """The very line that defines it. tools/finish_site.py puts the anchor there."""
+    return f"../{notebook_of(item)}#source-{item.__qualname__}"
+
+
 def source_line(module_name: str, item: Callable) -> str:
     """How to import it, and the notebook that defines it."""
-    notebook = notebook_of(item)
-    return f"In `{module_name}`. Source: [`nbs/{notebook}`](../{notebook})."
+    return f"In `{module_name}`. Source: [`nbs/{notebook_of(item)}`]({source_address(item)})."
 
 
 def is_described_elsewhere(owner_name: str, method_name: str, method: Callable) -> bool:
@@ -121,9 +124,9 @@ def estimator(name: str) -> Markdown:
     for method_name, method in methods(item):
         if is_described_elsewhere(name, method_name, method):
             entry = f"[`{method_name}`]({PAGE_OF_SHARED_METHODS}#{method_name})"
-            shared.append(f"- {entry} ([source](../{notebook_of(method)}))")
+            shared.append(f"- {entry} ([source]({source_address(method)}))")
         else:
-            parts += [f"## {method_name}", *describe_method(item, f"{name}.{method_name}", method)]
+            parts += [f"## {method_name}", *describe_method(f"{name}.{method_name}", method)]
     if shared:
         parts += ["## Shared methods", "These work as in `AECOCClassifier`.", "\n".join(shared)]
     return Markdown("\n\n".join(parts))
@@ -138,5 +141,5 @@ def members(module_name: str, *names: str) -> Markdown:
         parts += [f"## {name}", source_line(module_name, item), *describe(name, item)]
         for method_name, method in methods(item):
             full_name = f"{name}.{method_name}"
-            parts += [f"### {full_name}", *describe_method(item, full_name, method)]
+            parts += [f"### {full_name}", *describe_method(full_name, method)]
     return Markdown("\n\n".join(parts))
