@@ -44,8 +44,8 @@ def most_mixed(regions: Sequence[Region], labels: Array) -> int:
 
 class KernelMember(Member):
     names = ("smooth kernel", "stepped kernel")
-    # The means are about what the small benchmark tables' own rows choose. The first varies widely.
-    priors = (Prior(1.5, 3), Prior(0.6, 0.5))
+    # The means are about what the benchmark tables' own rows choose. The first varies widely.
+    priors = (Prior(1, 1.5), Prior(0.3, 0.2))
     n_trial_tasks = 2
     is_fair_in_every_fold = False  # its maps have seen the other folds
 
@@ -99,7 +99,7 @@ class KernelMember(Member):
             view, k = self.region_of(number)
             own = regions[view][k].centres[: region.n_own]
             held_out[view, own] = 0  # for the classes that the region lacks
-            held_out[view][np.ix_(own, np.asarray(region.classes))] = outputs
+            held_out[view][np.ix_(own, region.classes)] = outputs
             regions[view][k] = region
         if len(results) < self.n_tasks:  # a row has the outputs of whichever view has reached it
             held_out = np.where(np.isnan(held_out), held_out[::-1], held_out)
