@@ -9,6 +9,7 @@ for page, names in pairs({
   codes = "make_code code_report decode",
   tables = "TableEncoder read_table save_model load_model",
   distributed = "fit_dask predict_dask",
+  export = "to_onnx",
   datasets = "load_dataset",
 }) do
   for name in names:gmatch("%S+") do
