@@ -56,7 +56,7 @@ async () => {
     const isPinned = (cell) => getComputedStyle(cell).position === "sticky";
     const covers = (cell) => isPinned(cell) && cell.getBoundingClientRect().width > rowName.width + 2;
     if ([...table.querySelectorAll("td, th")].some(covers)) report("a pinned cell covers a value", table);
-    const isSentence = (cell) => !cell.querySelector(".math") && cell.textContent.split(" ").length > 8;
+    const isSentence = (cell) => !cell.querySelector(".math") && cell.textContent.trim().split(/\s+/).length > 4;
     const isProse = !table.closest(".cell-output") && [...table.querySelectorAll("td")].some(isSentence);
     if (isProse) report("a table of sentences scrolls sideways", table);
     table.scrollLeft = 0;

@@ -73,10 +73,8 @@ def results_for(query: str, page: Page, address: str) -> list[str]:
 def search_problems(page: Page, address: str) -> Iterator[str]:
     page.set_viewport_size(DESKTOP)
     for query, pattern in FIRST_RESULTS.items():
-        # Quarto heads the hits in a page's sections with a link to the page itself.
-        first, *others = map(urlsplit, results_for(query, page, address))
-        urls = [first, *(url for url in others[:1] if url.path == first.path)]
-        if not any(re.search(pattern, f"{url.path}#{url.fragment}") for url in urls):
+        first = urlsplit(results_for(query, page, address)[0])
+        if not re.search(pattern, f"{first.path}#{first.fragment}"):
             yield f"searching for {query} first finds {first.geturl()}"
         if parse_qs(first.query) != {"q": [query]}:
             yield f"searching for {query} gives the spoiled address {first.geturl()}"
