@@ -144,9 +144,9 @@ def test_import_is_light():
 
 
 def test_readme_is_the_index_page():
-    text, picture = runpy.run_path(ROOT / "tools/readme.py")["render"]()
+    text, pictures = runpy.run_path(ROOT / "tools/readme.py")["render"]()
     assert text == (ROOT / "README.md").read_text("utf-8"), "run `make export`"
-    assert picture == (ROOT / "nbs/comparison.png").read_bytes()
+    assert pictures == {path: (ROOT / path).read_bytes() for path in pictures}
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (ROOT / link).exists(), link
 

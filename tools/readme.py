@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PICTURE = "nbs/comparison.png"
+PICTURES = ["nbs/papers.png", "nbs/comparison.png"]  # in the order of the page
 
 
-def render() -> tuple[str, bytes]:
-    """The README's text, and its one picture."""
-    parts, picture = ["<!-- Written from nbs/index.ipynb by `make export`. -->"], b""
+def render() -> tuple[str, dict[str, bytes]]:
+    """The README's text, and its pictures by path."""
+    parts = ["<!-- Written from nbs/index.ipynb by `make export`. -->"]
+    pictures: dict[str, bytes] = {}
     for cell in json.loads((ROOT / "nbs/index.ipynb").read_text("utf-8"))["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] == "markdown":
@@ -21,16 +22,18 @@ def render() -> tuple[str, bytes]:
         for output in cell.get("outputs", []):
             data = {kind: "".join(value) for kind, value in output.get("data", {}).items()}
             if "image/png" in data:
-                picture = base64.b64decode(data["image/png"])
+                path = PICTURES[len(pictures)]
+                pictures[path] = base64.b64decode(data["image/png"])
                 description = re.search(r"fig-alt: (.+)", source)[1].strip('"')
-                parts.append(f"![{description}]({PICTURE})")
+                parts.append(f"![{description}]({path})")
             else:
                 parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
     text = re.sub(r"\[([^]]+)\]\(downloads/\S+\)", r"\1 from the site", "\n\n".join(parts))
-    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", text) + "\n", picture
+    return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", text) + "\n", pictures
 
 
 if __name__ == "__main__":
-    text, picture = render()
+    text, pictures = render()
     (ROOT / "README.md").write_text(text, "utf-8")
-    (ROOT / PICTURE).write_bytes(picture)
+    for path, picture in pictures.items():
+        (ROOT / path).write_bytes(picture)

@@ -234,6 +234,14 @@ def test_with_too_little_memory_it_warns_and_goes_on_with_what_fits():
 
 
 @pytest.mark.filterwarnings("error")
+def test_workers_that_lack_room_do_not_change_the_model():
+    alone = AutoAECOCClassifier(max_memory_gb=0.02).fit(X, y)
+    with joblib.parallel_config("threading"):
+        crowded = AutoAECOCClassifier(max_memory_gb=0.02, n_jobs=64).fit(X, y)
+    assert_allclose(crowded.predict_proba(X), alone.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("error")
 def test_with_little_memory_the_kernels_use_smaller_regions():
     rows = np.random.default_rng(0).normal(size=(4000, 10))
     labels = rows[:, 0] * rows[:, 1] > 0
@@ -270,7 +278,9 @@ def test_wide_sparse_text():
     for each in (model, model.compact()):
         assert each.score(texts[600:], labels[600:]) > 0.98
         assert set(np.argsort(each.feature_importances_)[-3:]) == {0, 1, 2}
-        assert_array_equal(each.explain(texts[600:603]).argmax(axis=1), [0, 1, 2])
+        # To lack the other two words is a reason too, so we ask about the words that a row has.
+        of_own_words = each.explain(texts[600:603]).multiply(texts[600:603] > 0)
+        assert_array_equal(of_own_words.argmax(axis=1), [0, 1, 2])
 
 
 def test_a_mixed_table_is_explained_in_its_own_columns(tmp_path):

@@ -175,7 +175,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(aecoc, flags, message):
 def test_help_and_the_guide_cover_every_flag(aecoc):
     assert "reproduce" in aecoc("")
     assert "--data-dir" in aecoc("reproduce --help")
-    guide = (Path(__file__).parents[2] / "nbs/guides/06_command_line.ipynb").read_text("utf-8")
+    guide = (Path(__file__).parents[2] / "nbs/guides/03_command_line.ipynb").read_text("utf-8")
     flags = set(
         re.findall(
             r"--[a-z-]+",

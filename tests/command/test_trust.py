@@ -47,6 +47,7 @@ def guesses_at_rows(model):
         for linear in (one for one in model._ensemble.members if one.names == ("linear",)):
             found += moment_guesses(linear.components, linear.density)
         found = [unsquashed(Z) * squashing.scales + squashing.offsets for Z in found]
+        found = [rows[:, np.argsort(model._features.kept)] for rows in found]
     elif getattr(model, "_solution", None) and hasattr(model, "components_"):
         found += moment_guesses(model.components_, model._solution.density)
     return np.vstack([np.zeros((1, 5)), *found])

@@ -162,12 +162,14 @@ def documents(n_documents, n_words):
     return TfidfTransformer().fit_transform(counts), labels, slice(n_common, None)
 
 
-def n_tied_together(path, n_words, own):
+def n_tied_together(path, n_words, own, order=()):
     """The most documents whose own words share numbers that no other document's have, in any array."""
     most = 0
     for array in parts_of(content_of(path)):
         if isinstance(array, np.ndarray) and array.dtype.kind == "f" and n_words in array.shape:
             by_word = np.moveaxis(array, array.shape.index(n_words), 0).reshape(n_words, -1)
+            if len(order) == n_words:  # the members have the features in an order of their own
+                by_word = by_word[np.argsort(order)]
             by_document = (
                 np.nan_to_num(by_word[own], posinf=0).round(7).reshape(-1, 5, by_word.shape[1])
             )
@@ -181,8 +183,9 @@ def test_a_documents_own_words(path, n_documents, n_words):
     X, labels, own = documents(n_documents, n_words)
     model = AutoAECOCClassifier().fit(X, labels)
     save_model(model, path, keep_rows=True)
-    assert n_tied_together(path, n_words, own) > 0.9 * n_documents
+    assert n_tied_together(path, n_words, own, model._features.kept) > 0.9 * n_documents
     save_model(model.compact(), path)
+    assert n_tied_together(path, n_words, own, model._features.kept) == 0
     assert n_tied_together(path, n_words, own) == 0
     assert model.compact().score(X, labels) > 0.9
 

@@ -72,7 +72,7 @@ def test_on_noise_every_fold_is_at_chance_and_the_sets_cover():
             roc_auc_score(labels[:2000], held_out[:, 1]) < 0.5 + 2.5 * 0.013
         )  # its standard error
     sets = model.predict_set(table[2000:])
-    # On noise the mean of four models is flatter than each, so its sets err on the large side.
+    # On noise nearly all the probabilities tie, so the sets err on the large side.
     assert sets[np.arange(2000), labels[2000:]].mean() > 0.88
 
 
