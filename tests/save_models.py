@@ -26,6 +26,10 @@ def saved_rows():
     return X, np.array(["ash", "elm", "oak"])[y]
 
 
+def keep_all(trials, rows):
+    return [trial.member for trial in trials]
+
+
 def fitted_models(X, y):
     """One of each estimator, and others that between them hold every kind of saved state."""
     models = {}
@@ -45,6 +49,11 @@ def fitted_models(X, y):
     models["MinimumCostClassifier"] = cautious.fit(X, y)
 
     models["compact_auto"] = models["AutoAECOCClassifier"].compact()
+    deciding = MinimumCostClassifier(AutoAECOCClassifier(), costs).fit(X, y)
+    models["compact_auto_with_costs"] = deciding.compact()
+    with patch("aecoc_nb._auto.ensemble.worth_finishing", keep_all):
+        models["auto_with_every_member"] = AutoAECOCClassifier().fit(X, y)
+    models["compact_auto_with_every_member"] = models["auto_with_every_member"].compact()
     models["auto_with_encoder"] = AutoAECOCClassifier().fit(np.where(X > 1, np.nan, X), y)
     with patch("aecoc_nb._auto.kernel_learners.REGION_ROWS", 20):
         models["auto_with_regions"] = AutoAECOCClassifier().fit(X, y)
@@ -82,6 +91,7 @@ def mixed_table(n_rows=72):
             "visit": [f"{1 + hours}:{rng.integers(60):02}" for hours in hints[2]],
             "pruned": np.where(hints[3] == 0, "yes", "no"),
             "soil": np.array(["clay", "chalk", "peat"])[hints[4]],
+            "plot": [f"plot {letter}" for letter in np.resize(list("abcdefghijklmno"), n_rows)],
             "note": [" ".join([*pair, place]) for pair, place in zip(words, places, strict=True)],
             "kind": np.array(["ash", "elm", "oak"])[kind],
         }
@@ -97,7 +107,9 @@ def save_command_model(folder):
     table[-12:].drop(columns="kind").to_csv(new, index=False)
     with TemporaryDirectory() as scratch:
         table[:-12].to_csv(f"{scratch}/trees.csv", index=False)
-        assert main(["fit", f"{scratch}/trees.csv", "--out", str(model)]) == 0
+        costs = ["--positive", "oak", "--miss-cost", "3"]
+        with patch("aecoc_nb._auto.ensemble.worth_finishing", keep_all):
+            assert main(["fit", f"{scratch}/trees.csv", *costs, "--out", str(model)]) == 0
     assert main(["predict", str(model), str(new), "--out", str(predictions)]) == 0
 
 

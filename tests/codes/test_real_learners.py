@@ -1,4 +1,4 @@
-"""ECOCClassifier with the learners that people bring: boosters, samplers, searches and text."""
+"""ECOCClassifier with the learners that people bring: boosters, searches and text."""
 
 import pickle
 import tracemalloc
@@ -8,9 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from examples import blobs
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -126,7 +123,6 @@ def test_a_released_model_keeps_its_quadratic_loss():
     [
         LogisticRegression(class_weight={0: 5, 1: 1}),
         make_pipeline(StandardScaler(), SVC(class_weight={1: 2})),
-        make_sampling_pipeline(RandomUnderSampler(sampling_strategy={0: 5}), SVC()),
     ],
 )
 def test_a_learners_own_class_weights_are_warned_of(learner):
@@ -151,8 +147,6 @@ def test_a_multiclass_booster_is_refused(options):
 @pytest.mark.parametrize(
     ("learner", "cause"),
     [
-        (make_sampling_pipeline(SMOTE(), LogisticRegression()), "SMOTE changes the rows"),
-        (searched(make_sampling_pipeline(SMOTE(), LogisticRegression())), "SMOTE changes the rows"),
         (
             searched(make_pipeline(StandardScaler(), LogisticRegression())),
             "through this GridSearch",
@@ -184,12 +178,6 @@ def test_folds_too_small_for_a_booster_do_no_harm():
     plain = ECOCClassifier(booster(), calibrate=False).fit(rows, labels)
     losses = [log_loss(IRIS[1][1::2], m.predict_proba(IRIS[0][1::2])) for m in (calibrated, plain)]
     assert losses[0] <= losses[1] < 0.4
-
-
-@pytest.mark.parametrize("code", CODES)
-def test_a_sampler_in_the_learner(code):
-    learner = make_sampling_pipeline(StandardScaler(), SMOTE(k_neighbors=2), LogisticRegression())
-    assert ECOCClassifier(learner, code=code, random_state=0).fit(*IRIS).score(*IRIS) > 0.9
 
 
 @pytest.mark.parametrize("code", CODES)
@@ -299,7 +287,7 @@ def test_the_wrapper_gets_the_weights_that_it_requests(routing, wanted):
     assert_allclose(pipeline.fit(X, Y, sample_weight=WEIGHTS).predict_proba(X), expected)
 
 
-def test_routing_takes_weights_through_a_search_or_past_a_sampler(routing):
+def test_routing_takes_weights_through_a_search(routing):
     last = LogisticRegression(C=10).set_fit_request(sample_weight=True)
     pipeline = make_pipeline(FunctionTransformer(), last)
     scorer = get_scorer("accuracy").set_score_request(sample_weight=True)
@@ -308,12 +296,6 @@ def test_routing_takes_weights_through_a_search_or_past_a_sampler(routing):
         for learner in (searched(pipeline).set_params(scoring=scorer), last)
     )
     assert_allclose(inside, alone)
-
-    model = ECOCClassifier(make_sampling_pipeline(SMOTE(), last), random_state=0)
-    with pytest.raises(ValueError, match="SMOTE changes the rows"):
-        model.fit(X, Y, WEIGHTS)
-    last.set_fit_request(sample_weight=False)
-    assert_allclose(model.fit(X, Y, WEIGHTS).learner_scores(X), model.fit(X, Y).learner_scores(X))
 
 
 # Size

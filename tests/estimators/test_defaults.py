@@ -11,7 +11,6 @@ import skops.io
 from examples import blobs
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from imblearn.over_sampling import RandomOverSampler
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.linalg import helmert
@@ -177,7 +176,8 @@ def test_weights_that_sum_to_one_are_not_taken_for_one_row(kind):
 def test_oversampling_is_as_good_as_class_weights():
     X, y, X_test, y_test = gaussians(600, 30, 3, spread=0.35)
     kept = (y == 0) | (np.arange(600) < 60)
-    oversampled = RandomOverSampler(random_state=0).fit_resample(X[kept], y[kept])
+    sampler = pytest.importorskip("imblearn.over_sampling").RandomOverSampler(random_state=0)
+    oversampled = sampler.fit_resample(X[kept], y[kept])
     sampled = AECOCClassifierCV().fit(*oversampled)
     weighted = AECOCClassifierCV(class_weight="balanced").fit(X[kept], y[kept])
     losses = [log_loss(y_test, model.predict_proba(X_test)) for model in (sampled, weighted)]

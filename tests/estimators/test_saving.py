@@ -20,6 +20,7 @@ from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
 
 from aecoc_nb import AECOCClassifier
+from aecoc_nb._auto.ensemble import MEMBERS
 
 RELEASED = sorted((Path(__file__).parents[1] / "saved_models").glob("*/*.[sp]*"))
 # The last release without each estimator.
@@ -71,6 +72,12 @@ def load(path):
             return pickle.loads(path.read_bytes())
         untrusted = skops.io.get_untrusted_types(file=path)
         return skops.io.load(path, [name for name in untrusted if name.startswith("aecoc_nb.")])
+
+
+def test_the_newest_samples_have_every_member():
+    newest = max(RELEASED, key=lambda path: Version(path.parent.name)).parent
+    model = load(newest / "compact_auto_with_every_member.skops")
+    assert model.members_ == [name for member in MEMBERS for name in member.names]
 
 
 def file_name(path):
