@@ -48,7 +48,7 @@ def held_out_loss(scores: Array, rows: Training) -> float:
     return float(rows.evidence @ -np.log(of_labels + 1e-7))
 
 # %% ../../nbs/auto/internals/11_fold_member.ipynb #4f5cffb4
-MOST_LEARNED_FROM = 150_000  # rows; twice as many gain little, and take more than twice as long
+MOST_LEARNED_FROM = 100_000  # rows; half as many again lower the loss by under 1%
 MOST_STOPPED_BY = 20_000  # rows; enough to see such a gain
 
 
