@@ -91,7 +91,7 @@ def mixed_table(n_rows=72):
             "visit": [f"{1 + hours}:{rng.integers(60):02}" for hours in hints[2]],
             "pruned": np.where(hints[3] == 0, "yes", "no"),
             "soil": np.array(["clay", "chalk", "peat"])[hints[4]],
-            "plot": [f"plot {letter}" for letter in np.resize(list("abcdefghijklmno"), n_rows)],
+            "plot": [f"plot {letter}" for letter in np.resize(list("abcdefghijklmn"), n_rows)],
             "note": [" ".join([*pair, place]) for pair, place in zip(words, places, strict=True)],
             "kind": np.array(["ash", "elm", "oak"])[kind],
         }
