@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from pathlib import Path
+from textwrap import indent
 
 ROOT = Path(__file__).parents[1]
 PICTURES = ["nbs/papers.png", "nbs/comparison.png"]  # in the order of the page
@@ -27,7 +28,8 @@ def render() -> tuple[str, dict[str, bytes]]:
                 description = re.search(r"fig-alt: (.+)", source)[1].strip('"')
                 parts.append(f"![{description}]({path})")
             else:
-                parts.append(data.get("text/markdown") or "    " + "".join(output["text"]).strip())
+                printed = indent("".join(output.get("text", "")).strip(), "    ")
+                parts.append(data.get("text/markdown") or printed)
     text = re.sub(r"\[([^]]+)\]\(downloads/\S+\)", r"\1 from the site", "\n\n".join(parts))
     return re.sub(r"\]\(([\w/]+\.ipynb)", r"](nbs/\1", text) + "\n", pictures
 

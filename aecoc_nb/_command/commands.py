@@ -164,7 +164,7 @@ def fit_and_estimate(
         say(*report.describe(table), "")
         with_whom = "" if table.groups is None else ", with its group,"
         say(
-            f"Each row was held out{with_whom} inside the fit. --folds 5 tests five further fits.",
+            f"Each row was held out{with_whom} inside the fit. For a separate test, add --folds 5.",
             "",
         )
         with workers() as pool:
