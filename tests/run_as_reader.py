@@ -13,6 +13,7 @@ import linecache
 import multiprocessing
 import sys
 import traceback
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, redirect_stdout
 from io import StringIO
@@ -49,6 +50,7 @@ def run(cells: Cells, kernel_packages: str) -> None:
 
 def error_of(cells: Cells, kernel_packages: str) -> str:
     """The traceback from running the cells in an empty folder, or an empty text."""
+    warnings.simplefilter("error", FutureWarning)
     with TemporaryDirectory() as empty, chdir(empty), redirect_stdout(StringIO()):
         try:
             run(cells, kernel_packages)

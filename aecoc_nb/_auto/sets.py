@@ -50,4 +50,5 @@ def jittered(probabilities: Array, Z: Array, n_rows: float) -> Array:
     "`Z` has the rows' features, and `n_rows` is how many the model was fitted to."
     later_digits = (1000 * Z.sum(axis=1, keepdims=True, dtype=float) + 0.5) % 1
     noise = ndtri(np.clip(later_digits, 0.001, 0.999))  # from uniform to Gaussian
-    return probabilities + noise * np.sqrt(probabilities * (1 - probabilities) / n_rows)
+    spread = np.sqrt(probabilities * (1 - probabilities) / n_rows)
+    return np.maximum(probabilities + noise * spread, 0)

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['AECOC_ALPHA', 'RIVALS_ALPHA', 'DUAL_ROUNDS', 'Methods', 'SUBSPACES', 'PROJECTIONS', 'ParamGrid', 'ALPHAS', 'OURS',
-           'PEERS', 'paper_aecoc', 'ridge_ecoc', 'then_vote', 'paper_methods', 'control_methods', 'dimension_methods',
-           'FoldsWithEveryClass']
+           'HAS_ALPHA', 'LOGISTIC_GRID', 'PEERS', 'paper_aecoc', 'ridge_ecoc', 'then_vote', 'paper_methods',
+           'control_methods', 'dimension_methods', 'FoldsWithEveryClass']
 
 # %% ../../nbs/study/08_models.ipynb #0e92ceb1
 from collections.abc import Iterator
@@ -133,8 +133,11 @@ OURS: dict[str, tuple[BaseEstimator, ParamGrid]] = {
     "annealed linear, self-tuned": (AnnealedLinearClassifier(alpha=1), {}),
     "annealed prototypes": (AnnealedPrototypeClassifier(), {"temperature": [1, 3, 9]}),
 }
+# scikit-learn 1.10 replaced C by its inverse, alpha.
+HAS_ALPHA = "alpha" in LogisticRegression().get_params()
+LOGISTIC_GRID: ParamGrid = {"alpha": [1 / 3, 1 / 30, 1 / 300]} if HAS_ALPHA else {"C": [3, 30, 300]}
 PEERS: dict[str, tuple[BaseEstimator, ParamGrid]] = {
-    "logistic regression": (LogisticRegression(max_iter=2000), {"C": [3, 30, 300]}),
+    "logistic regression": (LogisticRegression(max_iter=2000), LOGISTIC_GRID),
     "LDA": (LinearDiscriminantAnalysis(solver="lsqr"), {"shrinkage": [1e-4, 0.02, 0.3]}),
     "QDA, tuned": (RegularisedQDA(), QDA_GRID),
     "SVC": (

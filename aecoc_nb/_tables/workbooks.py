@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 from openpyxl.utils import column_index_from_string
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from aecoc_nb._tables.cells import (
     BATCH_CELLS,
@@ -104,7 +104,7 @@ def choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> str:
     wanted = options.layout.features if options.layout else [*filter(None, [options.target])]
     n_found, n_cells = {}, {}
     for name in visible:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         # A header may be narrower than the widest row, but not by half, as a title is.
         rows = sheet.to_python(nrows=TOP_ROWS)
         header = next((row for row in rows if 2 * row.count("") < len(row)), [])
@@ -122,7 +122,11 @@ def read_excel(path: Path, options: ReadOptions) -> Batches:
     if zipfile.is_zipfile(path):
         check_addresses(path)
     with pd.ExcelFile(path, engine="calamine") as file:
-        sheet = file.book.get_sheet_by_name(choose_sheet(file.book, options))
+        name = choose_sheet(file.book, options)
+        try:
+            sheet = file.book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:  # in .ods
+            sheet = file.book.get_sheet_by_name(name, load_merged_cells=False)
         last_row, last_column = sheet.end or (0, 0)
         check_span(last_row + 1, last_column + 1)
         grid = pd.read_excel(file, sheet.name, header=None, dtype=object, na_filter=False)

@@ -1,4 +1,4 @@
-"""How the pages of this folder read and show the stored results."""
+"""How the pages of this folder, and the landing page, read and show the stored results."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,6 +8,9 @@ from pathlib import Path
 import pandas as pd
 from IPython.display import HTML, Image, Markdown
 from matplotlib.figure import Figure
+
+from aecoc_nb._study.findings import by_set
+from aecoc_nb._study.published import published
 
 RESULTS = Path(__file__).parents[2] / "benchmarks/results"
 Format = str | Callable[[float], str]
@@ -27,6 +30,12 @@ def machine(*benchmarks: str) -> Markdown:
     machines = json.loads((RESULTS / "machines.json").read_text())
     used = sorted({machines[name] for name in benchmarks})
     return Markdown(f"Measured on: {'. Also on: '.join(used)}.")
+
+
+def beside_published() -> tuple[pd.Series, pd.Series]:
+    "AECOC's accuracy on each of the paper's sets: ours, and the published one."
+    ours = by_set(stored("study/paper/folds"), ["AECOC"])["AECOC"]
+    return ours, published("table2")["AECOC"][ours.index]
 
 
 def provenance(part: str) -> Markdown:
