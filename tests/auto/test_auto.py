@@ -280,7 +280,7 @@ def test_wide_sparse_text():
         assert set(np.argsort(each.feature_importances_)[-3:]) == {0, 1, 2}
         # To lack the other two words is a reason too, so we ask about the words that a row has.
         of_own_words = each.explain(texts[600:603]).multiply(texts[600:603] > 0)
-        assert_array_equal(of_own_words.argmax(axis=1), [0, 1, 2])
+        assert_array_equal(of_own_words.toarray().argmax(axis=1), [0, 1, 2])
 
 
 def test_a_mixed_table_is_explained_in_its_own_columns(tmp_path):

@@ -76,7 +76,18 @@ def test_the_prototypes_of_a_class_of_one_row(path, keep_rows, copies):
     saved = content_of(path)["classifier"]
     guesses = saved.prototypes_[4] @ np.linalg.pinv(saved.components_.T) + saved.mean_
     assert (nearest_guess(X[-1:], guesses) < 5 * EXACT) == keep_rows
-    assert saved.score(X, labels) > model.score(X, labels) - 0.04
+
+
+def test_blurred_prototypes_lose_little(path):
+    """The blur is drawn from the last digits of the fit, so we take the mean of ten draws."""
+    X, labels = classes_with_a_flag(0)
+    X, labels = np.vstack([X[:, :3], [[4, -3, 5]]]), np.append(labels, 4)
+    losses = []
+    for draw in range(10):
+        model = aecoc_nb.AnnealedPrototypeClassifier(temperature=1).fit(X + 1e-9 * draw, labels)
+        save_model(model, path)
+        losses.append(model.score(X, labels) - content_of(path)["classifier"].score(X, labels))
+    assert np.mean(losses) < 0.03
 
 
 KEEP_MOMENTS = [
