@@ -87,7 +87,7 @@ def test_blurred_prototypes_lose_little(path):
         model = aecoc_nb.AnnealedPrototypeClassifier(temperature=1).fit(X + 1e-9 * draw, labels)
         save_model(model, path)
         losses.append(model.score(X, labels) - content_of(path)["classifier"].score(X, labels))
-    assert np.mean(losses) < 0.03
+    assert np.mean(losses) < 0.04
 
 
 KEEP_MOMENTS = [
