@@ -34,6 +34,7 @@ from .tree_member import TreeMember
 from .._base.calibration import row_losses
 from .._base.inputs import warn_caller
 from .._base.resources import LARGE_BLOCK, blocks, in_parallel, progress, threads_for
+from .._base.rows import row_hashes
 from .._base.saved_state import Record
 from .._base.types import Array, Sparse
 from .._base.without_rows import group_rows, means_of
@@ -254,7 +255,9 @@ def fit_ensemble(
 
 
 def compact_ensemble(model: Ensemble, rows: Training) -> tuple[Ensemble, list[Array]]:
-    groups = group_rows(model.coordinates(rows.Z), rows.labels)
+    # Equal rows with different labels must share a group, but rounding can part their coordinates.
+    _, firsts, copy_of = np.unique(row_hashes(rows.Z), return_index=True, return_inverse=True)
+    groups = group_rows(model.coordinates(rows.Z)[firsts[copy_of]], rows.labels)
     fits = [member.compact(rows, groups) for member in model.members]
     model = model.replace(points=means_of(rows.Z, groups))
     return calibrated(model, rows, fits, groups), [fit.held_out for fit in fits]

@@ -268,6 +268,17 @@ def test_a_member_that_adds_nothing_is_stopped_after_its_trial(monkeypatch):
     assert "idle" not in AutoAECOCClassifier().fit(X[:200], y[:200]).members_
 
 
+def test_equal_rows_share_a_mean_however_their_coordinates_are_rounded(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.normal(size=(40, 3)), 3, axis=0)  # each with all three labels
+    model = AutoAECOCClassifier().fit(rows, np.arange(120) % 3)
+    monkeypatch.setattr(
+        "aecoc_nb._auto.ensemble.Ensemble.coordinates",
+        lambda self, Z: Z + 1e-9 * rng.normal(size=Z.shape),
+    )
+    assert len(model.compact()._ensemble.points) <= 40 // 3
+
+
 def test_wide_sparse_text():
     rng = np.random.default_rng(0)
     labels = np.arange(900) % 3
