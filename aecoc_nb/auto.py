@@ -6,7 +6,7 @@
 __all__ = ['AutoAECOCClassifier']
 
 # %% ../nbs/auto/internals/17_auto.ipynb #e3c9d713
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Any, Self
 
@@ -27,13 +27,14 @@ from aecoc_nb._auto.ensemble import (
 )
 from ._auto.features import Features
 from aecoc_nb._auto.preparing import (
+    Parts,
     TrainingState,
     check_not_continuous,
     dense_room,
     own_footprint,
     prepare,
 )
-from ._auto.profile import Profile
+from ._auto.profile import NoProfileError, Profile
 from ._auto.reasons import Reasons
 from ._auto.scorers import CategoryScorer, Inputs
 from ._auto.training import Training
@@ -44,7 +45,7 @@ from aecoc_nb._base.classifier import (
     with_parameters,
 )
 from ._base.folds import group_numbers
-from ._base.inputs import check_number, count_rows, draw_seed, read_weights
+from ._base.inputs import check_number, count_rows, draw_seed, read_weights, warn_caller
 from ._base.resources import blocks, threads_for
 from ._base.rows import Rows, read_rows
 from aecoc_nb._base.types import (
@@ -257,9 +258,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
         """
         inputs = self._read(X)
         Z = self._features.apply(inputs, np.float32)
+        known = pd.Index(self.classes_)
         if label is None:
             classes = self._class_scores(Z).argmax(axis=1)
-        elif label in (known := pd.Index(self.classes_)):
+        elif isinstance(label, Hashable) and label in known:
             classes = np.full(len(Z), known.get_loc(label))
         else:
             raise ValueError(f"label must be one of the classes {known.tolist()}; got {label!r}.")
@@ -282,7 +284,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         """
         inputs = self._read(X)
         if self._profile is None:
-            raise ValueError("This model is from a release that kept no histograms. Fit it again.")
+            raise NoProfileError(
+                "This model is from a release that kept no histograms. Fit it again."
+            )
         shifts, changed = self._profile.drift(inputs, self.categories_)
         measured = sorted(inputs.values) or self._names()
         shift = pd.Series(shifts, measured).reindex(self._names(), fill_value=0.0)
@@ -301,13 +305,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             The copy. This model is unchanged.
         """
         check_is_fitted(self, "classes_")
-        if self._training is None:
-            return self._copy_with()
-        with threads_for(0):
-            features, fitted, rows = self._without_own_features(self._training)
-            compact, _ = compact_ensemble(fitted, rows)
-        dropped = dict.fromkeys(["_training", "_importances", "_held_out_proba"])
-        return self._copy_with(_features=features, _ensemble=compact, **dropped)
+        return self._copy_with() if self._training is None else self._compacted(self._training)[0]
 
     # What was learned
 
@@ -318,6 +316,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     @property
     def columns_(self) -> pd.DataFrame:
+        check_is_fitted(self, "classes_")
         n_features = np.zeros(self.n_features_in_, dtype=int)
         for column, features in self._reasons().by_column().items():
             n_features[column] = len(features)
@@ -346,24 +345,44 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def held_out_proba_(self) -> Array:
         check_is_fitted(self, "classes_")
         if self._held_out_proba is None:
-            self._held_out_proba = self.__held_out_proba__(compact=False)
+            if (state := self._training) is None:
+                raise AttributeError("A compact model has no held_out_proba_.")
+            self._held_out_proba = self._in_every_fold(state, compact=False)
+            self._held_out_proba[state.positions < 0] = state.other_proba
         return self._held_out_proba
 
-    def __held_out_proba__(self, compact: bool) -> Array:
-        "Of this model, or of its compact form. The command estimates a model's accuracy from them."
-        if (state := self._training) is None:
-            raise AttributeError("A compact model has no held_out_proba_.")
+    def __with_estimate__(self, compact: bool) -> tuple[Self, Array, Array]:
+        """For the command: this model or its compact copy, some rows, and their held-out probabilities.
+
+        They are all the training rows, unless those that the fit has already tested are enough.
+        """
+        state = self._training
+        assert state is not None
+        model, held_out = self._compacted(state) if compact else (self, state.held_out)
+        is_tested = state.positions >= 0
+        if state.rows.are_enough_tested():
+            is_tested &= state.rows.folds[state.positions] < state.rows.n_calibrating
+            probabilities = self._mixed(model._ensemble, held_out, state.positions[is_tested])
+        else:
+            probabilities = self._in_every_fold(state, compact)[is_tested]
+        return model, np.flatnonzero(is_tested), probabilities
+
+    def _in_every_fold(self, state: TrainingState, compact: bool) -> Array:
+        "Each given row's held-out probabilities."
         with threads_for(0):
             fitted, held_out, rows = in_every_fold(
                 self._ensemble, state.held_out, state.rows, self.n_jobs
             )
             if compact:
                 fitted, held_out = compact_ensemble(fitted, rows)
-        probabilities = np.empty((len(state.positions), len(self.classes_)))
+        return self._mixed(fitted, held_out, state.positions)
+
+    def _mixed(self, fitted: Ensemble, held_out: Sequence[Array], positions: Array) -> Array:
+        "The probabilities of the training rows at those positions, from each member's outputs."
+        probabilities = np.empty((len(positions), len(self.classes_)))
         for block in blocks(*probabilities.shape):
-            scores = fitted.mixed([outputs[state.positions[block]] for outputs in held_out])
+            scores = fitted.mixed([outputs[positions[block]] for outputs in held_out])
             probabilities[block] = softmax(scores + self._shifts, axis=1)
-        probabilities[state.positions < 0] = state.other_proba
         return probabilities
 
     def __dir__(self) -> list[str]:
@@ -388,6 +407,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
             has_gaps = isinstance(X, np.ndarray) and X.dtype.kind == "f" and np.isnan(X.min())
             is_plain = X.dtype.kind in "biuf" and not (has_gaps or self.kinds or len(self.missing))
+            if sparse.issparse(X) and (self.kinds or len(self.missing)):
+                warn_caller("kinds and missing are not used for a sparse X. Give a DataFrame.")
             if is_plain or sparse.issparse(X):
                 return validate_data(self, X, accept_sparse="csr")
         table = as_frame(X)
@@ -467,13 +488,18 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     # Saving
 
+    def _compacted(self, state: TrainingState) -> tuple[Self, Sequence[Array]]:
+        "The compact copy, and its members' held-out outputs."
+        with threads_for(0):
+            features, fitted, rows = self._without_own_features(state)
+            compact, held_out = compact_ensemble(fitted, rows)
+        dropped = dict.fromkeys(["_training", "_importances", "_held_out_proba"])
+        return self._copy_with(_features=features, _ensemble=compact, **dropped), held_out
+
     def _without_own_features(self, state: TrainingState) -> tuple[Features, Ensemble, Training]:
         "If the members have weights for any features of single rows, they are fitted again."
-        features, fitted, rows = (
-            self._features.without(state.own_features),
-            self._ensemble,
-            state.rows,
-        )
+        features = self._features.without(state.own_features)
+        fitted, rows = self._ensemble, state.rows
         if np.isin(features.kept, state.own_features).any():
             rows = rows.replace(Z=rows.Z * np.isfinite(features.squashing.scales))
             resources = Resources(self.max_memory_gb, self.n_jobs)
@@ -486,6 +512,17 @@ class AutoAECOCClassifier(ProjectingClassifier):
                 "This model holds its training rows, and its compact() copy does not."
             )
         return self.compact()
+
+    def __parts__(self) -> Parts:
+        "All that a prediction needs, for `to_onnx`."
+        return Parts(
+            self._names(),
+            self._encoding,
+            self._features,
+            self._ensemble,
+            self._shifts,
+            self.classes_,
+        )
 
     def __setstate__(self, state: State) -> None:
         super().__setstate__(state)

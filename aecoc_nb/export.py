@@ -29,8 +29,9 @@ def to_onnx(model: BaseEstimator) -> onnx.ModelProto:
 
     The graph has an input of shape (n_rows, 1) for each column that the model uses, under its name.
     Categories are strings, and empty for a gap. Numbers, flags as 1 or 0, durations in seconds and
-    dates in seconds since 1970 are float64, and NaN for a gap. A column of numbers with words among
-    them is a string. The outputs are `label`, and `probabilities` in the order of `classes_`.
+    dates in seconds since 1970 are float64, and NaN for a gap. A percentage is a fraction. A column
+    with words among its numbers or dates is a string: the word, or that number in plain digits.
+    The outputs are `label`, and `probabilities` in the order of `classes_`.
 
     Parameters
     ----------
@@ -67,5 +68,5 @@ def to_onnx(model: BaseEstimator) -> onnx.ModelProto:
         )
     model = without_rows(model)
     if has_costs:
-        return whole_graph(model.estimator_.__getstate__(), model.decisions_, model.costs_)
-    return whole_graph(model.__getstate__(), model.classes_, costs=None)
+        return whole_graph(model.estimator_.__parts__(), model.decisions_, model.costs_)
+    return whole_graph(model.__parts__(), model.classes_, costs=None)

@@ -697,6 +697,10 @@ class CoolingPathDisplay(_Display):
             keys.append(ax.axvline(self.temperature, color="0.3", linestyle=":", label=label))
         ax.set(xscale="log", xlabel="Temperature", ylabel="Nats")
         ax.xaxis.set_inverted(True)
+        ax.xaxis.set_major_formatter("{x:g}")
+        hottest, coldest = ax.get_xlim()
+        if hottest < 10 * coldest:  # or it might have only one label
+            ax.xaxis.set_minor_formatter("{x:g}")
         self.energy_ax_.set_ylabel("Error" if "expected_error" in self.path else "Free energy")
         above: _Style = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
         n_columns = 4 if len(keys) <= 4 else 3

@@ -46,7 +46,7 @@ def newton_steps(leaves: Array, G: Array, H: Array, n_leaves: int, ridge: float)
 
 # %% ../../nbs/auto/06_trees.ipynb #703e0924
 LEAF_RIDGE = 3  # λ for two classes, like a dozen rows; with more, each class has less curvature
-CODE_WIDTH = 4
+CODE_WIDTH = 4  # columns; a tree's cost grows with them, and each round draws new ones
 MOST_LEAVES = 64  # a saved tree marks its leaves in the bits of one integer
 
 

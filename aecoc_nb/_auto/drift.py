@@ -10,18 +10,22 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from .._base.types import Array
+from .._base.without_rows import GROUP_ROWS
 
 # %% ../../nbs/auto/13_drift.ipynb #82c2a3bf
-MOST_BINS = 20
+MOST_BINS = 20  # each then has 5% of the rows, which is fine enough to show a shift
 ROWS_A_BIN = 20  # at least, on average; fewer would show little, and tell much about those rows
 
 
 def bin_edges(numbers: Array) -> Array:
-    values, counts = np.unique(numbers, return_counts=True)
+    _, counts = np.unique(numbers, return_counts=True)
     n_bins = int(np.clip(len(numbers) // ROWS_A_BIN, 2, MOST_BINS))
     middle_ranks = (np.cumsum(counts) - counts / 2) / max(len(numbers), 1)
     ends_a_bin = np.diff(np.floor(n_bins * middle_ranks)) > 0
-    return (values[:-1] / 2 + values[1:] / 2)[ends_a_bin]
+    ordered, n_below = np.sort(numbers).astype(float), np.cumsum(counts)[:-1][ends_a_bin]
+    n_below = n_below[(n_below >= GROUP_ROWS) & (n_below <= len(numbers) - GROUP_ROWS)]
+    neighbours = ordered[n_below[:, None] + np.arange(-GROUP_ROWS, GROUP_ROWS)]
+    return np.unique(np.sum(neighbours / (2 * GROUP_ROWS), axis=1))
 
 # %% ../../nbs/auto/13_drift.ipynb #d938d790
 def chance_of(before: Array, n_before: Array, after: Array, n_after: Array) -> Array:
@@ -31,8 +35,8 @@ def chance_of(before: Array, n_before: Array, after: Array, n_after: Array) -> A
     return 2 * np.where(is_fewer, hypergeom.cdf(after, *law), hypergeom.sf(after - 1, *law))
 
 # %% ../../nbs/auto/13_drift.ipynb #3c49301c
-FALSE_ALARMS = 0.02
-LEAST_SHIFT = 0.02
+FALSE_ALARMS = 0.02  # of unchanged tables, so that a weekly check cries wolf about once a year
+LEAST_SHIFT = 0.02  # a million rows make any smaller one certain, but it is still a trifle
 
 
 def compare(

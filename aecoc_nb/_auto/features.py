@@ -7,8 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['N_RANK_KNOTS', 'LEAST_GAP', 'MOST_UNSCREENED', 'MOST_SPREAD_OVER', 'MOST_SCREENED_IN', 'SCALING_ROWS', 'SCREEN_ROWS',
-           'Squashing', 'Remainder', 'Features', 'table_scorers', 'screened', 'in_own_order', 'fit_scorer',
-           'score_scales', 'fit_features']
+           'rank_knots', 'Squashing', 'Remainder', 'Features', 'table_scorers', 'screened', 'in_own_order',
+           'fit_scorer', 'score_scales', 'fit_features']
 
 # %% ../../nbs/auto/internals/03_features.ipynb #fe56d231
 from collections.abc import Sequence
@@ -38,6 +38,7 @@ from aecoc_nb._base.scaling import (
     without_wild_cells,
 )
 from .._base.types import Array, Matrix
+from .._base.without_rows import GROUP_ROWS
 from .._tables.columns import without_case
 from .._tables.encoding import Encoding
 from .._tables.features import common_values, count_values
@@ -45,8 +46,15 @@ from .._tables.kinds import MAX_CATEGORIES
 from .._tables.support import Support
 
 # %% ../../nbs/auto/internals/03_features.ipynb #d81957b5
-N_RANK_KNOTS = 100
+N_RANK_KNOTS = 100  # a rank is then right to about a percentile
 LEAST_GAP = 1e-5  # standard deviations between two of them; float32 has a hundred values in that
+
+
+def rank_knots(values: Array) -> Array:
+    "Each is a mean of neighbouring rows, so that it is no one row's own."
+    n_used = len(values) // GROUP_ROWS * GROUP_ROWS
+    means = np.unique(np.sort(values)[:n_used].reshape(-1, GROUP_ROWS).mean(axis=1, dtype=float))
+    return means[:: len(means) // N_RANK_KNOTS + 1]
 
 
 class Squashing(Record):
@@ -63,10 +71,13 @@ class Squashing(Record):
         for column, own in enumerate(np.split(values, np.cumsum(counts)[:-1])):
             picks = own[:: len(own) // N_RANK_KNOTS + 1]
             are_merged = np.diff(picks) < LEAST_GAP * scales[column]
-            if np.isfinite(scales[column]) and are_merged.sum() > len(picks) // 20:
+            if np.isinf(scales[column]) or are_merged.sum() <= len(picks) // 20:
+                continue
+            own_knots = rank_knots(X[:SAMPLE_ROWS, column])
+            if (n_knots := len(own_knots)) > 1:
                 ranked.append(column)
-                knots.append(picks)
-                offsets[column], scales[column] = len(picks) / 2, len(picks) / 12**0.5
+                knots.append(own_knots)
+                offsets[column], scales[column] = n_knots / 2, n_knots / 12**0.5
         return cls(offsets, scales, ranked, knots)
 
     def apply(self, X: Array, dtype: type = float) -> Array:
@@ -143,13 +154,13 @@ class Features(Record):
 # %% ../../nbs/auto/internals/03_features.ipynb #950bbc9e
 MOST_UNSCREENED = 512  # features; past this, distances say little and a map is slow to learn
 MOST_SPREAD_OVER = 2000  # features that are all kept; past this, a map takes minutes
-MOST_SCREENED_IN = 100
+MOST_SCREENED_IN = 100  # a table of ordinary width; the ridges speak for the rest
 SCALING_ROWS = 100_000  # the rows are shuffled, and more would only take memory
 SCREEN_ROWS = 5000  # a column that so many rows cannot show is left to the ridges
 
 
 def table_scorers(
-    encoding: Encoding, inputs: Inputs, support: Support
+    encoding: Encoding, inputs: Inputs, support: Support, n_classes: int
 ) -> tuple[list[Scorer], Array]:
     "Scorers that have their tokens, and the features of X that they do not replace."
     scorers: list[Scorer] = []
@@ -163,7 +174,7 @@ def table_scorers(
                 known[name] = np.array(sorted(common, key=without_case), dtype=str)
     if known:
         scorers.append(
-            CategoryScorer(list(known), list(known.values())).with_pairs(inputs, support)
+            CategoryScorer(list(known), list(known.values())).with_pairs(inputs, support, n_classes)
         )
     replaced = [encoding.names.index(name) for name in known if len(known[name]) > MAX_CATEGORIES]
     return scorers, np.flatnonzero(~np.isin(encoding.feature_columns, replaced))

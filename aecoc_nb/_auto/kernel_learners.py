@@ -37,18 +37,19 @@ class Region(Record):
     coefficients: Array = until_fitted()  # B
 
 
-# From a map, and the fold that it never saw or None, to B and the held-out scores.
+# From a map, and the fold that it never saw or None, to B and that fold's held-out scores.
 Solver = Callable[[Map, int | None], tuple[Array, Array]]
 
 
 def solve_fairly(
-    solve: Solver, maps: Sequence[Map], final: Map, folds: Array
+    solve: Solver, maps: Sequence[Map], final: Map, rows: Training
 ) -> tuple[Array, Array]:
-    "B for the final map; and the held-out scores, from each calibration row's own fold's map."
-    coefficients, held_out = solve(final, None)
-    for fold, fold_map in enumerate(maps):
-        _, without_fold = solve(fold_map, fold)
-        held_out[folds == fold] = without_fold[folds == fold]
+    "B for the final map; and the held-out scores, which are NaN for a fold that every map has seen."
+    by_fold = [solve(fold_map, fold) for fold, fold_map in enumerate(maps)]
+    coefficients, _ = solve(final, None)
+    held_out = np.full((len(rows.Z), coefficients.shape[1]), np.nan, coefficients.dtype)
+    for fold, (_, scores) in enumerate(by_fold):
+        held_out[rows.folds == fold] = scores
     return coefficients, held_out
 
 
@@ -62,9 +63,9 @@ def fit_region(view: View, region: Region, rows: Training) -> tuple[Region, Arra
     plain = view.features(rows.Z)
 
     def features(fold: int | None) -> Array:
-        return (
-            plain if fold is None or rows.variants is None else view.features(rows.for_fold(fold).Z)
-        )
+        if fold is None or rows.variants is None:
+            return plain
+        return view.features(rows.for_fold(fold).Z)
 
     classes, shares, Y = one_vs_all_targets(rows.labels)
     maps = []
@@ -75,17 +76,20 @@ def fit_region(view: View, region: Region, rows: Training) -> tuple[Region, Arra
     final = mean_map(maps)
 
     def solve(used: Map, fold: int | None) -> tuple[Array, Array]:
-        U = used.apply(features(fold), view.columns)
-        return fit_kernel_learners(U - U.mean(axis=0), Y, used.noise(rows.weights), rows.groups)
+        U, noise = used.apply(features(fold), view.columns), used.noise(rows.weights)
+        return fit_kernel_learners(U - U.mean(axis=0), Y, noise, rows.groups, rows.folds == fold)
 
-    is_final_fair = len(maps) == 1 and rows.variants is None  # then it needs no second solve
-    coefficients, held_out = solve_fairly(solve, [] if is_final_fair else maps, final, rows.folds)
+    if len(maps) == 1 and rows.variants is None:  # the final map is the fold's, so one solve serves
+        solved = solve(final, 0)
+        coefficients, held_out = solve_fairly(lambda *_: solved, maps, final, rows)
+    else:
+        coefficients, held_out = solve_fairly(solve, maps, final, rows)
     fitted = Region(region.centres, region.n_own, final, maps, classes, shares, coefficients)
     return fitted, held_out[: region.n_own] + shares
 
 # %% ../../nbs/auto/internals/07_kernel_learners.ipynb #d27ca16f
 REGION_ROWS = 3000  # with its overlap; at this size the solve takes about three times the search
-OVERLAP_SHARE = 0.7
+OVERLAP_SHARE = 0.7  # of a region's own rows; those near a border need neighbours beyond it
 REMEMBERED_REGIONS = 8  # each takes a few megabytes
 ROUTING_AXES = 16  # a tree of a thousand regions is only ten cuts deep
 
@@ -144,10 +148,8 @@ class KernelLearners(Record):
 
 def plan_learners(rows: Training, is_smooth: bool, region_rows: int) -> KernelLearners:
     "With a view, and regions that know their rows but are not yet fitted."
-    sample, n_regions = (
-        rows.take(slice(SAMPLE_ROWS)).for_fold(0),
-        count_regions(len(rows.Z), region_rows),
-    )
+    sample = rows.take(slice(SAMPLE_ROWS)).for_fold(0)
+    n_regions = count_regions(len(rows.Z), region_rows)
     view = smooth_view(sample.Z) if is_smooth else stepped_view(sample.Z, sample.labels)
     learners, position = KernelLearners(rows.Z, view, Map.plain(view)), rows.Z
     if n_regions > 1:

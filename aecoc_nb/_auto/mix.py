@@ -24,7 +24,8 @@ def fit_blend(outputs: Array, labels: Array) -> Array:
     errors = targets - outputs.mean(axis=0)
     gaps = outputs[0] - outputs[1]
     prior = np.vdot(errors, errors) / len(labels) / BLEND_SPREAD**2
-    lead = np.clip(np.vdot(errors, gaps) / (np.vdot(gaps, gaps) + prior or 1), -0.5, 0.5)
+    precision = np.vdot(gaps, gaps) + prior
+    lead = np.clip(np.vdot(errors, gaps) / (precision or 1), -0.5, 0.5)
     return np.array([0.5 + lead, 0.5 - lead])
 
 # %% ../../nbs/auto/08_mix.ipynb #6cfeb38f

@@ -23,14 +23,14 @@ from aecoc_nb._auto.fold_member import (
 )
 from .network import UNITS, Weights, first_weights, forward, train
 from .training import SAMPLE_ROWS, Training
-from .views import View, quantile_ramps
+from .views import View, quantile_ramps, smoothed_order
 from .._base.memory import Footprint
 from .._base.resources import blocks
 from .._base.saved_state import Record, until_fitted
 from .._base.types import Array
 
 # %% ../../nbs/auto/internals/13_network_member.ipynb #b4e4ce63
-RAMPS_A_COLUMN = 16
+RAMPS_A_COLUMN = 16  # twice as many did no better
 RAMPS_IN_ALL = 300  # the first layer's cost grows with them
 
 
@@ -39,7 +39,8 @@ def ramps_of(Z: Array) -> View:
     ordered = np.sort(Z[:SAMPLE_ROWS].T)
     columns = np.flatnonzero(np.count_nonzero(np.diff(ordered), axis=1) > 1).tolist()
     n_each = int(np.clip(RAMPS_IN_ALL // max(len(columns), 1), 2, RAMPS_A_COLUMN))
-    ramps = [ramp for column in columns for ramp in quantile_ramps(column, ordered[column], n_each)]
+    edges = np.sort(smoothed_order(Z[:SAMPLE_ROWS]))
+    ramps = [ramp for column in columns for ramp in quantile_ramps(column, edges[column], n_each)]
     sources, lows, highs, _ = np.array(ramps, np.float32).reshape(-1, 4).T
     return View(sources.astype(int), np.full(len(lows), 2, np.float32), lows, highs - lows)
 
@@ -65,7 +66,7 @@ class Networks(Record):
         return scores
 
 
-EPOCHS_OF_PATIENCE = 3
+EPOCHS_OF_PATIENCE = 3  # the running mean's loss is smooth, and seldom falls again after so many
 MOST_EPOCHS = 40  # few tables gain past 15
 
 

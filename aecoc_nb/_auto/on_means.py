@@ -7,7 +7,7 @@ __all__ = ['fit_on_means', 'compact_region']
 
 # %% ../../nbs/auto/internals/08_on_means.ipynb #c782c47a
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 
 from .kernel_learners import KernelLearners, Region, solve_fairly
 from .learners import kernel, one_vs_all_targets, shared_groups
@@ -17,17 +17,21 @@ from .._base.types import Array
 from .._base.without_rows import means_of
 
 # %% ../../nbs/auto/internals/08_on_means.ipynb #33884ee7
-def fit_on_means(U: Array, V: Array, Y: Array, noise: Array, groups: Array) -> tuple[Array, Array]:
+def fit_on_means(
+    U: Array, V: Array, Y: Array, noise: Array, groups: Array, is_scored: Array
+) -> tuple[Array, Array]:
     "As `fit_kernel_learners`, for a kernel that is centred on the rows of V."
     roots = noise[:, None] ** -0.5
     K = roots * kernel(U, V)
     jitter = 1e-5 * np.eye(len(V))  # two means may be nearly equal
     factor = np.linalg.cholesky(K.T @ K + kernel(V, V) + jitter)
-    hat_root = solve_triangular(factor, K.T, lower=True)
-    coefficients = solve_triangular(factor.T, hat_root @ (roots * Y))
+    coefficients = cho_solve((factor, True), K.T @ (roots * Y))
+
+    K, Y, roots = K[is_scored], Y[is_scored], roots[is_scored]
+    hat_root = solve_triangular(factor, K.T, lower=True) if len(K) else K.T
     residuals = roots * Y - K @ coefficients
     errors = residuals / (1 - np.sum(hat_root**2, axis=0))[:, None]
-    for group in shared_groups(groups):
+    for group in shared_groups(groups[is_scored]):
         rest = np.eye(len(group)) - hat_root[:, group].T @ hat_root[:, group]
         errors[group] = np.linalg.solve(rest, residuals[group])
     return coefficients, Y - errors / roots
@@ -47,8 +51,9 @@ def compact_region(
         if fold is not None and seen.any():
             means = means_of(Z[seen], groups[seen])
         U, V = learners.mapped(Z, used), learners.mapped(means, used)
-        return fit_on_means(U, V, Y, used.noise(rows.weights).astype(float), rows.groups)
+        noise = used.noise(rows.weights).astype(float)
+        return fit_on_means(U, V, Y, noise, rows.groups, ~seen)
 
-    coefficients, held_out = solve_fairly(solve, region.fold_maps, region.map, rows.folds)
+    coefficients, held_out = solve_fairly(solve, region.fold_maps, region.map, rows)
     compact = region.replace(centres=centres, fold_maps=(), coefficients=coefficients)
     return compact, held_out[: region.n_own] + shares

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['GAP', 'UNKNOWN', 'UNCOMMON', 'FIRST_COMMON', 'measure_of', 'number_bins', 'category_bins', 'histogram',
-           'sparse_histograms', 'Profile', 'columns_of', 'learn_bins', 'learn_profile']
+           'sparse_histograms', 'NoProfileError', 'Profile', 'columns_of', 'learn_bins', 'learn_profile']
 
 # %% ../../nbs/auto/internals/04_profile.ipynb #415770e8
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,6 +59,10 @@ def sparse_histograms(X: Matrix) -> Array:
     return np.column_stack([0 * n_filled, X.shape[0] - n_filled, n_filled])
 
 # %% ../../nbs/auto/internals/04_profile.ipynb #410f74d5
+class NoProfileError(ValueError):
+    "The model is from a release that kept no histograms."
+
+
 class Profile(Record):
     kinds: Sequence[str]  # of each column that is used; empty for a sparse array
     cuts: Sequence[Array]  # for each: the edges of its bins, or its common categories
@@ -90,7 +94,7 @@ class Profile(Record):
         moved = dict(values)
         for name, (first, last) in self.periods.items():
             days, period = values[name].numbers, last - first + 1
-            period = 7 * (period // 7) or period // 1  # whole weeks if it can, and whole days
+            period -= period % (7 if period >= 7 else 1)  # whole weeks if it can, or whole days
             turns = np.maximum(np.ceil((days - last) / period), 0)
             moved[name] = values[name]._replace(numbers=days - turns * period)
         return moved

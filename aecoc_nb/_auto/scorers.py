@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_UNSCORED', 'MOST_PAIRED', 'PAIR_SCORES', 'CATEGORY_RIDGE', 'TOKEN', 'MOST_TOKENS', 'Inputs', 'Scorer',
+__all__ = ['MOST_UNSCORED', 'PAIR_SCORES', 'MOST_PAIR_SCORES', 'CATEGORY_RIDGE', 'TOKEN', 'MOST_TOKENS', 'Inputs', 'Scorer',
            'positions_among', 'pair_keys', 'CategoryScorer', 'letter_runs', 'flattened', 'count_matrix', 'commonest',
            'Words', 'TextScorer', 'WideScorer']
 
@@ -14,7 +14,7 @@ __all__ = ['MOST_UNSCORED', 'MOST_PAIRED', 'PAIR_SCORES', 'CATEGORY_RIDGE', 'TOK
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain, combinations, compress
+from itertools import chain, compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -72,8 +72,8 @@ def pair_keys(first: Array, second: Array) -> Array:
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #2d84445d
 MOST_UNSCORED = 12  # categories; so few are learned well enough from their own features
-MOST_PAIRED = 6  # columns, which make 15 pairs
-PAIR_SCORES = 3  # for each pair, so that pairs cannot crowd out the other columns
+PAIR_SCORES = 3  # for each pair, at most
+MOST_PAIR_SCORES = 45  # in all, so that pairs cannot crowd out the other columns
 CATEGORY_RIDGE = 5  # rows; from 3 to 10 do equally well
 
 
@@ -94,15 +94,14 @@ class CategoryScorer(Scorer):
     def column_names(self) -> Sequence[str]:
         return self.names
 
-    def with_pairs(self, inputs: Inputs, support: Support) -> Self:
-        largest = np.argsort([-len(known) for known in self.categories], kind="stable")[
-            :MOST_PAIRED
-        ]
-        pairs, singles, known_pairs = (
-            [*map(list, combinations(largest.tolist(), 2))],
-            self.tokens(inputs),
-            [],
-        )
+    def with_pairs(self, inputs: Inputs, support: Support, n_classes: int) -> Self:
+        sizes = np.array([len(known) for known in self.categories])
+        largest = np.argsort(-sizes, kind="stable").tolist()
+        pairs = [[larger, column] for k, column in enumerate(largest) for larger in largest[:k]]
+        n_scores = 1 if n_classes == 2 else PAIR_SCORES
+        pairs = pairs[: MOST_PAIR_SCORES // n_scores]
+        singles = self.tokens(inputs)
+        known_pairs = []
         for first, second in pairs:
             keys, which = np.unique(
                 pair_keys(singles[:, first], singles[:, second]), return_inverse=True

@@ -65,7 +65,7 @@ def held_out_scores(score: Callable[[Array, Array], Array], folds: Array) -> tup
     return scores, variants
 
 # %% ../../nbs/auto/09_scores.ipynb #8e2125e8
-N_BINS = 8
+N_BINS = 8  # enough to show a class that lies in the middle, or in both tails
 SAFETY = 1.5  # times chance's reach; a column of noise then passes in about one table of fifty
 
 

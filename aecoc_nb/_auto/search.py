@@ -57,8 +57,8 @@ class Map(Record):
 
 # %% ../../nbs/auto/05_search.ipynb #f7542a89
 BLOCK_ROWS = 240  # a step takes milliseconds; a power of two would collide in the cache
-SLAB_SHARE = 1 / 3
-N_STEPS = 24
+SLAB_SHARE = 1 / 3  # of the rows drawn, that a block keeps, so that its rows are near each other
+N_STEPS = 24  # twice as many, on larger blocks, did no better
 BETAS = (0.7, 0.9)  # Adam's memories of the gradient and its square; short, as the steps are few
 
 

@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_EVIDENCE', 'MOST_CALIBRATING', 'distinct_rows', 'Training',
-           'make_training']
+__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_EVIDENCE', 'MOST_CALIBRATING', 'ENOUGH_OF_A_CLASS',
+           'distinct_rows', 'Training', 'make_training']
 
 # %% ../../nbs/auto/internals/01_training.ipynb #a39ea5e7
 from functools import cached_property
@@ -43,6 +43,7 @@ CALIBRATION_ROWS = 500  # with these, a coverage of 90% has a standard error of 
 SAMPLE_ROWS = 20_000  # enough for quantiles, a small tree and main axes
 MOST_EVIDENCE = 3  # mean rows; or one heavy row could decide the whole mix
 MOST_CALIBRATING = 5000  # a few weights and quantiles need no more rows
+ENOUGH_OF_A_CLASS = 100  # tested rows; its recall then has a standard error of 5 points at most
 
 
 class Training(Record):
@@ -97,6 +98,12 @@ class Training(Record):
         "Those whose held-out outputs owe nothing to their own labels."
         most = min(MOST_CALIBRATING, LARGE_BLOCK // 4 // self.n_classes)
         return np.flatnonzero(self.folds < self.n_calibrating)[:most]
+
+    def are_enough_tested(self) -> bool:
+        "Whether the calibration folds alone give a close estimate of how well the model does."
+        sizes = np.bincount(self.labels[self.folds < self.n_calibrating], minlength=self.n_classes)
+        are_many = sizes.sum() >= MOST_CALIBRATING and sizes.min() >= ENOUGH_OF_A_CLASS
+        return self.n_calibrating == self.n_folds or bool(are_many)
 
     def splits(self) -> list[Split]:
         held_out = (self.folds == fold for fold in np.unique(self.folds))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BOUND', 'MOST_STRETCHES', 'MOST_RAMPS', 'TREE', 'LEAST_BITS', 'CUT_WEIGHT', 'squashed', 'View', 'smooth_view', 'Ramp',
-           'quantile_ramps', 'cut_ramps', 'stepped_view']
+           'quantile_ramps', 'cut_ramps', 'smoothed_order', 'stepped_view']
 
 # %% ../../nbs/auto/04_views.ipynb #2391676b
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from .._base.saved_state import Record
 from .._base.types import Array
+from .._base.without_rows import GROUP_ROWS
 
 # %% ../../nbs/auto/04_views.ipynb #f9413048
 BOUND = 3  # standard deviations
@@ -70,6 +71,7 @@ class Ramp(NamedTuple):
 
 def quantile_ramps(column: int, ordered: Array, n_stretches: int) -> list[Ramp]:
     "One for each stretch of a column's sorted values, weighted by the share of ranks that it spans."
+    n_stretches = min(n_stretches, len(ordered) // GROUP_ROWS + 1)  # or the edges would be the rows
     edges = np.unique(ordered[np.linspace(0, len(ordered) - 1, n_stretches + 1).astype(int)])
     ranks = ordered.searchsorted(edges) + ordered.searchsorted(edges, "right")
     weights = np.diff(ranks) / (np.interp(ordered, edges, ranks).std() or 1)
@@ -87,9 +89,13 @@ def cut_ramps(Z: Array, labels: Array, ordered: Array) -> Iterator[Ramp]:
             yield Ramp(column, low, high, CUT_WEIGHT)
 
 
+def smoothed_order(Z: Array) -> Array:
+    "Columns × rows, sorted. Each value is a mean of neighbours, so that no edge is one row's own."
+    return uniform_filter1d(np.sort(Z.T).astype(float), GROUP_ROWS, mode="mirror").astype(Z.dtype)
+
+
 def stepped_view(Z: Array, labels: Array) -> View:
-    # An edge is the mean of three neighbouring values, so that it is no one row's own.
-    ordered = uniform_filter1d(np.sort(Z.T).astype(float), 3, mode="mirror").astype(Z.dtype)
+    ordered = smoothed_order(Z)
     n_stretches = np.clip(MOST_RAMPS // Z.shape[1], 2, MOST_STRETCHES)
     ramps = [Ramp(0, 0, 1, 0)]  # this one serves if no column varies
     for column, values in enumerate(np.sort(ordered)):

@@ -162,15 +162,14 @@ def fit_and_estimate(
         if table.groups is not None:
             check_folds(table, N_FOLDS)
         say(*report.describe(table), "")
-        with_whom = "" if table.groups is None else ", with its group,"
-        say(
-            f"Each row was held out{with_whom} inside the fit. For a separate test, add --folds 5.",
-            "",
-        )
         with workers() as pool:
             job = pool.submit(with_warnings, fit_with_own_estimate, table, options, reading)
             import_module("skops.io")  # saving needs it, and it takes half a second
             (saved, result), messages = job.result()
+        n_tested = len(result.held_out.rows)
+        who = "Each row was" if n_tested == len(table.labels) else f"{n_tested:,} rows were"
+        how = "held out" if table.groups is None else "held out, in whole groups,"
+        say(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
     else:
         splits = outer_splits(table, args.folds, args.seed)
         announce(table, splits, options)

@@ -25,7 +25,7 @@ from aecoc_nb._command.measures import (
     ranking_measures,
     total_costs,
 )
-from .models import MAX_CLASSES_IN_PAIRS, FitOptions, fit_rows
+from .models import MANY_CLASSES, FitOptions, fit_rows
 from .offers import OFFERED
 from .workers import first_line, with_warnings
 
@@ -57,6 +57,7 @@ class Result:
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     error: str | None = None
+    was_skipped: bool = False  # and did not fail
     warnings: list[str] = field(default_factory=list)
     balanced_accuracy: float | None = None
     auc: float | None = None
@@ -147,9 +148,9 @@ def evaluate(
 ) -> Result:
     "Cross-validate the model that is offered under `key`."
     title = OFFERED[key].title
-    if OFFERED[key].is_slow_with_many_classes and len(table.classes) > MAX_CLASSES_IN_PAIRS:
-        reason = f"skipped, as it is too slow for over {MAX_CLASSES_IN_PAIRS} classes"
-        return Result(title, error=reason)
+    if OFFERED[key].is_slow_with_many_classes and len(table.classes) > MANY_CLASSES:
+        reason = f"skipped, as it is too slow for over {MANY_CLASSES} classes"
+        return Result(title, error=reason, was_skipped=True)
     jobs = [pool.submit(with_warnings, run_fold, key, table, split, options) for split in splits]
     try:
         done = [job.result() for job in progress(sys.stdout.isatty(), title, jobs, leave=False)]

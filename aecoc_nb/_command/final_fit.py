@@ -17,7 +17,7 @@ from .._base.wrapped import around
 from .evaluate import OutOfFold, Result, costs_for, scored
 from .labelled import Table
 from .measures import cheapest
-from .models import FitOptions, Fitted, fit_rows, without_its_rows
+from .models import FitOptions, Fitted, fit_rows
 from .offers import OFFERED
 from .._tables.cells import Layout, ReadOptions
 from .._tables.model_file import SavedModel, number_scales
@@ -67,15 +67,13 @@ def fit_with_own_estimate(
     table: Table, options: FitOptions, reading: ReadOptions
 ) -> tuple[SavedModel, Result]:
     fitted = fit_all_rows("auto", table, options._replace(missing=reading.missing, keep_rows=True))
-    probabilities = fitted.classifier.__held_out_proba__(compact=not options.keep_rows)
-    if not options.keep_rows:
-        fitted = fitted._replace(classifier=without_its_rows(fitted.classifier))
-
+    classifier, tested, probabilities = fitted.classifier.__with_estimate__(not options.keep_rows)
+    fitted = fitted._replace(classifier=classifier)
     in_model = np.searchsorted(fitted.classifier.classes_, class_labels(table.classes))
     probabilities = probabilities[:, in_model]
     costs = costs_for(table, options)
     predicted = probabilities.argmax(axis=1) if costs is None else cheapest(probabilities, costs)
-    held_out = OutOfFold(np.arange(len(predicted)), table.labels, predicted, probabilities)
+    held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
     result = scored(OFFERED["auto"].title, table, held_out, options)
     return for_its_file(fitted, table, options, reading), replace(
         result, fit_seconds=fitted.seconds

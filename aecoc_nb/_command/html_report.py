@@ -19,7 +19,6 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from .._base.memory import MemoryLimitError
 from .evaluate import Result
 from .insights import calibration, dependence, doubtful_rows, values_to_try
 from .labelled import Table
@@ -288,7 +287,7 @@ def important_columns(comparison: Comparison) -> Html:
     table, options = comparison.table, comparison.options._replace(class_weight=None)
     try:
         fitted = fit_rows("auto", table, np.arange(len(table.labels)), table.labels, options)
-    except MemoryLimitError:  # the other models' results are still wanted
+    except ValueError:  # such as too little memory; the other models' results are still wanted
         return
     shares = pd.Series(fitted.classifier.feature_importances_, table.features.columns)
     shares = shares[shares.round(3) > 0].nlargest(MOST_LINES)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._auto.profile import NoProfileError
 from .._base.resources import blocks
 from .._base.types import Array, MatrixLike
 from .labelled import find_class
@@ -290,7 +291,7 @@ class Predictor:
         X = self.inputs(self.sample.rows)
         try:
             drift = self.inner.drift(X)
-        except ValueError:  # a model from an earlier release has nothing to compare with
+        except NoProfileError:
             return []
         changed = drift[drift["changed"]].sort_values("shift", ascending=False)
         return list(

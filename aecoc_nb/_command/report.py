@@ -16,7 +16,7 @@ from sklearn.metrics import confusion_matrix
 from .._base.types import Array
 from .evaluate import Result
 from .labelled import Table
-from .models import MAX_CLASSES_IN_PAIRS
+from .models import MANY_CLASSES
 from .offers import OFFERED, SAVABLE
 from .verdict import Comparison
 from .._tables.errors import as_flag
@@ -37,8 +37,8 @@ def describe(table: Table) -> Iterator[str]:
     if table.positive is not None:
         yield f"Class of interest: {table.classes[table.positive]!r}. --positive names another."
     yield from table.notes
-    if len(sizes) > MAX_CLASSES_IN_PAIRS:
-        yield f"With over {MAX_CLASSES_IN_PAIRS} classes, AECOC uses the adaptive code."
+    if len(sizes) > MANY_CLASSES:
+        yield f"With over {MANY_CLASSES} classes, every AECOC model uses the adaptive code."
 
 # %% ../../nbs/command/13_report.ipynb #2f2519f7
 def figure_text(value: float | None) -> str:
@@ -50,7 +50,7 @@ def model_lines(results: Sequence[Result]) -> Iterator[str]:
     yield row.format("Model", "Accuracy", "sd", "Balanced", "Log loss", "Fit ms", "Predict ms")
     for result in results:
         if result.error:
-            outcome = "" if result.error.startswith("skipped") else "failed: "
+            outcome = "" if result.was_skipped else "failed: "
             yield f"{result.model:<20}  {outcome}{result.error}"
             continue
         scores = [result.accuracy, result.accuracy_sd, result.balanced_accuracy, result.log_loss]

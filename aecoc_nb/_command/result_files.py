@@ -33,6 +33,7 @@ def csv_files(table: Table, results: Sequence[Result]) -> dict[str, bytes]:
 
 
 def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) -> dict[str, bytes]:
+    unsaved = ("held_out", "was_skipped")
     report = {
         "source": table.source,
         "target": table.target,
@@ -43,7 +44,7 @@ def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) 
         "positive": None if table.positive is None else table.classes[table.positive],
         "notes": table.notes,
         **run,
-        "results": [{k: v for k, v in vars(one).items() if k != "held_out"} for one in results],
+        "results": [{k: v for k, v in vars(one).items() if k not in unsaved} for one in results],
     }
     text = json.dumps(report, indent=2, ensure_ascii=False) + "\n"
     return {"results.json": text.encode(errors="replace")}

@@ -21,7 +21,7 @@ from .._auto.views import BOUND
 from .._base.types import Array
 from .graph import Graph, Tensor
 from .._tables.cells import Cell
-from .._tables.columns import cell_text
+from .._tables.columns import CategoryIndex, cell_text
 from .._tables.encoding import Encoding
 from .._tables.features import CYCLE_DAYS, CategoryFeatures, NumberFeatures
 from .._tables.times import DATE_KINDS, zone_named
@@ -29,7 +29,9 @@ from .._tables.times import DATE_KINDS, zone_named
 # %% ../../nbs/export/02_columns.ipynb #b5c1fa9b
 def positions_of(texts: Tensor, known: Sequence[str], missing: Sequence[Cell]) -> Tensor:
     "Each text's position among the known categories, or -1. A gap is the empty text."
-    position = {name: k for k, name in enumerate(known)}
+    index = CategoryIndex(known)
+    spellings = [case(name) for name in known for case in (str, str.lower, str.upper, str.title)]
+    position = {text: index.position(text) for text in spellings}
     position |= dict.fromkeys(["?", *map(cell_text, missing)], position.get("", -1))
     keys, values = list(position), list(position.values())
     return texts.then("LabelEncoder", keys_strings=keys, values_int64s=values, default_int64=-1)
@@ -124,10 +126,8 @@ def number_features(
 
     features, is_gap = [numbers], is_unknown
     for cycle in learned.cycles:
-        angles = numbers / float(CYCLE_DAYS[cycle]) * (2 * np.pi) + [
-            0,
-            np.pi / 2,
-        ]  # sine and cosine
+        phases = [0, np.pi / 2]  # of the sine and the cosine
+        angles = numbers / float(CYCLE_DAYS[cycle]) * (2 * np.pi) + phases
         features.append((angles.then("Sin") * 1e6).then("Round") / 1e6)
     for has in has_level:
         features.append(has.cast(TensorProto.DOUBLE))

@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from .._base.saved_state import from_plain
-from .._base.types import Array, State
+from .._auto.preparing import Parts
+from .._base.types import Array
 from .columns import encoded, member_features
 from .graph import Graph, Tensor
 from .members import terms_of
@@ -46,34 +46,31 @@ def label_values(decisions: Array) -> tuple[Array, int]:
     return np.array([*map(str, decisions)]), TensorProto.STRING
 
 
-def probabilities_in(graph: Graph, model: State, n_classes: int) -> Tensor:
-    encoding, ensemble = model["_encoding"], model["_ensemble"]
+def probabilities_in(graph: Graph, model: Parts) -> Tensor:
+    encoding, ensemble, n_classes = model.encoding, model.ensemble, len(model.classes)
     columns: dict[str, Tensor] = {}
     if encoding is None:
-        names = [f"x{k}" for k in range(model["n_features_in_"])]
-        X = graph.side_by_side([graph.input(name, TensorProto.DOUBLE) for name in names])
+        X = graph.side_by_side([graph.input(name, TensorProto.DOUBLE) for name in model.names])
     else:
         X, columns = encoded(graph, encoding)
-    Z = member_features(X, columns, model["_features"], encoding.missing if encoding else ())
+    Z = member_features(X, columns, model.features, encoding.missing if encoding else ())
+    assert ensemble.mix is not None
     terms = [term for member in ensemble.members for term in terms_of(member, Z, n_classes)]
     scores = graph.constant(
-        ensemble.mix[-1] * np.log(ensemble.shares)
-        + np.log(ensemble.mean_weights)
-        + model["_shifts"]
+        ensemble.mix[-1] * np.log(ensemble.shares) + np.log(ensemble.mean_weights) + model.shifts
     )
     for term, weight in zip(terms, ensemble.mix[:-1], strict=True):
         scores = scores + term * weight
     return scores.softmax()
 
 
-def whole_graph(saved: State, decisions: Array, costs: Array | None) -> onnx.ModelProto:
-    "From the saved state of an `AutoAECOCClassifier`. `costs` is classes × decisions."
-    model = {name: from_plain(value) for name, value in saved.items()}
-    encoding, n_classes = model["_encoding"], len(model["classes_"])
+def whole_graph(model: Parts, decisions: Array, costs: Array | None) -> onnx.ModelProto:
+    "`costs` is classes × decisions."
+    encoding, n_classes = model.encoding, len(model.classes)
     if encoding is not None:
         check_columns(encoding)
     graph = Graph(OUTPUTS + list(encoding.used if encoding else []))
-    probabilities = probabilities_in(graph, model, n_classes)
+    probabilities = probabilities_in(graph, model)
     gains = probabilities if costs is None else probabilities @ -costs
     labels, kind = label_values(decisions)
     label = graph.node("Gather", labels, gains.then("ArgMax", axis=1, keepdims=0))
@@ -89,6 +86,6 @@ def whole_graph(saved: State, decisions: Array, costs: Array | None) -> onnx.Mod
         ]
     )
     helper.set_model_props(
-        finished, {"classes": json.dumps(label_values(model["classes_"])[0].tolist())}
+        finished, {"classes": json.dumps(label_values(model.classes)[0].tolist())}
     )
     return finished

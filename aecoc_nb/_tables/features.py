@@ -16,6 +16,7 @@ from itertools import compress
 
 import numpy as np
 from scipy.fft import dct
+from scipy.linalg import eigh
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from .._base.saved_state import Record
@@ -245,7 +246,7 @@ class TextFeatures(Record):
     words: Array
     vectors: Array  # words × features
     marks_gaps: bool
-    splits_unspaced: bool = False
+    splits_unspaced: bool = False  # False in a model that was fitted by an earlier release
 
     @cached_property
     def reading(self) -> Reading:
@@ -281,8 +282,10 @@ def learn_text(values: Values, support: Support) -> TextFeatures:
         weights = tf_idf.fit_transform(compress(values.texts(), support.is_distinct))
     except ValueError:  # no word is common enough
         return TextFeatures("text", np.array([], dtype=str), np.zeros((0, 0)), marks_gaps)
-    _, axes = np.linalg.eigh((weights.T @ weights).toarray())
-    vectors = tf_idf.idf_[:, None] * dct(axes[:, -TEXT_FEATURES:], norm="ortho")
+    n_words = weights.shape[1]
+    strongest = max(n_words - TEXT_FEATURES, 0), n_words - 1
+    _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
+    vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
     words = tf_idf.get_feature_names_out().astype(str)
     return TextFeatures("text", words, vectors, marks_gaps, splits_unspaced=True)
 

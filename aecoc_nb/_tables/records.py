@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .cells import tidy
 from .names import match_columns, quoted
 
 # %% ../../nbs/tables/15_records.ipynb #cdc3fa60
@@ -35,14 +36,15 @@ def records_as_table(
     "Each record must have the `needed` keys, or without those, every key that any record has."
     keys = list(dict.fromkeys(key for record in records for key in record))
     if needed is not None:
-        spelling = match_columns(needed, [*map(str, keys)])
-        keys = [spelling.get(name, name) for name in needed]
+        by_name = {str(tidy(key)): key for key in keys}
+        spelling = match_columns(needed, list(by_name))
+        keys = [by_name[spelling[name]] if name in spelling else name for name in needed]
     for number, record in enumerate(records):
         if lacking := [key for key in keys if key not in record]:
             raise ValueError(
                 f"Record {number} lacks {quoted(lacking)}. Give a value that is not known as None."
             )
-    return pd.DataFrame({key: [record[key] for record in records] for key in keys})
+    return pd.DataFrame({str(key): [record[key] for record in records] for key in keys})
 
 
 def are_texts(X: Any) -> bool:

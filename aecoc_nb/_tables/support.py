@@ -14,9 +14,10 @@ import pandas as pd
 from .._base.inputs import check_length, read_weights
 from .._base.rows import equal_by_chance, row_hashes
 from .._base.types import Array, WeightsLike
+from .._base.without_rows import GROUP_ROWS
 
 # %% ../../nbs/tables/10_support.ipynb #c8378276
-FEWEST_ROWS = 3  # with two, either person could subtract their own row and read the other's
+FEWEST_ROWS = GROUP_ROWS  # that anything stored must rest on
 
 
 class Support(NamedTuple):

@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
-from aecoc_nb._auto import ensemble
+from aecoc_nb._auto import ensemble, training
 from aecoc_nb._auto.member import Member, MemberFit
 from aecoc_nb._command.main import main
 from aecoc_nb.tables import TableEncoder, load_model, save_model
@@ -162,3 +163,33 @@ def test_a_new_member_is_mixed_compacted_saved_and_loaded(saved, monkeypatch):
     loaded = saved(model.compact())
     assert loaded.members_[-1] == "parity"
     assert loaded.score(signs[200:], labels[200:]) == 1
+
+
+@pytest.mark.parametrize("keys", [("Age ", "pay"), (0, 1)])
+def test_a_model_takes_the_records_that_it_was_fitted_to(keys):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    records = [dict(zip(keys, row, strict=True)) for row in X]
+    model = AutoAECOCClassifier().fit(records, X[:, 0] > 0)
+    expected = model.predict_proba(pd.DataFrame(X, columns=[*map(str, keys)]))
+    assert_allclose(model.predict_proba(records), expected)
+    assert_allclose(model.predict_proba(records[0]), expected[:1])
+
+
+def test_missing_is_not_silently_ignored_for_a_sparse_matrix():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    with pytest.warns(UserWarning, match="not used for a sparse X"):
+        AutoAECOCClassifier(missing=[-999]).fit(sparse.csr_array(X), X[:, 0] > 0)
+
+
+@pytest.mark.parametrize(("n_rare", "n_tested"), [(400, 500), (40, 2000)])
+def test_a_large_table_is_estimated_from_one_fold_unless_a_class_is_rare(
+    n_rare, n_tested, monkeypatch
+):
+    monkeypatch.setattr(training, "MOST_CALIBRATING", 500)
+    labels = np.arange(2000) < n_rare
+    X = np.random.default_rng(0).normal(size=(2000, 2)) + 2 * labels[:, None]
+    model = AutoAECOCClassifier().fit(X, labels)
+    _, tested, probabilities = model.__with_estimate__(compact=False)
+    assert len(tested) == n_tested
+    # The kernels' final map is learned afresh for `held_out_proba_`, which moves their blend.
+    assert_allclose(probabilities, model.held_out_proba_[tested], atol=0.05)

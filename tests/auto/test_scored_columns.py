@@ -67,7 +67,7 @@ def test_on_noise_every_fold_is_at_chance_and_the_sets_cover():
     table["remark"] = [" ".join(words) for words in rng.choice(WORDS, (4000, 8))]
     labels = rng.integers(2, size=4000)
     model = AutoAECOCClassifier().fit(table[:2000], labels[:2000])
-    for held_out in (model.held_out_proba_, model.__held_out_proba__(compact=True)):
+    for held_out in (model.held_out_proba_, model.__with_estimate__(compact=True)[2]):
         assert (
             roc_auc_score(labels[:2000], held_out[:, 1]) < 0.5 + 2.5 * 0.013
         )  # its standard error

@@ -161,3 +161,10 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert main(["export", "m.skops", "--out", "n.onnx"]) == 2
     assert "without --keep-rows" in capsys.readouterr().err
     assert not Path("n.onnx").exists()
+
+
+def test_a_category_in_another_case_is_the_same_category():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"side": rng.choice(["North", "north", "NORTH", "South"], 150)})
+    table["size"] = rng.normal(size=150)
+    assert_agree(AutoAECOCClassifier().fit(table, table["side"].str.lower()).compact(), table)

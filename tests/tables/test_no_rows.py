@@ -14,6 +14,7 @@ from sklearn.frozen import FrozenEstimator
 
 import aecoc_nb
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
+from aecoc_nb._auto import ensemble
 from aecoc_nb._command.main import main
 from aecoc_nb.tables import save_model
 
@@ -296,3 +297,35 @@ def test_saving_again_neither_adds_noise_nor_lets_it_be_averaged_away(path, mode
         outputs.append(content_of(path)["classifier"].predict_proba(X))
     np.testing.assert_allclose(outputs[1:], [outputs[0]] * 2, atol=1e-9)
     assert 0 < np.abs(outputs[0] - model.predict_proba(X)).mean() < 0.05
+
+
+@pytest.fixture
+def every_member(monkeypatch):
+    monkeypatch.setattr(
+        ensemble, "worth_finishing", lambda trials, _: [one.member for one in trials]
+    )
+
+
+def test_no_edge_knot_or_ramp_is_one_rows_value(path, every_member):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=150), np.exp(8 * rng.normal(size=150))])
+    model = AutoAECOCClassifier().fit(X, X[:, 0] > 0)
+    save_model(model.compact(), path)
+
+    (squashing,) = having(path, "ranked", "knots")
+    assert squashing["ranked"] == [list(model._features.kept).index(1)]
+    assert not np.isin(squashing["knots"][0], X).any()
+    ramps = [view["lows"] for view in having(path, "lows") if view["lows"] is not None]
+    assert len(ramps) >= 2  # the stepped kernel's and the network's
+    plain = model._training.rows.Z[:, list(model._features.kept).index(0)]
+    assert not np.isin(np.concatenate(ramps), plain).any()
+
+
+def test_a_histogram_has_no_edge_beside_a_lone_value(path):
+    X = np.random.default_rng(0).normal(size=(40, 60))
+    X[:, 7] = 0
+    X[3, 7] = 4321.5
+    save_model(AutoAECOCClassifier().fit(X, X[:, 0] > 0).compact(), path)
+    (profile,) = having(path, "cuts", "counts")
+    assert len(profile["cuts"][0]) == 1
+    assert len(profile["cuts"][7]) == 0
