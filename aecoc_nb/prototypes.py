@@ -10,8 +10,8 @@ from dataclasses import KW_ONLY
 from typing import Literal, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import Tags
 
 from ._annealing import prototype_fit
@@ -189,7 +189,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         totals, heaviest = np.zeros((2, *self.prototypes_.shape[:2]))
         for c, prototypes in enumerate(self.prototypes_):
             is_own = labels == c
-            nearest = pairwise_distances_argmin(self._project(X[is_own]), prototypes)
+            nearest = cdist(self._project(X[is_own]), prototypes).argmin(axis=1)
             np.add.at(totals[c], nearest, weights[is_own])
             np.maximum.at(heaviest[c], nearest, weights[is_own])
         return np.divide(totals, heaviest, out=np.ones_like(totals), where=heaviest > 0)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY
 from inspect import signature
 from itertools import product
-from math import ceil
+from math import ceil, prod
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -51,7 +51,7 @@ from ._base import types
 from ._base.classifier import all_or_nothing, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, warn_caller
-from ._base.resources import progress, stored_per_row, threads_for
+from ._base.resources import search_progress, stored_per_row, threads_for
 from ._base.rows import Rows, read_rows
 from ._base.scaling import without_wild_cells
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
@@ -112,7 +112,8 @@ def _search(
     alphas, poolings, dimensions, shrinkages = (
         [grid.guesses[k]] if k in lengths else range(len(axis)) for k, axis in enumerate(grid.axes)
     )
-    with progress(verbose, "Candidates") as bar:
+    n_candidates = prod(map(len, grid.axes))
+    with search_progress(verbose, "Candidates", n_candidates, "candidate") as bar:
         for d, pooling, alpha, shrinkage in product(dimensions, poolings, alphas, shrinkages):
             start = (alpha, pooling, d, shrinkage)
             first = attempt(start, leader, race=False)

@@ -29,7 +29,7 @@ from .subspace import SearchSettings
 from .._base import types
 from .._base.classifier import ProjectingClassifier
 from .._base.inputs import check_number, check_option, draw_seed, warn_caller
-from .._base.resources import progress
+from .._base.resources import search_progress
 from .._base.rows import Rows, encode_rows
 from .._base.scaling import divided, robust_scales
 from .._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
@@ -302,7 +302,8 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
 
     def _solve(self, moments: Moments, code: Array | None, settings: Settings) -> Solution:
         "`solve`, with a progress bar and a warning if the search was cut short."
-        with progress(self.verbose, "Cayley search") as bar:
+        most_steps = settings.search.max_iter * (settings.search.n_init or 2)
+        with search_progress(self.verbose, "Cayley search", most_steps, "step") as bar:
             solution = solve(moments, code, settings, on_step=bar.update)
         if self.decoder == "density" and solution.density is not None:
             solution.density.terms  # noqa: B018  (worked out now, so that predicting is quick)

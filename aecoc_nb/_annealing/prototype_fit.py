@@ -24,7 +24,7 @@ from .linear import centre
 from .training_set import TrainingSet, held_out_folds
 from .._base.calibration import NEGLIGIBLE_LOSS, row_losses
 from .._base.memory import Footprint
-from .._base.resources import blocks, progress
+from .._base.resources import blocks, search_progress
 from .._base.rows import Rows
 from .._base.types import Array, Seed
 from .._base.walk import Trial, climb
@@ -180,7 +180,7 @@ def refine(
         return Slope(value, np.append(gradient, by_free), np.append(step, turn))
 
     first = np.append(cooled, [] if start.basis is None else start.basis)
-    with progress(verbose, "Refining", unit="step") as bar:
+    with search_progress(verbose, "Refining", max_iter, "step") as bar:
         descent = accelerate(evaluate, first, tol, max(temperature, 1), max_iter)
     prototypes, free = unpack(descent.point)
     basis = np.eye(cooled.shape[2]) if start.basis is None else linalg.polar(free)[0]
@@ -247,7 +247,7 @@ def choose_temperature(
         bar.update()
         return total
 
-    with progress(verbose, "Choosing a temperature", unit="trial") as bar:
+    with search_progress(verbose, "Choosing a temperature", len(OCTAVES), "trial") as bar:
         return 2.0 ** search_octaves(held_out_loss)
 
 # %% ../../nbs/annealing/internals/06_prototype_fit.ipynb #ecb4f9e7

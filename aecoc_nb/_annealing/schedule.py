@@ -18,7 +18,7 @@ from .linear import MAX_KRONECKER_WIDTH, Cooling, PenaltyName, is_small
 from .training_set import TrainingSet
 from .._base.calibration import NEGLIGIBLE_LOSS
 from .._base.memory import Footprint
-from .._base.resources import progress, stored_per_row
+from .._base.resources import search_progress, stored_per_row
 from .._base.types import Array, Matrix
 from .._base.walk import Trial, walk
 
@@ -124,9 +124,8 @@ def follow_schedule(
         return Trial(len(path) - 1, loss, least_gain, may_stop)
 
     steps = np.broadcast(schedule.temperatures, schedule.alphas)
-    with progress(verbose, "Cooling", total=steps.size, unit="temperature") as bar:
+    with search_progress(verbose, "Cooling", steps.size, "temperature") as bar:
         best = walk(steps, attempt, Trial(0, np.inf, 0)).result
-        bar.total = bar.n
     return path, best if schedule.is_automatic else len(path) - 1
 
 # %% ../../nbs/annealing/internals/05_schedule.ipynb #64f62e8f

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['FLOATS_PER_MB', 'SMALL_BLOCK', 'BLOCK', 'LARGE_BLOCK', 'LEAST_EXPONENT', 'LIMIT_OWNER', 'FLOPS_WORTH_SHARING',
-           'thread_pools', 'blocks', 'as_dense', 'stored_per_row', 'threads_for', 'in_parallel', 'progress']
+           'thread_pools', 'blocks', 'as_dense', 'stored_per_row', 'threads_for', 'in_parallel', 'progress',
+           'search_progress']
 
 # %% ../../nbs/base/03_resources.ipynb #e185e9c3
 import sys
@@ -73,3 +74,11 @@ def progress(
 ) -> tqdm:
     "A tqdm bar over `items`, or one to `update` by hand; silent unless `verbose`."
     return tqdm(items, desc=label, disable=not verbose, file=sys.stdout, **options)
+
+
+@contextmanager
+def search_progress(verbose: bool, label: str, most: int, unit: str) -> Iterator[tqdm]:
+    "A bar for a search of at `most` so many steps. It is full when the search ends, however early."
+    with progress(verbose, label, total=most, unit=unit) as bar:
+        yield bar
+        bar.total = bar.n

@@ -23,7 +23,7 @@ from .._aecoc.solve import solve_footprint
 from .._base.calibration import fit_temperature, row_losses
 from .._base.folds import first_folds, make_folds
 from .._base.memory import Footprint
-from .._base.resources import SMALL_BLOCK, blocks, progress, stored_per_row
+from .._base.resources import SMALL_BLOCK, blocks, search_progress, stored_per_row
 from .._base.rows import Rows
 from .._base.types import Array
 from .._base.walk import Trial, walk
@@ -158,7 +158,7 @@ def follow_path(
         return Trial((step, A), step.validation_error, SAME_ERROR, may_stop)
 
     can_improve = len(folds) > 0 and d < X.shape[1] and makes_errors(problem, start)
-    with progress(verbose, "Cooling", unit="step") as bar:
+    with search_progress(verbose, "Cooling", len(TEMPERATURES) + 1, "step") as bar:
         best = walk(TEMPERATURES if can_improve else (), attempt, attempt(np.inf))
     return path, *best.result
 

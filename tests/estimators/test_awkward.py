@@ -159,7 +159,9 @@ def test_silent_unless_verbose(estimator, capsys):
     estimator.fit(*blobs())
     assert capsys.readouterr() == ("", "")
     estimator.set_params(verbose=True).fit(*blobs())
-    assert "/s" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert "/s" in shown
+    assert "%|" in shown  # only a bar with a total has a percentage
 
 
 def test_problem_past_the_memory_limit_is_refused(estimator):
