@@ -27,7 +27,7 @@ from .._tables import columns
 from .._tables.cells import NO_NUMBER, ReadOptions, is_numeral, tidy
 from .._tables.columns import CategoryIndex, Values, stated_marks, to_text
 from .._tables.errors import as_flag
-from .._tables.features import learn_features
+from .._tables.features import CategoryFeatures, learn_features
 from .._tables.ids import ID_NAME, hardly_repeat
 from .._tables.kinds import UNUSABLE, Examined, examine
 from .._tables.names import counted, find_column, find_columns, listing, quoted, with_counts
@@ -202,6 +202,11 @@ def encoding_notes(
     }
     widths = {name: len(one.suffixes()) for name, one in learned.items()}
     check_width(len(cells), sum(widths.values()))
+    sizes = {name: counted(width, "feature") for name, width in widths.items()}
+    for name, one in learned.items():
+        if isinstance(one, CategoryFeatures) and one.pools_others:  # its width depends on the model
+            sizes[name] = counted(len(set(found[name].values.texts()) - {""}), "value")
+
     for kind in columns.KINDS:
         names = [name for name in found if learned[name].kind == kind]
         if kind == "flags":  # zeros and ones are taken as they stand
@@ -209,7 +214,7 @@ def encoding_notes(
         if kind == "numbers":  # and so are numbers, unless they have words or units
             names = [name for name in names if found[name].values.text is not None]
             kind = "numbers with words"
-        if named := listing(f"{name!r} ({counted(widths[name], 'feature')})" for name in names):
+        if named := listing(f"{name!r} ({sizes[name]})" for name in names):
             yield f"Read as {kind}: {named}."
     for name, (_, values) in found.items():
         if warning := learned[name].warning(values):
