@@ -60,20 +60,29 @@ def test_text_without_spaces():
     assert accuracy(pd.Series(texts), labels, n_new=100) == 1
 
 
-def test_on_noise_every_fold_is_at_chance_and_the_sets_cover():
-    rng = np.random.default_rng(0)
+def noise(seed):
+    rng = np.random.default_rng(seed)
     table = pd.DataFrame(rng.normal(size=(4000, 10))).add_prefix("x")
     table["shop"] = [f"s{k}" for k in rng.integers(300, size=4000)]
     table["remark"] = [" ".join(words) for words in rng.choice(WORDS, (4000, 8))]
-    labels = rng.integers(2, size=4000)
+    return table, rng.integers(2, size=4000)
+
+
+def test_on_noise_every_fold_is_at_chance():
+    table, labels = noise(0)
     model = AutoAECOCClassifier().fit(table[:2000], labels[:2000])
+    standard_error = 0.013
     for held_out in (model.held_out_proba_, model.__with_estimate__(compact=True)[2]):
-        assert (
-            roc_auc_score(labels[:2000], held_out[:, 1]) < 0.5 + 2.5 * 0.013
-        )  # its standard error
-    sets = model.predict_set(table[2000:])
-    # On noise nearly all the probabilities tie, so the sets err on the large side.
-    assert sets[np.arange(2000), labels[2000:]].mean() > 0.88
+        assert roc_auc_score(labels[:2000], held_out[:, 1]) < 0.5 + 2.5 * standard_error
+
+
+def test_on_noise_the_sets_cover():
+    # The promise is of the mean over training sets. One table's coverage varies by about 3 points.
+    coverages = []
+    for table, labels in map(noise, range(10)):
+        sets = AutoAECOCClassifier().fit(table[:2000], labels[:2000]).predict_set(table[2000:])
+        coverages.append(sets[np.arange(2000), labels[2000:]].mean())
+    assert 0.88 < np.mean(coverages) < 0.94
 
 
 def test_values_over_twenty_decades():
