@@ -358,11 +358,13 @@ class AutoAECOCClassifier(ProjectingClassifier):
         """
         state = self._training
         assert state is not None
-        model, held_out = self._compacted(state) if compact else (self, state.held_out)
+        model, fitted, held_out = self, self._ensemble, state.held_out
+        if compact:
+            model, fitted, held_out = self._compacted(state)
         is_tested = state.positions >= 0
         if state.rows.are_enough_tested():
             is_tested &= state.rows.folds[state.positions] < state.rows.n_calibrating
-            probabilities = self._mixed(model._ensemble, held_out, state.positions[is_tested])
+            probabilities = self._mixed(fitted, held_out, state.positions[is_tested])
         else:
             probabilities = self._in_every_fold(state, compact)[is_tested]
         return model, np.flatnonzero(is_tested), probabilities
@@ -488,13 +490,13 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     # Saving
 
-    def _compacted(self, state: TrainingState) -> tuple[Self, Sequence[Array]]:
-        "The compact copy, and its members' held-out outputs."
+    def _compacted(self, state: TrainingState) -> tuple[Self, Ensemble, Sequence[Array]]:
+        "The compact copy, its ensemble, and its members' held-out outputs."
         with threads_for(0):
             features, fitted, rows = self._without_own_features(state)
             compact, held_out = compact_ensemble(fitted, rows)
         dropped = dict.fromkeys(["_training", "_importances", "_held_out_proba"])
-        return self._copy_with(_features=features, _ensemble=compact, **dropped), held_out
+        return self._copy_with(_features=features, _ensemble=compact, **dropped), compact, held_out
 
     def _without_own_features(self, state: TrainingState) -> tuple[Features, Ensemble, Training]:
         "If the members have weights for any features of single rows, they are fitted again."

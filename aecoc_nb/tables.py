@@ -357,10 +357,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         "The columns' names, or x0, x1 and so on. scikit-learn checks any that are given."
         return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
 
-    def _refusing_gaps(self) -> Self:
-        self._learned = {name: one.replace(median=np.nan) for name, one in self._learned.items()}
-        return self
-
     def __without_rows__(self, may_refit: bool) -> Self:
         "It has each column's median and range, and the categories and words of three distinct rows."
         return self
@@ -387,7 +383,11 @@ def _pass_through(classifier: BaseEstimator) -> TableEncoder:
     "An encoder that hands a classifier the numbers that it was fitted on, and refuses a gap."
     names = getattr(classifier, "feature_names_in_", range(classifier.n_features_in_))
     encoder = TableEncoder(None).fit(pd.DataFrame(0.5, index=[0], columns=names))
-    return encoder._refusing_gaps()
+    state = encoder.__getstate__()
+    for record in state["_learned"].values():
+        record["median"] = np.nan
+    encoder.__setstate__(state)
+    return encoder
 
 
 def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bool = False) -> None:
