@@ -23,7 +23,7 @@ from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import Moments, class_moments, merge, no_moments
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
-from ._aecoc.solve import Settings, solve_footprint
+from ._aecoc.solve import SolveSettings, solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
@@ -31,27 +31,27 @@ from aecoc_nb._aecoc.subspace_classifier import (
     check_one_pass,
     choose_dimension,
     count_columns,
+    default_n_components,
     in_like_units,
-    usual_dimension,
 )
 from ._base import types
-from ._base.classifier import all_or_nothing, with_parameters
-from ._base.inputs import check_number, check_option, class_factors, encode_labels
+from ._base.classifier import restore_on_error, with_parameters
+from ._base.inputs import check_number, check_option, encode_labels, resolve_class_weight
 from ._base.resources import stored_per_row
-from ._base.rows import encode_rows, read_rows, weigh_classes
-from ._base.saved_state import Record
+from ._base.rows import check_labelled_rows, check_training_rows, compute_class_weights
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._codes.decoding import needs_accuracy
+from ._persist.records import Record
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
-class _Stream(Record):
+class _Stream(Record, tag="_Stream"):
     "What is kept so that more rows can be added."
 
     moments: Moments
     code: Array | None  # None if it is adaptive
     design: str  # the parameters that the code was made from
     classes_are_fixed: bool = False
-    unsolved: Settings | None = None  # the settings at the last `partial_fit`
+    unsolved: SolveSettings | None = None  # the settings at the last `partial_fit`
     lock: Lock = field(default_factory=Lock, init=False)  # lets one thread solve
 
 
@@ -171,7 +171,7 @@ class AECOCClassifier(SubspaceClassifier):
     components_ = property(lambda self: self._solved().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
 
-    @all_or_nothing
+    @restore_on_error
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
         """Learn the subspace and the learners.
 
@@ -190,12 +190,12 @@ class AECOCClassifier(SubspaceClassifier):
         """
         self._check_parameters()
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
-        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
+        rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
         features = in_like_units if self._scales_features() else None
         alpha = 0.1 if isinstance(self.alpha, str) else self.alpha  # for learning a code
-        code = self._choose_code(rows.weighted(class_weights), alpha, features)
-        d = self._check_size(rows.sizes(), stored_per_row(X), code)
+        code = self._choose_code(rows.apply_class_weights(class_weights), alpha, features)
+        d = self._check_size(rows.class_sizes(), stored_per_row(X), code)
         moments = class_moments(rows)
         self._solution = self._solve(moments, code, self._settings_for(moments, d))
         self._stream = _Stream(moments, code, self._design())
@@ -204,7 +204,7 @@ class AECOCClassifier(SubspaceClassifier):
         return self
 
     @_one_pass_only
-    @all_or_nothing
+    @restore_on_error
     def partial_fit(
         self,
         X: MatrixLike,
@@ -241,13 +241,13 @@ class AECOCClassifier(SubspaceClassifier):
         if needs_classes and stream is None and classes is None:
             raise ValueError("A code matrix, or an alpha for each column, needs classes=... too.")
         X = self._check_rows(X, reset=not stream, finite=False)
-        batch = encode_rows(X, y, sample_weight)
+        batch = check_labelled_rows(X, y, sample_weight)
         declared = None if classes is None else encode_labels(classes)[0]
         self.classes_ = _stream_classes(stream, batch.classes, declared)
         are_fixed = declared is not None or (stream is not None and stream.classes_are_fixed)
         self._check_class_weight(are_fixed)
         sizes = np.zeros(len(self.classes_), dtype=int)
-        sizes[self.classes_.searchsorted(batch.classes)] = batch.sizes()
+        sizes[self.classes_.searchsorted(batch.classes)] = batch.class_sizes()
         if stream is not None:
             earlier = stream.moments
             sizes[self.classes_.searchsorted(earlier.classes)] += earlier.scatters.sizes
@@ -286,13 +286,13 @@ class AECOCClassifier(SubspaceClassifier):
             is_text = isinstance(names[0], str)
             to_come = {name for name in weights if isinstance(name, str) == is_text} - {*names}
             weights = {name: weights[name] for name in weights.keys() - to_come}
-        class_factors(weights, self.classes_, np.ones(len(names)))
+        resolve_class_weight(weights, self.classes_, np.ones(len(names)))
 
     def _check_size(self, sizes: Array, per_row: int, code: Array | None, n_copies: int = 0) -> int:
         "The dimension, if a fit of classes of those sizes has room for more copies of the moments."
         n_features = self.n_features_in_
         with_spreads = self.decoder == "density" and isinstance(self.alpha, str)
-        usual = usual_dimension(n_features, len(sizes), with_spreads)
+        usual = default_n_components(n_features, len(sizes), with_spreads)
         d = choose_dimension(self.n_components, n_features, usual)
         n_columns = count_columns(code, len(sizes), self.alpha)
         footprint = solve_footprint(sizes, n_features, per_row, n_columns, d)
@@ -305,7 +305,7 @@ class AECOCClassifier(SubspaceClassifier):
             return isinstance(self.alpha, str) and not self.trace_weight
         return bool(self.scale_features)
 
-    def _settings_for(self, moments: Moments, d: int) -> Settings:
+    def _settings_for(self, moments: Moments, d: int) -> SolveSettings:
         "The parameters, with each that is 'auto' chosen from the moments."
         is_automatic = isinstance(self.alpha, str)
         moments = moments.in_whole_rows() if is_automatic else moments
@@ -315,7 +315,7 @@ class AECOCClassifier(SubspaceClassifier):
         elif not is_automatic:
             pooling = 0.0
         if self.n_components is None and pooling == 1:  # the learners then use only the means
-            d = usual_dimension(self.n_features_in_, len(moments.classes), with_spreads=False)
+            d = default_n_components(self.n_features_in_, len(moments.classes), with_spreads=False)
         ridge = alpha if is_automatic else self.alpha
         return self._settings(d, ridge, pooling, Penalty(self.trace_weight)).replace(
             shrinkage=None if self.shrinkage == "auto" else self.shrinkage,
@@ -338,13 +338,13 @@ class AECOCClassifier(SubspaceClassifier):
             return stream.code
         return self._choose_code()
 
-    @all_or_nothing
+    @restore_on_error
     def __fit_partitions__(self, partitions: Partitions) -> Self:
         "What `fit_dask` calls in place of `fit`."
         self._check_parameters()
         validate_data(self, partitions.header, skip_check_array=True)
         moments = partitions.moments(self.max_memory_gb)
-        class_weights = weigh_classes(moments.classes, moments.counts, self.class_weight)
+        class_weights = compute_class_weights(moments.classes, moments.counts, self.class_weight)
         moments = moments.take(class_weights > 0)
         self.classes_, scatters = moments.classes, moments.scatters
         code = self._choose_code()

@@ -13,13 +13,14 @@ import numpy as np
 
 from ._aecoc.defaults import choose_defaults
 from ._aecoc.density import Density
-from ._aecoc.subspace import orthonormalised
+from ._aecoc.subspace import orthonormalise
 from ._aecoc.wide import rows_in_span
-from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
-from ._base.folds import group_numbers
+from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
+from ._base.duplicates import hash_rows
+from ._base.folds import encode_groups
 from ._base.inputs import check_number, draw_seed, relative_weights
-from ._base.rows import read_rows, row_hashes
-from ._base.scaling import standardised
+from ._base.rows import check_training_rows
+from ._base.scaling import standardise_rows
 from ._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
 from ._together import stopping
 from ._together.sample import merge_copies, priority_sample
@@ -89,7 +90,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
     random_state: Seed = None
     verbose: bool = False
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -119,18 +120,20 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         check_number("max_samples", self.max_samples, 2, integer=True)
         X = self._check_rows(X, reset=True)
         weights = relative_weights(sample_weight, X.shape[0])
-        rows, class_weights = read_rows(X, y, weights, self.class_weight)
+        rows, class_weights = check_training_rows(X, y, weights, self.class_weight)
         self.classes_ = rows.classes
-        groups = None if groups is None else group_numbers(groups, X.shape[0])
+        groups = None if groups is None else encode_groups(groups, X.shape[0])
         d = min(int(self.n_components), X.shape[1])
 
         # The moments come from all the rows, and the errors are counted on a sample.
-        hashes = row_hashes(X, draw_seed(self.random_state or 0))
+        hashes = hash_rows(X, draw_seed(self.random_state or 0))
         rows = merge_copies(rows._replace(classes=np.arange(len(rows.classes))), hashes)
-        sample = priority_sample(rows.weighted(class_weights).weights, hashes, self.max_samples)
+        sample = priority_sample(
+            rows.apply_class_weights(class_weights).weights, hashes, self.max_samples
+        )
         stopping.cooling_footprint(rows, len(sample.positions), d).check(self.max_memory_gb)
         is_automatic = self.alpha == "auto"
-        rows, scales = standardised(rows) if is_automatic else (rows, np.ones(X.shape[1]))
+        rows, scales = standardise_rows(rows) if is_automatic else (rows, np.ones(X.shape[1]))
         moments = stopping.working_moments(rows)
         alpha = choose_defaults(moments, scale=False).alpha if is_automatic else self.alpha
         folds = stopping.held_out_masks(rows, sample, groups)
@@ -141,7 +144,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         cooled_moments = stopping.working_moments(rows) if span else moments
         path, best, A = stopping.follow_path(rows, cooled_moments, sample, folds, settings)
         A = np.linalg.qr(span.lift(A))[0] if span else A
-        Q, to_scaled = orthonormalised(A / scales[:, None])  # in the user's own features
+        Q, to_scaled = orthonormalise(A / scales[:, None])  # in the user's own features
 
         priors = moments.counts * class_weights / (moments.counts @ class_weights)
         decoder = Density(moments.project(A), priors, settings.alpha, None, best.output_temperature)
@@ -152,7 +155,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         self.path_ = dict(zip(stopping.Step._fields, np.array(path).T.copy(), strict=True))
         return self
 
-    def __without_rows__(self, may_refit: bool) -> Self:
+    def _copy_without_rows(self, may_refit: bool) -> Self:
         self._check_weights_hide_rows()
         return self._copy_with(_decoder=self._decoder.blurred())
 

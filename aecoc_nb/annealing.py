@@ -23,10 +23,10 @@ from aecoc_nb._annealing.schedule import (
 )
 from ._annealing.training_set import AnnealedClassifier
 from ._base import types
-from ._base.classifier import all_or_nothing, with_parameters
+from ._base.classifier import restore_on_error, with_parameters
 from ._base.inputs import check_number, check_option, warn_caller
-from ._base.resources import threads_for
-from ._base.scaling import standardised
+from ._base.resources import limit_threads
+from ._base.scaling import standardise_rows
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 
 # %% ../nbs/annealing/04_linear_classifier.ipynb #657554e5
@@ -117,7 +117,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -157,16 +157,16 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         may_rotate = self.penalty != "l1"
         linear_footprint(data, may_rotate).check(self.max_memory_gb)
         is_automatic = self.alpha == self.temperature == "auto"
-        rows, scales = standardised(data.rows) if is_automatic else (data.rows, 1.0)
+        rows, scales = standardise_rows(data.rows) if is_automatic else (data.rows, 1.0)
         X, classes, labels, weights = rows
         check_feature_scale(X)
-        with threads_for(X.size * min(X.shape)):
+        with limit_threads(X.size * min(X.shape)):
             design = linear.make_design(X, weights, may_rotate)
         problem = LinearProblem(design.rows, labels, weights, self.margin, self.penalty, self.loss)
         cooling = Cooling(linear.with_float32_rows(problem, design), self.max_iter)
 
         # Solve each step of the path loosely. Then go back to the chosen one, and finish it.
-        with threads_for(2 * design.rows.size * len(classes)):
+        with limit_threads(2 * design.rows.size * len(classes)):
             alpha = 1.0 if self.alpha == "auto" else self.alpha
             schedule = make_schedule(cooling, data, design.variances, alpha, self.temperature)
             path, chosen = follow_schedule(cooling, schedule, data, self.verbose)
@@ -194,7 +194,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         self.path_ = {key: np.array([getattr(s, key) for s in path], float) for key in names}
         return self
 
-    def __without_rows__(self, may_refit: bool) -> Self:
+    def _copy_without_rows(self, may_refit: bool) -> Self:
         "It keeps nothing but its weights."
         self._check_weights_hide_rows()
         return self

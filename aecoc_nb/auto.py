@@ -12,10 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import softmax
-from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from ._auto import ensemble
 from aecoc_nb._auto.ensemble import (
@@ -34,20 +33,20 @@ from aecoc_nb._auto.preparing import (
     own_footprint,
     prepare,
 )
-from ._auto.profile import NoProfileError, Profile
+from ._auto.profile import Profile
 from ._auto.reasons import Reasons
-from ._auto.scorers import CategoryScorer, Inputs
+from ._auto.scorers import CategoryScorer
 from ._auto.training import Training
 from aecoc_nb._base.classifier import (
     ProjectingClassifier,
-    all_or_nothing,
-    level_ties,
+    equalise_ties,
+    restore_on_error,
     with_parameters,
 )
-from ._base.folds import group_numbers
-from ._base.inputs import check_number, count_rows, draw_seed, read_weights, warn_caller
-from ._base.resources import blocks, threads_for
-from ._base.rows import Rows, read_rows
+from ._base.folds import encode_groups
+from ._base.inputs import as_sample_weights, check_number, count_rows, draw_seed
+from ._base.resources import iter_blocks, limit_threads
+from ._base.rows import LabelledRows, check_training_rows, take_rows
 from aecoc_nb._base.types import (
     Array,
     ClassWeight,
@@ -55,14 +54,16 @@ from aecoc_nb._base.types import (
     Matrix,
     MatrixLike,
     Seed,
-    State,
     WeightsLike,
 )
-from ._base.without_rows import HoldsRowsError
-from ._tables.encoding import Encoding, learn_encoding, stated_kinds
-from ._tables.headers import column_names
-from ._tables.records import as_frame, as_records, as_table
-from ._tables.support import Support, row_support
+from ._persist.training_rows import HoldsRowsError
+from ._tables.encoding import Encoding
+from aecoc_nb._tables.model_input import (
+    EncodedRows,
+    check_training_table,
+    read_new_rows,
+    read_training_rows,
+)
 
 # %% ../nbs/auto/internals/17_auto.ipynb #4dcb6528
 @with_parameters
@@ -129,7 +130,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     random_state: Seed = None
     verbose: bool = False
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -156,25 +157,30 @@ class AutoAECOCClassifier(ProjectingClassifier):
         """
         # Check the labels and the weights. Rows of no weight take no further part.
         self._check_parameters()
-        X = self._check_training_table(X)
-        weights = read_weights(sample_weight, count_rows(X))
-        rows, class_weights = read_rows(X, y, weights / (weights.max() or 1), self.class_weight)
+        X = check_training_table(self, X)
+        self._finds_columns_by_name = False  # scikit-learn refuses another order; see load_model
+        weights = as_sample_weights(sample_weight, count_rows(X))
+        rows, class_weights = check_training_rows(
+            X, y, weights / (weights.max() or 1), self.class_weight
+        )
         check_not_continuous(rows)
         self.classes_, self._shifts = rows.classes, np.log(class_weights)
         used, unused = np.flatnonzero(rows.weights), np.flatnonzero(rows.weights == 0)
-        groups = None if groups is None else group_numbers(groups, len(weights))[used]
-        rows = Rows(_take(X, used), rows.classes, rows.labels[used], rows.weights[used])
+        groups = None if groups is None else encode_groups(groups, len(weights))[used]
+        of_used = take_rows(X, used) if len(unused) else X
+        rows = LabelledRows(of_used, rows.classes, rows.labels[used], rows.weights[used])
 
         # Read the table, merge its copies, divide it into folds, and make its features.
-        inputs, table = self._learn_to_read(rows, weights[used])
+        inputs, table = read_training_rows(self, rows, weights[used])
+        self._encoding: Encoding | None = None if table is None else table[0]
         room = dense_room(inputs.X, self.max_memory_gb)
-        footprint = own_footprint(inputs.X, rows.sizes(), room)
+        footprint = own_footprint(inputs.X, rows.class_sizes(), room)
         footprint.check(self.max_memory_gb)
         resources = Resources(self.max_memory_gb - footprint.gigabytes, self.n_jobs, self.verbose)
-        with threads_for(0):
+        with limit_threads(0):
             prepared = prepare(inputs, table, rows, groups, draw_seed(self.random_state or 0), room)
             self._features: Features = prepared.features
-            self._profile: Profile | None = prepared.profile
+            self._profile: Profile = prepared.profile
 
             # Try the members, finish those that help, and mix them.
             fitted, held_out = fit_ensemble(
@@ -186,11 +192,13 @@ class AutoAECOCClassifier(ProjectingClassifier):
         positions = np.full(len(weights), -1)
         positions[used] = prepared.positions
         of_unused = (
-            self.predict_proba(_take(X, unused))
+            self.predict_proba(take_rows(X, unused))
             if len(unused)
             else np.zeros((0, len(self.classes_)))
         )
-        state = TrainingState(prepared.rows, prepared.own_features, held_out, positions, of_unused)
+        state = TrainingState(
+            prepared.rows, prepared.identifying_features, held_out, positions, of_unused
+        )
         self._training: TrainingState | None = state
         self._importances: Array | None = None
         self._held_out_proba: Array | None = None
@@ -231,9 +239,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
             ordinary row in twenty is above 0.95.
         """
         inputs = self._read(X)
-        if self._profile and self._profile.periods and self._encoding:
+        if self._profile.periods and self._encoding:
             values = self._profile.with_dates_moved_back(inputs.values)
-            inputs = Inputs(self._encoding.encode(values), values)
+            inputs = EncodedRows(self._encoding.encode(values), values)
         model, Z = self._ensemble, self._features.apply(inputs)
         probabilities = softmax(model.scores(Z), axis=1)
         scores = model.novelty_scores(Z, self._features.remainders(inputs.X), probabilities)
@@ -283,10 +291,6 @@ class AutoAECOCClassifier(ProjectingClassifier):
             column marked less than once in twenty times.
         """
         inputs = self._read(X)
-        if self._profile is None:
-            raise NoProfileError(
-                "This model is from a release that kept no histograms. Fit it again."
-            )
         shifts, changed = self._profile.drift(inputs, self.categories_)
         measured = sorted(inputs.values) or self._names()
         shift = pd.Series(shifts, measured).reindex(self._names(), fill_value=0.0)
@@ -351,7 +355,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             self._held_out_proba[state.positions < 0] = state.other_proba
         return self._held_out_proba
 
-    def __with_estimate__(self, compact: bool) -> tuple[Self, Array, Array]:
+    def _estimate_out_of_fold(self, compact: bool) -> tuple[Self, Array, Array]:
         """For the command: this model or its compact copy, some rows, and their held-out probabilities.
 
         They are all the training rows, unless those that the fit has already tested are enough.
@@ -371,7 +375,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     def _in_every_fold(self, state: TrainingState, compact: bool) -> Array:
         "Each given row's held-out probabilities."
-        with threads_for(0):
+        with limit_threads(0):
             fitted, held_out, rows = in_every_fold(
                 self._ensemble, state.held_out, state.rows, self.n_jobs
             )
@@ -382,7 +386,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def _mixed(self, fitted: Ensemble, held_out: Sequence[Array], positions: Array) -> Array:
         "The probabilities of the training rows at those positions, from each member's outputs."
         probabilities = np.empty((len(positions), len(self.classes_)))
-        for block in blocks(*probabilities.shape):
+        for block in iter_blocks(*probabilities.shape):
             scores = fitted.mixed([outputs[positions[block]] for outputs in held_out])
             probabilities[block] = softmax(scores + self._shifts, axis=1)
         return probabilities
@@ -401,61 +405,15 @@ class AutoAECOCClassifier(ProjectingClassifier):
         if isinstance(self.missing, str) or not isinstance(self.missing, Collection):
             raise ValueError(f"missing must be a list of values; got {self.missing!r}.")
 
-    def _check_training_table(self, X: Any) -> Any:
-        "A plain matrix of numbers if X is one, and otherwise a DataFrame."
-        self._finds_columns_by_name = False
-        X = as_table(X)
-        if not hasattr(X, "columns"):
-            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-            has_gaps = isinstance(X, np.ndarray) and X.dtype.kind == "f" and np.isnan(X.min())
-            is_plain = X.dtype.kind in "biuf" and not (has_gaps or self.kinds or len(self.missing))
-            if sparse.issparse(X) and (self.kinds or len(self.missing)):
-                warn_caller("kinds and missing are not used for a sparse X. Give a DataFrame.")
-            if is_plain or sparse.issparse(X):
-                return validate_data(self, X, accept_sparse="csr")
-        table = as_frame(X)
-        validate_data(self, table, skip_check_array=True)
-        return table
-
-    def _learn_to_read(
-        self, rows: Rows, weights: Array
-    ) -> tuple[Inputs, tuple[Encoding, Support] | None]:
-        self._encoding: Encoding | None = None
-        if not isinstance(rows.X, pd.DataFrame):
-            return Inputs(rows.X, {}), None
-        names = column_names(getattr(self, "feature_names_in_", self._names()))
-        stated = stated_kinds(self.kinds, rows.X.columns, names)
-        support = row_support(rows.X, rows.labels, weights)
-        encoding, values = learn_encoding(
-            rows.X.set_axis(names, axis=1), stated, self.missing, support
-        )
-        self._encoding = encoding
-        return Inputs(encoding.encode(values), values), (encoding, support)
-
     def _names(self) -> list[str]:
         if self._encoding is not None:
             return list(self._encoding.names)
         return [f"x{k}" for k in range(self.n_features_in_)]
 
-    def _read(self, X: Any) -> Inputs:
+    def _read(self, X: Any) -> EncodedRows:
         if not hasattr(self, "classes_"):  # scikit-learn's check takes as long as a member does
             check_is_fitted(self, "classes_")
-        if (encoding := self._encoding) is None:
-            gaps = True if sparse.issparse(X) else "allow-nan"
-            return Inputs(
-                validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=gaps), {}
-            )
-        records = as_records(X)
-        if records and len(records) == 1 and records[0].keys() >= encoding.by_name.keys():
-            return Inputs(*encoding.record_reader.read(records[0]))
-        table = as_table(X, encoding.used)
-        is_made_here = table is not X
-        by_name = is_made_here or (hasattr(X, "columns") and hasattr(self, "feature_names_in_"))
-        table = as_frame(table)
-        if not (is_made_here or (by_name and self._finds_columns_by_name)):
-            validate_data(self, table, reset=False, skip_check_array=True)
-        values = encoding.read(table, by_name)
-        return Inputs(encoding.encode(values), values)
+        return read_new_rows(self, X, self._encoding, self._finds_columns_by_name)
 
     def _check_rows(self, X: MatrixLike, reset: bool = False, finite: bool = True) -> Array:
         "The members' features, Z."
@@ -465,7 +423,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     # Scoring
 
     def _scores(self, X: MatrixLike) -> Array:
-        return level_ties(self._class_scores(self._check_rows(X)))
+        return equalise_ties(self._class_scores(self._check_rows(X)))
 
     def _class_scores(self, X: Matrix) -> Array:
         return self._ensemble.scores(X) + self._shifts
@@ -492,7 +450,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     def _compacted(self, state: TrainingState) -> tuple[Self, Ensemble, Sequence[Array]]:
         "The compact copy, its ensemble, and its members' held-out outputs."
-        with threads_for(0):
+        with limit_threads(0):
             features, fitted, rows = self._without_own_features(state)
             compact, held_out = compact_ensemble(fitted, rows)
         dropped = dict.fromkeys(["_training", "_importances", "_held_out_proba"])
@@ -500,22 +458,22 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     def _without_own_features(self, state: TrainingState) -> tuple[Features, Ensemble, Training]:
         "If the members have weights for any features of single rows, they are fitted again."
-        features = self._features.without(state.own_features)
+        features = self._features.without(state.identifying_features)
         fitted, rows = self._ensemble, state.rows
-        if np.isin(features.kept, state.own_features).any():
+        if np.isin(features.kept, state.identifying_features).any():
             rows = rows.replace(Z=rows.Z * np.isfinite(features.squashing.scales))
             resources = Resources(self.max_memory_gb, self.n_jobs)
             fitted, _ = fit_ensemble(ensemble.MEMBERS, rows, fitted.mean_weights, resources)
         return features, fitted, rows
 
-    def __without_rows__(self, may_refit: bool) -> Self:
+    def _copy_without_rows(self, may_refit: bool) -> Self:
         if self._training is not None and not may_refit:
             raise HoldsRowsError(
                 "This model holds its training rows, and its compact() copy does not."
             )
         return self.compact()
 
-    def __parts__(self) -> Parts:
+    def _get_parts(self) -> Parts:
         "All that a prediction needs, for `to_onnx`."
         return Parts(
             self._names(),
@@ -526,20 +484,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             self.classes_,
         )
 
-    def __setstate__(self, state: State) -> None:
-        super().__setstate__(state)
-        # scikit-learn wants a fitted model to refuse its columns in another order. A saved one is
-        # given other people's tables, and takes its columns from wherever they stand.
-        if hasattr(self, "classes_"):
-            self._finds_columns_by_name = True
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _take(X: Any, rows: Array) -> Any:
-    if len(rows) == X.shape[0]:
-        return X
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.classifier import with_parameters
 from ._base.inputs import check_number, check_option
-from ._base.rows import read_rows
+from ._base.rows import check_training_rows
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/study/02_embeddings.ipynb #47eb6313
@@ -46,14 +46,14 @@ def _edge_scatter(X: Array, graph: sparse.csr_array) -> Array:
     return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
 
 # %% ../nbs/study/02_embeddings.ipynb #b4c85fd6
-_LEAST_SPREAD = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
+_MIN_SPREAD = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
 
 
 def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
     "The least eigenvalues of Pa = λQa, and their vectors as rows, scaled so that aᵀQa = 1."
     scale = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), np.inf))
     spread, axes = np.linalg.eigh(Q / np.outer(scale, scale))
-    kept = spread > _LEAST_SPREAD * spread[-1]
+    kept = spread > _MIN_SPREAD * spread[-1]
     if kept.sum() < (n_components or 1):
         raise ValueError(
             f"n_components={n_components}, but the rows vary in only {kept.sum()} direction(s), "
@@ -232,7 +232,7 @@ class MarginalFisherAnalysis(_Embedding):
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._check_fit(X)
-        labels = read_rows(X, y)[0].labels
+        labels = check_training_rows(X, y)[0].labels
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
         intrinsic = []

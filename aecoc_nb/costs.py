@@ -19,11 +19,17 @@ from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.classifier import ScoreClassifier, all_or_nothing, with_parameters
+from ._base.classifier import ScoreClassifier, restore_on_error, with_parameters
 from ._base.inputs import check_length, check_weights, encode_labels
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
-from ._base.without_rows import without_rows
-from ._base.wrapped import around, check_classifier, is_routing, unfrozen, weight_params
+from aecoc_nb._base.wrapped import (
+    check_classifier,
+    is_routing,
+    make_weight_params,
+    replace_inner_estimator,
+    unfreeze,
+)
+from ._persist.training_rows import copy_without_rows
 
 # %% ../nbs/decisions/02_costs.ipynb #a4f62b8a
 _COST_ROUNDING = 1e-12  # a relative error well above that of a sum of float64 products
@@ -153,7 +159,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
     abstain_cost: ArrayLike | Mapping[Hashable, float] | None = None
     abstain_label: Hashable = "auto"
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None, **params: object
     ) -> Self:
@@ -210,7 +216,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         if is_routing():
             given = params if weights is None else params | {"sample_weight": weights}
             return process_routing(self, "fit", **given)["estimator"]["fit"]
-        return params if weights is None else weight_params(self.estimator, weights) | params
+        return params if weights is None else make_weight_params(self.estimator, weights) | params
 
     def expected_costs(self, X: MatrixLike) -> Array:
         """Compute the expected cost of each decision for each row.
@@ -270,10 +276,12 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             The copy. This model is unchanged.
         """
         check_is_fitted(self, "classes_")
-        return around(self, unfrozen(self.estimator_).compact())
+        return replace_inner_estimator(self, unfreeze(self.estimator_).compact())
 
-    def __without_rows__(self, may_refit: bool) -> Self:
-        return around(self, without_rows(unfrozen(self.estimator_), may_refit))
+    def _copy_without_rows(self, may_refit: bool) -> Self:
+        return replace_inner_estimator(
+            self, copy_without_rows(unfreeze(self.estimator_), may_refit)
+        )
 
     def _scores(self, X: MatrixLike) -> Array:
         return -self.expected_costs(X)[:, : len(self.classes_)]

@@ -22,10 +22,10 @@ from sklearn.utils.validation import check_is_fitted
 from ._aecoc.kernel_features import choose_landmarks
 from ._aecoc.moments import FeatureFunction, Moments, class_moments, merge
 from ._aecoc.subspace_classifier import check_one_pass
-from ._base.inputs import check_length, check_option, label_array
+from ._base.inputs import as_label_array, check_length, check_option
 from ._base.memory import Footprint
 from ._base.resources import as_dense, stored_per_row
-from ._base.rows import Rows, encode_rows
+from ._base.rows import LabelledRows, check_labelled_rows
 from ._base.types import Array, Matrix, WeightsLike
 from .aecoc import AECOCClassifier
 from .kernel import KernelAECOCClassifier
@@ -41,7 +41,7 @@ except ImportError as error:
     ) from error
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #9be76243
-def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | None:
+def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> LabelledRows | None:
     "Validated rows, or None for an empty partition."
     check_length(y, X.shape[0])
     indexes = [part.index for part in (X, y, weights) if isinstance(part, pd.DataFrame | pd.Series)]
@@ -52,7 +52,7 @@ def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Rows | 
         )
     if X.shape[0] == 0:
         return None
-    return encode_rows(check_array(X, accept_sparse="csr", input_name="X"), y, weights)
+    return check_labelled_rows(check_array(X, accept_sparse="csr", input_name="X"), y, weights)
 
 
 def _whole_rows(X: DaskCollection) -> DaskCollection:
@@ -76,7 +76,7 @@ def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
     "The labels or weights, cut as X is."
     if isinstance(X, da.Array) and not np.isnan(X.shape[0]) and not hasattr(column, "divisions"):
         if not isinstance(column, da.Array):
-            values = label_array(column) if np.ndim(column) else np.full(len(X), column)
+            values = as_label_array(column) if np.ndim(column) else np.full(len(X), column)
             column = da.from_array(values, chunks=-1)
         check_length(column, X.shape[0])
         column = column.rechunk({0: X.chunks[0]})
@@ -118,12 +118,14 @@ _BRANCHES = 4  # a task holds this many summaries at once
 
 def _summarise(
     partitions: list[Delayed],
-    summary: Callable[[Rows], _Summary],
+    summary: Callable[[LabelledRows], _Summary],
     combine: Callable[[_Summary, _Summary], _Summary],
 ) -> _Summary:
     "Summarise each non-empty partition, and combine the summaries in a tree."
 
-    def of_partition(rows: Rows | None, summary: Callable[[Rows], _Summary]) -> _Summary | None:
+    def of_partition(
+        rows: LabelledRows | None, summary: Callable[[LabelledRows], _Summary]
+    ) -> _Summary | None:
         return None if rows is None else summary(rows)
 
     def of_group(*group: _Summary | None) -> _Summary | None:
@@ -155,8 +157,8 @@ class _DaskPartitions:
             per_row = stored_per_row(X)
             Footprint(sizes, n_features, per_row, n_features, moments=n_copies).check(max_memory_gb)
 
-        def summary(rows: Rows) -> Moments:
-            check(rows.sizes(), rows.X, n_copies=1)
+        def summary(rows: LabelledRows) -> Moments:
+            check(rows.class_sizes(), rows.X, n_copies=1)
             return class_moments(rows)
 
         def combine(first: Moments, second: Moments) -> Moments:
@@ -173,7 +175,7 @@ class _DaskPartitions:
         def lowest(X: Matrix, weights: Array) -> Array:
             return as_dense(X[choose_landmarks(X, weights, n_rows, seed)])
 
-        def summary(rows: Rows) -> tuple[pd.Series, Array]:
+        def summary(rows: LabelledRows) -> tuple[pd.Series, Array]:
             totals = pd.Series(np.bincount(rows.labels, rows.weights), rows.classes)
             is_ignored = totals.index.isin(ignored)[rows.labels]
             return totals, lowest(rows.X, np.where(is_ignored, 0, rows.weights))

@@ -23,13 +23,19 @@ from sklearn.utils.validation import validate_data
 
 from ._base import types, wrapped
 from ._base.calibration import fit_temperature
-from ._base.classifier import all_or_nothing, with_parameters
+from ._base.classifier import restore_on_error, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, check_weights, count_rows, draw_seed, warn_caller
 from ._base.memory import Footprint
-from ._base.resources import LARGE_BLOCK, blocks, in_parallel, progress, threads_for
-from ._base.rows import read_rows
-from ._base.scaling import standardised
+from aecoc_nb._base.resources import (
+    LARGE_BLOCK,
+    iter_blocks,
+    limit_threads,
+    progress_bar,
+    run_in_parallel,
+)
+from ._base.rows import check_training_rows, take_rows
+from ._base.scaling import standardise_rows
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, Split, WeightsLike
 from ._base.wrapped import Params
 from ._codes.code_classifier import CodeClassifier
@@ -45,7 +51,6 @@ from aecoc_nb._codes.learners import (
     design_sample,
     learner_score,
     probability_score,
-    take_rows,
 )
 
 # %% ../nbs/codes/internals/03_ecoc.ipynb #def6eab1
@@ -128,7 +133,7 @@ def _temperature(
     return fit_temperature(log_probabilities, labels[usable], weights, weights.sum())
 
 # %% ../nbs/codes/internals/03_ecoc.ipynb #8a45ce03
-_MOST_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, so they are few
+_MAX_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, so they are few
 _LEARNER_FLOATS = 300  # the Python objects of a small learner, as so many numbers
 _READ_PROBABILITIES = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
@@ -205,7 +210,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     # The groups are the splitter's, or the learner's, to request.
     __metadata_request__fit = {"groups": False}  # noqa: RUF012
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -236,12 +241,12 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         """
         self._check_parameters()
         X = self._check_rows(X, reset=True)
-        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
-        rows = rows.weighted(class_weights)
+        rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
+        rows = rows.apply_class_weights(class_weights)
         self.classes_ = rows.classes
         scales: Array | float = 1.0
         if self.estimator is None:  # its fixed ridge would swamp small features, or small weights
-            rows, scales = standardised(rows)
+            rows, scales = standardise_rows(rows)
             rows = rows._replace(weights=rows.weights / min(rows.weights.max(), 1))
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
             self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
@@ -334,7 +339,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         is_weighted = not np.isin(weights, (0, 1)).all()
         grouping = {} if groups is None else {"groups": groups}
         if not wrapped.is_routing():
-            weighting = wrapped.weight_params(learner, weights) if is_weighted else {}
+            weighting = wrapped.make_weight_params(learner, weights) if is_weighted else {}
             return params | weighting, grouping
 
         given = check_weights(sample_weight, len(weights))
@@ -355,7 +360,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     def _fit_columns(self, trainer: Trainer, splits: list[Split] | None) -> None:
         code = self.code_book_
         labels, weights = trainer.labels, trainer.weights
-        size = min(SAMPLE_SIZE, _MOST_SCORES // code.shape[1])
+        size = min(SAMPLE_SIZE, _MAX_SCORES // code.shape[1])
         sample, sample_weights = sample_rows(labels, weights, np.random.default_rng(0), size)
         if splits is None or len(sample) > 2 * size:
             sample = sample[:0]  # the temperatures stay at 1
@@ -367,9 +372,9 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         footprint._replace(floats_per_learner=floats).check(self.max_memory_gb)
         tasks = (partial(_fit_column, trainer, column, splits, sample) for column in code.T)
         flops = len(labels) * width**2
-        with threads_for(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
-            fitted = in_parallel(tasks, self.n_jobs)
-            columns = list(progress(self.verbose, "Learners", fitted, total=code.shape[1]))
+        with limit_threads(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
+            fitted = run_in_parallel(tasks, self.n_jobs)
+            columns = list(progress_bar(self.verbose, "Learners", fitted, total=code.shape[1]))
             book = _codebook_of(code, columns, np.bincount(labels, weights))
             self._temperatures = {
                 decoder: _temperature(decoder, book, columns, labels[sample], sample_weights)
@@ -385,7 +390,6 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         self._codebook = book
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
-        self._probability_decoders = _READ_PROBABILITIES  # the others read the learners' scores
 
     def _stack_learners(self, scales: Array | float) -> Array:
         "Put linear learners' weights in the user's units, and stack them with their intercepts."
@@ -411,7 +415,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             for block in row_blocks(n_rows, n_columns):
                 yield self._stacked[:, :-1] @ X[block].T + self._stacked[:, -1:]
             return
-        for block in blocks(n_rows, n_columns, _MOST_SCORES):
+        for block in iter_blocks(n_rows, n_columns, _MAX_SCORES):
             rows = take_rows(X, block)
             learners = zip(self.estimators_, self.code_book_.T, strict=True)
             jobs = (delayed(score)(e, self._inputs_for(rows, column)) for e, column in learners)
@@ -421,7 +425,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         return np.hstack(list(self._score_blocks(X)))
 
     def _score_to_decode(self) -> Callable[[BaseEstimator, Matrix], Array]:
-        if self.decoder not in self._probability_decoders:
+        if self.decoder not in _READ_PROBABILITIES:
             return learner_score
         self._check_probabilities(self.estimators_[0])
         return probability_score

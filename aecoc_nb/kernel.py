@@ -39,24 +39,25 @@ from aecoc_nb._aecoc.subspace_classifier import (
     in_like_units,
 )
 from ._base import types
-from ._base.classifier import all_or_nothing, with_parameters
+from ._base.anonymising import group_means, group_rows
+from ._base.classifier import restore_on_error, with_parameters
 from ._base.inputs import check_number, check_option, draw_seed
-from ._base.resources import BLOCK, as_dense, blocks, threads_for
-from ._base.rows import read_rows, weigh_classes
-from ._base.scaling import has_one_unit, robust_scales
+from ._base.resources import BLOCK, as_dense, iter_blocks, limit_threads
+from ._base.rows import check_training_rows, compute_class_weights
+from ._base.scaling import has_common_scale, robust_scales
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
-from ._base.without_rows import HoldsRowsError, group_rows, means_of
 from ._codes.decoding import Codebook, needs_accuracy
+from ._persist.training_rows import HoldsRowsError
 
 # %% ../nbs/aecoc/10_kernel.ipynb #12a7a00c
-_MOST_KERNEL_DIMENSIONS = 100  # a step of the search costs L d³
-_MOST_AUTO_LANDMARKS = 1000  # 8 MB for each class's scatter
-_MOST_AUTO_FLOPS = 5e11  # some ten seconds
+_MAX_KERNEL_DIMENSIONS = 100  # a step of the search costs L d³
+_MAX_AUTO_LANDMARKS = 1000  # 8 MB for each class's scatter
+_MAX_AUTO_FLOPS = 5e11  # some ten seconds
 
 
 def _auto_landmarks(n_distinct: int, n_classes: int) -> int:
     n_pairs = n_classes * (n_classes - 1) / 2
-    ceiling = min(_MOST_AUTO_LANDMARKS, int((_MOST_AUTO_FLOPS / n_pairs) ** (1 / 3)))
+    ceiling = min(_MAX_AUTO_LANDMARKS, int((_MAX_AUTO_FLOPS / n_pairs) ** (1 / 3)))
     return n_distinct if n_distinct <= ceiling else min(max(400, 40 * n_classes), ceiling)
 
 
@@ -168,7 +169,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
 
     dual_coef_ = property(lambda self: self._solved().components.T)
 
-    @all_or_nothing
+    @restore_on_error
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
         """Choose the landmarks, and learn the subspace and the learners.
 
@@ -189,15 +190,15 @@ class KernelAECOCClassifier(SubspaceClassifier):
         X = self._check_rows(X, reset=True)
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix; got shape {X.shape}.")
-        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
-        weighted = rows.weighted(class_weights)
+        rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
+        weighted = rows.apply_class_weights(class_weights)
         self.classes_ = rows.classes
         drawn = choose_landmarks(X, rows.weights, *self._landmark_draw())
         chosen = drawn[: self._landmark_count(len(drawn))]
-        self._check_room(rows.sizes(), len(chosen), code=None)  # before the landmarks' kernel
+        self._check_room(rows.class_sizes(), len(chosen), code=None)  # before the landmarks' kernel
         features = self._set_landmarks(X[drawn], len(chosen), chosen)
         code = self._choose_code(weighted, self.alpha, features)
-        self._check_room(rows.sizes(), len(chosen), code, self.alpha)
+        self._check_room(rows.class_sizes(), len(chosen), code, self.alpha)
         penalty = Penalty()
         if self.laplacian_weight > 0:
             matrix = roughness(X, weighted.weights, features, self.n_neighbors)
@@ -207,7 +208,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
             self._measure_accuracy(rows)
         return self
 
-    @all_or_nothing
+    @restore_on_error
     def __fit_partitions__(self, partitions: Partitions) -> Self:
         "What `fit_dask` calls in place of `fit`."
         self._check_parameters()
@@ -219,7 +220,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         by_label = self.class_weight if isinstance(self.class_weight, Mapping) else {}
         ignored = [name for name, factor in by_label.items() if not factor]
         classes, totals, candidates = partitions.survey(*self._landmark_draw(), ignored)
-        kept = weigh_classes(classes, totals, self.class_weight) > 0
+        kept = compute_class_weights(classes, totals, self.class_weight) > 0
         self.classes_ = classes[kept]
         landmarks = candidates[: self._landmark_count(len(candidates))]
         code = self._choose_code()
@@ -244,7 +245,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         "Curved classes use more than C - 1 dimensions. An adaptive code has few columns to use them."
         n_classes = len(self.classes_)
         usual = n_classes - 1 if code is None else min(3 * n_classes, code.shape[1])
-        return choose_dimension(self.n_components, n_features, min(usual, _MOST_KERNEL_DIMENSIONS))
+        return choose_dimension(self.n_components, n_features, min(usual, _MAX_KERNEL_DIMENSIONS))
 
     def _check_room(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
         "Refuse a fit on m landmarks that is past the memory limit."
@@ -267,7 +268,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     def _landmark_draw(self) -> tuple[int, int]:
         "How many candidates to draw, and the seed. One spare shows whether rows were left over."
         given = 0 if self.n_landmarks == "auto" else int(self.n_landmarks)
-        return max(given, _MOST_AUTO_LANDMARKS + 1), draw_seed(self.random_state or 0)
+        return max(given, _MAX_AUTO_LANDMARKS + 1), draw_seed(self.random_state or 0)
 
     def _landmark_count(self, n_candidates: int) -> int:
         if self.n_landmarks == "auto":
@@ -281,9 +282,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
         self._landmarks_are_means = False
         self.gamma_ = _scale_gamma(rows) if isinstance(self.gamma, str) else self.gamma
         self._scales = None
-        if self.gamma == "auto" and self.kernel == "rbf" and not has_one_unit(drawn):
+        if self.gamma == "auto" and self.kernel == "rbf" and not has_common_scale(drawn):
             self._scales = robust_scales(drawn) * np.sqrt(self.gamma_)
-        with threads_for(m**3):
+        with limit_threads(m**3):
             return feature_map(self._kernel(), rows)
 
     def _kernel(self) -> Kernel:
@@ -293,10 +294,12 @@ class KernelAECOCClassifier(SubspaceClassifier):
 
     def _project(self, X: Matrix) -> Array:
         kernel = self._kernel()
-        parts = blocks(X.shape[0], len(self.dual_coef_), BLOCK // 2)  # kernels make temporaries
+        parts = iter_blocks(
+            X.shape[0], len(self.dual_coef_), BLOCK // 2
+        )  # kernels make temporaries
         return np.vstack([kernel(X[part]) @ self.dual_coef_ for part in parts])
 
-    def __without_rows__(self, may_refit: bool) -> Self:
+    def _copy_without_rows(self, may_refit: bool) -> Self:
         "Means of three landmarks take their place, and are fitted to the same projection."
         if self._landmarks_are_means:
             return self
@@ -306,7 +309,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         projected = self._project(landmarks)
         predicted = self._projected_scores(projected).argmax(axis=1)
         groups = group_rows(in_like_units(landmarks), predicted)
-        means = means_of(landmarks, groups)
+        means = group_means(landmarks, groups)
         to_means = self._kernel()._replace(landmarks=means)(landmarks)
         dual_coef = np.linalg.lstsq(to_means, projected, rcond=None)[0]
         solution = self._solved().replace(components=dual_coef.T)

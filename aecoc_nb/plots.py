@@ -29,7 +29,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base.classifier import with_parameters
 from ._base.inputs import check_length, check_number, encode_labels
-from ._base.resources import blocks
+from ._base.resources import iter_blocks
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/decisions/01_plots.ipynb #b885b16f
@@ -93,7 +93,7 @@ def _steps_to(estimator: BaseEstimator, attribute: str, example: str) -> list[Ba
 
 # %% ../nbs/decisions/01_plots.ipynb #b143294b
 _AGREEMENT = 0.995  # not 1, since rounding may tip a tie
-_MOST_VOTERS = 25  # enough to smooth a border, and few enough to keep a small class's region
+_MAX_VOTERS = 25  # enough to smooth a border, and few enough to keep a small class's region
 
 
 def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, points: Array) -> Array:
@@ -111,11 +111,11 @@ def _predict_plane(model: BaseEstimator, X: MatrixLike, projection: Array, point
             return model.predict(lifted if names is None else pd.DataFrame(lifted, columns=names))
 
         if np.mean(predict_at(projection) == predicted) > _AGREEMENT:
-            parts = blocks(len(points), rows.shape[1])
+            parts = iter_blocks(len(points), rows.shape[1])
             return np.concatenate([predict_at(points[part]) for part in parts])
     classes, labels = encode_labels(predicted)
     spread = np.where(np.ptp(projection, axis=0) > 0, projection.std(axis=0), 1)
-    vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, _MOST_VOTERS))
+    vote = KNeighborsClassifier(np.clip(len(labels) // (5 * len(classes)), 1, _MAX_VOTERS))
     return classes[vote.fit(projection / spread, labels).predict(points / spread)]
 
 # %% ../nbs/decisions/01_plots.ipynb #6e08ae05

@@ -19,12 +19,12 @@ from ._annealing.free_energy import Loss
 from ._annealing.prototype_fit import TRIAL_ROWS, PrototypeSettings, prototype_footprint
 from ._annealing.training_set import AnnealedClassifier
 from ._base import types
-from ._base.classifier import ProjectingClassifier, all_or_nothing, with_parameters
+from ._base.anonymising import draw_blur
+from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
 from ._base.inputs import check_number, warn_caller
-from ._base.resources import threads_for
-from ._base.scaling import without_wild_cells
+from ._base.resources import limit_threads
+from ._base.scaling import clip_outliers
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
-from ._base.without_rows import blur_for
 
 # %% ../nbs/annealing/06_prototypes.ipynb #68ec527e
 @with_parameters
@@ -114,7 +114,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
 
     _takes_sparse = False
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -151,7 +151,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         check_number("alpha", self.alpha, strict=True)
         check_number("shrinkage", self.shrinkage, 0, 1)
         data = self._training_set(X, y, sample_weight, groups)
-        data = data._replace(rows=without_wild_cells(data.rows))
+        data = data._replace(rows=clip_outliers(data.rows))
         X, classes, labels, weights = data.rows
         m, d = self.n_prototypes, self.n_components
         check_number("n_components", d, 1, X.shape[1], integer=True, also=[None])
@@ -159,7 +159,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         prototype_footprint(data.rows, m, n_folds).check(self.max_memory_gb)
         settings = PrototypeSettings(m, d, self.shrinkage, self.alpha, self.loss, self.random_state)
 
-        with threads_for(2 * X.size * len(classes) * m):
+        with limit_threads(2 * X.size * len(classes) * m):
             T = self.temperature
             if T == "auto":
                 T = prototype_fit.choose_temperature(data, settings, self.tol, self.verbose)
@@ -194,12 +194,12 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
             np.maximum.at(heaviest[c], nearest, weights[is_own])
         return np.divide(totals, heaviest, out=np.ones_like(totals), where=heaviest > 0)
 
-    def __without_rows__(self, may_refit: bool) -> Self:
+    def _copy_without_rows(self, may_refit: bool) -> Self:
         "Blur the prototypes, and the metric too, since it is the inverse of a covariance."
         self._check_weights_hide_rows()
         n_rows, d = self._prototype_rows, len(self.components_)
-        prototypes = self.prototypes_ + blur_for(self.prototypes_) / np.sqrt(n_rows)[..., None]
-        distortion = np.eye(d) + blur_for(self.components_)[:, :d] / np.sqrt(n_rows.sum())
+        prototypes = self.prototypes_ + draw_blur(self.prototypes_) / np.sqrt(n_rows)[..., None]
+        distortion = np.eye(d) + draw_blur(self.components_)[:, :d] / np.sqrt(n_rows.sum())
         return self._copy_with(
             prototypes_=prototypes @ distortion,
             components_=distortion.T @ self.components_,

@@ -40,29 +40,29 @@ from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
 from ._aecoc.solve import solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
-    MOST_AUTO_DIMENSIONS,
+    MAX_AUTO_DIMENSIONS,
     SubspaceClassifier,
     count_columns,
+    default_n_components,
     in_like_units,
-    usual_dimension,
 )
 from ._aecoc.wide import rows_in_span
 from ._base import types
-from ._base.classifier import all_or_nothing, with_parameters
+from ._base.classifier import restore_on_error, with_parameters
 from ._base.folds import make_folds
 from ._base.inputs import check_number, warn_caller
-from ._base.resources import search_progress, stored_per_row, threads_for
-from ._base.rows import Rows, read_rows
-from ._base.scaling import without_wild_cells
+from ._base.resources import limit_threads, search_progress_bar, stored_per_row
+from ._base.rows import LabelledRows, check_training_rows
+from ._base.scaling import clip_outliers
+from ._base.search import Position, Trial, coordinate_search
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
-from ._base.walk import Position, Trial, climb
 from ._base.wrapped import Params, is_routing
 from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 from .aecoc import AECOCClassifier
 
 # %% ../nbs/aecoc/internals/10_selection.ipynb #003d693e
 _ALPHA, _POOLING, _DIMENSION, _SHRINKAGE = range(4)  # the grid's axes, in `Candidate`'s order
-_MOST_MEAN_WEIGHT = 5  # heavier weights are taken to be in some other unit than rows
+_MAX_MEAN_WEIGHT = 5  # heavier weights are taken to be in some other unit than rows
 _RELATIVE_ALPHAS = 4.0 ** np.arange(-9, 5)  # from no effect to flattening every learner
 _RELATIVE_SHRINKAGES = 4.0 ** np.arange(-6, 6)  # from a class's own covariance to the pooled one
 
@@ -113,12 +113,12 @@ def _search(
         [grid.guesses[k]] if k in lengths else range(len(axis)) for k, axis in enumerate(grid.axes)
     )
     n_candidates = prod(map(len, grid.axes))
-    with search_progress(verbose, "Candidates", n_candidates, "candidate") as bar:
+    with search_progress_bar(verbose, "Candidates", n_candidates, "candidate") as bar:
         for d, pooling, alpha, shrinkage in product(dimensions, poolings, alphas, shrinkages):
             start = (alpha, pooling, d, shrinkage)
             first = attempt(start, leader, race=False)
             assert first is not None  # only a race can drop a candidate
-            leader = climb(start, lengths, attempt, first)
+            leader = coordinate_search(start, lengths, attempt, first)
     assert best is not None
     return scores, best.result
 
@@ -167,7 +167,7 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
     scorer = check_scoring(model, model.scoring)
     is_weighted = np.ptp(weights[weights > 0]) > 0 and _takes_weights(scorer)
 
-    def score(candidate: Candidate, solution: Solution, rows: Rows) -> float:
+    def score(candidate: Candidate, solution: Solution, rows: LabelledRows) -> float:
         X, classes, labels, weights = rows
         absent = np.setdiff1d(np.arange(len(classes)), labels)
         options = {"sample_weight": weights} if is_weighted and np.ptp(weights) else {}
@@ -299,7 +299,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     components_ = property(lambda self: self._solved().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
 
-    @all_or_nothing
+    @restore_on_error
     def fit(
         self,
         X: MatrixLike,
@@ -330,11 +330,13 @@ class AECOCClassifierCV(SubspaceClassifier):
         # Validate the rows, clip any wild cells in a copy, and divide the rows into folds.
         self._check_parameters()
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
-        rows, class_weights = read_rows(X, y, sample_weight, self.class_weight)
+        rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
         scales_features = self.alphas is None and not self.trace_weight
-        rows = without_wild_cells(rows) if scales_features else rows
-        weighted_rows = rows.weighted(class_weights)  # for the code and the score, not the moments
+        rows = clip_outliers(rows) if scales_features else rows
+        weighted_rows = rows.apply_class_weights(
+            class_weights
+        )  # for the code and the score, not the moments
         splits = make_folds(self.cv, rows, **self._split_params(groups, params))
         code = self._choose_code(weighted_rows, features=in_like_units if scales_features else None)
         dimensions = self._dimensions()
@@ -359,7 +361,7 @@ class AECOCClassifierCV(SubspaceClassifier):
             scoring=self._scoring(rows.weights),
         )
         grid = self._grid(rows, variances, dimensions)
-        with threads_for(search_rows.X.shape[1] ** 3):
+        with limit_threads(search_rows.X.shape[1] ** 3):
             scores, best = _search(grid, validation, self.verbose)
         self.cv_results_ = _score_table(scores)
 
@@ -427,27 +429,29 @@ class AECOCClassifierCV(SubspaceClassifier):
         return _solution_scorer(self, weights)
 
     def _usual_dimension(self) -> int:
-        return usual_dimension(self.n_features_in_, len(self.classes_), self.decoder == "density")
+        return default_n_components(
+            self.n_features_in_, len(self.classes_), self.decoder == "density"
+        )
 
     def _dimensions(self) -> list[int]:
         "The values of `n_components` to try, from the most to the fewest."
         n_features, usual = self.n_features_in_, self._usual_dimension()
         if self.n_components is not None:
             return _given("n_components", self.n_components, 1, n_features, integer=True)[::-1]
-        most = max(usual, min(n_features, MOST_AUTO_DIMENSIONS))
+        most = max(usual, min(n_features, MAX_AUTO_DIMENSIONS))
         return sorted({min(ceil(usual * 2.0**k), most) for k in range(-3, 3)}, reverse=True)
 
-    def _check_memory(self, rows: Rows, code: Array | None, d: int, n_folds: int) -> None:
-        sizes, n_columns = rows.sizes(), count_columns(code, len(rows.classes))
+    def _check_memory(self, rows: LabelledRows, code: Array | None, d: int, n_folds: int) -> None:
+        sizes, n_columns = rows.class_sizes(), count_columns(code, len(rows.classes))
         footprint = solve_footprint(sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d)
         # Beside the folds' moments are those of all the rows, and the two that a merge or a solve takes.
         footprint._replace(moments=n_folds + 3).check(self.max_memory_gb)
 
-    def _grid(self, rows: Rows, variances: Array, dimensions: list[int]) -> _Grid:
+    def _grid(self, rows: LabelledRows, variances: Array, dimensions: list[int]) -> _Grid:
         "The user's values of each setting, or else ours with a guess."
         n_classes, n_features = len(rows.classes), rows.X.shape[1]
         class_weight = rows.weights.sum() / n_classes
-        class_rows = min(class_weight, _MOST_MEAN_WEIGHT * rows.sizes().mean())
+        class_rows = min(class_weight, _MAX_MEAN_WEIGHT * rows.class_sizes().mean())
         usual = self._usual_dimension()
         has_few_rows = class_rows < 3 * n_features
         axes: list[list[Any]] = [[], [0.0, 0.5, 1.0], dimensions, [None]]

@@ -57,7 +57,7 @@ def fitted_models(X, y):
     models["auto_with_encoder"] = AutoAECOCClassifier().fit(np.where(X > 1, np.nan, X), y)
     with patch("aecoc_nb._auto.kernel_learners.REGION_ROWS", 20):
         models["auto_with_regions"] = AutoAECOCClassifier().fit(X, y)
-    with patch("aecoc_nb._auto.features.MOST_UNSCREENED", 2):
+    with patch("aecoc_nb._auto.features.MAX_UNSCREENED", 2):
         models["auto_with_ridges"] = AutoAECOCClassifier().fit(X, y)
     return models
 

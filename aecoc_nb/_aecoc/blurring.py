@@ -10,8 +10,9 @@ import numpy as np
 
 from .moments import Moments
 from .scatters import Scatters
+from .._base.anonymising import draw_blur
 from .._base.types import Array
-from .._base.without_rows import HoldsRowsError, blur_for
+from .._persist.training_rows import HoldsRowsError
 
 # %% ../../nbs/aecoc/internals/13_blurring.ipynb #1f06e1d0
 def root_of(scatter: Array, units: Array) -> Array:
@@ -35,7 +36,7 @@ def blurred_moments(moments: Moments) -> Moments:
     pooled_root = root_of(pooled, units)
 
     def noise(exact: Array) -> Array:
-        return blur_for(exact)[:, : len(pooled_root)] @ pooled_root
+        return draw_blur(exact)[:, : len(pooled_root)] @ pooled_root
 
     def size_of(scatter: Array) -> float:
         "For a class that is spread like the others, this is about its number of rows."

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_SHRINKAGE', 'LEAST_REAL_SHARE', 'CLASSES_TO_COMPARE', 'SHARED_FROM', 'pooled_covariance', 'degrees_of_freedom',
+__all__ = ['MAX_SHRINKAGE', 'MIN_REAL_SHARE', 'CLASSES_TO_COMPARE', 'SHARED_FROM', 'pooled_covariance', 'degrees_of_freedom',
            'class_covariances', 'inverse_factor', 'auto_shrinkage', 'auto_temperature', 'used_share', 'allowances',
            'DensityTerms', 'Density']
 
@@ -21,9 +21,9 @@ from sklearn.metrics.pairwise import euclidean_distances
 from .blurring import blurred_moments
 from .moments import Moments
 from .scatters import Scatters
-from .._base.resources import BLOCK, blocks, threads_for
-from .._base.saved_state import Record
+from .._base.resources import BLOCK, iter_blocks, limit_threads
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/07_density.ipynb #b88dfe1c
 def pooled_covariance(scatter: Array, counts: Array, alpha: float) -> Array:
@@ -44,7 +44,7 @@ def class_covariances(scatters: Array, counts: Array, pooled: Array, shrinkage: 
     return covariances
 
 # %% ../../nbs/aecoc/07_density.ipynb #877cc0d5
-MOST_SHRINKAGE = 1e4  # times the largest class: its own scatter then no longer matters
+MAX_SHRINKAGE = 1e4  # times the largest class: its own scatter then no longer matters
 
 
 def inverse_factor(covariance: Array) -> Array:
@@ -65,21 +65,21 @@ def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
     whitener = inverse_factor(pooled)
     mean = whitener @ scatters.sum(axis=0) @ whitener.T / k.sum()
     seen = 0.0
-    for block in blocks(len(k), pooled.size):
+    for block in iter_blocks(len(k), pooled.size):
         gaps = whitener @ scatters[block] @ whitener.T - k[block, None, None] * mean
         seen += np.vdot(gaps, gaps)
     noise = np.trace(mean) ** 2 + np.vdot(mean, mean)
     others = 1 - k / k.sum()
     excess = seen - noise * (k @ others)
     estimate = noise * (k**2 @ others) / excess if excess > 0 else np.inf
-    return float(max(fewest, min(estimate, MOST_SHRINKAGE * counts.max())))
+    return float(max(fewest, min(estimate, MAX_SHRINKAGE * counts.max())))
 
 
 def auto_temperature(d: int, shrinkage: float) -> float:
     return 1 + d * (d + 1) / (16 * max(shrinkage, 2 * d + 5))
 
 # %% ../../nbs/aecoc/07_density.ipynb #ffa41af0
-LEAST_REAL_SHARE = 0.1  # of the separation; an estimate below this is itself mostly chance
+MIN_REAL_SHARE = 0.1  # of the separation; an estimate below this is itself mostly chance
 
 
 def used_share(moments: Moments, alpha: float) -> float:
@@ -99,7 +99,7 @@ def allowances(moments: Moments, scatter: Array, pooled: Array, used: float) -> 
     gaps = (moments.means - counts @ moments.means / counts.sum()) @ whitener.T
     separation = counts @ np.sum(gaps**2, axis=1)
     by_chance = (len(counts) - 1) * n_free * used / (1 - used)
-    return size, 1 / max(1 - by_chance / (separation or 1), LEAST_REAL_SHARE)
+    return size, 1 / max(1 - by_chance / (separation or 1), MIN_REAL_SHARE)
 
 # %% ../../nbs/aecoc/07_density.ipynb #0815c1db
 CLASSES_TO_COMPARE = 32  # enough to tell whether their covariances differ
@@ -114,7 +114,7 @@ class DensityTerms(NamedTuple):
     temperature: float
 
 
-class Density(Record):
+class Density(Record, tag="Density"):
     "A Student-t density for each class of the projected rows."
 
     moments: Moments  # with the sample weights alone
@@ -130,7 +130,7 @@ class Density(Record):
     @cached_property
     def terms(self) -> DensityTerms:
         counts, means, used = self.moments.counts, self.moments.means, self.used_share
-        with threads_for(means.shape[1] ** 3):
+        with limit_threads(means.shape[1] ** 3):
             scatter = self.moments.scatters.rooted().total
             pooled = pooled_covariance(scatter, counts, self.alpha)
             size, optimism = allowances(self.moments, scatter, pooled, used) if used else (1, 1)
@@ -165,7 +165,7 @@ class Density(Record):
             distances = euclidean_distances(centred @ whiteners[0].T, offsets, squared=True)
         else:
             distances = np.empty((len(projected), n_classes))
-            for classes in blocks(n_classes, d * len(projected), BLOCK // 4):
+            for classes in iter_blocks(n_classes, d * len(projected), BLOCK // 4):
                 whitened = centred @ whiteners[classes].reshape(-1, d).T
                 whitened -= offsets[classes].ravel()
                 whitened = whitened.reshape(len(projected), -1, d)

@@ -17,9 +17,9 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.neighbors import kneighbors_graph
 
-from .._base.resources import LARGE_BLOCK, as_dense, blocks
-from .._base.rows import row_hashes
-from .._base.scaling import divided
+from .._base.duplicates import hash_rows
+from .._base.resources import LARGE_BLOCK, as_dense, iter_blocks
+from .._base.scaling import divide_columns
 from .._base.types import Array, Matrix, Sparse
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #f390a99a
@@ -51,7 +51,10 @@ class Kernel(NamedTuple):
         if self.metric in ("rbf", "linear"):
             rows, landmarks = near_origin(rows, landmarks), near_origin(landmarks, landmarks)
         if self.scales is not None:
-            rows, landmarks = divided(rows, self.scales), divided(landmarks, self.scales)
+            rows, landmarks = (
+                divide_columns(rows, self.scales),
+                divide_columns(landmarks, self.scales),
+            )
         return pairwise_kernels(rows, landmarks, self.metric, filter_params=True, **self.parameters)
 
 
@@ -89,7 +92,7 @@ def feature_map(kernel: Kernel, landmark_rows: Matrix) -> FeatureMap:
 def choose_landmarks(X: Matrix, weights: Array, n_landmarks: int, seed: int) -> Array:
     "The positions of at most `n_landmarks` distinct rows that have weight."
     rows = np.flatnonzero(weights > 0)
-    _, by_hash = np.unique(row_hashes(X, seed)[rows], return_index=True)
+    _, by_hash = np.unique(hash_rows(X, seed)[rows], return_index=True)
     return rows[by_hash[:n_landmarks]]
 
 # %% ../../nbs/aecoc/09_kernel_features.ipynb #0e4d1f0e
@@ -110,17 +113,17 @@ def roughness(X: Matrix, weights: Array, features: FeatureMap, n_neighbors: int)
     "The matrix ΦᵀΓΦ."
     kernel, normaliser = features.kernel, features.normaliser
     rows = np.flatnonzero(weights > 0)
-    _, first, node = np.unique(row_hashes(X)[rows], return_index=True, return_inverse=True)
+    _, first, node = np.unique(hash_rows(X)[rows], return_index=True, return_inverse=True)
     nodes = rows[first]
     total = np.zeros((normaliser.shape[1],) * 2)
     if len(nodes) < 2:
         return total
     precomputed = kernel.metric == "precomputed"
     points = as_dense(X[nodes][:, nodes]) if precomputed else X[nodes]
-    points = points if kernel.scales is None else divided(points, kernel.scales)
+    points = points if kernel.scales is None else divide_columns(points, kernel.scales)
     graph = neighbour_graph(points, np.bincount(node, weights[rows]), n_neighbors, precomputed)
     graph = laplacian(graph).tocsr()
-    for block in blocks(len(nodes), len(normaliser) * 2 * n_neighbors, 2 * LARGE_BLOCK):
+    for block in iter_blocks(len(nodes), len(normaliser) * 2 * n_neighbors, 2 * LARGE_BLOCK):
         near = np.unique(graph[block].indices)
         differences = graph[block][:, near] @ kernel(X[nodes[near]]) @ normaliser
         total += features(X[nodes[block]]).T @ differences

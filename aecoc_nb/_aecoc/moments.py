@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['FeatureFunction', 'FEWEST_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
+__all__ = ['FeatureFunction', 'MIN_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
            'class_moments', 'moments_as_rows', 'moments_as_matrices']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
@@ -22,16 +22,16 @@ from aecoc_nb._base.resources import (
     LARGE_BLOCK,
     SMALL_BLOCK,
     as_dense,
-    blocks,
+    iter_blocks,
+    limit_threads,
     stored_per_row,
-    threads_for,
 )
-from .._base.rows import Rows
-from .._base.saved_state import Record
+from .._base.rows import LabelledRows
 from .._base.types import Array, Matrix
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #419c71bb
-class Moments(Record):
+class Moments(Record, tag="Moments"):
     classes: Array  # (C,) sorted labels
     counts: Array  # (C,) total weight; 0 for a class not yet seen
     means: Array  # (C, D)
@@ -113,15 +113,15 @@ def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #544ae361
 FeatureFunction = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
-FEWEST_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
+MIN_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
 LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
 TOO_LARGE = "X has values too large to square (past about 1e140). Rescale it."
 
 
-def class_moments(rows: Rows, features: FeatureFunction = as_dense) -> Moments:
+def class_moments(rows: LabelledRows, features: FeatureFunction = as_dense) -> Moments:
     "The moments of `features(X)`."
     n_features = features(rows.X[:1]).shape[1]
-    is_large = rows.sizes() >= n_features
+    is_large = rows.class_sizes() >= n_features
     with np.errstate(invalid="ignore", over="ignore"):
         moments = moments_as_rows(rows, is_large, n_features, features)
         if is_large.any():
@@ -142,7 +142,7 @@ def class_moments(rows: Rows, features: FeatureFunction = as_dense) -> Moments:
 
 
 def moments_as_rows(
-    rows: Rows, is_large: Array, n_features: int, features: FeatureFunction
+    rows: LabelledRows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
     "The moments of the classes that are small. The others are left empty."
     empty = no_moments(rows.classes, n_features)
@@ -154,7 +154,7 @@ def moments_as_rows(
     by_class = np.argsort(rows.labels[chosen], kind="stable")
     X, classes, labels, weights = rows.take(chosen[by_class])
     if features is not as_dense:
-        X = np.vstack([features(X[block]) for block in blocks(len(labels), n_features)])
+        X = np.vstack([features(X[block]) for block in iter_blocks(len(labels), n_features)])
     elif sparse.issparse(X):
         X = sparse.csr_array(X, dtype=float)
     else:
@@ -167,7 +167,7 @@ def moments_as_rows(
 
 
 def moments_as_matrices(
-    rows: Rows, is_large: Array, n_features: int, features: FeatureFunction
+    rows: LabelledRows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
     "The moments of the large classes alone."
     X, classes, labels, weights = rows
@@ -175,15 +175,15 @@ def moments_as_matrices(
     positions = np.where(is_large, np.cumsum(is_large) - 1, len(classes))
     scatters = Scatters.of_matrices(np.zeros((len(classes), n_features, n_features)))
     moments = no_moments(classes, n_features).replace(scatters=scatters)
-    chunk_rows = max(FEWEST_CHUNK_ROWS, SMALL_BLOCK // n_features)
+    chunk_rows = max(MIN_CHUNK_ROWS, SMALL_BLOCK // n_features)
     # Sorting takes room too, so a row counts as at least 32 numbers.
-    for block in blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
+    for block in iter_blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
         part = X[block] if sparse.issparse(X) else np.ascontiguousarray(X[block])
         # Rows of no weight, like those of small classes, are sorted to the end.
         keys = np.where(weights[block] > 0, positions[labels[block]], len(classes))
         order = np.argsort(keys.astype(np.min_scalar_type(len(classes))), kind="stable")
         by_class = np.split(order, np.cumsum(np.bincount(keys, minlength=len(classes))))
-        with threads_for(FEWEST_CHUNK_ROWS * n_features**2):
+        with limit_threads(MIN_CHUNK_ROWS * n_features**2):
             for c, members in enumerate(by_class[: len(classes)]):
                 for start in range(0, len(members), chunk_rows):
                     chunk = members[start : start + chunk_rows]

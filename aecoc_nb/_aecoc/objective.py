@@ -8,8 +8,8 @@ __all__ = ['trace_rotation', 'Penalty']
 # %% ../../nbs/aecoc/03_objective.ipynb #d57013fb
 import numpy as np
 
-from .._base.saved_state import Record
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/03_objective.ipynb #1c904626
 def trace_rotation(A: Array) -> Array:
@@ -18,7 +18,7 @@ def trace_rotation(A: Array) -> Array:
     return -right.T @ left.T
 
 # %% ../../nbs/aecoc/03_objective.ipynb #6a70b5f1
-class Penalty(Record):
+class Penalty(Record, tag="Penalty"):
     "A cost on the subspace itself."
 
     trace_weight: float = 0.0

@@ -16,7 +16,7 @@ from scipy.linalg import eigh
 from .moments import Moments
 from .ridge import Learners, Tasks, solve_positive, solve_tasks
 from .scatters import Scatters
-from .._base.resources import BLOCK, blocks
+from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array, Sparse
 from .._codes.coding import class_pairs, learners_of, side_matrix
 
@@ -99,7 +99,7 @@ def direct_tasks(problem: Problem, view: SubspaceView) -> Iterator[tuple[slice, 
     alphas_differ = np.ptp(problem.alpha) > 0
     # A block of groups reads every class's scatter, so those blocks are larger.
     sizes = (d * (d + n_classes), 2 * BLOCK) if pairs is None else (d * d, BLOCK // 4)
-    for block in blocks(len(problem.alpha), *sizes):
+    for block in iter_blocks(len(problem.alpha), *sizes):
         if pairs is None:
             means, within = group_sides(counts, view.means, scatters, problem.code[:, block].T)
         else:
@@ -137,7 +137,7 @@ def dual_tasks(problem: Problem, view: SubspaceView) -> Iterator[tuple[slice, Ta
     roots = np.sqrt(1 - problem.pooling) * view.scatters.padded_roots() @ basis
     n_dual, d = 2 * roots.shape[1], len(basis)
     # With a large basis, a block must be large too, for the last product to be worth its reading.
-    for block in blocks(len(column_counts), (n_dual + 1) * d, max(BLOCK // 4, d * d // 4)):
+    for block in iter_blocks(len(column_counts), (n_dual + 1) * d, max(BLOCK // 4, d * d // 4)):
         pairs = problem.pairs[:, block]
         diagonals = column_counts[block, None] * pooled_parts + problem.alpha[block, None] * ridges
         directions = (means[pairs[0]] - means[pairs[1]]) / diagonals

@@ -16,12 +16,12 @@ from scipy import sparse
 from scipy.linalg import helmert, null_space
 
 from .._base.resources import as_dense
-from .._base.saved_state import Record
-from .._base.scaling import divided, has_one_unit, is_all_sparse
+from .._base.scaling import divide_columns, has_common_scale, is_all_sparse
 from .._base.types import Array, Matrix
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/02_scatters.ipynb #e9150bdf
-class Scatters(Record):
+class Scatters(Record, tag="Scatters"):
     "The scatters S_c of C classes: a matrix for each large class, and the rows of each small one."
 
     has_matrix: Array  # (C,) bool
@@ -98,14 +98,14 @@ class Scatters(Record):
     def divided(self, scales: Array) -> Scatters:
         "The scatters of X / scales."
         matrices = self.matrices / scales / scales[:, None]
-        return self.replace(matrices=matrices, rows=divided(self.rows, scales))
+        return self.replace(matrices=matrices, rows=divide_columns(self.rows, scales))
 
     def are_words(self) -> bool:
         "Whether the rows look like texts: sparse, and of unit length or fewer than the features."
         is_wide = is_all_sparse(self.rows) and self.sizes.sum() < self.rows.shape[1]
-        return self.were_words or is_wide or has_one_unit(self.rows)
+        return self.were_words or is_wide or has_common_scale(self.rows)
 
-    def for_saving(self) -> Scatters:
+    def prepare_for_saving(self) -> Scatters:
         "Rows of the same mean and scatter, which tell nothing more."
         if self.weights is None or not len(self.labels):
             return self

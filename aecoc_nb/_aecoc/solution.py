@@ -15,15 +15,15 @@ import numpy as np
 
 from .adaptive_code import PooledDiscriminant, check_adaptive_decoder, couple_graph
 from .density import Density
-from .._base.classifier import level_ties
-from .._base.resources import blocks
-from .._base.saved_state import Record
+from .._base.classifier import equalise_ties
+from .._base.resources import iter_blocks
 from .._base.types import Array
 from .._codes.coding import class_pairs, learners_of
 from .._codes.decoding import Codebook, decode_scores, row_blocks
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/06_solution.ipynb #8d038d91
-class Solution(Record):
+class Solution(Record, tag="Solution"):
     components: Array  # (d, D) Aᵀ; in the kernel form, Ωᵀ
     learner_weights: Array  # (L, d)
     intercepts: Array  # (L,)
@@ -88,7 +88,7 @@ class Solution(Record):
 
     def best_classes(self, projected: Array, decoder: str) -> Array:
         "The position of each row's best class."
-        return level_ties(self.class_scores(projected, decoder)).argmax(axis=1)
+        return equalise_ties(self.class_scores(projected, decoder)).argmax(axis=1)
 
     def right_votes(self, projected: Array, labels: Array, weights: Array) -> Array:
         "For each mark in the side matrix, the weight of the rows on which that learner is right."
@@ -98,7 +98,7 @@ class Solution(Record):
             members = np.flatnonzero(labels == c)
             columns, signs = learners_of(sides, mark_row)
             marks = slice(sides.indptr[mark_row], sides.indptr[mark_row + 1])
-            for block in blocks(len(members), len(columns)):
+            for block in iter_blocks(len(members), len(columns)):
                 scores = projected[members[block]] @ self.learner_weights[columns].T
                 agree = (scores + self.intercepts[columns]) * signs > 0
                 right[marks] += weights[members[block]] @ agree

@@ -8,7 +8,7 @@ from __future__ import annotations
 # %% auto #0
 __all__ = ['METRIC_FLOOR', 'CHEAP_FLOPS', 'RANKING_TOL', 'Whitening', 'whiten', 'whitened_objective', 'has_exact_start',
            'leading_directions', 'most_used', 'span_of', 'exact_start', 'gap_directions', 'other_starts',
-           'SearchSettings', 'Subspace', 'rebased', 'negligible_gain', 'fit_subspace', 'orthonormalised',
+           'SearchSettings', 'Subspace', 'rebased', 'negligible_gain', 'fit_subspace', 'orthonormalise',
            'orthonormal_form']
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #1dce6e5c
@@ -25,9 +25,9 @@ from .objective import Penalty, trace_rotation
 from .problem import Problem, data_term, fit_learners, view_in
 from .ridge import Learners
 from .stiefel import Evaluation, minimise
-from .._base.resources import blocks
-from .._base.saved_state import Record
+from .._base.resources import iter_blocks
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #3e26636a
 METRIC_FLOOR = 1e-3  # of its mean eigenvalue; bounds the steps in columns that no learner uses
@@ -116,7 +116,7 @@ def gap_directions(problem: Problem, P: Array, d: int, as_learners: bool = False
     sides = problem.sides.T.tocsr()
     plus, minus = sides[: len(problem.alpha)], sides[len(problem.alpha) :]
     gram = np.zeros((len(means), len(means)))
-    for block in blocks(len(problem.alpha), len(means)):
+    for block in iter_blocks(len(problem.alpha), len(means)):
         n_plus, n_minus = problem.side_counts[:, block, None]
         gaps = plus[block] @ totals / n_plus - minus[block] @ totals / n_minus
         squares = np.sum(gaps**2, axis=1, keepdims=True)
@@ -139,7 +139,7 @@ def other_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Arra
 RANKING_TOL = 1e-4  # a search this rough is enough to compare subspaces, or to start another
 
 
-class SearchSettings(Record):
+class SearchSettings(Record, tag="SearchSettings"):
     n_init: int | None = None  # None takes two in few dimensions, where local minima are common
     tol: float = 1e-8
     max_iter: int = 2000
@@ -159,7 +159,7 @@ class Subspace(NamedTuple):
 def rebased(learners: Learners, change: Array) -> Learners:
     "The learners with weights `change @ w`. The old weights, which can be huge, are overwritten."
     weights = learners.weights
-    for block in blocks(*weights.shape):
+    for block in iter_blocks(*weights.shape):
         weights[block, : len(change)] = weights[block] @ change.T
     return learners._replace(weights=np.ascontiguousarray(weights[:, : len(change)]))
 
@@ -220,7 +220,7 @@ def fit_subspace(
     return Subspace(P @ best.point @ rotation, learners, best.values, converged)
 
 # %% ../../nbs/aecoc/internals/04_subspace.ipynb #abdb92e0
-def orthonormalised(basis: Array) -> tuple[Array, Array]:
+def orthonormalise(basis: Array) -> tuple[Array, Array]:
     "Q and R, with each column's largest entry positive."
     # With the largest rows first, even those in tiny units keep their digits.
     order = np.argsort(-np.abs(basis).max(axis=1), kind="stable")
@@ -232,7 +232,7 @@ def orthonormalised(basis: Array) -> tuple[Array, Array]:
 
 def orthonormal_form(basis: Array, learners: Learners, has_trace: bool) -> tuple[Array, Learners]:
     "The paper's A, and the same learners with weights on its columns."
-    Q, R = orthonormalised(basis)
+    Q, R = orthonormalise(basis)
     if has_trace:
         rotation = trace_rotation(Q)
         Q, R = Q @ rotation, rotation.T @ R

@@ -17,7 +17,7 @@ from scipy import linalg
 from scipy.special import entr
 
 from .free_energy import LOSSES, Loss
-from .._base.resources import LEAST_EXPONENT, SMALL_BLOCK, blocks
+from .._base.resources import MIN_EXPONENT, SMALL_BLOCK, iter_blocks
 from .._base.types import Array
 
 # %% ../../nbs/annealing/05_distances.ipynb #73b4ee96
@@ -55,7 +55,7 @@ def exponentiate(logits: Array, precision: type = np.float64) -> tuple[Array, Ar
     "Overwrite logits (..., k, N) with odds. Returns their sums over k, and their log-sum-exps."
     top = logits.max(axis=-2, keepdims=True)
     logits -= top
-    np.exp(logits.clip(LEAST_EXPONENT, 0, out=logits), out=logits, dtype=precision)
+    np.exp(logits.clip(MIN_EXPONENT, 0, out=logits), out=logits, dtype=precision)
     total = logits.sum(axis=-2, keepdims=True)
     return total, (top + np.log(total))[..., 0, :]
 
@@ -107,7 +107,7 @@ def prototype_energy(
     by_flat = np.zeros_like(flat)
     by_basis = np.zeros(0 if basis is None else basis.shape)
     loads = np.zeros(len(flat))
-    for part in blocks(len(rows), len(flat), SMALL_BLOCK):
+    for part in iter_blocks(len(rows), len(flat), SMALL_BLOCK):
         Z = rows[part] if basis is None else rows[part] @ basis
         own = m * labels[part] + np.arange(m)[:, None]  # (m, rows) the prototypes of a row's class
         own_entries = own * len(Z) + np.arange(len(Z))
@@ -194,7 +194,7 @@ def stack_classes(problem: PrototypeProblem, means: Array) -> Iterator[ClassStac
     octaves = np.ceil(np.log2(sizes))
     for octave in np.unique(octaves):
         alike = np.flatnonzero(octaves == octave)
-        for part in blocks(len(alike), sizes[alike].max() * means.shape[1], SMALL_BLOCK):
+        for part in iter_blocks(len(alike), sizes[alike].max() * means.shape[1], SMALL_BLOCK):
             classes = alike[part]
             size = sizes[classes, None]
             places = np.arange(size.max())

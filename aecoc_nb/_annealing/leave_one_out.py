@@ -22,10 +22,10 @@ from aecoc_nb._annealing.linear import (
     pair_products,
 )
 from .training_set import TrainingSet, held_out_folds
-from .._base.calibration import fit_temperature, row_losses
-from .._base.folds import fold_numbers
-from .._base.resources import FLOATS_PER_MB, as_dense, blocks
-from .._base.scaling import has_one_unit
+from .._base.calibration import fit_temperature, log_losses
+from .._base.folds import assign_folds
+from .._base.resources import FLOATS_PER_MB, as_dense, iter_blocks
+from .._base.scaling import has_common_scale
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/annealing/internals/04_leave_one_out.ipynb #d5bdd235
@@ -35,7 +35,7 @@ def quadratic_forms(matrices: Array, rows: Array) -> Array:
         return np.column_stack([np.einsum("an,an->n", M @ rows, rows) for M in matrices])
     a, b = np.triu_indices(len(rows))
     halves = (matrices[:, a, b] + matrices[:, b, a]) * np.where(a == b, 0.5, 1)
-    parts = (rows[:, part] for part in blocks(rows.shape[1], len(a), PAIRS_BLOCK))
+    parts = (rows[:, part] for part in iter_blocks(rows.shape[1], len(a), PAIRS_BLOCK))
     return np.vstack([pair_products(part, part).T @ halves.T for part in parts])
 
 
@@ -47,7 +47,7 @@ def left_out_shifts(point: FreeEnergy, chosen: Array, removed: Array) -> Array:
     pair = pair_numbers(n_classes)
     forms = point.inverse_hessian.reshape(n_classes, width, n_classes, width)[j, :, k]
     shifts = np.empty((len(chosen), n_classes))
-    for part in blocks(len(chosen), width + n_classes**2, 2 * FLOATS_PER_MB):
+    for part in iter_blocks(len(chosen), width + n_classes**2, 2 * FLOATS_PER_MB):
         index = chosen[part]
         rows = np.ascontiguousarray(as_dense(point.rows[index]).T)
         leverage = quadratic_forms(forms, rows) * (removed[part, None] / state.temperature)
@@ -72,7 +72,7 @@ def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
     drawn = weights
     stride = int(np.ceil(np.count_nonzero(weights) / VALIDATION_ROWS))
     if stride > 1:
-        folds = fold_numbers(data.rows._replace(weights=weights), stride, data.seed)
+        folds = assign_folds(data.rows._replace(weights=weights), stride, data.seed)
         drawn = np.where(folds == 0, weights, 0)
     sample = np.flatnonzero(drawn)
 
@@ -81,7 +81,7 @@ def leave_one_out_validator(cooling: Cooling, data: TrainingSet) -> Validator:
         training = point.state.soft_excess / temperature
         logits = point.rows[sample] @ point.theta.T / temperature
         logits += left_out_shifts(point, sample, weights[sample])
-        rise = row_losses(logits, labels[sample]) - training[sample]
+        rise = log_losses(logits, labels[sample]) - training[sample]
         cooling.refresh(point)  # a new preconditioner is free, since the Hessian is inverted
         return weights @ training / weights.sum() + drawn[sample] @ rise / drawn.sum(), temperature
 
@@ -93,7 +93,7 @@ FOLD_ROWS = 1000  # held-out rows to aim for; each fold is another fit
 
 def is_vectorised(X: Matrix) -> bool:
     "Whether the rows are as a vectoriser leaves the texts that it was fitted to."
-    return has_one_unit(X) and len(np.unique(X.indices)) == X.shape[1]  # type: ignore[union-attr]
+    return has_common_scale(X) and len(np.unique(X.indices)) == X.shape[1]  # type: ignore[union-attr]
 
 
 def rescale_as_new(test: Matrix, train: Matrix) -> Matrix:
@@ -137,7 +137,7 @@ def fold_validator(cooling: Cooling, data: TrainingSet) -> Validator:
         scores = np.vstack(parts or [point.rows @ point.theta.T])
         if problem.needs_output_temperature:
             temperature = fit_temperature(scores, labels, held, n_held)
-        return held @ row_losses(scores / temperature, labels), temperature
+        return held @ log_losses(scores / temperature, labels), temperature
 
     return validate
 

@@ -28,7 +28,7 @@ from aecoc_nb._annealing.free_energy import (
     score_gradient,
 )
 from .newton import Operator, descend, newton_step
-from .._base.resources import FLOATS_PER_MB, as_dense, blocks
+from .._base.resources import FLOATS_PER_MB, as_dense, iter_blocks
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/annealing/internals/02_linear.ipynb #24438967
@@ -168,7 +168,7 @@ def weighted_grams(factors: Array, rows: Array) -> Array:
     if len(factors) <= FEW_FACTORS:
         return np.array([(rows * factor) @ rows.T for factor in factors])
     sums = np.zeros((len(factors), len(rows) * (len(rows) + 1) // 2))
-    for part in blocks(rows.shape[1], sums.shape[1], PAIRS_BLOCK):
+    for part in iter_blocks(rows.shape[1], sums.shape[1], PAIRS_BLOCK):
         sums += factors[:, part] @ pair_products(rows[:, part], rows[:, part]).T
     return sums[:, pair_numbers(len(rows))]
 
@@ -180,7 +180,7 @@ def hessian(point: FreeEnergy) -> Array:
     pair = pair_numbers(n_classes)
     grams = np.zeros((pair.max() + 1, width, width))  # a block for each pair of classes
     diagonal = np.zeros((n_classes, width))  # of the first part, which bounds the rounding error
-    for part in blocks(len(state.slope), len(grams) + width, 2 * FLOATS_PER_MB):
+    for part in iter_blocks(len(state.slope), len(grams) + width, 2 * FLOATS_PER_MB):
         p, residuals = state.posteriors[:, part], state.residuals[:, part]
         scaled = p * (state.slope[part] / state.temperature)
         factors = pair_products(-scaled, p)
@@ -227,7 +227,7 @@ def kronecker_inverse(point: FreeEnergy, precision: type = np.float64) -> Operat
     class_part = np.diag(p @ scale) - (p * scale) @ p.T
     root = np.sqrt(scale * (1 + JITTER - (p**2).sum(axis=0)) / len(p))
     feature_part = np.diag(point.ridge)
-    for part in blocks(len(root), len(point.ridge)):
+    for part in iter_blocks(len(root), len(point.ridge)):
         rows = as_dense(point.rows[part]) * root[part, None]
         feature_part += rows.T @ rows
     feature_part += np.diag(100 * JITTER * feature_part.diagonal() + TINY)

@@ -13,14 +13,15 @@ from sklearn.utils.validation import validate_data
 
 from .free_energy import LOSSES
 from .._base.classifier import ScoreClassifier
-from .._base.folds import N_FOLDS, first_folds, make_folds
+from .._base.duplicates import find_duplicates, hash_rows
+from .._base.folds import N_FOLDS, make_folds, take_first_folds
 from .._base.inputs import check_number, check_option, relative_weights
-from .._base.rows import Rows, first_copies, read_rows, row_hashes
+from .._base.rows import LabelledRows, check_training_rows
 from .._base.types import Array, FoldsLike, LabelsLike, MatrixLike, Seed, WeightsLike
 
 # %% ../../nbs/annealing/internals/03_training_set.ipynb #a3ad6873
 class TrainingSet(NamedTuple):
-    rows: Rows  # the distinct rows, with weights that add up to one
+    rows: LabelledRows  # the distinct rows, with weights that add up to one
     given_folds: list[list[Array]] | None  # from `cv` or `groups`, as training and test weights
     seed: Seed
 
@@ -31,10 +32,10 @@ class TrainingSet(NamedTuple):
 
 
 def make_training_set(
-    rows: Rows, cv: FoldsLike = None, groups: LabelsLike = None, seed: Seed = None
+    rows: LabelledRows, cv: FoldsLike = None, groups: LabelsLike = None, seed: Seed = None
 ) -> TrainingSet:
     weights = rows.weights / rows.weights.sum()
-    firsts = first_copies(rows, row_hashes(rows.X))
+    firsts = find_duplicates(rows, hash_rows(rows.X))
     distinct = np.unique(firsts[weights > 0])
 
     def merged_weights(chosen: Array) -> Array:
@@ -76,9 +77,11 @@ class AnnealedClassifier(ScoreClassifier):
         checked = validate_data(self, X, accept_sparse=sparse, dtype=[np.float64, np.float32])
         self._note_own_features(checked)
         weights = relative_weights(sample_weight, checked.shape[0])
-        rows, class_weights = read_rows(checked, y, weights, self.class_weight)
+        rows, class_weights = check_training_rows(checked, y, weights, self.class_weight)
         self.classes_ = rows.classes
-        return make_training_set(rows.weighted(class_weights), self.cv, groups, self.random_state)
+        return make_training_set(
+            rows.apply_class_weights(class_weights), self.cv, groups, self.random_state
+        )
 
 # %% ../../nbs/annealing/internals/03_training_set.ipynb #5f752142
 class HeldOutFold(NamedTuple):
@@ -95,7 +98,7 @@ def held_out_folds(data: TrainingSet, n_wanted: int) -> list[HeldOutFold]:
     _, _, labels, weights = data.rows
     splits = data.given_folds or [
         [np.bincount(part, weights[part], len(weights)) for part in split]
-        for split in first_folds(make_folds(None, data.rows, seed=data.seed), n_wanted)
+        for split in take_first_folds(make_folds(None, data.rows, seed=data.seed), n_wanted)
     ]
     folds = []
     for kept, held in splits:

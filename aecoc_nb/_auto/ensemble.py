@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MEMBERS', 'MOST_COMPARED', 'SHARES_PRIOR', 'mix_terms', 'Ensemble', 'is_learnable', 'mix_on', 'calibrated',
+__all__ = ['MEMBERS', 'MAX_COMPARED', 'SHARES_PRIOR', 'mix_terms', 'Ensemble', 'is_learnable', 'mix_on', 'calibrated',
            'Resources', 'members_that_fit', 'workers_that_fit', 'worth_finishing', 'on_one_thread', 'run_tasks',
            'fit_members', 'fit_ensemble', 'compact_ensemble', 'in_every_fold']
 
@@ -31,19 +31,25 @@ from .novelty import NoveltyScale, log_distances, log_uncertainty, unsquashed
 from .sets import Thresholds, jittered
 from .training import N_MAP_FOLDS, Training
 from .tree_member import TreeMember
-from .._base.calibration import row_losses
+from .._base.anonymising import group_means, group_rows
+from .._base.calibration import log_losses
+from .._base.duplicates import hash_rows
 from .._base.inputs import warn_caller
-from .._base.resources import LARGE_BLOCK, blocks, in_parallel, progress, threads_for
-from .._base.rows import row_hashes
-from .._base.saved_state import Record
+from aecoc_nb._base.resources import (
+    LARGE_BLOCK,
+    iter_blocks,
+    limit_threads,
+    progress_bar,
+    run_in_parallel,
+)
 from .._base.types import Array, Sparse
-from .._base.without_rows import group_rows, means_of
+from .._persist.records import Record
 
 # %% ../../nbs/auto/internals/14_ensemble.ipynb #f2bb75f6
 MEMBERS: list[Member] = [KernelMember(), LinearMember(), TreeMember(), NetworkMember()]
 
 # %% ../../nbs/auto/internals/14_ensemble.ipynb #7e14623e
-MOST_COMPARED = 10_000  # points that a row's novelty is measured against
+MAX_COMPARED = 10_000  # points that a row's novelty is measured against
 
 
 def mix_terms(members: Sequence[Member], outputs: Sequence[Array], shares: Array) -> Array:
@@ -54,7 +60,7 @@ def mix_terms(members: Sequence[Member], outputs: Sequence[Array], shares: Array
     return np.array([*terms, np.zeros_like(outputs[0]) + np.log(shares)])
 
 
-class Ensemble(Record):
+class Ensemble(Record, tag="Ensemble"):
     points: Array  # the training rows, or means of them
     members: Sequence[Member]
     shares: Array  # (C,) of the distinct rows
@@ -71,7 +77,7 @@ class Ensemble(Record):
     def scores(self, Z: Array) -> Array:
         "Log probabilities up to a shift, before any class weights."
         scores = np.empty((len(Z), len(self.shares)))
-        for block in blocks(len(Z), len(self.shares), LARGE_BLOCK // 4):
+        for block in iter_blocks(len(Z), len(self.shares), LARGE_BLOCK // 4):
             scores[block] = self.mixed([member.outputs(Z[block]) for member in self.members])
         return scores
 
@@ -90,7 +96,7 @@ class Ensemble(Record):
         self, Z: Array, remainders: Array, probabilities: Array, is_own: Sparse | None = None
     ) -> Array:
         "The three of them. `is_own` (rows × points) marks the points that a row must not count."
-        sample = slice(None, None, len(self.points) // MOST_COMPARED + 1)
+        sample = slice(None, None, len(self.points) // MAX_COMPARED + 1)
         Z, known = Z.astype(float), self.points[sample].astype(float)
         is_own = None if is_own is None else is_own[:, sample]
         in_map = log_distances(self.coordinates(Z), self.coordinates(known), is_own)
@@ -117,7 +123,7 @@ def mix_on(chosen: Array, fits: Sequence[MemberFit], rows: Training) -> tuple[Ar
     priors = [one._replace(mean=factor * one.mean) for member in members for one in member.priors]
     weights = rows.evidence[chosen] * is_learnable(rows)[labels]
     mix = fit_mix(terms, [*priors, SHARES_PRIOR], labels, weights)
-    return mix, weights @ row_losses(np.tensordot(mix, terms, 1), labels)
+    return mix, weights @ log_losses(np.tensordot(mix, terms, 1), labels)
 
 
 def calibrated(model: Ensemble, rows: Training, fits: list[MemberFit], point_of: Array) -> Ensemble:
@@ -133,7 +139,7 @@ def calibrated(model: Ensemble, rows: Training, fits: list[MemberFit], point_of:
     turns = pd.Series(fair).groupby(rows.labels[fair]).cumcount().to_numpy()
     counted = fair[turns < len(chosen)] if len(fair) > len(chosen) else fair
     of_labels = np.empty(len(counted))
-    for block in blocks(len(counted), rows.n_classes):
+    for block in iter_blocks(len(counted), rows.n_classes):
         part = counted[block]
         values = jittered(probabilities(part), rows.Z[part], len(rows.Z))
         of_labels[block] = values[np.arange(len(part)), rows.labels[part]]
@@ -208,7 +214,7 @@ def worth_finishing(trials: list[MemberFit], rows: Training) -> list[Member]:
 
 # %% ../../nbs/auto/internals/14_ensemble.ipynb #9f033bc2
 def on_one_thread(task: Callable[[], Any]) -> Any:
-    with threads_for(0):
+    with limit_threads(0):
         return task()
 
 
@@ -219,7 +225,7 @@ def run_tasks(
     jobs = [(member, number) for member in numbers for number in numbers[member]]
     tasks = (partial(on_one_thread, member.task(rows, number)) for member, number in jobs)
     results: dict[Member, list[Any]] = {member: [] for member in numbers}
-    for (member, _), result in zip(jobs, in_parallel(tasks, n_jobs), strict=True):
+    for (member, _), result in zip(jobs, run_in_parallel(tasks, n_jobs), strict=True):
         results[member].append(result)
         bar.update()
     return results
@@ -229,7 +235,9 @@ def fit_members(members: list[Member], rows: Training, resources: Resources) -> 
     members = members_that_fit(members, rows, resources.max_memory_gb)
     n_jobs = workers_that_fit(members, rows, resources)
     members = [member.planned(rows) for member in members]
-    with progress(resources.verbose, "Members", total=sum(one.n_tasks for one in members)) as bar:
+    with progress_bar(
+        resources.verbose, "Members", total=sum(one.n_tasks for one in members)
+    ) as bar:
         trial_tasks = {member: range(member.n_trial_tasks) for member in members}
         firsts = run_tasks(trial_tasks, rows, n_jobs, bar)
         trials = {member: member.assembled(rows, firsts[member]) for member in members}
@@ -256,10 +264,10 @@ def fit_ensemble(
 
 def compact_ensemble(model: Ensemble, rows: Training) -> tuple[Ensemble, list[Array]]:
     # Equal rows with different labels must share a group, but rounding can part their coordinates.
-    _, firsts, copy_of = np.unique(row_hashes(rows.Z), return_index=True, return_inverse=True)
+    _, firsts, copy_of = np.unique(hash_rows(rows.Z), return_index=True, return_inverse=True)
     groups = group_rows(model.coordinates(rows.Z)[firsts[copy_of]], rows.labels)
     fits = [member.compact(rows, groups) for member in model.members]
-    model = model.replace(points=means_of(rows.Z, groups))
+    model = model.replace(points=group_means(rows.Z, groups))
     return calibrated(model, rows, fits, groups), [fit.held_out for fit in fits]
 
 # %% ../../nbs/auto/internals/14_ensemble.ipynb #2362d125
@@ -273,7 +281,7 @@ def in_every_fold(
         if rows.n_calibrating < rows.n_folds and not member.is_fair_in_every_fold:
             planned = member.planned(rows)
             results = run_tasks(
-                {planned: range(planned.n_tasks)}, every, n_jobs, progress(False, "")
+                {planned: range(planned.n_tasks)}, every, n_jobs, progress_bar(False, "")
             )
             fits[k] = planned.assembled(every, results[planned])
     return (

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_RANK_KNOTS', 'LEAST_GAP', 'MOST_UNSCREENED', 'MOST_SPREAD_OVER', 'MOST_SCREENED_IN', 'SCALING_ROWS', 'SCREEN_ROWS',
+__all__ = ['N_RANK_KNOTS', 'MIN_GAP', 'MAX_UNSCREENED', 'MAX_SPREAD_OVER', 'MAX_SCREENED_IN', 'SCALING_ROWS', 'SCREEN_ROWS',
            'rank_knots', 'Squashing', 'Remainder', 'Features', 'table_scorers', 'screened', 'in_own_order',
            'fit_scorer', 'score_scales', 'fit_features']
 
@@ -17,47 +17,43 @@ from typing import Any
 import numpy as np
 
 from .boosting import draw_code
-from aecoc_nb._auto.scorers import (
-    MOST_UNSCORED,
-    CategoryScorer,
-    Inputs,
-    Scorer,
-    TextScorer,
-    WideScorer,
-)
+from .scorers import MAX_UNSCORED, CategoryScorer, Scorer, TextScorer, WideScorer
 from .scores import held_out_scores, telling_columns
 from .training import SAMPLE_ROWS, Training
 from .views import squashed
-from .._base.resources import as_dense, blocks
-from .._base.rows import Rows
-from .._base.saved_state import Record
+from .._base.anonymising import MIN_GROUP_ROWS
+from .._base.resources import as_dense, iter_blocks
+from .._base.rows import LabelledRows
 from aecoc_nb._base.scaling import (
+    clip_outliers,
     distinct_values,
     robust_scales,
     standard_scales,
-    without_wild_cells,
 )
 from .._base.types import Array, Matrix
-from .._base.without_rows import GROUP_ROWS
+from .._persist.records import Record
 from .._tables.columns import without_case
 from .._tables.encoding import Encoding
 from .._tables.features import common_values, count_values
 from .._tables.kinds import MAX_CATEGORIES
+from .._tables.model_input import EncodedRows
 from .._tables.support import Support
 
 # %% ../../nbs/auto/internals/03_features.ipynb #d81957b5
 N_RANK_KNOTS = 100  # a rank is then right to about a percentile
-LEAST_GAP = 1e-5  # standard deviations between two of them; float32 has a hundred values in that
+MIN_GAP = 1e-5  # standard deviations between two of them; float32 has a hundred values in that
 
 
 def rank_knots(values: Array) -> Array:
     "Each is a mean of neighbouring rows, so that it is no one row's own."
-    n_used = len(values) // GROUP_ROWS * GROUP_ROWS
-    means = np.unique(np.sort(values)[:n_used].reshape(-1, GROUP_ROWS).mean(axis=1, dtype=float))
+    n_used = len(values) // MIN_GROUP_ROWS * MIN_GROUP_ROWS
+    means = np.unique(
+        np.sort(values)[:n_used].reshape(-1, MIN_GROUP_ROWS).mean(axis=1, dtype=float)
+    )
     return means[:: len(means) // N_RANK_KNOTS + 1]
 
 
-class Squashing(Record):
+class Squashing(Record, tag="Squashing"):
     offsets: Array
     scales: Array
     ranked: Sequence[int] = ()  # the columns that are replaced by their ranks
@@ -70,7 +66,7 @@ class Squashing(Record):
         values, counts = distinct_values(X[:SAMPLE_ROWS])
         for column, own in enumerate(np.split(values, np.cumsum(counts)[:-1])):
             picks = own[:: len(own) // N_RANK_KNOTS + 1]
-            are_merged = np.diff(picks) < LEAST_GAP * scales[column]
+            are_merged = np.diff(picks) < MIN_GAP * scales[column]
             if np.isinf(scales[column]) or are_merged.sum() <= len(picks) // 20:
                 continue
             own_knots = rank_knots(X[:SAMPLE_ROWS, column])
@@ -88,7 +84,7 @@ class Squashing(Record):
         return squashed((X - self.offsets) / self.scales).astype(dtype, copy=False)
 
 # %% ../../nbs/auto/internals/03_features.ipynb #2cb0db6e
-class Remainder(Record):
+class Remainder(Record, tag="Remainder"):
     features: Array
     centres: Array
     scales: Array
@@ -104,13 +100,13 @@ class Remainder(Record):
 
     def squares(self, X: Matrix) -> Array:
         squares = np.zeros(X.shape[0])
-        for block in blocks(X.shape[0], len(self.features)):
+        for block in iter_blocks(X.shape[0], len(self.features)):
             z = (as_dense(X[block][:, self.features]) - self.centres) / self.scales
             squares[block] = np.nansum(np.clip(z, -1e6, 1e6) ** 2, axis=1)
         return squares
 
 # %% ../../nbs/auto/internals/03_features.ipynb #4914169c
-class Features(Record):
+class Features(Record, tag="Features"):
     kept: Array  # the features of X that come first in Z
     squashing: Squashing  # of all of Z
     scorers: Sequence[Scorer] = ()  # a WideScorer comes last
@@ -121,13 +117,13 @@ class Features(Record):
         last = self.scorers[-1] if self.scorers else None
         return last if isinstance(last, WideScorer) else None
 
-    def apply(self, inputs: Inputs, dtype: type = float) -> Array:
+    def apply(self, inputs: EncodedRows, dtype: type = float) -> Array:
         scores = [scorer.scores(scorer.tokens(inputs)) for scorer in self.scorers]
         return self.joined(inputs.X, scores, dtype)
 
     def joined(self, X: Matrix, scores: list[Array], dtype: type) -> Array:
         Z: Array = np.empty((X.shape[0], len(self.squashing.scales)), dtype)
-        for block in blocks(*Z.shape):
+        for block in iter_blocks(*Z.shape):
             parts = [as_dense(X[block][:, self.kept]), *(own[block] for own in scores)]
             Z[block] = self.squashing.apply(np.hstack(parts), dtype)
         return Z
@@ -152,15 +148,15 @@ class Features(Record):
         )
 
 # %% ../../nbs/auto/internals/03_features.ipynb #950bbc9e
-MOST_UNSCREENED = 512  # features; past this, distances say little and a map is slow to learn
-MOST_SPREAD_OVER = 2000  # features that are all kept; past this, a map takes minutes
-MOST_SCREENED_IN = 100  # a table of ordinary width; the ridges speak for the rest
+MAX_UNSCREENED = 512  # features; past this, distances say little and a map is slow to learn
+MAX_SPREAD_OVER = 2000  # features that are all kept; past this, a map takes minutes
+MAX_SCREENED_IN = 100  # a table of ordinary width; the ridges speak for the rest
 SCALING_ROWS = 100_000  # the rows are shuffled, and more would only take memory
 SCREEN_ROWS = 5000  # a column that so many rows cannot show is left to the ridges
 
 
 def table_scorers(
-    encoding: Encoding, inputs: Inputs, support: Support, n_classes: int
+    encoding: Encoding, inputs: EncodedRows, support: Support, n_classes: int
 ) -> tuple[list[Scorer], Array]:
     "Scorers that have their tokens, and the features of X that they do not replace."
     scorers: list[Scorer] = []
@@ -170,7 +166,7 @@ def table_scorers(
             scorers.append(TextScorer.of(inputs.values[name], support))
         elif learned.kind == "categories":
             common = common_values(count_values(inputs.values[name].texts(), support.counts))
-            if len(common) > MOST_UNSCORED:
+            if len(common) > MAX_UNSCORED:
                 known[name] = np.array(sorted(common, key=without_case), dtype=str)
     if known:
         scorers.append(
@@ -189,9 +185,9 @@ def screened(X: Matrix, candidates: Array, rows: Training, room: int) -> Array:
     rng = np.random.default_rng(rows.seed)
     passing = telling_columns(X[chosen][:, candidates], rows.labels[chosen], rng)
     is_spread = 10 * len(passing) > len(candidates)
-    if is_spread and len(candidates) <= min(MOST_SPREAD_OVER, room):
+    if is_spread and len(candidates) <= min(MAX_SPREAD_OVER, room):
         return candidates
-    return np.sort(candidates[passing[: min(MOST_SCREENED_IN, room)]])
+    return np.sort(candidates[passing[: min(MAX_SCREENED_IN, room)]])
 
 
 def in_own_order(X: Matrix, kept: Array) -> Array:
@@ -228,7 +224,7 @@ def score_scales(scorer: Scorer, scores: Array) -> tuple[Array, Array]:
     Among many classes, a row has one high score. It then stays low enough not to be squashed flat.
     """
     variances = scores.var(axis=0, dtype=float)
-    if scorer.has_one_unit:
+    if scorer.has_common_scale:
         variances = np.full(len(variances), variances.sum() / min(len(variances), 3))
     return scores.mean(axis=0, dtype=float), np.where(variances > 1e-20, np.sqrt(variances), np.inf)
 
@@ -238,10 +234,10 @@ def fit_features(
 ) -> tuple[Features, Training]:
     "`scored` has each scorer with its tokens. X has the training rows, and Z has `room` for so many."
     kept = candidates
-    if len(candidates) > min(MOST_UNSCREENED, room):
+    if len(candidates) > min(MAX_UNSCREENED, room):
         kept = screened(X, candidates, rows, room)
-        tame = without_wild_cells(
-            Rows(X.astype(float), np.arange(rows.n_classes), rows.labels, rows.weights)
+        tame = clip_outliers(
+            LabelledRows(X.astype(float), np.arange(rows.n_classes), rows.labels, rows.weights)
         ).X
         scored = [*scored, (WideScorer(robust_scales(tame, rows.weights)), tame)]
     kept = in_own_order(X, kept)

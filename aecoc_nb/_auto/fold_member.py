@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['StepT', 'LEAST_FALL', 'LEAST_EVIDENCE', 'MOST_LEARNED_FROM', 'MOST_STOPPED_BY', 'until_best', 'held_out_loss',
+__all__ = ['StepT', 'MIN_FALL', 'MIN_EVIDENCE', 'MAX_TRAINING_SAMPLE', 'MAX_VALIDATION_ROWS', 'until_best', 'held_out_loss',
            'log_shares', 'FoldMember']
 
 # %% ../../nbs/auto/internals/11_fold_member.ipynb #a369232d
@@ -24,8 +24,8 @@ from .._base.types import Array
 
 # %% ../../nbs/auto/internals/11_fold_member.ipynb #f009cae3
 StepT = TypeVar("StepT")
-LEAST_FALL = 2e-3  # of the loss; a smaller fall is not worth more steps
-LEAST_EVIDENCE = 0.25  # in the total loss; a smaller fall could be one row's luck
+MIN_FALL = 2e-3  # of the loss; a smaller fall is not worth more steps
+MIN_EVIDENCE = 0.25  # in the total loss; a smaller fall could be one row's luck
 
 
 def until_best(steps: Iterable[tuple[StepT, float]], patience: int, most: int) -> list[StepT]:
@@ -34,7 +34,7 @@ def until_best(steps: Iterable[tuple[StepT, float]], patience: int, most: int) -
     for number, (step, loss) in enumerate(islice(steps, most)):
         taken.append(step)
         losses.append(loss)
-        if loss < losses[last_gain] * (1 - LEAST_FALL) - LEAST_EVIDENCE:
+        if loss < losses[last_gain] * (1 - MIN_FALL) - MIN_EVIDENCE:
             last_gain = number
         if number - last_gain >= patience:
             break
@@ -48,8 +48,8 @@ def held_out_loss(scores: Array, rows: Training) -> float:
     return float(rows.evidence @ -np.log(of_labels + 1e-7))
 
 # %% ../../nbs/auto/internals/11_fold_member.ipynb #4f5cffb4
-MOST_LEARNED_FROM = 100_000  # rows; half as many again lower the loss by under 1%
-MOST_STOPPED_BY = 20_000  # rows; enough to see such a gain
+MAX_TRAINING_SAMPLE = 100_000  # rows; half as many again lower the loss by under 1%
+MAX_VALIDATION_ROWS = 20_000  # rows; enough to see such a gain
 
 
 def log_shares(rows: Training) -> Array:
@@ -83,8 +83,8 @@ class FoldMember(Member):
     def fit_fold(self, rows: Training, fold: int) -> tuple[Any, Array]:
         rng = np.random.default_rng([rows.seed, fold])
         seen, held = np.flatnonzero(rows.folds != fold), np.flatnonzero(rows.folds == fold)
-        train = rows.take(np.sort(rng.permutation(seen)[:MOST_LEARNED_FROM]))
-        model = self.fit_model(train, rows.take(held[:MOST_STOPPED_BY]), rng)
+        train = rows.take(np.sort(rng.permutation(seen)[:MAX_TRAINING_SAMPLE]))
+        model = self.fit_model(train, rows.take(held[:MAX_VALIDATION_ROWS]), rng)
         return model, model.scores(rows.Z[held])
 
     def assembled(self, rows: Training, results: list[tuple[Any, Array]]) -> MemberFit:

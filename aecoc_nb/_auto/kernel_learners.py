@@ -21,13 +21,13 @@ from .regions import Fork, divide, route
 from .search import Map, learn_map
 from .training import SAMPLE_ROWS, Training
 from .views import View, smooth_view, stepped_view
-from .._base.resources import BLOCK, blocks
-from .._base.saved_state import Record, until_fitted
+from .._base.anonymising import MIN_GROUP_ROWS
+from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
-from .._base.without_rows import GROUP_ROWS
+from .._persist.records import Record, until_fitted
 
 # %% ../../nbs/auto/internals/07_kernel_learners.ipynb #12626371
-class Region(Record):
+class Region(Record, tag="Region"):
     centres: Array  # the positions of the kernel's centres among the points
     n_own: int  # of the rows that it learns from, these come first, and the rest are its overlap
     map: Map  # until it is fitted, where the search starts
@@ -106,7 +106,7 @@ def main_axes(U: Array, n_axes: int) -> Array:
     return axes * np.sign(largest)
 
 
-class KernelLearners(Record):
+class KernelLearners(Record, tag="KernelLearners"):
     points: Array  # the training rows, or means of them
     view: View
     map: Map  # of all the rows
@@ -119,7 +119,7 @@ class KernelLearners(Record):
 
     def along(self, axes: Array, Z: Array) -> Array:
         "The rows' coordinates on those axes of the map."
-        parts = blocks(len(Z), len(self.view.columns))
+        parts = iter_blocks(len(Z), len(self.view.columns))
         return np.vstack([self.mapped(Z[part], self.map) @ axes for part in parts])
 
     def map_centres(self, number: int) -> tuple[Array, Array]:
@@ -140,7 +140,7 @@ class KernelLearners(Record):
             region = self.regions[number]
             exact = self.centres_of(number)
             centres, lengths = (part.astype(Z.dtype, copy=False) for part in exact)
-            for block in blocks(len(rows), len(centres), BLOCK // 4):
+            for block in iter_blocks(len(rows), len(centres), BLOCK // 4):
                 K = kernel(self.mapped(Z[rows[block]], region.map), centres, lengths)
                 outputs[rows[block, None], region.classes] = K @ region.coefficients + region.shares
         return outputs
@@ -156,8 +156,8 @@ def plan_learners(rows: Training, is_smooth: bool, region_rows: int) -> KernelLe
         seen = sample.take(sample.folds >= rows.n_calibrating)
         _, _, Y = one_vs_all_targets(seen.labels)
         start = learn_map(view, view.features(seen.Z), Y, seen.weights, learners.map, rows.seed)
-        U = learners.mapped(sample.Z[len(sample.Z) % GROUP_ROWS :], start)
-        axes = main_axes(U.reshape(GROUP_ROWS, -1, U.shape[1]).mean(axis=0), ROUTING_AXES)
+        U = learners.mapped(sample.Z[len(sample.Z) % MIN_GROUP_ROWS :], start)
+        axes = main_axes(U.reshape(MIN_GROUP_ROWS, -1, U.shape[1]).mean(axis=0), ROUTING_AXES)
         learners = learners.replace(map=start, routing_axes=axes)
         position = learners.along(axes, rows.Z)
     tree, parts = divide(position, n_regions, OVERLAP_SHARE)

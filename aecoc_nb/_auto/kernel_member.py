@@ -29,11 +29,11 @@ from .mix import Prior, fit_blend, kernel_terms
 from .on_means import compact_region
 from .search import BLOCK_ROWS
 from .training import SAMPLE_ROWS, Training
-from .views import MOST_RAMPS
+from .views import MAX_RAMPS
+from .._base.anonymising import group_means
 from .._base.memory import Footprint
-from .._base.saved_state import until_fitted
 from .._base.types import Array
-from .._base.without_rows import means_of
+from .._persist.records import until_fitted
 
 # %% ../../nbs/auto/internals/09_kernel_member.ipynb #c99a57fa
 def most_mixed(regions: Sequence[Region], labels: Array) -> int:
@@ -42,7 +42,7 @@ def most_mixed(regions: Sequence[Region], labels: Array) -> int:
     )
 
 
-class KernelMember(Member):
+class KernelMember(Member, tag="KernelMember"):
     names = ("smooth kernel", "stepped kernel")
     # The means are about what the benchmark tables' own rows choose. The first varies widely.
     priors = (Prior(1, 1.5), Prior(0.3, 0.2))
@@ -68,7 +68,7 @@ class KernelMember(Member):
         (N, D), C = rows.Z.shape, rows.n_classes
         m = min(N, self.most_rows)
         # In float32, which counts half. A task has the kernel twice, its features and its targets.
-        of_task = m**2 + 2 * m * (max(2 * D, MOST_RAMPS) + min(C, m))
+        of_task = m**2 + 2 * m * (max(2 * D, MAX_RAMPS) + min(C, m))
         coefficients = (1 + kernel_learners.OVERLAP_SHARE) * min(C, m)
         maps = kernel_learners.count_regions(N, self.most_rows) + 5 * n_workers
         return rows.footprint(floats_per_row=coefficients + n_workers * of_task / N, squares=maps)
@@ -123,7 +123,7 @@ class KernelMember(Member):
         return np.where(np.sum(axes * self.axes, axis=0) < 0, -axes, axes)
 
     def compact(self, rows: Training, groups: Array) -> MemberFit:
-        means = means_of(rows.Z, groups)
+        means = group_means(rows.Z, groups)
         views = [learners.replace(points=means) for learners in self.views]
         results = []
         for number in range(self.n_tasks):

@@ -10,7 +10,7 @@ __all__ = ['ROUNDED_PEAK', 'squared_lengths', 'distances', 'kernel', 'one_vs_all
 import numpy as np
 from scipy.linalg import cho_solve, get_lapack_funcs
 
-from .._base.resources import BLOCK, blocks
+from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
 
 # %% ../../nbs/auto/02_learned_map.ipynb #fb741d93
@@ -46,7 +46,7 @@ def one_vs_all_targets(labels: Array) -> tuple[Array, Array, Array]:
 def upper_kernel(U: Array) -> Array:
     "The half of `kernel(U, U)` that its factor needs, in blocks that fit in the processor's cache."
     K, lengths = np.zeros((len(U), len(U)), U.dtype), squared_lengths(U)
-    for block in blocks(len(U), len(U), BLOCK // 4):
+    for block in iter_blocks(len(U), len(U), BLOCK // 4):
         rest = slice(block.start, None)
         K[block, rest] = kernel(U[block], U[rest], lengths[rest])
     return K

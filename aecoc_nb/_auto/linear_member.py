@@ -19,32 +19,32 @@ from .._aecoc.defaults import choose_defaults
 from .._aecoc.density import Density
 from .._aecoc.moments import class_moments
 from .._aecoc.objective import Penalty
-from .._aecoc.solve import Settings, solve, solve_footprint
+from .._aecoc.solve import SolveSettings, solve, solve_footprint
 from .._aecoc.subspace import RANKING_TOL, SearchSettings
 from aecoc_nb._aecoc.subspace_classifier import (
-    MOST_AUTO_DIMENSIONS,
-    MOST_CLASSES_IN_PAIRS,
+    MAX_AUTO_DIMENSIONS,
+    MAX_CLASSES_IN_PAIRS,
     count_columns,
-    usual_dimension,
+    default_n_components,
 )
 from .member import Member, MemberFit
 from .mix import Prior
 from .training import Training
 from .._base.memory import Footprint
-from .._base.rows import Rows
-from .._base.saved_state import until_fitted
+from .._base.rows import LabelledRows
 from .._base.types import Array
-from .._base.without_rows import HoldsRowsError
 from .._codes.coding import one_vs_one
+from .._persist.records import until_fitted
+from .._persist.training_rows import HoldsRowsError
 from ..selection import AECOCClassifierCV
 
 # %% ../../nbs/auto/internals/10_linear_member.ipynb #db1de265
 def code_for(n_classes: int) -> Array | None:
     "One-vs-one, or None for the adaptive code."
-    return one_vs_one(n_classes) if n_classes <= MOST_CLASSES_IN_PAIRS else None
+    return one_vs_one(n_classes) if n_classes <= MAX_CLASSES_IN_PAIRS else None
 
 
-class LinearMember(Member):
+class LinearMember(Member, tag="LinearMember"):
     names = ("linear",)
     priors = (Prior(0.1, 0.2),)  # its probabilities are the sharpest, so a little goes far
 
@@ -55,7 +55,7 @@ class LinearMember(Member):
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
         D, C = rows.Z.shape[1], rows.n_classes
-        d = max(usual_dimension(D, C, with_spreads=True), min(D, MOST_AUTO_DIMENSIONS))
+        d = max(default_n_components(D, C, with_spreads=True), min(D, MAX_AUTO_DIMENSIONS))
         of_solve = solve_footprint(np.bincount(rows.labels), D, D, count_columns(code_for(C), C), d)
         return of_solve._replace(moments=len(np.unique(rows.folds)) + 3)  # as the search holds
 
@@ -79,8 +79,10 @@ class LinearMember(Member):
         "With its settings, on those rows."
         assert self.settings is not None
         classes = np.arange(rows.n_classes)
-        moments = class_moments(Rows(rows.Z, classes, rows.labels, rows.weights.astype(float)))
-        settings = Settings(
+        moments = class_moments(
+            LabelledRows(rows.Z, classes, rows.labels, rows.weights.astype(float))
+        )
+        settings = SolveSettings(
             n_components=self.settings["n_components"],
             alpha=np.array(self.settings["alpha"]),
             pooling=self.settings["pooling"],

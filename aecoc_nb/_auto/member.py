@@ -16,9 +16,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 from .mix import Prior, log_term
 from .training import Training
 from .._base.memory import Footprint
-from .._base.saved_state import Record
 from .._base.types import Array
-from .._base.without_rows import HoldsRowsError
+from .._persist.records import Record
+from .._persist.training_rows import HoldsRowsError
 
 # %% ../../nbs/auto/internals/05_member.ipynb #3964a6dc
 class MemberFit(NamedTuple):

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['RAMPS_A_COLUMN', 'RAMPS_IN_ALL', 'EPOCHS_OF_PATIENCE', 'MOST_EPOCHS', 'ramps_of', 'network_inputs', 'Networks',
+__all__ = ['RAMPS_A_COLUMN', 'RAMPS_IN_ALL', 'EPOCHS_OF_PATIENCE', 'MAX_EPOCHS', 'ramps_of', 'network_inputs', 'Networks',
            'NetworkMember']
 
 # %% ../../nbs/auto/internals/13_network_member.ipynb #7433cbf5
@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from aecoc_nb._auto.fold_member import (
-    MOST_LEARNED_FROM,
+    MAX_TRAINING_SAMPLE,
     FoldMember,
     held_out_loss,
     log_shares,
@@ -25,9 +25,9 @@ from .network import UNITS, Weights, first_weights, forward, train
 from .training import SAMPLE_ROWS, Training
 from .views import View, quantile_ramps, smoothed_order
 from .._base.memory import Footprint
-from .._base.resources import blocks
-from .._base.saved_state import Record, until_fitted
+from .._base.resources import iter_blocks
 from .._base.types import Array
+from .._persist.records import Record, until_fitted
 
 # %% ../../nbs/auto/internals/13_network_member.ipynb #b4e4ce63
 RAMPS_A_COLUMN = 16  # twice as many did no better
@@ -49,7 +49,7 @@ def network_inputs(Z: Array, ramps: View) -> Array:
     return np.hstack([Z, ramps.features(Z)])
 
 
-class Networks(Record):
+class Networks(Record, tag="Networks"):
     "Its scores are the mean of theirs. The scales are part of the first layer."
 
     ramps: View
@@ -58,7 +58,7 @@ class Networks(Record):
 
     def scores(self, Z: Array) -> Array:
         scores = np.empty((len(Z), self.layers[-1].shape[2]))
-        for block in blocks(len(Z), sum(self.layers[0].shape[1:]) * len(self.layers[0])):
+        for block in iter_blocks(len(Z), sum(self.layers[0].shape[1:]) * len(self.layers[0])):
             U = network_inputs(Z[block], self.ramps)
             for layer, bias in zip(self.layers[:2], self.biases[:2], strict=True):
                 U = np.maximum(U @ layer + bias, 0)
@@ -67,10 +67,10 @@ class Networks(Record):
 
 
 EPOCHS_OF_PATIENCE = 3  # the running mean's loss is smooth, and seldom falls again after so many
-MOST_EPOCHS = 40  # few tables gain past 15
+MAX_EPOCHS = 40  # few tables gain past 15
 
 
-class NetworkMember(FoldMember):
+class NetworkMember(FoldMember, tag="NetworkMember"):
     names = ("network",)
 
     ramps: View = until_fitted()
@@ -80,7 +80,7 @@ class NetworkMember(FoldMember):
         n_inputs = D + min(RAMPS_A_COLUMN * D, max(RAMPS_IN_ALL, 2 * D))
         n_weights = (n_inputs + UNITS + C) * UNITS
         # In float32, which counts half. A task has its inputs, and the weights of every epoch.
-        of_task = min(N, MOST_LEARNED_FROM) * (n_inputs + UNITS + C) + MOST_EPOCHS * n_weights
+        of_task = min(N, MAX_TRAINING_SAMPLE) * (n_inputs + UNITS + C) + MAX_EPOCHS * n_weights
         return rows.footprint(floats_per_row=C + n_workers * of_task / N)
 
     def planned(self, rows: Training) -> NetworkMember:
@@ -97,7 +97,7 @@ class NetworkMember(FoldMember):
                 _, _, scores = forward(w, X_stop, columns, masks=np.ones(2, np.float32))
                 yield w, held_out_loss(scores, stop)
 
-        w = until_best(epochs_and_losses(), EPOCHS_OF_PATIENCE, MOST_EPOCHS)[-1]
+        w = until_best(epochs_and_losses(), EPOCHS_OF_PATIENCE, MAX_EPOCHS)[-1]
         layers = [w.first * w.scales[columns, None], w.second, w.learners]
         biases = [w.first_bias, w.second_bias, w.intercepts]
         return Networks(

@@ -12,9 +12,9 @@ import numpy as np
 
 from .learners import distances, squared_lengths
 from .views import BOUND
-from .._base.resources import BLOCK, blocks
-from .._base.saved_state import Record
+from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array, Sparse
+from .._persist.records import Record
 
 # %% ../../nbs/auto/11_novelty.ipynb #dfa9376a
 N_NEIGHBOURS = 3  # one alone would be noisy, and many would make every small class unusual
@@ -28,7 +28,7 @@ def log_distances(U: Array, known: Array, is_own: Sparse | None = None) -> Array
     "The logarithm of each row's mean distance to its nearest known rows, other than its own."
     means, k = np.empty(len(U)), min(N_NEIGHBOURS, len(known))
     known_lengths = squared_lengths(known)
-    for block in blocks(len(U), len(known), BLOCK // 8):
+    for block in iter_blocks(len(U), len(known), BLOCK // 8):
         r = distances(U[block], known, known_lengths)
         if is_own is not None:
             r[is_own[block].nonzero()] = r.max()
@@ -40,7 +40,7 @@ def log_uncertainty(probabilities: Array) -> Array:
     return np.log(1 - probabilities.max(axis=1) + 1e-6)
 
 # %% ../../nbs/auto/11_novelty.ipynb #8ad1640a
-class NoveltyScale(Record):
+class NoveltyScale(Record, tag="NoveltyScale"):
     spreads: Array  # (3,)
     sums: Array  # of the calibration rows, in order
 

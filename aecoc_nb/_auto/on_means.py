@@ -13,8 +13,8 @@ from .kernel_learners import KernelLearners, Region, solve_fairly
 from .learners import kernel, one_vs_all_targets, shared_groups
 from .search import Map
 from .training import Training
+from .._base.anonymising import group_means
 from .._base.types import Array
-from .._base.without_rows import means_of
 
 # %% ../../nbs/auto/internals/08_on_means.ipynb #33884ee7
 def fit_on_means(
@@ -49,7 +49,7 @@ def compact_region(
         Z = (rows if fold is None else rows.for_fold(fold)).Z.astype(float)
         means = learners.points[centres].astype(float)
         if fold is not None and seen.any():
-            means = means_of(Z[seen], groups[seen])
+            means = group_means(Z[seen], groups[seen])
         U, V = learners.mapped(Z, used), learners.mapped(means, used)
         noise = used.noise(rows.weights).astype(float)
         return fit_on_means(U, V, Y, noise, rows.groups, ~seen)

@@ -15,22 +15,23 @@ import pandas as pd
 from scipy import sparse
 
 from .ensemble import Ensemble
-from .features import MOST_UNSCREENED, Features, fit_features, table_scorers
+from .features import MAX_UNSCREENED, Features, fit_features, table_scorers
 from .profile import Profile, learn_profile
-from .scorers import Inputs, Scorer
+from .scorers import Scorer
 from .training import SAMPLE_ROWS, Training, distinct_rows, make_training
+from .._base.anonymising import identifying_features, rare_features
 from .._base.memory import Footprint
 from .._base.resources import stored_per_row
-from .._base.rows import Rows
-from .._base.saved_state import Record
+from .._base.rows import LabelledRows
 from .._base.types import Array, Matrix
-from .._base.without_rows import own_features, rare_features
+from .._persist.records import Record, stored_as
 from .._tables.encoding import Encoding
+from .._tables.model_input import EncodedRows
 from .._tables.support import Support
 
 # %% ../../nbs/auto/internals/15_fitting.ipynb #9f5a76e9
-def check_not_continuous(rows: Rows) -> None:
-    sizes = rows.sizes()
+def check_not_continuous(rows: LabelledRows) -> None:
+    sizes = rows.class_sizes()
     if rows.classes.dtype.kind in "iuf" and len(sizes) > 20 and np.median(sizes) < 2:
         raise ValueError(
             f"y looks continuous: most of its {len(sizes):,} values occur only once. A classifier "
@@ -42,7 +43,7 @@ def check_not_continuous(rows: Rows) -> None:
 def own_footprint(X: Matrix, sizes: Array, n_dense: int) -> Footprint:
     "`n_dense` features of X are made dense."
     D, C = X.shape[1], len(sizes)
-    is_wide = min(MOST_UNSCREENED, n_dense) < D
+    is_wide = min(MAX_UNSCREENED, n_dense) < D
     return Footprint(
         sizes,
         D,
@@ -65,10 +66,10 @@ class Prepared(NamedTuple):
     rows: Training
     mean_weights: Array  # of each class
     positions: Array  # of each given row among those rows
-    own_features: Array  # of X, which `compact` must drop
+    identifying_features: Array  # of X, which `compact` must drop
 
 
-def identities(inputs: Inputs, scorers: Sequence[Scorer]) -> Matrix:
+def identities(inputs: EncodedRows, scorers: Sequence[Scorer]) -> Matrix:
     "Numbers that are equal only where the rows are. X alone may lack what the scorers see."
     names = sorted({name for scorer in scorers for name in scorer.column_names()})
     hashes = [
@@ -78,20 +79,20 @@ def identities(inputs: Inputs, scorers: Sequence[Scorer]) -> Matrix:
 
 
 def profile_of(
-    inputs: Inputs, encoding: Encoding | None, support: Array, rows: Training
+    inputs: EncodedRows, encoding: Encoding | None, support: Array, rows: Training
 ) -> Profile:
     rows_a_group = len(rows.groups) / len(np.unique(rows.groups))
     if encoding is None:
         sample = np.sort(np.random.default_rng(rows.seed).permutation(len(support))[:SAMPLE_ROWS])
-        return learn_profile(Inputs(inputs.X[sample], {}), {}, support[sample], rows_a_group)
+        return learn_profile(EncodedRows(inputs.X[sample], {}), {}, support[sample], rows_a_group)
     kinds = {name: learned.kind for name, learned in encoding.by_name.items()}
     return learn_profile(inputs, kinds, support, rows_a_group)
 
 
 def prepare(
-    inputs: Inputs,
+    inputs: EncodedRows,
     table: tuple[Encoding, Support] | None,
-    given: Rows,
+    given: LabelledRows,
     groups: Array | None,
     seed: int,
     room: int,
@@ -108,7 +109,7 @@ def prepare(
 
     scored = [(scorer, scorer.tokens(inputs)[kept]) for scorer in scorers]
     features, rows = fit_features(X, candidates, scored, rows, room)
-    own = rare_features(X) if features.wide else own_features(X)
+    own = rare_features(X) if features.wide else identifying_features(X)
 
     if table is None:
         profile = profile_of(inputs, None, np.bincount(kept, minlength=len(positions)), rows)
@@ -128,11 +129,11 @@ class Parts(NamedTuple):
     classes: Array
 
 
-class TrainingState(Record):
+class TrainingState(Record, tag="TrainingState"):
     "It has an entry for each row, so `compact` drops it."
 
     rows: Training
-    own_features: Array
+    identifying_features: Array = stored_as("own_features")
     held_out: Sequence[Array]  # each member's outputs
     positions: Array  # of each given row among `rows`, or -1
     other_proba: Array  # of the given rows at -1, which had no part in the fit

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['GAP', 'UNKNOWN', 'UNCOMMON', 'FIRST_COMMON', 'measure_of', 'number_bins', 'category_bins', 'histogram',
-           'sparse_histograms', 'NoProfileError', 'Profile', 'columns_of', 'learn_bins', 'learn_profile']
+           'sparse_histograms', 'Profile', 'columns_of', 'learn_bins', 'learn_profile']
 
 # %% ../../nbs/auto/internals/04_profile.ipynb #415770e8
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,14 +15,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from .drift import MOST_BINS, ROWS_A_BIN, bin_edges, compare
-from .scorers import Inputs
+from .drift import MAX_BINS, ROWS_A_BIN, bin_edges, compare
 from .._base.resources import as_dense
-from .._base.saved_state import Record
 from .._base.types import Array, Matrix
+from .._persist.records import Record
 from .._tables.columns import CategoryIndex, Values
 from .._tables.features import count_values
-from .._tables.support import FEWEST_ROWS
+from .._tables.model_input import EncodedRows
+from .._tables.support import MIN_SUPPORT
 from .._tables.times import DATE_KINDS
 
 # %% ../../nbs/auto/internals/04_profile.ipynb #4b1be08f
@@ -50,7 +50,7 @@ def category_bins(texts: list[str], known: Array, common: Array) -> Array:
 
 
 def histogram(bins: Array, weights: Array | None = None) -> Array:
-    return np.bincount(bins, weights, minlength=MOST_BINS + 1)
+    return np.bincount(bins, weights, minlength=MAX_BINS + 1)
 
 
 def sparse_histograms(X: Matrix) -> Array:
@@ -59,11 +59,7 @@ def sparse_histograms(X: Matrix) -> Array:
     return np.column_stack([0 * n_filled, X.shape[0] - n_filled, n_filled])
 
 # %% ../../nbs/auto/internals/04_profile.ipynb #410f74d5
-class NoProfileError(ValueError):
-    "The model is from a release that kept no histograms."
-
-
-class Profile(Record):
+class Profile(Record, tag="Profile"):
     kinds: Sequence[str]  # of each column that is used; empty for a sparse array
     cuts: Sequence[Array]  # for each: the edges of its bins, or its common categories
     counts: Array  # columns × bins
@@ -71,7 +67,7 @@ class Profile(Record):
     rows_a_group: float
     periods: dict[str, list[float]]  # the first and the last day of each column of dates
 
-    def histograms(self, inputs: Inputs, known: Mapping[str, Array]) -> Array:
+    def histograms(self, inputs: EncodedRows, known: Mapping[str, Array]) -> Array:
         if not self.kinds:
             return sparse_histograms(inputs.X)
         bins = []
@@ -82,7 +78,7 @@ class Profile(Record):
                 bins.append(number_bins(measure_of(values, kind), cuts))
         return np.array([*map(histogram, bins)])
 
-    def drift(self, inputs: Inputs, known: Mapping[str, Array]) -> tuple[Array, Array]:
+    def drift(self, inputs: EncodedRows, known: Mapping[str, Array]) -> tuple[Array, Array]:
         "`known` has the model's categories. New rows are taken to be grouped as the training rows were."
         are_ordered = np.array(
             [kind != "categories" for kind in self.kinds] or [True] * len(self.counts)
@@ -100,7 +96,7 @@ class Profile(Record):
         return moved
 
 
-def columns_of(inputs: Inputs) -> Iterator[Values]:
+def columns_of(inputs: EncodedRows) -> Iterator[Values]:
     "A table's columns that are used, by name, or those of an array."
     if inputs.values:
         return (inputs.values[name] for name in sorted(inputs.values))
@@ -116,19 +112,19 @@ def learn_bins(values: Values, kind: str, support: Array) -> tuple[Array, Array]
         return edges, number_bins(numbers, edges)
     counts = count_values(values.texts(), support)
     common = [text for text, count in counts.items() if text and count >= ROWS_A_BIN]
-    common_ones = np.array(common[: MOST_BINS + 1 - FIRST_COMMON], dtype=str)
-    known = np.array([text for text, count in counts.items() if count > FEWEST_ROWS], dtype=str)
+    common_ones = np.array(common[: MAX_BINS + 1 - FIRST_COMMON], dtype=str)
+    known = np.array([text for text, count in counts.items() if count > MIN_SUPPORT], dtype=str)
     return common_ones, category_bins(values.texts(), known, common_ones)
 
 
 def learn_profile(
-    inputs: Inputs, kinds: Mapping[str, str], support: Array, rows_a_group: float
+    inputs: EncodedRows, kinds: Mapping[str, str], support: Array, rows_a_group: float
 ) -> Profile:
     "`support` has what each row counts as, toward the three that a stored count needs."
     distinct_share = float(np.mean(support > 0))
     if not isinstance(inputs.X, np.ndarray):
         counts = sparse_histograms(inputs.X)
-        is_stored = sparse_histograms(inputs.X[np.flatnonzero(support)]) >= FEWEST_ROWS
+        is_stored = sparse_histograms(inputs.X[np.flatnonzero(support)]) >= MIN_SUPPORT
         return Profile([], [], counts * is_stored, distinct_share, rows_a_group, {})
     own_kinds, all_cuts, all_counts, periods = [], [], [], {}
     for values in columns_of(inputs):
@@ -136,11 +132,11 @@ def learn_profile(
         cuts, bins = learn_bins(values, kind, support)
         own_kinds.append(kind)
         all_cuts.append(cuts)
-        all_counts.append(histogram(bins) * (histogram(bins, support) >= FEWEST_ROWS))
+        all_counts.append(histogram(bins) * (histogram(bins, support) >= MIN_SUPPORT))
         if kind in DATE_KINDS:
             days = np.unique(values.numbers[~np.isnan(values.numbers)])
             periods[values.name] = [
-                float(days[:FEWEST_ROWS].mean()),
-                float(days[-FEWEST_ROWS:].mean()),
+                float(days[:MIN_SUPPORT].mean()),
+                float(days[-MIN_SUPPORT:].mean()),
             ]
     return Profile(own_kinds, all_cuts, np.array(all_counts), distinct_share, rows_a_group, periods)

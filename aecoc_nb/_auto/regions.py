@@ -13,11 +13,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._base.saved_state import Record
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/auto/internals/06_regions.ipynb #25f76ac0
-class Fork(Record):
+class Fork(Record, tag="Fork"):
     "Each side is another fork, or the number of a region."
 
     direction: Array

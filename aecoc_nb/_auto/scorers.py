@@ -6,13 +6,13 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['MOST_UNSCORED', 'PAIR_SCORES', 'MOST_PAIR_SCORES', 'CATEGORY_RIDGE', 'TOKEN', 'MOST_TOKENS', 'Inputs', 'Scorer',
-           'positions_among', 'pair_keys', 'CategoryScorer', 'letter_runs', 'flattened', 'count_matrix', 'commonest',
-           'Words', 'TextScorer', 'WideScorer']
+__all__ = ['MAX_UNSCORED', 'PAIR_SCORES', 'MAX_PAIR_SCORES', 'CATEGORY_RIDGE', 'TOKEN', 'MAX_TOKENS', 'Scorer', 'positions_among',
+           'pair_keys', 'CategoryScorer', 'letter_runs', 'flattened', 'count_matrix', 'commonest', 'Words',
+           'TextScorer', 'WideScorer']
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #4bd2d834
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress
 from typing import Any, ClassVar, NamedTuple, Self
@@ -22,24 +22,20 @@ import pandas as pd
 from scipy import sparse
 
 from .scores import category_rates, ridge_weights
-from .._base.saved_state import Record, until_fitted
-from .._base.scaling import divided
+from .._base.scaling import divide_columns
 from .._base.types import Array, Matrix, Sparse
+from .._persist.records import Record, until_fitted
 from .._tables.columns import CategoryIndex, Values
-from .._tables.features import LONGEST_WORD
-from .._tables.support import FEWEST_ROWS, Support
+from .._tables.features import MAX_WORD_LENGTH
+from .._tables.model_input import EncodedRows
+from .._tables.support import MIN_SUPPORT, Support
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #23399cf8
-class Inputs(NamedTuple):
-    X: Matrix  # the encoded table, or the user's own array
-    values: Mapping[str, Values]  # of a table's columns
-
-
 class Scorer(Record):
     code_width: ClassVar[int]  # with more classes, it scores a random code of this many columns
-    has_one_unit: ClassVar[bool] = True  # whether its scores are scaled together
+    has_common_scale: ClassVar[bool] = True  # whether its scores are scaled together
 
-    def tokens(self, inputs: Inputs) -> Any:
+    def tokens(self, inputs: EncodedRows) -> Any:
         "An array or a sparse matrix, with a row for each row."
         raise NotImplementedError
 
@@ -71,15 +67,15 @@ def pair_keys(first: Array, second: Array) -> Array:
     return (first.astype(np.int64) << 32) | second
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #2d84445d
-MOST_UNSCORED = 12  # categories; so few are learned well enough from their own features
+MAX_UNSCORED = 12  # categories; so few are learned well enough from their own features
 PAIR_SCORES = 3  # for each pair, at most
-MOST_PAIR_SCORES = 45  # in all, so that pairs cannot crowd out the other columns
+MAX_PAIR_SCORES = 45  # in all, so that pairs cannot crowd out the other columns
 CATEGORY_RIDGE = 5  # rows; from 3 to 10 do equally well
 
 
-class CategoryScorer(Scorer):
+class CategoryScorer(Scorer, tag="CategoryScorer"):
     code_width = 16  # enough to tell hundreds of classes apart
-    has_one_unit = False
+    has_common_scale = False
 
     names: Sequence[str]
     categories: Sequence[Array]  # for each of those columns
@@ -94,12 +90,12 @@ class CategoryScorer(Scorer):
     def column_names(self) -> Sequence[str]:
         return self.names
 
-    def with_pairs(self, inputs: Inputs, support: Support, n_classes: int) -> Self:
+    def with_pairs(self, inputs: EncodedRows, support: Support, n_classes: int) -> Self:
         sizes = np.array([len(known) for known in self.categories])
         largest = np.argsort(-sizes, kind="stable").tolist()
         pairs = [[larger, column] for k, column in enumerate(largest) for larger in largest[:k]]
         n_scores = 1 if n_classes == 2 else PAIR_SCORES
-        pairs = pairs[: MOST_PAIR_SCORES // n_scores]
+        pairs = pairs[: MAX_PAIR_SCORES // n_scores]
         singles = self.tokens(inputs)
         known_pairs = []
         for first, second in pairs:
@@ -107,11 +103,11 @@ class CategoryScorer(Scorer):
                 pair_keys(singles[:, first], singles[:, second]), return_inverse=True
             )
             known_pairs.append(
-                keys[(keys >= 0) & (np.bincount(which, support.counts) >= FEWEST_ROWS)]
+                keys[(keys >= 0) & (np.bincount(which, support.counts) >= MIN_SUPPORT)]
             )
         return self.replace(pairs=pairs, known_pairs=known_pairs)
 
-    def tokens(self, inputs: Inputs) -> Array:
+    def tokens(self, inputs: EncodedRows) -> Array:
         named = zip(self.names, self.indexes, strict=True)
         tokens = [index.positions(inputs.values[name].texts()) for name, index in named]
         for (first, second), known in zip(self.pairs, self.known_pairs, strict=True):
@@ -141,7 +137,7 @@ class CategoryScorer(Scorer):
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #ef90382a
 TOKEN = re.compile(r"\w{1,200}|[^\w\s]")  # a word or a mark; a longer word is taken in pieces
-MOST_TOKENS = 30_000  # of each kind, so that a model stays at a few megabytes
+MAX_TOKENS = 30_000  # of each kind, so that a model stays at a few megabytes
 
 
 def letter_runs(word: str) -> list[str]:
@@ -167,8 +163,8 @@ def count_matrix(owners: Array, positions: Array, shape: tuple[int, int]) -> Spa
 def commonest(counts: Sparse) -> Array:
     "The columns that enough rows have, in order."
     n_rows = np.bincount(counts.indices, minlength=counts.shape[1])
-    best = np.argsort(-n_rows, kind="stable")[:MOST_TOKENS]
-    return np.sort(best[n_rows[best] >= FEWEST_ROWS])
+    best = np.argsort(-n_rows, kind="stable")[:MAX_TOKENS]
+    return np.sort(best[n_rows[best] >= MIN_SUPPORT])
 
 
 class Words(NamedTuple):
@@ -192,7 +188,7 @@ class Words(NamedTuple):
         return self.owners[1:][are_together], pair_keys(numbers[:-1], numbers[1:])[are_together]
 
 
-class TextScorer(Scorer):
+class TextScorer(Scorer, tag="TextScorer"):
     code_width = 1000  # every class gets a score
 
     name: str
@@ -207,7 +203,7 @@ class TextScorer(Scorer):
     def of(cls, values: Values, support: Support) -> TextScorer:
         texts = Words.of([*compress(values.texts(), support.is_distinct)])
         by_word = texts.counts()
-        kept = [k for k in commonest(by_word) if len(texts.distinct[k]) <= LONGEST_WORD]
+        kept = [k for k in commonest(by_word) if len(texts.distinct[k]) <= MAX_WORD_LENGTH]
         owners, keys = texts.pairs(
             positions_among(np.arange(len(texts.distinct)), np.array(kept, int))
         )
@@ -234,7 +230,7 @@ class TextScorer(Scorer):
     def indexes(self) -> list[pd.Index]:
         return [pd.Index(lines.splitlines(), dtype=object) for lines in (self.words, self.runs)]
 
-    def tokens(self, inputs: Inputs) -> Sparse:
+    def tokens(self, inputs: EncodedRows) -> Sparse:
         texts, (words, runs) = Words.of(inputs.values[self.name].texts()), self.indexes
         known = words.get_indexer(texts.distinct)
         by_word = count_matrix(texts.owners, known[texts.positions], (texts.n_texts, len(words)))
@@ -268,20 +264,20 @@ class TextScorer(Scorer):
         return [[self.name]] * len(self.intercepts)
 
 # %% ../../nbs/auto/internals/02_scorers.ipynb #1f3fca81
-class WideScorer(Scorer):
+class WideScorer(Scorer, tag="WideScorer"):
     code_width = 1000
 
     scales: Array  # that bring the features to like units
     weights: Array = until_fitted()  # (D, scores) in the features' own units
     means: Array = until_fitted()
 
-    def tokens(self, inputs: Inputs) -> Matrix:
+    def tokens(self, inputs: EncodedRows) -> Matrix:
         X = inputs.X
         has_gaps = isinstance(X, np.ndarray) and np.isnan(X).any()
         return np.where(np.isnan(X), self.means, X) if has_gaps else X
 
     def fitted(self, tokens: Matrix, Y: Array, weights: Array, share: float) -> Self:
-        found, means = ridge_weights(divided(tokens, self.scales), Y, weights, alpha=share)
+        found, means = ridge_weights(divide_columns(tokens, self.scales), Y, weights, alpha=share)
         units = np.nan_to_num(self.scales, posinf=0)
         return self.replace(weights=found / self.scales[:, None], means=means * units)
 

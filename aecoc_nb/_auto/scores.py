@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import rel_entr
 
-from .._base.resources import blocks
+from .._base.resources import iter_blocks
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/auto/09_scores.ipynb #ee66d2a6
@@ -97,7 +97,7 @@ def bin_counts(X: Matrix, labellings: list[Array]) -> Iterator[Array]:
 def telling_columns(X: Matrix, labels: Array, rng: np.random.Generator) -> Array:
     "Those that pass the screen, best first."
     labellings = [labels, rng.permutation(labels), rng.permutation(labels)]
-    parts = blocks(X.shape[1], max(X.size // X.shape[1], N_BINS * (labels.max() + 1)))
+    parts = iter_blocks(X.shape[1], max(X.size // X.shape[1], N_BINS * (labels.max() + 1)))
     found, *by_chance = np.hstack(
         [[*map(g_statistics, bin_counts(X[:, part], labellings))] for part in parts]
     )

@@ -13,15 +13,15 @@ import numpy as np
 
 from .likelihood import error_gradient, likelihood_gradient, loss_gradient
 from .views import View
-from .._base.saved_state import Record
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/auto/05_search.ipynb #e8207f7d
 FIRST_ALPHA = 0.05  # of a kernel whose peak is 1
 NOISE_RANGE = (1e-3, 1e6)  # float32 can factor the kernel between these
 
 
-class Map(Record):
+class Map(Record, tag="Map"):
     overall: Array  # (1,) t
     scales: Array  # (D,) t_j
     ridge: Array  # (1,) the logarithm of α / FIRST_ALPHA

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from .._base.saved_state import Record
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/auto/10_sets.ipynb #1fe127b0
 def threshold_of(values: Array, weights: Array, coverage: float) -> float | None:
@@ -22,7 +22,7 @@ def threshold_of(values: Array, weights: Array, coverage: float) -> float | None
     return float(values[rank]) if rank < len(values) else None
 
 # %% ../../nbs/auto/10_sets.ipynb #0ef84a4b
-class Thresholds(Record):
+class Thresholds(Record, tag="Thresholds"):
     values: Array  # the calibration rows' probabilities of their true classes, largest first
     weights: Array
     labels: Array

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MOST_EVIDENCE', 'MOST_CALIBRATING', 'ENOUGH_OF_A_CLASS',
+__all__ = ['N_MAP_FOLDS', 'CALIBRATION_ROWS', 'SAMPLE_ROWS', 'MAX_EVIDENCE', 'MAX_CALIBRATING', 'ENOUGH_OF_A_CLASS',
            'distinct_rows', 'Training', 'make_training']
 
 # %% ../../nbs/auto/internals/01_training.ipynb #a39ea5e7
@@ -15,18 +15,19 @@ from typing import Any
 
 import numpy as np
 
-from .._base.folds import distances_from_centre, first_folds, group_numbers, make_folds
+from .._base.duplicates import find_duplicates, hash_rows
+from .._base.folds import distances_from_centre, encode_groups, make_folds, take_first_folds
 from .._base.memory import Footprint
 from .._base.resources import LARGE_BLOCK
-from .._base.rows import Rows, first_copies, row_hashes
-from .._base.saved_state import Record
+from .._base.rows import LabelledRows
 from .._base.types import Array, LabelsLike, Split
+from .._persist.records import Record
 
 # %% ../../nbs/auto/internals/01_training.ipynb #85e3413b
-def distinct_rows(rows: Rows, seed: int) -> tuple[Rows, Array, Array]:
+def distinct_rows(rows: LabelledRows, seed: int) -> tuple[LabelledRows, Array, Array]:
     "The merged rows; where each was; and where each given row is, or -1 if it has no weight."
-    hashes = row_hashes(rows.X)
-    firsts = first_copies(rows, hashes)
+    hashes = hash_rows(rows.X)
+    firsts = find_duplicates(rows, hashes)
     totals = np.bincount(firsts, rows.weights, len(firsts))
     kept = np.flatnonzero(totals)
     kept = kept[np.argsort(hashes[kept], kind="stable")]  # so that sums round alike
@@ -41,12 +42,12 @@ def distinct_rows(rows: Rows, seed: int) -> tuple[Rows, Array, Array]:
 N_MAP_FOLDS = 4  # each fold's model sees most rows, and there are few of them to fit
 CALIBRATION_ROWS = 500  # with these, a coverage of 90% has a standard error of 1.3 points
 SAMPLE_ROWS = 20_000  # enough for quantiles, a small tree and main axes
-MOST_EVIDENCE = 3  # mean rows; or one heavy row could decide the whole mix
-MOST_CALIBRATING = 5000  # a few weights and quantiles need no more rows
+MAX_EVIDENCE = 3  # mean rows; or one heavy row could decide the whole mix
+MAX_CALIBRATING = 5000  # a few weights and quantiles need no more rows
 ENOUGH_OF_A_CLASS = 100  # tested rows; its recall then has a standard error of 5 points at most
 
 
-class Training(Record):
+class Training(Record, tag="Training"):
     Z: Array  # (N, D) squashed, in float32
     labels: Array
     weights: Array  # relative to the mean of their class
@@ -69,7 +70,7 @@ class Training(Record):
     @cached_property
     def evidence(self) -> Array:
         "What each row counts as when it is held out. Many copies of a row are still one test."
-        return np.minimum(self.weights, MOST_EVIDENCE).astype(float)
+        return np.minimum(self.weights, MAX_EVIDENCE).astype(float)
 
     def for_fold(self, fold: int) -> Training:
         "With features in which no label of that fold has any part."
@@ -96,13 +97,13 @@ class Training(Record):
 
     def calibration_rows(self) -> Array:
         "Those whose held-out outputs owe nothing to their own labels."
-        most = min(MOST_CALIBRATING, LARGE_BLOCK // 4 // self.n_classes)
+        most = min(MAX_CALIBRATING, LARGE_BLOCK // 4 // self.n_classes)
         return np.flatnonzero(self.folds < self.n_calibrating)[:most]
 
     def are_enough_tested(self) -> bool:
         "Whether the calibration folds alone give a close estimate of how well the model does."
         sizes = np.bincount(self.labels[self.folds < self.n_calibrating], minlength=self.n_classes)
-        are_many = sizes.sum() >= MOST_CALIBRATING and sizes.min() >= ENOUGH_OF_A_CLASS
+        are_many = sizes.sum() >= MAX_CALIBRATING and sizes.min() >= ENOUGH_OF_A_CLASS
         return self.n_calibrating == self.n_folds or bool(are_many)
 
     def splits(self) -> list[Split]:
@@ -110,16 +111,16 @@ class Training(Record):
         return [(np.flatnonzero(~is_held), np.flatnonzero(is_held)) for is_held in held_out]
 
 
-def make_training(rows: Rows, groups: LabelsLike, seed: int) -> tuple[Training, Array]:
+def make_training(rows: LabelledRows, groups: LabelsLike, seed: int) -> tuple[Training, Array]:
     "The table, with its features still to be filled in; and each class's mean weight."
     splits, n_rows = make_folds(N_MAP_FOLDS, rows, groups, seed), len(rows.labels)
     folds = np.zeros(n_rows, dtype=np.int8)
     for fold, (_, test) in enumerate(splits):
         folds[test] = fold
-    mean_weights = np.bincount(rows.labels, rows.weights) / rows.sizes()
+    mean_weights = np.bincount(rows.labels, rows.weights) / rows.class_sizes()
     weights = np.maximum(rows.weights / mean_weights[rows.labels], 1e-12).astype(np.float32)
-    groups = np.arange(n_rows) if groups is None else group_numbers(groups, n_rows)
-    n_calibrating = len(first_folds(splits, CALIBRATION_ROWS))
+    groups = np.arange(n_rows) if groups is None else encode_groups(groups, n_rows)
+    n_calibrating = len(take_first_folds(splits, CALIBRATION_ROWS))
     no_features, n_classes = np.zeros((n_rows, 0)), len(rows.classes)
     training = Training(
         no_features, rows.labels, weights, groups, folds, n_calibrating, n_classes, seed

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['ROWS_IN_A_RUN', 'PATIENCE', 'MOST_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees',
+__all__ = ['ROWS_IN_A_RUN', 'PATIENCE', 'MAX_ROUNDS', 'quantile_knots', 'ranks_of', 'Trees', 'cuts_and_leaves', 'blank_trees',
            'as_trees', 'TreeMember']
 
 # %% ../../nbs/auto/internals/12_tree_member.ipynb #8ad0636f
@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from .boosting import MOST_LEAVES, Round, boost, rate_for
+from .boosting import MAX_LEAVES, Round, boost, rate_for
 from aecoc_nb._auto.fold_member import (
-    MOST_LEARNED_FROM,
+    MAX_TRAINING_SAMPLE,
     FoldMember,
     held_out_loss,
     log_shares,
@@ -27,9 +27,9 @@ from aecoc_nb._auto.fold_member import (
 )
 from .training import SAMPLE_ROWS, Training
 from .._base.memory import Footprint
-from .._base.resources import BLOCK, blocks
-from .._base.saved_state import Record
+from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
+from .._persist.records import Record
 
 # %% ../../nbs/auto/internals/12_tree_member.ipynb #87353e39
 def quantile_knots(values: Array, n_quantiles: int = 48) -> Array:
@@ -51,7 +51,7 @@ def ranks_of(Z: Array, knots: Sequence[Array]) -> Array:
 ROWS_IN_A_RUN = 256  # NumPy's inner loop is over the rows, and is slow if they are few
 
 
-class Trees(Record):
+class Trees(Record, tag="Trees"):
     start: Array  # (C,) the scores before any tree
     columns: Array  # (cuts, trees)
     thresholds: Array  # (cuts, trees) a row goes right if it is above; infinite for a spare cut
@@ -76,9 +76,9 @@ class Trees(Record):
         n_trees, n_leaves, n_classes = self.steps.shape
         steps, firsts = self.steps.reshape(-1, n_classes), n_leaves * np.arange(n_trees)[:, None]
         scores = np.zeros((len(Z), n_classes))
-        for rows in blocks(len(Z), 1, ROWS_IN_A_RUN):
+        for rows in iter_blocks(len(Z), 1, ROWS_IN_A_RUN):
             part = Z[rows]
-            for trees in blocks(n_trees, len(part) * (n_leaves + n_classes)):
+            for trees in iter_blocks(n_trees, len(part) * (n_leaves + n_classes)):
                 reached = self.leaves(part, trees) + firsts[trees]
                 scores[rows] += steps.take(reached, axis=0).sum(axis=0, dtype=float)
         return scores + self.start
@@ -130,17 +130,17 @@ def as_trees(rounds: Sequence[Round], start: Array, knots: Sequence[Array]) -> T
 
 # %% ../../nbs/auto/internals/12_tree_member.ipynb #4358be4c
 PATIENCE = 3  # whole steps; at a rate of 0.1 that is 30 rounds
-MOST_ROUNDS = 1000  # as CatBoost has; only large tables of little noise reach it
+MAX_ROUNDS = 1000  # as CatBoost has; only large tables of little noise reach it
 
 
-class TreeMember(FoldMember):
+class TreeMember(FoldMember, tag="TreeMember"):
     names = ("trees",)
 
     def footprint(self, rows: Training, n_workers: int) -> Footprint:
         (N, D), C = rows.Z.shape, rows.n_classes
         # A task has its rows and their ranks in float32, and some ten tables of rows × classes.
-        of_task = min(N, MOST_LEARNED_FROM) * (D + 6 * C) + BLOCK
-        steps = rows.n_folds * MOST_ROUNDS * min(N**0.5 / 3, MOST_LEAVES) / 2
+        of_task = min(N, MAX_TRAINING_SAMPLE) * (D + 6 * C) + BLOCK
+        steps = rows.n_folds * MAX_ROUNDS * min(N**0.5 / 3, MAX_LEAVES) / 2
         return rows.footprint(floats_per_row=C + n_workers * of_task / N, floats_per_class=steps)
 
     def fit_model(self, rows: Training, stop: Training, rng: np.random.Generator) -> Trees:
@@ -156,7 +156,7 @@ class TreeMember(FoldMember):
 
         with config_context(skip_parameter_validation=True, assume_finite=True):
             patience = round(PATIENCE / rate_for(rows.n_classes))
-            rounds = until_best(rounds_and_losses(), patience, MOST_ROUNDS)
+            rounds = until_best(rounds_and_losses(), patience, MAX_ROUNDS)
         return as_trees(rounds, start, knots)
 
     def mean_model(self) -> Trees:

@@ -1,0 +1,1 @@
+"""What every estimator shares. Some modules are exported from nbs/base, and say so."""

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.classifier import ScoreClassifier
 from .._base.inputs import check_number, check_option
 from .._base.memory import check_memory
-from .._base.rows import Rows
+from .._base.rows import LabelledRows
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
 from .coding import FIXED_CODES, check_code, side_matrix
 from .coupling import check_all_pairs
@@ -89,7 +89,9 @@ class CodeClassifier(ScoreClassifier):
         )
         return self._decodable(code)
 
-    def _make_code(self, rows: Rows, sample_of: Callable[[Array, Array], CodeSample]) -> Array:
+    def _make_code(
+        self, rows: LabelledRows, sample_of: Callable[[Array, Array], CodeSample]
+    ) -> Array:
         "The code. If it is learned, `sample_of(positions, weights)` is asked for the data."
         if not is_learned(self.code):
             return self._fixed_code()

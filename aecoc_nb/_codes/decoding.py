@@ -20,14 +20,14 @@ from scipy.special import betainc, betaincinv
 from sklearn.utils import check_array
 
 from .._base.inputs import check_option
-from .._base.resources import LARGE_BLOCK, SMALL_BLOCK, blocks
-from .._base.saved_state import Record
+from .._base.resources import LARGE_BLOCK, SMALL_BLOCK, iter_blocks
 from .._base.types import Array, Sparse
 from .coding import check_code, side_matrix
 from .coupling import MAX_EXPONENT, couple, couple_kl, couple_quadratic
+from .._persist.records import Record
 
 # %% ../../nbs/codes/02_decoding.ipynb #a40c0623
-class Codebook(Record):
+class Codebook(Record, tag="Codebook"):
     sides: Sparse  # (C, 2L) sparse, see `side_matrix`
     priors: Array  # (C,) class shares
     slopes: Array  # (L,) log odds are slope × score + offset
@@ -202,7 +202,7 @@ def break_ties(class_scores: Array, scores: Array, book: Codebook) -> Array:
 
 def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     "Blocks of scores that fit the cache. For long codes, 64 rows share each pass over the code."
-    return blocks(n_rows, n_columns, max(SMALL_BLOCK, min(64 * n_columns, LARGE_BLOCK)))
+    return iter_blocks(n_rows, n_columns, max(SMALL_BLOCK, min(64 * n_columns, LARGE_BLOCK)))
 
 
 def decode_scores(scores: Array, book: Codebook, decoder: str) -> Array:

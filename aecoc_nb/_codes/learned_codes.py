@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._base.resources import SMALL_BLOCK, blocks
+from .._base.resources import SMALL_BLOCK, iter_blocks
 from .._base.types import Array, Rng, Sparse
 from .decoding import decode
 
@@ -59,7 +59,7 @@ def similarity_table(sample: CodeSample) -> Array:
     distances = sample.squared_distances
     scale = -(distances.max() or 1)
     table = np.zeros((membership.shape[0],) * 2)
-    for rows in blocks(len(distances), len(distances), SMALL_BLOCK):  # G is never held whole
+    for rows in iter_blocks(len(distances), len(distances), SMALL_BLOCK):  # G is never held whole
         table += membership[:, rows] @ (membership @ np.exp(distances[rows].T / scale)).T
     return table
 

@@ -1,0 +1,1 @@
+"""The ONNX graph of a fitted AutoAECOCClassifier."""

@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from .._base.folds import N_FOLDS, make_folds
-from .._base.rows import encode_rows
+from .._base.rows import check_labelled_rows
 from .._base.types import Array, Split
 from .autoencoder import StackedAutoencoder
 from .mtrl import MultiTaskClassifier
@@ -116,7 +116,7 @@ class FoldsWithEveryClass:
         return N_FOLDS
 
     def split(self, X: Array, y: Array, groups: None = None) -> Iterator[Split]:
-        for train, test in make_folds(N_FOLDS, encode_rows(X, y)):
+        for train, test in make_folds(N_FOLDS, check_labelled_rows(X, y)):
             yield np.union1d(train, test[~np.isin(y[test], y[train])]), test
 
 

@@ -26,7 +26,7 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from .._base.inputs import check_number
-from .._base.resources import progress
+from .._base.resources import progress_bar
 from .._base.types import Array
 from . import findings
 from .claims import judge
@@ -121,7 +121,9 @@ def run_trials(
     outcomes = joblib.Parallel(args.jobs, return_as="generator_unordered", batch_size=1)(calls)
     interval = 0.2 if sys.stdout.isatty() else 10  # seconds; a log file keeps every redrawing
     bar = {"total": len(paths), "initial": n_reused, "mininterval": interval, "smoothing": 0}
-    failures = {failure for failure in progress(bool(calls), "Trials", outcomes, **bar) if failure}
+    failures = {
+        failure for failure in progress_bar(bool(calls), "Trials", outcomes, **bar) if failure
+    }
     results = {trial: read_result(path) for trial, path in paths.items()}
     # A mean over only some folds would mislead, so one failed fold withdraws the others.
     series = {trial: trial._replace(fold=0, repeat=0) for trial in results}

@@ -15,9 +15,9 @@ from scipy.optimize import minimize
 from .._aecoc.density import auto_shrinkage, inverse_factor, pooled_covariance
 from .._aecoc.moments import Moments
 from .._aecoc.objective import Penalty
-from .._aecoc.solve import Settings, solve
+from .._aecoc.solve import SolveSettings, solve
 from .._aecoc.subspace import SearchSettings, leading_directions
-from .._base.resources import threads_for
+from .._base.resources import limit_threads
 from .._base.types import Array
 from .._codes.coding import one_vs_one
 from .expected_error import ErrorProblem, expected_error
@@ -30,7 +30,9 @@ def aecoc_start(
     code = one_vs_one(len(factors))
     n_learned = min(d, code.shape[1])
     search = SearchSettings(n_init=1 if quick else None).loosened()  # cooling moves on from here
-    settings = Settings(n_learned, np.array(alpha, dtype=float), 0.0, factors, Penalty(), search)
+    settings = SolveSettings(
+        n_learned, np.array(alpha, dtype=float), 0.0, factors, Penalty(), search
+    )
     A = solve(moments, code, settings).components.T
     if n_learned == d:
         return A
@@ -70,6 +72,6 @@ def cool(
     move = np.zeros(B.size)
     options = {"maxiter": n_steps, "gtol": 1e-7}
     for T in temperatures:
-        with threads_for(2 * problem.X.size * B.shape[1]):
+        with limit_threads(2 * problem.X.size * B.shape[1]):
             move = minimize(objective, move, (T,), "L-BFGS-B", jac=True, options=options).x
         yield np.linalg.qr(basis_at(move))[0]

@@ -13,7 +13,7 @@ import numpy as np
 from .._aecoc.density import Density, class_covariances, pooled_covariance
 from .._aecoc.moments import Moments
 from .._aecoc.problem import ROUNDING_RIDGE
-from .._base.resources import LEAST_EXPONENT, SMALL_BLOCK, blocks
+from .._base.resources import MIN_EXPONENT, SMALL_BLOCK, iter_blocks
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/together/02_gradient.ipynb #f56c2e03
@@ -41,7 +41,7 @@ def expected_error_gradients(
     scores = np.log(spread) * (-(nu + d) / (2 * T))
     scores += constants[:, None] / T
     scores -= scores.max(axis=0)
-    odds = np.exp(np.maximum(scores, LEAST_EXPONENT, out=scores), out=scores)
+    odds = np.exp(np.maximum(scores, MIN_EXPONENT, out=scores), out=scores)
     totals = odds.sum(axis=0)
 
     right = weights * odds[true_class] / totals
@@ -89,7 +89,7 @@ def expected_error(
     by_row = np.empty_like(Z)
     by_mean = np.zeros_like(means)
     by_covariance = np.zeros_like(U)
-    for block in blocks(len(Z), means.size, max(SMALL_BLOCK // 2, 4 * U.size)):
+    for block in iter_blocks(len(Z), means.size, max(SMALL_BLOCK // 2, 4 * U.size)):
         rows = Z[block], problem.labels[block], problem.weights[block]
         part = expected_error_gradients(*rows, means, U, problem.priors, T)
         error += part.error

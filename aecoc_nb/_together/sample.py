@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._base.rows import Rows, first_copies
+from .._base.duplicates import find_duplicates
+from .._base.rows import LabelledRows
 from .._base.types import Array
 
 # %% ../../nbs/together/internals/01_sample.ipynb #86c63a96
-def merge_copies(rows: Rows, hashes: Array) -> Rows:
+def merge_copies(rows: LabelledRows, hashes: Array) -> LabelledRows:
     "Put the weight of copies on the first of them, and give those rows a mean weight of 1."
-    totals = np.bincount(first_copies(rows, hashes), rows.weights, len(hashes))
+    totals = np.bincount(find_duplicates(rows, hashes), rows.weights, len(hashes))
     return rows._replace(weights=totals / totals[totals > 0].mean())
 
 # %% ../../nbs/together/internals/01_sample.ipynb #c119faa5

@@ -20,13 +20,13 @@ from .._aecoc.moments import Moments, class_moments
 from .._aecoc.problem import ROUNDING_RIDGE
 from .._aecoc.scatters import Scatters
 from .._aecoc.solve import solve_footprint
-from .._base.calibration import fit_temperature, row_losses
-from .._base.folds import first_folds, make_folds
+from .._base.calibration import fit_temperature, log_losses
+from .._base.folds import make_folds, take_first_folds
 from .._base.memory import Footprint
-from .._base.resources import SMALL_BLOCK, blocks, search_progress, stored_per_row
-from .._base.rows import Rows
+from .._base.resources import SMALL_BLOCK, iter_blocks, search_progress_bar, stored_per_row
+from .._base.rows import LabelledRows
+from .._base.search import Trial, search_in_order
 from .._base.types import Array
-from .._base.walk import Trial, walk
 from .cooling import aecoc_start, cool
 from .expected_error import ErrorProblem
 from .sample import WeightedSample
@@ -49,9 +49,9 @@ class Step(NamedTuple):
 
 def validate(step: Step, scores: Array, labels: Array, weights: Array) -> Step:
     "Add what the held-out rows' scores (rows × C) say of a step."
-    right = np.exp(-row_losses(scores / VALIDATION_TEMPERATURE, labels))
+    right = np.exp(-log_losses(scores / VALIDATION_TEMPERATURE, labels))
     output_temperature = fit_temperature(scores, labels, weights, len(labels))
-    losses = row_losses(scores / output_temperature, labels)
+    losses = log_losses(scores / output_temperature, labels)
     return step._replace(
         validation_error=1 - np.average(right, weights=weights),
         validation_loss=np.average(losses, weights=weights),
@@ -66,7 +66,7 @@ class CoolingSettings(NamedTuple):
     verbose: bool
 
 
-def working_moments(rows: Rows) -> Moments:
+def working_moments(rows: LabelledRows) -> Moments:
     "The rows' moments, with scatters that stay positive in any subspace despite rounding."
     moments = class_moments(rows)
     scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
@@ -78,7 +78,7 @@ def working_moments(rows: Rows) -> Moments:
 
 def training_scores(problem: ErrorProblem, A: Array) -> Iterator[tuple[slice, Array]]:
     decoder, Z = problem.decoder(A), problem.X @ A
-    for block in blocks(len(Z), len(problem.priors), SMALL_BLOCK):
+    for block in iter_blocks(len(Z), len(problem.priors), SMALL_BLOCK):
         yield block, decoder.scores(Z[block])
 
 
@@ -96,13 +96,13 @@ def training_step(problem: ErrorProblem, A: Array, T: float) -> Step:
     return Step(T, 1 - right, entropy)
 
 
-def held_out_masks(rows: Rows, sample: WeightedSample, groups: Array | None) -> list[Array]:
+def held_out_masks(rows: LabelledRows, sample: WeightedSample, groups: Array | None) -> list[Array]:
     "For each fold, a mask of the rows that it leaves out. No class leaves training whole."
     units = np.arange(len(rows.labels)) if groups is None else groups
     drawn_groups = None if groups is None else groups[sample.positions]
     splits = make_folds(N_COOLING_FOLDS, rows.take(sample.positions), drawn_groups)
     masks = []
-    for _, test in first_folds(splits, ENOUGH_HELD_OUT):
+    for _, test in take_first_folds(splits, ENOUGH_HELD_OUT):
         is_out = np.isin(units, units[sample.positions[test]])
         stays = np.bincount(rows.labels, np.where(is_out, 0, rows.weights)) > 0
         masks.append(is_out & stays[rows.labels])
@@ -110,7 +110,7 @@ def held_out_masks(rows: Rows, sample: WeightedSample, groups: Array | None) -> 
 
 
 def follow_path(
-    rows: Rows,
+    rows: LabelledRows,
     moments: Moments,
     sample: WeightedSample,
     folds: list[Array],
@@ -158,13 +158,13 @@ def follow_path(
         return Trial((step, A), step.validation_error, SAME_ERROR, may_stop)
 
     can_improve = len(folds) > 0 and d < X.shape[1] and makes_errors(problem, start)
-    with search_progress(verbose, "Cooling", len(TEMPERATURES) + 1, "step") as bar:
-        best = walk(TEMPERATURES if can_improve else (), attempt, attempt(np.inf))
+    with search_progress_bar(verbose, "Cooling", len(TEMPERATURES) + 1, "step") as bar:
+        best = search_in_order(TEMPERATURES if can_improve else (), attempt, attempt(np.inf))
     return path, *best.result
 
 # %% ../../nbs/together/05_stopping.ipynb #c181faac
-def cooling_footprint(rows: Rows, n_sampled: int, d: int) -> Footprint:
-    sizes, n_features = rows.sizes(), rows.X.shape[1]
+def cooling_footprint(rows: LabelledRows, n_sampled: int, d: int) -> Footprint:
+    sizes, n_features = rows.class_sizes(), rows.X.shape[1]
     per_row = stored_per_row(rows.X) * (2 if sparse.issparse(rows.X) else 1)  # with the indices
     start = solve_footprint(sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d)
     n_models = 1 + min(N_COOLING_FOLDS, 1 + N_COOLING_FOLDS * ENOUGH_HELD_OUT // n_sampled)

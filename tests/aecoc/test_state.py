@@ -15,7 +15,7 @@ from sklearn.utils import estimator_html_repr
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, KernelAECOCClassifier
 from aecoc_nb._aecoc.solve import solve
-from aecoc_nb._base.saved_state import Record
+from aecoc_nb._persist.records import Record
 
 X, y = blobs(n_rows=240, n_features=6, n_classes=12)
 
@@ -102,7 +102,7 @@ def test_warnings_point_at_the_callers_line(work):
 
 
 def test_saving_after_a_notebook_has_defined_a_record_again():
-    class Solution(Record):
+    class Solution(Record, tag="Solution"):
         other: int
 
     X, y = blobs()

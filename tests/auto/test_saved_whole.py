@@ -139,7 +139,7 @@ def test_new_patients_are_not_unusual_to_a_compact_model():
         assert 0.01 < np.mean(each.novelty(visits[480:]) > 0.95) < 0.11  # 80 patients set the scale
 
 
-class Parity(Member):
+class Parity(Member, tag="Parity"):
     """It knows the rule of the test below, which no other member can learn from so few rows."""
 
     names = ("parity",)
@@ -185,11 +185,11 @@ def test_missing_is_not_silently_ignored_for_a_sparse_matrix():
 def test_a_large_table_is_estimated_from_one_fold_unless_a_class_is_rare(
     n_rare, n_tested, monkeypatch
 ):
-    monkeypatch.setattr(training, "MOST_CALIBRATING", 500)
+    monkeypatch.setattr(training, "MAX_CALIBRATING", 500)
     labels = np.arange(2000) < n_rare
     X = np.random.default_rng(0).normal(size=(2000, 2)) + 2 * labels[:, None]
     model = AutoAECOCClassifier().fit(X, labels)
-    _, tested, probabilities = model.__with_estimate__(compact=False)
+    _, tested, probabilities = model._estimate_out_of_fold(compact=False)
     assert len(tested) == n_tested
     # The kernels' final map is learned afresh for `held_out_proba_`, which moves their blend.
     assert_allclose(probabilities, model.held_out_proba_[tested], atol=0.05)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._base.resources import threads_for
+from aecoc_nb._base.resources import limit_threads
 from aecoc_nb.distributed import fit_dask
 
 
@@ -34,7 +34,7 @@ def two_threads():
 
 
 def test_limits_that_overlap_in_two_threads():
-    contexts = threads_for(1), threads_for(1)
+    contexts = limit_threads(1), limit_threads(1)
     with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
         for thread, context in zip((first, second), contexts, strict=True):
             thread.submit(context.__enter__).result()

@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -109,7 +110,11 @@ def test_the_quadratic_loss_refuses_a_learner_without_probabilities():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_a_released_model_keeps_its_quadratic_loss():
     path = Path(__file__).parents[1] / "saved_models/0.1.0/ECOCClassifier.pickle"
-    model = pickle.loads(path.read_bytes()).set_params(decoder="matlab_quadratic")
+    with patch.object(ECOCClassifier, "__setstate__", lambda self, state: vars(self).update(state)):
+        stored = vars(pickle.loads(path.read_bytes()))
+    model = ECOCClassifier()
+    model.__setstate__(stored | {"decoder": "matlab_quadratic"})  # as if it had been saved so
+    model = pickle.loads(pickle.dumps(model))
     margins = model.learner_scores(X[:, :3])[:, None] * model.code_book_
     scores = model.decision_function(X[:, :3])
     assert_allclose(scores, -(np.abs(model.code_book_) * (1 - margins) ** 2).sum(axis=2) / 4)

@@ -24,7 +24,7 @@ from aecoc_nb._command.final_fit import fit_model
 from aecoc_nb._command.flags import PICTURE_MODELS
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.models import FitOptions
-from aecoc_nb._command.offers import DEFAULT_MODELS, OFFERED
+from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS
 from aecoc_nb._command.splits import outer_splits
 from aecoc_nb._tables.files import ReadOptions
 
@@ -58,7 +58,7 @@ def test_first_run_on_digits(aecoc):
     assert "Warning" not in printed
     assert "flags" not in printed  # some pixels are only ever 0 or 1
     scores = results()
-    assert list(scores.index) == [OFFERED[name].title for name in line.split()[2:]]
+    assert list(scores.index) == [MODEL_SPECS[name].title for name in line.split()[2:]]
     assert (scores["accuracy"] > 0.94).all()
     page = (OUT / "report.html").read_text("utf-8")
     assert re.search(r"use 64 columns: \d+ as numbers, \d+ as flags", page)
@@ -110,7 +110,7 @@ AWKWARD = {
 def test_every_model_copes(aecoc, table):
     n_folds = 3 if table["target"].value_counts().min() == 2 else 2  # one fold lacks that class
     aecoc(f"evaluate t.csv --models all --folds {n_folds}", table)
-    assert len(results()) == len(OFFERED)
+    assert len(results()) == len(MODEL_SPECS)
     assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
     assert list(results().index[results()["log_loss"].isna()]) == ["One-vs-one ridge"]
     # LDA minds a singular covariance, and boosting makes no split of under 40 rows.
@@ -118,7 +118,7 @@ def test_every_model_copes(aecoc, table):
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
-    monkeypatch.setitem(OFFERED, "aecoc", OFFERED["aecoc"]._replace(params={"alpha": -1}))
+    monkeypatch.setitem(MODEL_SPECS, "aecoc", MODEL_SPECS["aecoc"]._replace(params={"alpha": -1}))
     assert "Every model failed" in aecoc("evaluate t.csv --models aecoc", status=1)
     assert not OUT.exists()
     printed = aecoc("evaluate t.csv --models aecoc,lda")
@@ -221,7 +221,7 @@ def test_balanced_weights_reach_every_model(aecoc):
         aecoc(f"evaluate t.csv --models all --folds 2 {flags}", with_a_rare_class())
         recalls.append(pd.read_csv(OUT / "classes.csv").filter(like="recall").iloc[2])
         losses.append(results().loc["Random forest", "log_loss"])
-    assert len(recalls[1]) == len(OFFERED)
+    assert len(recalls[1]) == len(MODEL_SPECS)
     gains = recalls[1] - recalls[0]
     assert (gains.drop("Random forest recall") > 0).all(), recalls
     # In older scikit-learn, weights change a forest's splits, but hardly its predictions.

@@ -19,7 +19,7 @@ from aecoc_nb import AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._command import spreadsheets
 from aecoc_nb._command.main import main
 from aecoc_nb._command.measures import MEASURES
-from aecoc_nb._tables.model_file import read_model
+from aecoc_nb._persist.model_file import read_model
 from aecoc_nb.tables import load_model
 
 OUT = Path("aecoc-results")

@@ -16,10 +16,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
 from aecoc_nb._command.labelled import read_labelled
+from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import cells
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.errors import TableError, as_flag
-from aecoc_nb._tables.files import write_files
 
 FRAME = pd.DataFrame(
     {

@@ -22,10 +22,9 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 import aecoc_nb
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._base import migrations
 from aecoc_nb._command import commands
 from aecoc_nb._command.offers import SAVABLE
-from aecoc_nb._tables import model_file
+from aecoc_nb._persist import migrations, model_file
 from aecoc_nb.tables import load_model, read_table
 
 FEATURES = ["mass", "height", "site", "zone", "wet"]
@@ -382,7 +381,7 @@ def test_damaged_and_foreign_files_are_refused(aecoc):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("raised", [(model_file, "FORMAT"), (migrations, "SAVED_FORMAT")])
+@pytest.mark.parametrize("raised", [(model_file, "FORMAT"), (migrations, "STATE_FORMAT")])
 def test_a_file_from_a_later_release_is_refused(command, fit, monkeypatch, raised):
     with monkeypatch.context() as later:
         later.setattr(*raised, 99)

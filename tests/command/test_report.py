@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aecoc_nb._command.offers import DEFAULT_MODELS, OFFERED
+from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_noise_opens_by_saying_so(report):
     assert "aecoc fit" not in " ".join(page["Opening"])
     assert list(page) == ["Opening", "How the models compare", "How each column was read"]
     titles = pd.read_csv("aecoc-results/results.csv")["model"]
-    assert list(titles) == [OFFERED[key].title for key in DEFAULT_MODELS]
+    assert list(titles) == [MODEL_SPECS[key].title for key in DEFAULT_MODELS]
 
 
 def test_a_leak_comes_first_and_the_next_command_removes_it(report, command):

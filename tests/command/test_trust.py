@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._auto.novelty import unsquashed
-from aecoc_nb._command.offers import OFFERED, SAVABLE
+from aecoc_nb._command.offers import MODEL_SPECS, SAVABLE
 from aecoc_nb.tables import load_model
 
 
@@ -162,7 +162,9 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
 
 
 def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypatch):
-    monkeypatch.setitem(OFFERED, "auto", OFFERED["auto"]._replace(params={"max_memory_gb": 1e-9}))
+    monkeypatch.setitem(
+        MODEL_SPECS, "auto", MODEL_SPECS["auto"]._replace(params={"max_memory_gb": 1e-9})
+    )
     survey()[:90].to_csv("survey.csv", index=False)
     command("evaluate survey.csv --folds 3 --models lda")
     page = Page(Path("aecoc-results/report.html").read_text("utf-8"))

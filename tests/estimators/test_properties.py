@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier, AutoAECOCClassifier
 from aecoc_nb._aecoc.moments import class_moments, merge
-from aecoc_nb._base.rows import Rows
+from aecoc_nb._base.rows import LabelledRows
 
 
 @pytest.fixture(params=range(3))
@@ -117,7 +117,7 @@ def test_merged_moments(seed, n_parts, offset):
     weights, part = rng.random(40) + 0.1, rng.integers(n_parts, size=40)
     parts = [
         class_moments(
-            Rows(X[rows] + offset, *np.unique(y[rows], return_inverse=True), weights[rows])
+            LabelledRows(X[rows] + offset, *np.unique(y[rows], return_inverse=True), weights[rows])
         )
         for rows in (part == k for k in np.unique(part))
     ]

@@ -273,7 +273,7 @@ def test_the_model_that_a_wrapper_was_given(path, given):
 
 
 def test_an_estimator_that_does_not_vouch_for_its_state_is_refused(path, monkeypatch):
-    monkeypatch.delattr(aecoc_nb.AnnealedLinearClassifier, "__without_rows__")
+    monkeypatch.delattr(aecoc_nb.AnnealedLinearClassifier, "_copy_without_rows")
     with pytest.raises(ValueError, match="does not say that it holds no training row"):
         save_model(aecoc_nb.AnnealedLinearClassifier().fit(*classes_with_a_flag(0)), path)
 

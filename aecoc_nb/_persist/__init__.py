@@ -1,0 +1,1 @@
+"""How models are stored: tagged records, migrations, and the model file."""

@@ -1,0 +1,161 @@
+"""Migrations from format 3, which release 0.3.0 wrote."""
+
+# Its AutoAECOCClassifier had a field for each member, where later formats have a list. Its model file
+# held the model and the encoder apart.
+
+from unicodedata import normalize
+
+import numpy as np
+
+from aecoc_nb._base.types import Array, State
+from aecoc_nb._persist.records import TAG
+
+QUADRATIC_DECODERS = ("matlab_quadratic", "matlab_quadratic_lossbased")
+
+
+def as_list(records: list[State]) -> State:
+    """Wrap stored records in a stored list."""
+    return {TAG: "list", "items": records}
+
+
+def kernel_record(ensemble: State) -> State:
+    """Build the stored kernel member from format 3's ensemble."""
+    views = []
+    for old in ensemble["kernels"]["items"]:
+        view = {name: old[name] for name in ("points", "view", "map", "regions", "tree")}
+        if isinstance(old["tree"], dict):
+            view["routing_axes"] = old["axes"][:, : len(old["tree"]["direction"])]
+        views.append({TAG: "KernelLearners"} | view)
+    return {
+        TAG: "KernelMember",
+        "views": as_list(views),
+        "n_classes": len(ensemble["shares"]),
+        "blend": ensemble["blend"],
+        "axes": ensemble["kernels"]["items"][0]["axes"],
+    }
+
+
+def linear_record(old: State) -> State:
+    """Build the stored linear member from the whole estimator that format 3 kept."""
+    solution = old["state"]["_solution"]
+    kept = {name: solution[name] for name in ("components", "present", "density")}
+    return {TAG: "LinearMember", "settings": old["settings"]} | kept
+
+
+def ensemble_record(old: State) -> State:
+    """Build the stored ensemble, with its members as a list, from format 3's."""
+    # The mix always had four weights: two for the kernels, one for the linear member, and the prior's.
+    members, terms = [], []
+    if old["kernels"]:
+        members.append(kernel_record(old))
+        terms += [0, 1]
+    if old["linear"]:
+        members.append(linear_record(old["linear"]))
+        terms += [2]
+    bars = old["bars"]
+    weights = np.diff(bars["coverages"], prepend=0)[:-1]
+    no_labels = np.full(len(weights), -1)  # so every class shares one threshold
+    thresholds = {"values": bars["heights"][:-1], "weights": weights, "labels": no_labels}
+    kept = {name: old[name] for name in (TAG, "points", "shares", "mean_weights", "novelty_scale")}
+    return kept | {
+        "members": as_list(members),
+        "mix": old["mix"][[*terms, 3]],
+        "thresholds": {TAG: "Thresholds"} | thresholds,
+    }
+
+
+def encoding_record(encoder: State) -> State:
+    """Build a stored encoding from the stored state of a `TableEncoder`."""
+    unnamed = [f"x{k}" for k in range(encoder["n_features_in_"])]
+    learned = encoder["_learned"]
+    names = [
+        " ".join(normalize("NFC", name).split())
+        for name in encoder.get("feature_names_in_", unnamed)
+    ]
+    return {
+        TAG: "Encoding",
+        "names": [name or f"column {k}" for k, name in enumerate(names, 1)],
+        "used": list(learned),
+        "learned": as_list(list(learned.values())),
+        "left_out": encoder["left_out_"],
+        "missing": encoder["_missing"],
+        "offset": encoder["offset_"],
+        "scale": encoder["scale_"],
+    }
+
+
+def features_record(squashing: State, reduction: State | None) -> State:
+    """Build the stored features from format 3's scaling and any ridge reduction."""
+    if reduction is None:
+        return {
+            TAG: "Features",
+            "kept": np.arange(len(squashing["scales"])),
+            "squashing": squashing,
+        }
+    n_scores = reduction["weights"].shape[1]
+    scales = np.where(reduction["spreads"] > 0, reduction["spreads"], np.inf)
+    ridge = {
+        TAG: "WideScorer",
+        "scales": scales,
+        "weights": reduction["weights"],
+        "means": reduction["means"],
+    }
+    unscaled = squashing | {"offsets": np.zeros(n_scores), "scales": np.ones(n_scores)}
+    return {
+        TAG: "Features",
+        "kept": np.arange(0),
+        "squashing": unscaled,
+        "scorers": as_list([ridge]),
+    }
+
+
+def find_rare_features(means: Array, spreads: Array, n_rows: int) -> Array:
+    """Find the features that only one or two rows can have, from their means and spreads."""
+    # If k rows have a feature, its squared mean is at most k / N of its mean square.
+    return np.flatnonzero(n_rows * means**2 < 2.5 * (means**2 + spreads**2))
+
+
+def training_record(state: State) -> State:
+    """Build the stored training state. Format 3 kept only the mixed out-of-fold probabilities."""
+    rows = state["_training"] | {"n_classes": len(state["classes_"]), "seed": 0}
+    own, proba = np.arange(0), state["held_out_proba_"]
+    if reduction := state["_reduction"]:
+        own = find_rare_features(reduction["means"], reduction["spreads"], len(rows["labels"]))
+    no_outputs = {"held_out": [], "positions": np.full(len(proba), -1), "other_proba": proba}
+    return {TAG: "TrainingState", "rows": rows, "own_features": own} | no_outputs
+
+
+def migrate_auto(state: State) -> None:
+    """Regroup an AutoAECOCClassifier's state into members, an encoding and features."""
+    state["_ensemble"] = ensemble_record(state["_ensemble"])
+    if state["_training"]:
+        state["_training"] = training_record(state)
+    if state["_encoding"]:
+        state["_encoding"] = encoding_record(state["_encoding"]["state"])
+    state["_features"] = features_record(state.pop("_squashing"), state.pop("_reduction"))
+    state["_held_out_proba"] = state.pop("held_out_proba_", None)
+    state["_profile"] = None
+    del state["members_"]
+
+
+def join_encoder(state: State, encoder: State) -> State:
+    """Merge the stored states of an AutoAECOCClassifier and the encoder that came before it."""
+    shared = ("kinds", "missing", "n_features_in_", "feature_names_in_")
+    own = {name: encoder[name] for name in shared if name in encoder}
+    return state | own | {"_encoding": encoding_record(encoder), "_importances": None}
+
+
+def migrate_kernel(state: State) -> None:
+    """Mark a KernelAECOCClassifier's landmarks as training rows."""
+    state["_landmarks_are_means"] = False
+
+
+def migrate_ecoc(state: State) -> None:
+    """List the decoders to which an ECOCClassifier gives its learners' probabilities."""
+    reads_probabilities = state.pop("_reads_probabilities")
+    state["_probability_decoders"] = QUADRATIC_DECODERS if reads_probabilities else ()
+
+
+def migrate_prototypes(state: State) -> None:
+    """Count one row for each prototype, which is the safe assumption when it is blurred."""
+    state["_prototype_rows"] = np.ones(state["prototypes_"].shape[:2])

@@ -1,0 +1,54 @@
+"""Write files so that a failure leaves the old ones as they were."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+@contextmanager
+def name_in_errors(path: Path) -> Iterator[None]:
+    """Make any OSError inside the context name `path`, and not a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+def write_draft(draft: Path, parts: Iterable[bytes], path: Path) -> None:
+    """Write `parts` to the temporary file `draft`, naming `path` in any error of the disk."""
+    # Producing a part may fail too, through no fault of `path`. So each write is guarded alone.
+    with name_in_errors(path):
+        file = draft.open("wb")
+    try:
+        for part in parts:
+            with name_in_errors(path):
+                file.write(part)
+        with name_in_errors(path):
+            file.flush()
+            os.fsync(file.fileno())
+    finally:
+        with name_in_errors(path):
+            file.close()
+
+
+def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
+    """Write each path's bytes. No file is replaced until all of them have been written in full."""
+    with ExitStack() as cleanup:
+        drafts = {}
+        for path, parts in contents.items():
+            real = path.resolve()  # a link stays, and its file is replaced
+            existing = next(parent for parent in real.parents if parent.exists())
+            with name_in_errors(path):
+                folder = cleanup.enter_context(TemporaryDirectory(prefix=".aecoc-", dir=existing))
+            drafts[path] = Path(folder, real.name)
+            write_draft(drafts[path], parts, path)
+        for path, draft in drafts.items():
+            real = path.resolve()
+            with name_in_errors(path):
+                if real.exists():
+                    shutil.copymode(real, draft)
+                real.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(real)
