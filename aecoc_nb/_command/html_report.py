@@ -323,7 +323,7 @@ def column_kinds(table: Table) -> Html:
         yield paragraph("A flag has two values, such as 0 and 1, or yes and no.")
     # The warnings stand at the top of the page, and the kinds in the table below.
     yield from (
-        paragraph(note) for note in table.notes if not note.startswith(("Warning", "Read as"))
+        paragraph(note) for note in table.notes if note not in table.kind_notes
     )
     yield folded("All columns", [grid(["Column", "Read as"], kinds.items())])
 

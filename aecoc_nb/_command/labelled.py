@@ -4,7 +4,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +30,12 @@ MAX_ENCODED = 50_000_000  # rows × features; 400 MB, of which each fit makes a 
 MAX_FEATURES = 2_000  # after encoding; a solve's time grows with their cube
 
 
-def is_warning(note: str) -> bool:
-    return note.startswith("Warning")
+@dataclass
+class Notes:
+    """What there is to tell the user about a table, as whole sentences."""
+
+    remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -45,14 +49,12 @@ class Table:
     labels: Array  # (N,) positions in `classes`
     groups: Array | None  # (N,) a number for each subject
     ids: pd.DataFrame  # the columns that identify a row or a subject
-    notes: list[str]  # what was imputed, encoded or left out; then the warnings, worst first
+    notes: list[str]  # what was imputed, encoded or left out
+    kind_notes: list[str]  # those of the notes that list the columns of one kind
+    warnings: list[str]  # worst first
     leaks: list[str]  # the columns that alone give the label away
     positive: int | None  # the position in `classes` of the class of interest
     times: Array | None  # (N,) larger for a later row
-
-    @property
-    def warnings(self) -> list[str]:
-        return [note for note in self.notes if is_warning(note)]
 
     def encoder(self) -> TableEncoder:
         """It holds to the whole table's kinds, whichever rows it is fitted on."""
@@ -80,25 +82,25 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     return spelled.reindex(labels.index, fill_value="")
 
 
-def spelling_notes(column: pd.Series) -> list[str]:
+def spelling_warnings(column: pd.Series) -> list[str]:
     first_seen: dict[str, str] = {}
     for value in column.unique():
         key = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
         if (other := first_seen.setdefault(key, value)) != value:
             return [
-                f"Warning: {column.name!r} has both {other!r} and {value!r}, which count as "
+                f"{column.name!r} has both {other!r} and {value!r}, which count as "
                 "different. If they are one value, spell them alike."
             ]
     return []
 
 
-def usable_labels(labels: pd.Series) -> tuple[pd.Series, list[str]]:
+def usable_labels(labels: pd.Series, notes: Notes) -> pd.Series:
     """The labels of the rows that can be cross-validated, and notes on the rest."""
     name = labels.name
-    notes = spelling_notes(labels)
+    notes.warnings += spelling_warnings(labels)
     if len(unlabelled := labels.index[labels == ""]):
         rows = listing(map(str, unlabelled), 5)
-        notes.append(f"Left out {counted(len(unlabelled), 'row')} with no label: {rows}.")
+        notes.remarks.append(f"Left out {counted(len(unlabelled), 'row')} with no label: {rows}.")
     counts = labels[labels != ""].value_counts(sort=False)
     single = counts.index[counts == 1]
     kept = counts.index[counts > 1]
@@ -110,13 +112,13 @@ def usable_labels(labels: pd.Series) -> tuple[pd.Series, list[str]]:
             f"command takes 2 to {MAX_CLASSES:,}. Name another column with --target."
         )
     if len(single):
-        notes.append(f"Left out classes with a single row: {quoted(single)}.")
-    notes += [
-        f"Warning: {label!r} counts as a class. If it means no label, use --missing {label}."
+        notes.remarks.append(f"Left out classes with a single row: {quoted(single)}.")
+    notes.warnings += [
+        f"{label!r} counts as a class. If it means no label, use --missing {label}."
         for label in kept
         if label.lower() in ("na", "n/a", "nan", "null")
     ]
-    return labels[labels.isin(kept)], notes
+    return labels[labels.isin(kept)]
 
 
 def natural_order(label: str) -> tuple[float, str]:
@@ -140,18 +142,19 @@ def class_of_interest(classes: list[str], labels: Array, named: str | None) -> i
     return 0 if n_first < n_second else 1
 
 
-def read_groups(column: pd.Series, labels: pd.Series) -> tuple[Array, list[str]]:
+def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
     """A number for each row's group, and notes."""
     names = to_text(column)
     if (names == "").any():
         row = (names == "").idxmax()
         raise ValueError(f"Row {row} of {column.name!r} is empty, but every row needs a group.")
     groups, distinct = pd.factorize(names)
-    notes = [f"Kept each of {counted(len(distinct), 'group')} in {column.name!r} in one fold."]
+    notes.remarks.append(f"Kept each of {counted(len(distinct), 'group')} in {column.name!r} in one fold.")
     n_groups = names.groupby(labels).nunique()
     if alone := quoted(n_groups.index[n_groups == 1]):
-        notes.append(f"Warning: a class in one group cannot be both learned and tested: {alone}.")
-    return groups, notes + spelling_notes(names)
+        notes.warnings.append(f"a class in one group cannot be both learned and tested: {alone}.")
+    notes.warnings += spelling_warnings(names)
+    return groups
 
 
 def read_times(column: pd.Series, labels: pd.Series, options: ReadOptions) -> Array:
@@ -184,7 +187,7 @@ def check_width(n_rows: int, n_features: int) -> None:
 
 
 def encoding_notes(
-    found: dict[str, Examined], support: Support, cells: pd.DataFrame
+    found: dict[str, Examined], support: Support, cells: pd.DataFrame, warnings: list[str]
 ) -> Iterator[str]:
     """What the folds will encode. Refuses a table that would grow too wide."""
     learned = {
@@ -208,7 +211,7 @@ def encoding_notes(
             yield f"Read as {kind}: {named}."
     for name, (_, values) in found.items():
         if warning := learned[name].warning(values):
-            yield f"Warning: {warning.worded(as_flag)}"
+            warnings.append(str(warning.worded(as_flag)))
 
 
 def leaks_target(values: Values, labels: Array) -> bool:
@@ -235,20 +238,20 @@ def feature_warnings(
     if leaks:
         each, them = ("", "it") if len(leaks) == 1 else ("each of ", "them")
         fix = f"If new rows will not have {them}, use --drop {shlex.join(leaks[:8])}."
-        yield f"Warning: {each}{quoted(leaks)} alone gives the label away. {fix}"
+        yield f"{each}{quoted(leaks)} alone gives the label away. {fix}"
     if ids := [name for name in found if ID_NAME.search(name)]:
         flag = "--drop" if by_time else "--groups"  # later rows may well be of known subjects
         if len(ids) == 1:
-            yield f"Warning: if {ids[0]!r} is a subject's id, use {flag} {shlex.quote(ids[0])}."
+            yield f"if {ids[0]!r} is a subject's id, use {flag} {shlex.quote(ids[0])}."
         else:
-            yield f"Warning: if one of {quoted(ids)} is a subject's id, name it with {flag}."
+            yield f"if one of {quoted(ids)} is a subject's id, name it with {flag}."
     numbers = {
         name: pd.Series(values.numbers, values.rows)
         for name, (reading, values) in found.items()
         if reading.kind in ("numbers", "flags")
     }
     if numbers and (wild := listing(wild_cells(pd.DataFrame(numbers), labels))):
-        yield f"Warning: far from all others, so moved in for training: {wild}."
+        yield f"far from all others, so moved in for training: {wild}."
 
 
 def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> str:
@@ -321,21 +324,21 @@ def make_table(
 
     categorical = find_columns(names, options.categorical, "--categorical")
     declared = columns.declared_columns(cells, options, categorical)
-    labels, notes = usable_labels(read_labels(declared[target], options))
+    notes = Notes()
+    labels = usable_labels(read_labels(declared[target], options), notes)
     declared = {name: column.loc[labels.index] for name, column in declared.items()}
     ids = [name for name in dropped if identifies_rows(declared[name], options)]
-    notes += [f"Warning: {note}" for note in cells.attrs.get("notes", [])]
+    notes.warnings += cells.attrs.get("notes", [])
     if dropped:
-        notes.append(f"Left out as asked: {quoted(dropped)}.")
+        notes.remarks.append(f"Left out as asked: {quoted(dropped)}.")
     groups = None
     if grouped_by:
-        groups, remarks = read_groups(declared[grouped_by], labels)
-        notes += remarks
+        groups = read_groups(declared[grouped_by], labels, notes)
         ids.append(grouped_by)
     times = None
     if ordered_by:
         times = read_times(declared[ordered_by], labels, options)
-        notes.append(f"Ordered the rows by {ordered_by!r}, which is not a feature.")
+        notes.remarks.append(f"Ordered the rows by {ordered_by!r}, which is not a feature.")
         ids.append(ordered_by)
 
     numeric = find_columns(names, options.numeric, "--numeric")
@@ -346,7 +349,7 @@ def make_table(
     support = support.take(supported)
     found = find_kinds(raw.iloc[supported], support, numeric, options)
     ids += [name for name in found if is_id(found[name])]
-    notes += [left_out_note(one) for one in found.values() if one.reading.kind in UNUSABLE]
+    notes.remarks += [left_out_note(one) for one in found.values() if one.reading.kind in UNUSABLE]
     found = {name: one for name, one in found.items() if one.reading.kind not in UNUSABLE}
 
     features, gaps = {}, {}
@@ -357,13 +360,16 @@ def make_table(
         gaps[name] = int(values.gaps().sum())
     frame = pd.DataFrame(features)
     if not any(frame[name].nunique() > 1 for name in frame):
-        raise ValueError(" ".join(["No feature is left that varies between rows.", *notes]))
+        said = [*notes.remarks, *(f"Warning: {warning}" for warning in notes.warnings)]
+        raise ValueError(" ".join(["No feature is left that varies between rows.", *said]))
 
     classes = sorted(labels.unique(), key=natural_order)
     positions = pd.Index(classes).get_indexer(labels)
     id_cells = cells.loc[labels.index, [name for name in names if name in ids]]
     kinds = {name: one.reading.kind for name, one in found.items()}
-    how_read = list(encoding_notes(found, support, cells))
+    unread: list[str] = []
+    kind_notes = list(encoding_notes(found, support, cells, unread))
+    how_read = list(kind_notes)
     if where := with_counts(gaps):
         how_read.append(f"Missing values: {where}.")
     leaks = [name for name in found if leaks_target(found[name].values, positions[supported])]
@@ -378,7 +384,9 @@ def make_table(
         labels=positions,
         groups=groups,
         ids=id_cells,
-        notes=sorted([*worst, *how_read, *notes], key=is_warning),
+        notes=[*how_read, *notes.remarks],
+        kind_notes=kind_notes,
+        warnings=[*worst, *unread, *notes.warnings],
         leaks=leaks,
         positive=class_of_interest(classes, positions, positive),
         times=times,

@@ -28,6 +28,7 @@ def describe(table: Table) -> Iterator[str]:
     if table.positive is not None:
         yield f"Class of interest: {table.classes[table.positive]!r}. --positive names another."
     yield from table.notes
+    yield from table_warnings(table)
     if len(sizes) > MANY_CLASSES:
         yield f"With over {MANY_CLASSES} classes, every AECOC model uses the adaptive code."
 
@@ -118,8 +119,13 @@ def class_warnings(comparison: Comparison) -> Iterator[str]:
     yield f"Warning: most rows of {names} are missed by {'; '.join(alike)}.{advice}"
 
 
+def table_warnings(table: Table) -> list[str]:
+    """Return the table's warnings as they are printed, worst first."""
+    return [f"Warning: {warning}" for warning in table.warnings]
+
+
 def leak_warning(table: Table) -> list[str]:
-    return table.warnings[:1] if table.leaks else []
+    return table_warnings(table)[:1] if table.leaks else []
 
 
 def model_warnings(results: Sequence[Result]) -> list[str]:
@@ -128,7 +134,7 @@ def model_warnings(results: Sequence[Result]) -> list[str]:
 
 def worst_first(comparison: Comparison) -> list[str]:
     table = comparison.table
-    found = [*leak_warning(table), *class_warnings(comparison), *table.warnings]
+    found = [*leak_warning(table), *class_warnings(comparison), *table_warnings(table)]
     return list(dict.fromkeys([*found, *model_warnings(comparison.ranked)]))
 
 

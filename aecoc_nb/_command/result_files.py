@@ -11,7 +11,7 @@ from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.joining import places
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.report import MAX_LISTED, confusion_counts
+from aecoc_nb._command.report import MAX_LISTED, confusion_counts, table_warnings
 from aecoc_nb._command.spreadsheets import csv_bytes, with_copied
 
 
@@ -36,7 +36,7 @@ def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) 
         "classes": table.classes,
         "class_counts": np.bincount(table.labels).tolist(),
         "positive": None if table.positive is None else table.classes[table.positive],
-        "notes": table.notes,
+        "notes": [*table.notes, *table_warnings(table)],
         **run,
         "results": [{k: v for k, v in vars(one).items() if k not in unsaved} for one in results],
     }

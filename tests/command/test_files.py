@@ -130,7 +130,7 @@ WITH_WORDS = {
 @pytest.mark.parametrize(("content", "note"), WITH_WORDS.values(), ids=WITH_WORDS)
 def test_words_among_numbers_are_read_with_a_note(read, content, note):
     table = read(content)
-    assert note in " ".join(table.notes)
+    assert note in " ".join(table.notes + table.warnings)
     values = table.encoder().fit(table.features)._encoding().read(table.features)
     assert_allclose(values["mass"].numbers, FRAME["mass"])
 
@@ -332,7 +332,7 @@ def test_arff_with_tabs_comments_and_weights(read):
     )
     assert list(table.features["x"]) == [1, 2, 3, 4]
     assert [table.classes[k] for k in table.labels] == ["5 %", "b"] * 2
-    assert "Warning: The file's row weights are not used." in table.notes
+    assert "The file's row weights are not used." in table.warnings
 
 
 def test_keel(read):
@@ -409,7 +409,7 @@ def test_a_first_column_of_measurements_stays(read):
 def test_a_subjects_id_stays_with_a_warning(read, ids, advice):
     table = read(FRAME.assign(id=ids).to_csv(index=False), target="kind")
     assert "id" in table.features
-    assert advice in table.notes[-1]
+    assert advice in table.warnings[-1]
 
 
 TICKETS = ["113803", "PC 17599", "373450", "A/5 21171", "330877", "17463"]
@@ -455,8 +455,8 @@ def test_labels_keep_their_spelling(read):
     labels = ["=1+1", "$x$", "_other", "NA", "None", "007", "7", "a", "A"]
     table = read("x,y\n" + "".join(f"{k / 2},{label}\n" for k, label in enumerate(labels * 2)))
     assert [table.classes[k] for k in table.labels] == labels * 2
-    assert "both 'a' and 'A'" in table.notes[0]
-    assert "--missing NA" in table.notes[1]
+    assert "both 'a' and 'A'" in table.warnings[0]
+    assert "--missing NA" in table.warnings[1]
 
 
 def test_numbers_as_categories_and_as_gaps(read):
