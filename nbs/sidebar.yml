@@ -21,8 +21,5 @@ website:
           - {section: Auto, contents: auto/internals/*}
           - {section: Codes, contents: codes/internals/*}
           - {section: Decisions, contents: decisions/*}
-          - {section: Tables, contents: tables/*}
-          - {section: Export, contents: export/*}
-          - {section: Command, contents: command/*}
           - {section: Study, contents: study/*}
           - {section: Base, contents: base/*}
