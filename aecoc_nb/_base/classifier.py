@@ -1,4 +1,4 @@
-"""From class scores to predictions."""
+"""The base classes, which turn a score for each class into predictions and probabilities."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -27,22 +27,26 @@ from aecoc_nb._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsL
 from aecoc_nb._persist.estimators import SavableEstimator
 from aecoc_nb._persist.training_rows import HoldsRowsError
 
-TIED_SCORES = 1e-12  # well above the rounding error of scores of ordinary size
+TIE_TOLERANCE = 1e-12  # well above the rounding error of scores of ordinary size
 
 
 def equalise_ties(scores: Array) -> Array:
-    """Raise each row's scores that nearly equal its best to that best, in place."""
+    """Raise scores that are within rounding error of their row's best to that best, in place.
+
+    So `predict`, `decision_function` and `predict_proba` agree on a tie: it goes to the first class.
+    """
     best = scores.max(axis=1, keepdims=True)
-    np.copyto(scores, best, where=scores >= best - TIED_SCORES)
+    np.copyto(scores, best, where=scores >= best - TIE_TOLERANCE)
     return scores
 
 
-def has_text_or_dates(table: Any) -> bool:
+def has_text_or_dates(table: MatrixLike) -> bool:
+    """Return whether any cell of a table is a string, a date or a duration."""
     return any(isinstance(cell, str | date | timedelta) for cell in np.asarray(table, object).flat)
 
 
 class ScoreClassifier(ClassifierMixin, SavableEstimator):
-    """A classifier defined by `_class_scores(X)`: rows × classes, log probabilities up to a shift.
+    """Base class of classifiers that supply `_class_scores(X)`, and inherit the ways to predict.
 
     Parameters
     ----------
@@ -65,10 +69,11 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
     _stored_names: ClassVar = {"_has_identifying_features": "_has_own_features"}
 
     def _class_scores(self, X: Matrix) -> Array:
+        """Score each class of validated rows, as log probabilities up to a shift for each row."""
         raise NotImplementedError
 
     def _check_rows(self, X: MatrixLike, reset: bool = False, finite: bool = True) -> Matrix:
-        """Validate rows against those seen in `fit`, or with `reset`, note their features."""
+        """Validate X against the features seen in `fit` or, with `reset`, record its features."""
         sparse = "csr" if self._takes_sparse else False
         try:
             rows = validate_data(
@@ -86,17 +91,19 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         return rows
 
     def _copy_with(self, **attributes: object) -> Self:
+        """Return a shallow copy of the estimator, with some attributes replaced."""
         model = object.__new__(type(self))
         model.__dict__.update(vars(self) | attributes)
         return model
 
     def _note_own_features(self, rows: Matrix) -> None:
+        """Record whether the training rows have features that identify a single row."""
         self.__dict__.pop("_has_identifying_features", None)
         if len(identifying_features(rows)):
             self._has_identifying_features = True
 
     def _check_weights_hide_rows(self) -> None:
-        """For `_copy_without_rows`, in a model that has a weight for each feature."""
+        """Raise HoldsRowsError if the coefficients would reveal features that identify a row."""
         if self._has_identifying_features:
             raise HoldsRowsError(
                 "This model has more features than rows, and its weights show which of them belong "
@@ -105,6 +112,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
             )
 
     def _scores(self, X: MatrixLike) -> Array:
+        """Validate X, and return the class scores from which every prediction is made."""
         check_is_fitted(self, "classes_")
         return equalise_ties(self._class_scores(self._check_rows(X)))
 
@@ -200,19 +208,23 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
 
 
 class ProjectingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScoreClassifier):
-    """A classifier defined by `_project(X)`, and by `_projected_scores` of the result."""
+    """Base class of classifiers that project rows onto a subspace, and score the classes there."""
 
     def _project(self, X: Matrix) -> Array:
+        """Map validated rows to their coordinates in the subspace."""
         return X @ self.components_.T
 
     def _projected_scores(self, projected: Array) -> Array:
+        """Score each class from the rows' coordinates in the subspace."""
         raise NotImplementedError
 
     @property
     def _n_features_out(self) -> int:
+        """The dimension of the subspace, which scikit-learn reads to name the output features."""
         return len(self.components_)
 
     def _projected_blocks(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
+        """Yield each block's slice and its projection, so that a sparse or mapped X is never copied whole."""
         for block in iter_blocks(X.shape[0], stored_per_row(X) + self._n_features_out):
             yield block, self._project(X[block])
 
@@ -245,7 +257,10 @@ DOC_ENTRY = re.compile(r"^((\w+) : .*(?:\n    .*)+)", re.MULTILINE)  # the whole
 
 @dataclass_transform(eq_default=False)
 def with_parameters(cls: Estimator) -> Estimator:
-    """Write a class's `__init__` from its annotations, and complete its docstring."""
+    """Generate an estimator's `__init__` from its annotated fields, as a dataclass does.
+
+    A line such as `{tol}` in its docstring becomes the entry of that name in a base class's.
+    """
     dataclass(cls, repr=False, eq=False, match_args=False)
     # Dask knows a dataclass by its fields alone, and would take two different fits for one.
     delattr(cls, "__dataclass_fields__")
@@ -260,7 +275,10 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def restore_on_error(method: Method) -> Method:
-    """If `method` raises, leave the estimator as it was."""
+    """Wrap a fitting method so that, if it raises, the estimator's attributes are left as they were.
+
+    Fitting replaces attributes and never edits their arrays, so keeping references is enough.
+    """
 
     @wraps(method)
     def guarded(self: BaseEstimator, *args: object, **kwargs: object) -> object:

@@ -6,7 +6,7 @@
 __all__ = ['MAX_COINCIDENT_SHARE', 'hash_rows', 'factorize_rows', 'are_equal_by_chance', 'find_duplicates']
 
 # %% ../../nbs/base/02_duplicates.ipynb #00b14b71
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from .types import Array, Matrix
 
 # %% ../../nbs/base/02_duplicates.ipynb #77a534d3
 def hash_rows(X: Matrix, seed: int = 0) -> Array:
-    "A 64-bit number for each row, which is the same for equal rows."
+    "Hash each row of a dense or sparse matrix to 64 bits. Equal rows get equal hashes."
 
     def bits(values: Array) -> Array:
         floats = np.add(values, 0.0, dtype=float)  # adding zero turns -0.0 into 0.0
@@ -34,8 +34,8 @@ def hash_rows(X: Matrix, seed: int = 0) -> Array:
     return pd.util.hash_array(sums)
 
 
-def factorize_rows(X: Any) -> Matrix:
-    "Any rows, such as texts or a mixed table, as numbers that are equal where the rows are."
+def factorize_rows(X: Matrix | pd.DataFrame | Sequence[object]) -> Matrix:
+    "Convert any rows, such as texts or a mixed table, to numbers that are equal where the rows are."
     if sparse.issparse(X):
         return X
     cells = np.asarray(X) if hasattr(X, "shape") else np.array([*map(str, X)], dtype=object)
@@ -54,23 +54,29 @@ MAX_COINCIDENT_SHARE = (
 
 
 def are_equal_by_chance(X: Matrix, hashes: Array, distinct: Array) -> bool:
-    "Whether independent rows would often be equal. `distinct` picks one row of each kind."
+    """Return whether the features are so coarse that independent rows would often be equal.
+
+    `distinct` has the position of one row for each distinct pair of features and label.
+    """
     with_other_label = 1 - len(np.unique(hashes[distinct])) / len(distinct)
     shuffled = distinct[np.argsort(hashes[distinct])]
     sample = as_dense(X[shuffled[: max(2, BLOCK // X.shape[1])]])
     agreement = (sample[1:] == sample[:-1]).mean(axis=0)  # between two rows, in each column
     # A column of k values, all different, still agrees once in k draws.
-    with_chance_twin = len(distinct) * np.maximum(agreement, 1 / len(distinct)).prod()
-    return max(with_other_label, with_chance_twin) > MAX_COINCIDENT_SHARE
+    with_equal_row = len(distinct) * np.maximum(agreement, 1 / len(distinct)).prod()
+    return max(with_other_label, with_equal_row) > MAX_COINCIDENT_SHARE
 
 
 def find_duplicates(rows: LabelledRows, hashes: Array) -> Array:
-    "For each row, the position of its first copy. A row of no weight stands for itself."
+    """Return, for each row, the position of its first duplicate, or its own if it has none.
+
+    Rows of weight 0, and rows that are only equal by chance, have none.
+    """
     firsts = np.arange(len(hashes))
     used = np.flatnonzero(rows.weights)
     kinds, _ = pd.factorize(hashes[used] + rows.labels[used].astype(np.uint64))
     distinct = used[~pd.Index(kinds).duplicated()]
-    has_copies = len(distinct) < len(used)
-    if has_copies and len(distinct) > 1 and not are_equal_by_chance(rows.X, hashes, distinct):
+    has_duplicates = len(distinct) < len(used)
+    if has_duplicates and len(distinct) > 1 and not are_equal_by_chance(rows.X, hashes, distinct):
         firsts[used] = distinct[kinds]
     return firsts

@@ -26,7 +26,7 @@ from .types import Array, FoldsLike, LabelsLike, Matrix, Seed, Split
 # %% ../../nbs/base/03_folds.ipynb #3581d246
 @np.errstate(all="ignore")  # a missing or infinite value is the estimator's to refuse
 def distances_from_centre(X: Matrix, chosen: Array) -> Array:
-    "For the chosen rows, the squared distance from their mean, with each feature standardised."
+    "Return the chosen rows' squared distances from their mean, with each feature standardised."
     if not isinstance(X, np.ndarray):
         X = X[chosen].astype(float)
         mean, variances = mean_variance_axis(X, axis=0)
@@ -41,7 +41,10 @@ def distances_from_centre(X: Matrix, chosen: Array) -> Array:
 
 
 def assign_folds(rows: LabelledRows, n_folds: int, seed: Seed = None) -> Array:
-    "The fold that holds each row out, or -1 if it has no weight. A seed shuffles within classes."
+    """Assign each row to a stratified fold, keeping duplicates together. A row of weight 0 gets -1.
+
+    A seed shuffles the rows within each class.
+    """
     rows = rows._replace(X=factorize_rows(rows.X))
     hashes = hash_rows(rows.X)
     firsts = find_duplicates(rows, hashes)
@@ -64,6 +67,7 @@ N_FOLDS = 5  # as in scikit-learn
 
 
 def encode_groups(groups: LabelsLike, n_rows: int) -> Array:
+    "Validate the `groups` argument of `fit`, and number its values from 0."
     numbers, _ = pd.factorize(np.ravel(groups), use_na_sentinel=False)
     if len(numbers) != n_rows:
         raise ValueError(f"groups has {len(numbers)} values, but X has {n_rows} rows.")
@@ -73,6 +77,7 @@ def encode_groups(groups: LabelsLike, n_rows: int) -> Array:
 def split_by_groups(
     rows: LabelledRows, n_folds: int, groups: LabelsLike, seed: Seed
 ) -> list[Split]:
+    "Make stratified folds that keep each group's rows together."
     numbers = encode_groups(groups, len(rows.labels))
     if not numbers.any():
         raise ValueError("groups has one value, so no group can be held out. Leave groups out.")
@@ -92,7 +97,10 @@ def make_folds(
     seed: Seed = None,
     **params: object,
 ) -> list[Split]:
-    "Training and validation rows. `params` are further arguments for a splitter."
+    """Turn a `cv` parameter into a list of training and validation positions.
+
+    `params` are further arguments for a splitter.
+    """
     cv = N_FOLDS if cv is None else cv
     if not isinstance(cv, Real):
         grouping = {} if groups is None else {"groups": groups}
@@ -108,6 +116,6 @@ def make_folds(
 
 
 def take_first_folds(splits: list[Split], n_rows: int) -> list[Split]:
-    "As many of the splits as it takes to hold out `n_rows`."
+    "Return as many of the first folds as it takes to hold out `n_rows` rows."
     held_out_so_far = np.cumsum([len(test) for _, test in splits])
     return splits[: np.searchsorted(held_out_so_far, n_rows) + 1]

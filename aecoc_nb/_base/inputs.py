@@ -1,10 +1,10 @@
-"""What every estimator accepts, and how it says no."""
+"""Validate the parameters, labels and weights that every estimator accepts."""
 
 import inspect
 import warnings
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from aecoc_nb._base.types import Array, ClassWeight, LabelsLike, MatrixLike, See
 
 def check_number(
     name: str,
-    value: Any,
+    value: object,
     low: float = 0,
     high: float = np.inf,
     *,
@@ -23,13 +23,16 @@ def check_number(
     strict: bool = False,
     also: Collection[str | None] = (),
 ) -> None:
-    """Require a finite number from `low` to `high`, or one of `also`. `strict` excludes `low` itself."""
+    """Raise ValueError unless a parameter is a finite number in a range, or one of `also`.
+
+    The range includes both ends, but `strict` excludes `low`.
+    """
     if isinstance(value, str | None) and value in also:
         return
-    is_number = isinstance(value, Integral if integer else Real) and not isinstance(value, bool)
-    if is_number and np.isfinite(value):
-        clears_low = value > low if strict else value >= low
-        if clears_low and value <= high:
+    if isinstance(value, Integral if integer else Real) and not isinstance(value, bool):
+        number = cast(float, value)
+        clears_low = number > low if strict else number >= low
+        if np.isfinite(number) and clears_low and number <= high:
             return
     kind = "an integer" if integer else "a finite number"
     floor = f"above {low}" if strict else f"of at least {low}"
@@ -39,12 +42,12 @@ def check_number(
 
 
 def draw_seed(random_state: Seed) -> int:
-    """An integer to seed other generators with."""
+    """Draw an integer from a `random_state`, to seed other generators with."""
     return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
 def check_option(name: str, value: object, options: Collection[str]) -> None:
-    """Require one of the strings in `options`."""
+    """Raise ValueError unless a parameter is one of the allowed strings."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
@@ -53,7 +56,7 @@ MISSING_LABEL = "y contains NaN or a missing label. Drop those rows, or label th
 
 
 def as_label_array(y: LabelsLike) -> Array:
-    """The labels as a vector, each with its own value."""
+    """Convert `y` to a one-dimensional array, without changing any label's value or type."""
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     # Left to itself, scikit-learn turns pandas' nullable integers and booleans into floats.
@@ -68,7 +71,11 @@ def as_label_array(y: LabelsLike) -> Array:
 
 
 def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
-    """The sorted distinct labels, and each row's position among them."""
+    """Return the sorted distinct labels, and each row's position among them.
+
+    Labels may be text, whole numbers, booleans, or other objects that sort, such as dates and
+    intervals. Only the distinct ones are sorted, which is much quicker than `np.unique`.
+    """
     labels, distinct = pd.factorize(as_label_array(y))
     if labels.min(initial=0) < 0:
         raise ValueError(MISSING_LABEL)
@@ -86,10 +93,12 @@ def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
 
 
 def count_rows(X: MatrixLike) -> int:
+    """Return the number of rows in an array, a sparse matrix, a DataFrame or a list."""
     return X.shape[0] if hasattr(X, "shape") else len(X)  # type: ignore[arg-type]
 
 
 def check_length(labels: Array, n_rows: int) -> None:
+    """Raise ValueError unless there is one label for each row."""
     if len(labels) != n_rows:
         raise ValueError(
             f"Inconsistent numbers of samples: X has {n_rows} rows and y has {len(labels)} labels."
@@ -100,6 +109,7 @@ MIN_WEIGHT, MAX_WEIGHT = 1e-100, 1e100  # a product of three stays within float6
 
 
 def check_weight_scale(name: str, largest: float) -> None:
+    """Raise ValueError if a weight is so large or small that its products would overflow."""
     if largest > MAX_WEIGHT or 0 < largest < MIN_WEIGHT:
         raise ValueError(
             f"{name} is too {'large' if largest > 1 else 'small'} to compute with, at {largest:.0e}. "
@@ -108,7 +118,10 @@ def check_weight_scale(name: str, largest: float) -> None:
 
 
 def as_sample_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
-    """One finite, non-negative weight a row."""
+    """Convert `sample_weight` to an array with one finite, non-negative weight for each row.
+
+    A weight of 3 counts as three duplicates of the row, and a weight of 0 as no row.
+    """
     if sample_weight is None or isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
@@ -120,20 +133,23 @@ def as_sample_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
 
 
 def check_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
-    """The weights as given, if they are within range."""
+    """Validate sample weights, for a model to which their absolute size matters."""
     weights = as_sample_weights(sample_weight, n_rows)
     check_weight_scale("The largest sample_weight", weights.max())
     return weights
 
 
 def relative_weights(sample_weight: WeightsLike, n_rows: int) -> Array:
-    """The weights as fractions of the largest, for a model to which only their ratios matter."""
+    """Validate sample weights and divide by the largest, for a model that uses only their ratios."""
     weights = as_sample_weights(sample_weight, n_rows)
     return weights / (weights.max() or 1)
 
 
 def resolve_class_weight(class_weight: ClassWeight, classes: Array, totals: Array) -> Array:
-    """The factor that `class_weight` puts on each class, given the classes' total sample weights."""
+    """Turn the `class_weight` parameter into an array with a factor for each class.
+
+    "balanced" equalises the classes' `totals` of sample weight, and not their row counts.
+    """
     if class_weight is None:
         return np.ones(len(classes))
     if isinstance(class_weight, str) and class_weight == "balanced":
@@ -156,7 +172,7 @@ LIBRARIES = ("aecoc_nb", "sklearn", "joblib")  # ours, and those that call our e
 
 
 def warn_caller(message: str | Warning, category: type[Warning] = UserWarning) -> None:
-    """Warn, naming the nearest calling line outside this package and those that drive it."""
+    """Issue a warning that points at the user's own line, however deep in a pipeline it arises."""
     frame = inspect.currentframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in LIBRARIES:

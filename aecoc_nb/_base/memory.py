@@ -1,4 +1,4 @@
-"""What `max_memory_gb` is compared with, before anything is allocated."""
+"""Estimate a fit's memory, and compare it with `max_memory_gb` before anything is allocated."""
 
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ FEWER_FEATURES = "Drop unused features or reduce them first, with VarianceThresh
 
 
 class MemoryLimitError(ValueError):
-    """A fit would need more than `max_memory_gb`."""
+    """Raised when a fit would need more than `max_memory_gb`."""
 
 
 def check_memory(n_bytes: float, max_memory_gb: float, what: str, fix: str) -> None:
-    """Refuse an allocation of `n_bytes` that is past the limit, and say what to change."""
+    """Raise MemoryLimitError if `n_bytes` is past the limit, with a message that names the fix."""
     check_number("max_memory_gb", max_memory_gb, strict=True)
     if n_bytes > max_memory_gb * 1e9:
         raise MemoryLimitError(
@@ -25,7 +25,10 @@ def check_memory(n_bytes: float, max_memory_gb: float, what: str, fix: str) -> N
 
 
 class Footprint(NamedTuple):
-    """The arrays that a fit holds at once."""
+    """How many arrays of each kind a fit holds at its peak, from which its memory follows.
+
+    Every fit holds the same few kinds, whose sizes are known once the labels have been counted.
+    """
 
     class_sizes: Array  # (C,) numbers of rows
     n_features: int  # D
@@ -40,8 +43,8 @@ class Footprint(NamedTuple):
     n_learners: int = 0
     floats_per_learner: float = 0
 
-    def parts(self, fewer_features: str = FEWER_FEATURES) -> dict[str, float]:
-        """Bytes, by what would make them fewer."""
+    def bytes_by_fix(self, fewer_features: str = FEWER_FEATURES) -> dict[str, float]:
+        """Estimate the bytes of each group of arrays, keyed by the advice that would shrink it."""
         sizes, D = self.class_sizes.astype(float), self.n_features
         n_rows, n_classes = sizes.sum(), len(sizes)
         # A class has a mean, and a scatter or its rows, whichever is smaller.
@@ -58,9 +61,11 @@ class Footprint(NamedTuple):
 
     @property
     def gigabytes(self) -> float:
-        return sum(self.parts().values()) / 1e9
+        """The estimated peak memory of the fit, in GB."""
+        return sum(self.bytes_by_fix().values()) / 1e9
 
     def check(self, max_memory_gb: float, fewer_features: str = FEWER_FEATURES) -> None:
-        parts, sizes = self.parts(fewer_features), self.class_sizes
+        """Raise MemoryLimitError if the fit is past the limit, with advice on its largest part."""
+        parts, sizes = self.bytes_by_fix(fewer_features), self.class_sizes
         what = f"A fit of {sizes.sum():,} rows, {self.n_features:,} features and {len(sizes):,} classes"
         check_memory(sum(parts.values()), max_memory_gb, what, max(parts, key=parts.__getitem__))

@@ -1,11 +1,11 @@
-"""Bounded temporary arrays, and one thread for small problems."""
+"""Bounded temporary arrays, thread limits, parallel tasks and progress bars."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import RLock
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from joblib.parallel import get_active_backend
@@ -15,6 +15,8 @@ from tqdm import tqdm
 
 from aecoc_nb._base.types import Array, Matrix
 
+Result = TypeVar("Result")
+
 FLOATS_PER_MB = 2**17
 SMALL_BLOCK = FLOATS_PER_MB // 2  # stays in one core's cache, for arrays that are read many times
 BLOCK = 8 * FLOATS_PER_MB  # stays in the cache that the cores share
@@ -23,21 +25,25 @@ MIN_EXPONENT = -80  # exp(-80) is as good as 0, and is not a slow denormal even 
 
 
 def iter_blocks(n_items: int, floats_per_item: int, max_floats: int = BLOCK) -> Iterator[slice]:
-    """Slices that cover `n_items`, each holding at most `max_floats` numbers, or a single item."""
+    """Yield slices that cover `n_items`, each of at most `max_floats` numbers or a single item.
+
+    Use it wherever a temporary array would grow with two sizes at once, such as rows × learners.
+    """
     step = max(1, max_floats // max(1, floats_per_item))
     return (slice(start, min(start + step, n_items)) for start in range(0, n_items, step))
 
 
 def as_dense(rows: Matrix) -> Array:
-    """A block of rows, sparse or not, as a float64 array."""
+    """Convert a dense or sparse matrix to a dense float64 array."""
     return np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, dtype=float)
 
 
 def stored_per_row(X: Matrix) -> int:
-    """The features of a dense matrix, or the mean number of non-zeros of a sparse one."""
+    """Count the values stored for a row: a dense matrix's columns, or a sparse one's mean non-zeros."""
     return X.size // max(X.shape[0], 1)
 
 
+# The limit may belong to the whole process, so one thread at a time owns it, and lifts it itself.
 LIMIT_OWNER = RLock()
 FLOPS_WORTH_SHARING = 2e8  # a few milliseconds' work
 thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds, so it is done once
@@ -45,7 +51,11 @@ thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds, s
 
 @contextmanager
 def limit_threads(flops: float) -> Iterator[None]:
-    """A context that holds BLAS to one thread when its largest product is of few `flops`."""
+    """Hold BLAS to one thread inside the context, if its largest product takes few `flops`.
+
+    Waking a second thread costs more than a small product takes, and NumPy's and SciPy's pools
+    slow each other when calls alternate between them.
+    """
     with ExitStack() as stack:
         if flops < FLOPS_WORTH_SHARING and LIMIT_OWNER.acquire(blocking=False):
             stack.callback(LIMIT_OWNER.release)
@@ -53,8 +63,11 @@ def limit_threads(flops: float) -> Iterator[None]:
         yield
 
 
-def run_in_parallel(tasks: Iterable[Callable[[], Any]], n_jobs: int | None) -> Iterable[Any]:
-    """What each task returns, in order, from whichever backend joblib has been given."""
+def run_in_parallel(tasks: Iterable[Callable[[], Result]], n_jobs: int | None) -> Iterable[Result]:
+    """Run tasks through joblib's active backend, and yield their results in order.
+
+    Results arrive as they finish, so that a progress bar can move, except with `multiprocessing`.
+    """
     backend, _ = get_active_backend()
     return_as = "generator" if backend.supports_return_generator else "list"
     return Parallel(n_jobs, return_as=return_as)(delayed(task)() for task in tasks)
@@ -63,13 +76,13 @@ def run_in_parallel(tasks: Iterable[Callable[[], Any]], n_jobs: int | None) -> I
 def progress_bar(
     verbose: bool, label: str, items: Iterable[object] | None = None, **options: object
 ) -> tqdm:
-    """A tqdm bar over `items`, or one to `update` by hand; silent unless `verbose`."""
+    """Create a tqdm text bar over `items`, or one to `update` by hand. It is silent unless `verbose`."""
     return tqdm(items, desc=label, disable=not verbose, file=sys.stdout, **options)
 
 
 @contextmanager
-def search_progress_bar(verbose: bool, label: str, most: int, unit: str) -> Iterator[tqdm]:
-    """A bar for a search of at `most` so many steps. It is full when the search ends, however early."""
-    with progress_bar(verbose, label, total=most, unit=unit) as bar:
+def search_progress_bar(verbose: bool, label: str, max_steps: int, unit: str) -> Iterator[tqdm]:
+    """Show a progress bar for a search that may stop early, and fill it when the search ends."""
+    with progress_bar(verbose, label, total=max_steps, unit=unit) as bar:
         yield bar
         bar.total = bar.n

@@ -1,4 +1,4 @@
-"""Rows with their labels and weights, and which of them are copies."""
+"""The training rows with their labels and weights, which every `fit` begins by reading."""
 
 from typing import Any, NamedTuple, Self
 
@@ -10,34 +10,38 @@ from aecoc_nb._base.types import Array, ClassWeight, LabelsLike, Matrix, Weights
 
 
 class LabelledRows(NamedTuple):
+    """A feature matrix, with each row's encoded label and sample weight."""
+
     X: Matrix
     classes: Array  # (C,) sorted labels
     labels: Array  # (N,) positions in `classes`; arbitrary where the weight is 0
     weights: Array  # (N,)
 
     def class_sizes(self) -> Array:
-        """The number of rows of each class that have weight."""
+        """Count each class's rows of non-zero weight."""
         return np.bincount(self.labels, self.weights > 0, len(self.classes)).astype(int)
 
     def take(self, chosen: Array) -> Self:
+        """Select some rows, by position or by mask, and keep all the classes."""
         labels, weights = self.labels[chosen], self.weights[chosen]
         return self._replace(X=self.X[chosen], labels=labels, weights=weights)
 
     def apply_class_weights(self, class_weights: Array) -> Self:
+        """Multiply each row's sample weight by the weight of its class."""
         return self._replace(weights=self.weights * class_weights[self.labels])
 
 
 def check_labelled_rows(
     X: Matrix, y: LabelsLike, sample_weight: WeightsLike = None
 ) -> LabelledRows:
-    """Check the labels and the weights. A batch of a stream may have any number of classes."""
+    """Validate and encode labels and weights. Any number of classes passes, as a batch needs."""
     classes, labels = inputs.encode_labels(y)
     inputs.check_length(labels, inputs.count_rows(X))
     return LabelledRows(X, classes, labels, inputs.check_weights(sample_weight, len(labels)))
 
 
 def compute_class_weights(classes: Array, totals: Array, class_weight: ClassWeight) -> Array:
-    """Each class's weight, or 0 if its rows have none. At least two classes must be left."""
+    """Return each class's weight, or 0 if its rows have none. Two classes must be left."""
     class_weights = np.where(
         totals > 0, inputs.resolve_class_weight(class_weight, classes, totals), 0
     )
@@ -57,7 +61,11 @@ def compute_class_weights(classes: Array, totals: Array, class_weight: ClassWeig
 def check_training_rows(
     X: Matrix, y: LabelsLike, sample_weight: WeightsLike = None, class_weight: ClassWeight = None
 ) -> tuple[LabelledRows, Array]:
-    """The rows with their sample weights, and the weight of each class."""
+    """Validate the arguments of `fit`, and return the rows and the weight of each class.
+
+    Classes of no weight are dropped. The class weights are kept apart from the sample weights,
+    because they say how much a class matters, and not how well it is known.
+    """
     _, classes, labels, weights = check_labelled_rows(X, y, sample_weight)
     class_weights = compute_class_weights(classes, np.bincount(labels, weights), class_weight)
     kept = class_weights > 0

@@ -22,14 +22,14 @@ from .types import Array, Matrix
 
 # %% ../../nbs/base/01_scaling.ipynb #23fef9af
 ROUNDING_SPREAD = 1e-12  # of a feature's size; values that differ by less are one value
-TRIMMED_SHARE = 0.02  # more mistakes than this are no longer stray
+TRIMMED_SHARE = 0.02  # more mistakes than this are not outliers
 OUTLIER_WIDTHS = (
     5  # widths of the core; skewed features seldom reach it, and nearer cells do little harm
 )
 
 
 def distinct_values(X: Matrix) -> tuple[Array, Array]:
-    "Each column's distinct values in order, one column after another, and how many each has."
+    "Return each column's sorted distinct values, concatenated, and how many each column has."
     if isinstance(X, np.ndarray):
         values = np.sort(np.ascontiguousarray(X.T, dtype=float)).ravel()
         columns = np.repeat(np.arange(X.shape[1]), len(X))
@@ -45,7 +45,7 @@ def distinct_values(X: Matrix) -> tuple[Array, Array]:
 
 
 def column_medians(X: Matrix) -> Array:
-    "Each column's median. Of sparse columns, only those that are mostly zero have one."
+    "Return each column's median. A sparse column gets 0 if it is mostly zero, and otherwise NaN."
     if isinstance(X, np.ndarray):
         return np.partition(X.T, len(X) // 2)[:, len(X) // 2]
     is_mostly_zero = 2 * np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
@@ -53,7 +53,7 @@ def column_medians(X: Matrix) -> Array:
 
 
 def outlier_fences(values: Array, counts: Array) -> tuple[Array, Array]:
-    "For each column of `distinct_values`, the limits past which a value is far out."
+    "Return each column's lower and upper limit, past which a value is extreme."
     starts = np.cumsum(counts) - counts
     last = counts - 1
     n_trimmed = np.ceil(TRIMMED_SHARE * counts).astype(int)
@@ -69,7 +69,7 @@ def outlier_fences(values: Array, counts: Array) -> tuple[Array, Array]:
 
 
 def inlier_range(X: Matrix) -> tuple[Array, Array]:
-    "Each column's least and greatest value that is not far out."
+    "Return each column's minimum and maximum, ignoring its extreme values."
     lows, highs = [], []
     stored_per_column = X.size // X.shape[1]
     for part in iter_blocks(X.shape[1], stored_per_column):
@@ -80,9 +80,9 @@ def inlier_range(X: Matrix) -> tuple[Array, Array]:
         upper = np.fmax(upper, medians)
 
         column = np.repeat(np.arange(len(counts)), counts)  # of each value
-        is_far = (values < lower[column]) | (values > upper[column])
-        is_far &= counts[column] > 2  # of two values, neither is the odd one
-        inliers = np.where(is_far, np.nan, values)
+        is_extreme = (values < lower[column]) | (values > upper[column])
+        is_extreme &= counts[column] > 2  # of two values, neither is the odd one
+        inliers = np.where(is_extreme, np.nan, values)
         starts = np.cumsum(counts) - counts
         lows.append(np.fmin.reduceat(inliers, starts))
         highs.append(np.fmax.reduceat(inliers, starts))
@@ -90,7 +90,7 @@ def inlier_range(X: Matrix) -> tuple[Array, Array]:
 
 # %% ../../nbs/base/01_scaling.ipynb #9873cb15
 def is_all_sparse(X: Matrix) -> bool:
-    "Whether the rows are sparse, with no column that every row uses."
+    "Return whether X is a sparse matrix in which every column has some zeros."
     if isinstance(X, np.ndarray):
         return False
     fullest_column = np.bincount(X.indices).max(initial=0)
@@ -98,7 +98,7 @@ def is_all_sparse(X: Matrix) -> bool:
 
 
 def has_common_scale(X: Matrix) -> bool:
-    "Whether the rows are sparse and of unit length, or empty, as TF-IDF leaves them."
+    "Return whether the rows are sparse and of unit length (or empty), as TF-IDF leaves them."
     if not is_all_sparse(X):
         return False
     lengths = row_norms(X.astype(float)).round(5)  # they may have been normalised in float32
@@ -106,7 +106,7 @@ def has_common_scale(X: Matrix) -> bool:
 
 
 def clip_outliers(rows: LabelledRows) -> LabelledRows:
-    "The rows, with a copy of X if any cell has to be moved."
+    "Clip outliers in the training rows to their column's range. X is copied if any are found."
     used = np.flatnonzero(rows.weights)
     X = rows.X if len(used) == len(rows.weights) else rows.X[used]
     assert_all_finite(X, input_name="X")
@@ -118,19 +118,19 @@ def clip_outliers(rows: LabelledRows) -> LabelledRows:
         row, column = np.nonzero((low > X) | (top < X))
     else:
         cells = sparse.coo_array(X)
-        is_far = (cells.data < low[cells.col]) | (cells.data > top[cells.col])
-        row, column = cells.row[is_far], cells.col[is_far]
+        is_extreme = (cells.data < low[cells.col]) | (cells.data > top[cells.col])
+        row, column = cells.row[is_extreme], cells.col[is_extreme]
     if not len(row):
         return rows
-    # Count the rows of a cell's class that are far out in its column. Copies of a row count once.
+    # Count the rows of a cell's class that are extreme in its column. Duplicates count once.
     labels = rows.labels[used]
     is_first = ~pd.Index(hash_rows(X)).duplicated()
     _, class_and_column = np.unique(labels[row] * X.shape[1] + column, return_inverse=True)
     n_alike = np.bincount(class_and_column, is_first[row])[class_and_column]
     n_in_class = np.bincount(labels, is_first)
-    most_alike = np.minimum(np.ceil(TRIMMED_SHARE * n_in_class), n_in_class - 1)
-    is_wild = n_alike <= most_alike[labels[row]]
-    row, column = used[row[is_wild]], column[is_wild]
+    max_alike = np.minimum(np.ceil(TRIMMED_SHARE * n_in_class), n_in_class - 1)
+    is_outlier = n_alike <= max_alike[labels[row]]
+    row, column = used[row[is_outlier]], column[is_outlier]
     clipped = rows.X.astype(np.result_type(rows.X.dtype, np.float32))
     if len(row):
         clipped[row, column] = np.clip(np.ravel(clipped[row, column]), low[column], high[column])
@@ -138,11 +138,12 @@ def clip_outliers(rows: LabelledRows) -> LabelledRows:
 
 # %% ../../nbs/base/01_scaling.ipynb #340be8f4
 def divide_columns(X: Matrix, scales: Array) -> Matrix:
+    "Divide each column of a dense or sparse matrix by its scale."
     return X / scales if isinstance(X, np.ndarray) else X @ sparse.diags_array(1 / scales)
 
 
 def robust_scales(X: Matrix, weights: Array | None = None) -> Array:
-    "What to divide each feature by."
+    "Return a divisor for each feature, which gives all the same range and a total variance of 1."
     if has_common_scale(X):
         return np.ones(X.shape[1])
     if weights is not None and not weights.all():
@@ -160,7 +161,10 @@ def robust_scales(X: Matrix, weights: Array | None = None) -> Array:
 
 
 def standard_scales(X: Array, weights: Array | None = None) -> tuple[Array, Array]:
-    "Each column's mean and standard deviation, with its far cells moved in. A constant's is infinite."
+    """Return each column's mean and standard deviation, after clipping its extreme values.
+
+    A constant column's deviation is infinite, so that dividing by it gives zeros.
+    """
     low, high = inlier_range(X)
     ranges = np.where(high > low, high - low, 1)
     in_range = X.clip(low, high)
@@ -173,7 +177,7 @@ def standard_scales(X: Array, weights: Array | None = None) -> tuple[Array, Arra
 
 
 def standardise_rows(rows: LabelledRows) -> tuple[LabelledRows, Array]:
-    "The rows without wild cells and in like units, and the scales that they were divided by."
+    "Clip the rows' outliers and scale their features. Return the rows and the scales."
     rows = clip_outliers(rows)
     scales = robust_scales(rows.X, rows.weights)
     return rows._replace(X=divide_columns(rows.X, scales)), scales

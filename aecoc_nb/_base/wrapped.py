@@ -1,4 +1,4 @@
-"""What a wrapper needs to know about the model inside it."""
+"""All that ECOCClassifier and MinimumCostClassifier assume of the classifier that they wrap."""
 
 from copy import copy
 from inspect import signature
@@ -10,28 +10,35 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from aecoc_nb._base.types import WeightsLike
+from aecoc_nb._base.types import Model, WeightsLike
 
 Params = dict[str, Any]  # keyword arguments for `fit`
 
 
 def check_classifier(model: object) -> None:
+    """Raise ValueError unless `model` is an instance of a scikit-learn classifier."""
     is_estimator = hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
     if not is_estimator or not is_classifier(model):
         raise ValueError(f"estimator must be a scikit-learn classifier; got {model!r}.")
 
 
 def get_inner_estimator(model: BaseEstimator) -> BaseEstimator | None:
-    """The model that `model` fits copies of, if there is one."""
+    """Return the estimator that a meta-estimator fits clones of, or None if there is none."""
     return None if isinstance(model, FrozenEstimator) else getattr(model, "estimator", None)
 
 
 def unfreeze(model: BaseEstimator) -> BaseEstimator:
+    """Return the estimator inside a FrozenEstimator, or any other estimator as it is."""
     return unfreeze(model.estimator) if isinstance(model, FrozenEstimator) else model
 
 
-def replace_inner_estimator(wrapper: Any, fitted: BaseEstimator) -> Any:
-    """A copy of a fitted wrapper, with another model inside."""
+def unwrap(classifier: BaseEstimator) -> BaseEstimator:
+    """Return the fitted `estimator_` inside a meta-estimator, or else the classifier itself."""
+    return unfreeze(getattr(classifier, "estimator_", classifier))
+
+
+def replace_inner_estimator(wrapper: Model, fitted: BaseEstimator) -> Model:
+    """Copy a fitted meta-estimator, and put another fitted estimator inside the copy."""
     wrapper = copy(wrapper)
     wrapper.estimator_ = fitted
     wrapper.estimator = clone(fitted)  # the one that it was given may be fitted too, and hold rows
@@ -39,7 +46,7 @@ def replace_inner_estimator(wrapper: Any, fitted: BaseEstimator) -> Any:
 
 
 def list_stages(model: BaseEstimator) -> list[BaseEstimator]:
-    """All that the rows pass through, in order, ending with the classifier itself."""
+    """List the estimators that rows pass through in nested pipelines and searches, classifier last."""
     if isinstance(model, Pipeline):
         *first, last = (step for _, step in model.steps)
         return first + list_stages(last)
@@ -48,11 +55,15 @@ def list_stages(model: BaseEstimator) -> list[BaseEstimator]:
 
 
 def is_routing() -> bool:
+    """Return whether scikit-learn's metadata routing is turned on."""
     return get_config()["enable_metadata_routing"]
 
 
 def weight_keywords(model: BaseEstimator) -> list[str]:
-    """The arguments of `model.fit` that take sample weights."""
+    """List the keyword arguments through which `model.fit` takes sample weights.
+
+    With metadata routing off, they reach every step of a pipeline that takes them.
+    """
     if isinstance(model, Pipeline):
         if not weight_keywords(model.steps[-1][1]):
             return []
@@ -69,6 +80,7 @@ def weight_keywords(model: BaseEstimator) -> list[str]:
 
 
 def check_takes_weights(model: BaseEstimator) -> None:
+    """Raise ValueError, with the reason, if sample weights cannot reach a model's classifier."""
     if weight_keywords(model):
         return
     classifier = list_stages(model)[-1]
@@ -85,7 +97,7 @@ def check_takes_weights(model: BaseEstimator) -> None:
 
 
 def check_keeps_rows(model: BaseEstimator) -> None:
-    """Refuse to weight the rows of a model that resamples them."""
+    """Raise ValueError if a model resamples its rows, so that sample weights cannot follow them."""
     for stage in list_stages(model):
         if hasattr(stage, "fit_resample"):
             raise ValueError(
@@ -95,14 +107,17 @@ def check_keeps_rows(model: BaseEstimator) -> None:
 
 
 def make_weight_params(model: BaseEstimator, weights: WeightsLike) -> Params:
-    """The arguments that give `weights` to `model.fit`."""
+    """Build the keyword arguments that pass sample weights to `model.fit`."""
     check_keeps_rows(model)
     check_takes_weights(model)
     return dict.fromkeys(weight_keywords(model), weights)
 
 
 def accept_weights(model: BaseEstimator) -> None:
-    """Let `model.fit` be handed weights, even if it asked that none be routed to it."""
+    """Make `model.fit` request sample weights, even if it asked that none be routed to it.
+
+    Class weights reach a learner as sample weights, even one that has declined the user's.
+    """
     can_request = is_routing() and hasattr(model, "set_fit_request")
     if can_request and has_fit_parameter(model, "sample_weight"):
         model.set_fit_request(sample_weight=True)

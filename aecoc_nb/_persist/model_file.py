@@ -1,32 +1,34 @@
 """What `aecoc fit` and `save_model` write, and how it is opened without running anything."""
 
+# skops writes the file: JSON and plain arrays in a zip, which is never unpickled. It holds one dict,
+# whose keys are the field names of `SavedModel` and `Layout`, so those names are part of the format.
+
 from collections.abc import Iterator
-from copy import copy
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zipfile import ZIP_DEFLATED
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from aecoc_nb._base.types import State
 from aecoc_nb._base.wrapped import replace_inner_estimator, unfreeze
+from aecoc_nb._base.wrapped import unwrap as unwrap
 from aecoc_nb._persist.format_3 import join_encoder
+from aecoc_nb._persist.linear_models import (
+    is_linear_model,
+    restore_linear_model,
+    store_linear_model,
+)
 from aecoc_nb._persist.migrations import LaterReleaseError
 from aecoc_nb._persist.training_rows import copy_without_rows
 
 FORMAT = 2  # goes up whenever an earlier release would misread the file
 MARK = "aecoc_nb table model"  # tells it from any other skops file
-
-
-def unwrap(classifier: BaseEstimator) -> BaseEstimator:
-    """The classifier inside a wrapper, or else the classifier itself."""
-    return unfreeze(getattr(classifier, "estimator_", classifier))
 
 
 class Layout(NamedTuple):
@@ -39,6 +41,8 @@ class Layout(NamedTuple):
 
 
 class SavedModel(NamedTuple):
+    """The contents of a model file: a classifier, any encoder, and facts about its table."""
+
     encoder: BaseEstimator | None  # None if the classifier reads the table itself
     classifier: BaseEstimator
     layout: Layout
@@ -51,18 +55,19 @@ class SavedModel(NamedTuple):
 
     @property
     def model(self) -> BaseEstimator:
-        """It predicts from a table."""
+        """The classifier, in a pipeline after its encoder if it has one, so that it takes a table."""
         if self.encoder is None:
             return self.classifier
         return Pipeline([("encoder", self.encoder), ("classifier", self.classifier)])
 
     @property
     def reader(self) -> BaseEstimator:
-        """The part that reads the table. It has `columns_`, `categories_` and `missing`."""
+        """The estimator that reads the table, and so has `columns_`, `categories_` and `missing`."""
         return unwrap(self.classifier) if self.encoder is None else self.encoder
 
 
 def number_scales(encoder: BaseEstimator | None) -> dict[str, list[float]]:
+    """Map each numeric column to the offset and the scale that a fitted TableEncoder gives it."""
     if encoder is None or not encoder.scaling:
         return {}
     columns, firsts = np.unique(encoder.feature_columns_, return_index=True)
@@ -75,70 +80,41 @@ def number_scales(encoder: BaseEstimator | None) -> dict[str, list[float]]:
 
 
 def is_ours(part: object) -> bool:
+    """Return whether an object's class is defined in this package."""
     return type(part).__module__.startswith("aecoc_nb.")
 
 
-def is_linear_peer(classifier: BaseEstimator) -> bool:
-    return type(classifier) in (LinearDiscriminantAnalysis, LogisticRegression)
-
-
-def weights_of(linear: BaseEstimator) -> dict[str, Any]:
-    return {"coef": linear.coef_, "intercept": linear.intercept_, "classes": linear.classes_}
-
-
-def from_weights(weights: dict[str, Any]) -> LogisticRegression:
-    linear = LogisticRegression()
-    linear.coef_ = weights["coef"]
-    linear.intercept_ = weights["intercept"]
-    linear.classes_ = weights["classes"]
-    linear.n_features_in_ = linear.coef_.shape[1]
-    return linear
-
-
-def with_peer_as_weights(classifier: BaseEstimator) -> Any:
-    if not is_ours(classifier):
-        return weights_of(classifier)
-    if not is_linear_peer(inner := unwrap(classifier)):
-        return classifier
-    wrapper = copy(classifier)
-    wrapper.estimator, wrapper.estimator_ = None, weights_of(inner)
-    return wrapper
-
-
-def with_peer_restored(stored: Any) -> BaseEstimator:
-    if not is_ours(stored):
-        return from_weights(stored)
-    inner = unwrap(stored)
-    return (
-        replace_inner_estimator(stored, from_weights(inner)) if isinstance(inner, dict) else stored
-    )
-
-
-def inner_models(model: BaseEstimator) -> Iterator[BaseEstimator]:
-    """The model, and every estimator inside it."""
+def iter_estimators(model: BaseEstimator) -> Iterator[BaseEstimator]:
+    """Yield a model, and every estimator nested in its attributes."""
     yield model
     for value in vars(model).values():
         for part in value if isinstance(value, list) else [value]:
             if isinstance(part, BaseEstimator):
-                yield from inner_models(part)
+                yield from iter_estimators(part)
 
 
 def check_savable(
     classifier: BaseEstimator, keep_rows: bool, may_refit: bool = False
 ) -> BaseEstimator:
-    """The classifier as a file will hold it."""
+    """Return a classifier as a model file will hold it, or raise ValueError if none can.
+
+    Every route to a file passes here. Unless `keep_rows`, the result holds no training row.
+    """
     classifier = unfreeze(classifier)
-    if is_linear_peer(classifier):
+    if is_linear_model(classifier):
         return classifier
     if (inner := unwrap(classifier)) is not classifier and is_ours(classifier):
         classifier = replace_inner_estimator(classifier, inner)
-    if foreign := [type(part).__name__ for part in inner_models(classifier) if not is_ours(part)]:
+    if foreign := [
+        type(part).__name__ for part in iter_estimators(classifier) if not is_ours(part)
+    ]:
         raise ValueError(f"A model file cannot hold a {foreign[0]}. Save this model with joblib.")
     if not hasattr(classifier, "predict_proba"):
         raise ValueError("A model file needs a classifier that has predict_proba.")
     return classifier if keep_rows else copy_without_rows(classifier, may_refit)
 
 
+# Beyond skops' own list of harmless types, a file may hold only these.
 TRUSTED = [
     "aecoc_nb.aecoc.AECOCClassifier",
     "aecoc_nb.annealed_aecoc.AnnealedAECOCClassifier",
@@ -154,13 +130,14 @@ TRUSTED = [
 
 
 def dump_model(model: SavedModel) -> bytes:
+    """Serialise a model and its table's layout to the bytes of a model file."""
     import skops.io  # it imports all of scikit-learn, so it waits until it is needed
 
     content = model._asdict() | {
         "mark": MARK,
         "format": FORMAT,
         "release": version("aecoc_nb"),
-        "classifier": with_peer_as_weights(model.classifier),
+        "classifier": store_linear_model(model.classifier),
         "layout": model.layout._asdict(),
     }
     data = skops.io.dumps(content, compression=ZIP_DEFLATED)
@@ -173,10 +150,15 @@ def dump_model(model: SavedModel) -> bytes:
 
 
 def needs_an_encoder(model: BaseEstimator) -> bool:
+    """Return whether a model takes only numbers, and so cannot read a table itself."""
     return not isinstance(model, Pipeline) and not get_tags(model).input_tags.string
 
 
-def from_file_format_1(content: dict[str, Any]) -> dict[str, Any]:
+def migrate_file_format_1(content: State) -> State:
+    """Update the contents of a format 1 file, which held AutoAECOCClassifier and its encoder apart.
+
+    If the model was fitted on an array, that encoder only passed numbers through, and is dropped.
+    """
     encoder, classifier = content["encoder"], content["classifier"]
     content = content | {"scales": number_scales(encoder)}
     model = unwrap(classifier)
@@ -185,10 +167,13 @@ def from_file_format_1(content: dict[str, Any]) -> dict[str, Any]:
     only_passes_through = np.isnan(list(encoder.medians_.values())).any()
     if not only_passes_through:
         model.__setstate__(join_encoder(model.__getstate__(), encoder.__getstate__()))
-    return content | {"encoder": None}
+    if model is not classifier:
+        classifier = replace_inner_estimator(classifier, model)
+    return content | {"encoder": None, "classifier": classifier}
 
 
-def try_out(saved: SavedModel) -> None:
+def check_predicts(saved: SavedModel) -> None:
+    """Predict one blank row, to catch a file whose encoder and classifier do not belong together."""
     is_named = hasattr(saved.classifier, "feature_names_in_")
     if saved.encoder is None:
         row = pd.DataFrame(np.nan, index=[0], columns=saved.reader.columns_.index)
@@ -198,25 +183,30 @@ def try_out(saved: SavedModel) -> None:
     saved.classifier.predict_proba(row if is_named else row.to_numpy())
 
 
-def unpack(content: dict[str, Any]) -> SavedModel:
+def build_saved_model(content: State) -> SavedModel:
+    """Validate and migrate the dict that a model file holds, and build its SavedModel."""
     if content["format"] > FORMAT:
         raise LaterReleaseError
-    if content["encoder"] is not None and not is_ours(content["encoder"]):
+    encoder, classifier = content["encoder"], content["classifier"]
+    if not (encoder is None or is_ours(encoder)):
         raise TypeError("its encoder is not this package's")
+    if not (isinstance(classifier, dict) or is_ours(classifier)):
+        raise TypeError("its classifier is not this package's")
     if content["format"] == 1:
-        content = from_file_format_1(content)
+        content = migrate_file_format_1(content)
     parts = {name: content[name] for name in SavedModel._fields if name in content}
     parts["layout"] = Layout(**parts["layout"])
-    parts["classifier"] = with_peer_restored(parts["classifier"])
+    parts["classifier"] = restore_linear_model(parts["classifier"])
     saved = SavedModel(**parts)
     # A file is given other people's tables, so its model takes its columns in any order.
     if hasattr(model := unwrap(saved.classifier), "_finds_columns_by_name"):
         model._finds_columns_by_name = True  # noqa: SLF001
-    try_out(saved)
+    check_predicts(saved)
     return saved
 
 
 def read_model(path: Path) -> SavedModel:
+    """Open a model file. Raise ValueError if it is damaged, foreign or from a later release."""
     import skops.io
 
     if not path.is_file():
@@ -226,9 +216,9 @@ def read_model(path: Path) -> SavedModel:
         unknown = sorted(set(skops.io.get_untrusted_types(file=path)) - set(TRUSTED))
         if unknown and all(name.startswith("aecoc_nb.") for name in unknown):
             raise LaterReleaseError
-        content: Any = None if unknown else skops.io.load(path, trusted=TRUSTED)
+        content = None if unknown else skops.io.load(path, trusted=TRUSTED)
         if isinstance(content, dict) and content.get("mark") == MARK:
-            return unpack(content)
+            return build_saved_model(content)
     except LaterReleaseError:
         raise ValueError(
             f"{path.name} was saved by a later release. Upgrade aecoc_nb to use it."

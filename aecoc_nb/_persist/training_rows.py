@@ -4,11 +4,7 @@
 # that can be saved has a method `_copy_without_rows(may_refit)`. It returns a copy that holds none, or
 # raises `HoldsRowsError`. One that lacks the method is refused.
 
-from typing import TypeVar
-
-from sklearn.base import BaseEstimator
-
-Model = TypeVar("Model", bound=BaseEstimator)
+from aecoc_nb._base.types import Model
 
 
 class HoldsRowsError(ValueError):

@@ -1,4 +1,4 @@
-"""With no arguments, every estimator is right: in any units, with a wild cell, and with few rows."""
+"""With no arguments, every estimator is right: in any units, with an outlier, and with few rows."""
 
 import pickle
 from functools import cache
@@ -77,25 +77,25 @@ def test_wine_in_other_units(kind, units):
 @every_estimator
 @pytest.mark.parametrize("standardise", [False, True])
 @pytest.mark.parametrize(("column", "value"), [(1, 9999), (6, -9999), (12, 1e9)])
-def test_a_wild_cell(kind, column, value, standardise):
-    wild = WINE.copy()
-    wild[0, column] = value
-    wild = scale(wild) if standardise else wild
-    before = wild.copy()
+def test_an_outlier(kind, column, value, standardise):
+    mistyped = WINE.copy()
+    mistyped[0, column] = value
+    mistyped = scale(mistyped) if standardise else mistyped
+    before = mistyped.copy()
     allowed = 0.03
     if kind is AECOCClassifier:  # one pass cannot find the cell, and so does without its column
         allowed += clean_accuracy(kind) - wine_accuracy(kind(), *[np.delete(WINE, column, 1)] * 2)
-    assert wine_accuracy(kind(), wild, wild) >= clean_accuracy(kind) - allowed
-    assert_array_equal(wild, before)
+    assert wine_accuracy(kind(), mistyped, mistyped) >= clean_accuracy(kind) - allowed
+    assert_array_equal(mistyped, before)
 
 
 @pytest.mark.parametrize("n_features", [10, 30])
-def test_one_pass_loses_no_more_to_a_wild_cell_than_lda(n_features):
+def test_one_pass_loses_no_more_to_an_outlier_than_lda(n_features):
     X, y, X_test, y_test = gaussians(2000, n_features, 4, spread=3 / n_features**0.5)
-    wild = X.copy()
-    wild[0, 1] = 9999
+    mistyped = X.copy()
+    mistyped[0, 1] = 9999
     ours, lda = (
-        model.fit(X, y).score(X_test, y_test) - model.fit(wild, y).score(X_test, y_test)
+        model.fit(X, y).score(X_test, y_test) - model.fit(mistyped, y).score(X_test, y_test)
         for model in (AECOCClassifier(), LinearDiscriminantAnalysis())
     )
     assert ours < lda + 0.01
@@ -158,7 +158,7 @@ def test_many_gaussian_classes(n_classes):
 
 
 @tuned_estimators
-def test_copies_do_not_mislead_the_tuning(kind):
+def test_duplicates_do_not_mislead_the_tuning(kind):
     X, y, X_test, y_test = gaussians(100, 100, 4, spread=0.3)
     weighted = kind().fit(X, y, sample_weight=np.full(100, 5))
     copied = kind().fit(np.tile(X, (5, 1)), np.tile(y, 5))
@@ -234,7 +234,7 @@ def test_a_saved_model_holds_no_more_than_means_and_covariances(model, to_rows):
 @pytest.mark.parametrize("norm", ["l2", None])
 @pytest.mark.parametrize("kind", [aecoc_nb.AutoAECOCClassifier, AECOCClassifierCV, ECOCClassifier])
 def test_words_are_not_blown_up(kind, norm):
-    """A rare word has a few like weights, beside which its zeros could pass for wild cells."""
+    """A rare word has a few like weights, beside which its zeros could pass for outliers."""
     rng = np.random.default_rng(0)
     y = np.arange(900) % 3
     topical = 30 * y[:, None] + rng.integers(30, size=(900, 3))

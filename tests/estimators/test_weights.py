@@ -80,14 +80,14 @@ def test_uneven_weights_do_no_harm(name):
 
 
 @pytest.mark.parametrize("name", ANNEALED)
-def test_copies_of_a_row_are_held_out_together(name):
+def test_duplicates_of_a_row_are_held_out_together(name):
     model = clone(ANNEALED[name]).fit(np.tile(X, (3, 1)), np.tile(y, 3))
     assert_allclose(log_loss(Y_TEST, model.predict_proba(X_TEST)), unweighted_loss(name), rtol=1e-6)
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
 @pytest.mark.parametrize("name", [*ANNEALED, "annealed AECOC"])
-def test_rows_equal_by_chance_are_not_taken_for_copies(name, noise):
+def test_rows_equal_by_chance_are_not_taken_for_duplicates(name, noise):
     """Six kinds of row: holding out all of one kind would make the feature look useless."""
     rng = np.random.default_rng(0)
     kinds = rng.integers(6, size=600)
