@@ -19,7 +19,7 @@ from aecoc_nb._base.types import Split
 from aecoc_nb._command import html_report, report, result_files
 from aecoc_nb._command.evaluate import Result, evaluate
 from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
-from aecoc_nb._command.flags import typed_again
+from aecoc_nb._command.flags import format_shared_arguments
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.offers import DEFAULT_MODELS
@@ -27,7 +27,7 @@ from aecoc_nb._command.pictures import Projections, confusion_png
 from aecoc_nb._command.predict import Extras, Predictor
 from aecoc_nb._command.splits import check_folds, how_tested, outer_splits
 from aecoc_nb._command.spreadsheets import SHEET_ROWS, csv_bytes, workbook_bytes
-from aecoc_nb._command.terminal import say
+from aecoc_nb._command.terminal import print_lines
 from aecoc_nb._command.verdict import Comparison
 from aecoc_nb._command.workers import fitting, with_warnings, workers
 from aecoc_nb._persist.model_file import SavedModel, dump_model, read_model
@@ -77,14 +77,16 @@ def fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
 
 def announce(table: Table, splits: list[Split], options: FitOptions) -> None:
     """Say what was read, and how the models will be tested."""
-    say(*report.describe(table), "", how_tested(table, splits, options.seed))
+    print_lines(*report.describe(table), "", how_tested(table, splits, options.seed))
     sizes = zip(table.classes, np.bincount(table.labels), strict=True)
     if small := quoted(name for name, size in sizes if size < len(splits)):
-        say(f"Tested in only some folds, having under {len(splits)} rows: {small}.")
-    say("Features are scaled inside each fold, and every model runs at its defaults on one thread.")
+        print_lines(f"Tested in only some folds, having under {len(splits)} rows: {small}.")
+    print_lines(
+        "Features are scaled inside each fold, and every model runs at its defaults on one thread."
+    )
     if options.class_weight:
-        say("In training, every class has the same total weight.")
-    say("")
+        print_lines("In training, every class has the same total weight.")
+    print_lines("")
 
 
 OTHER_FILES = ["out_of_fold.csv", "confusion.csv", "confusion.png", "projection.png", "report.html"]
@@ -113,12 +115,12 @@ def evaluation_files(
         )
     no_glyph = "its font lacks some characters. Name another as font.family in matplotlibrc."
     for text in dict.fromkeys(no_glyph if "Glyph" in text else text for text in messages):
-        say(f"Warning from the picture: {text}")
+        print_lines(f"Warning from the picture: {text}")
     return files
 
 
 def next_step(args: argparse.Namespace, comparison: Comparison) -> tuple[str, str]:
-    return report.next_step(comparison, typed_again(args) if args.tables else "")
+    return report.next_step(comparison, format_shared_arguments(args) if args.tables else "")
 
 
 def run_evaluate(args: argparse.Namespace) -> int:
@@ -134,16 +136,16 @@ def run_evaluate(args: argparse.Namespace) -> int:
     with workers() as pool:
         results = [evaluate(key, table, splits, options, pool) for key in keys]
     if all(result.error for result in results):
-        say(*report.model_lines(results))
+        print_lines(*report.model_lines(results))
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
         return 1
     comparison = Comparison(table, results, options)
-    say(*report.result_lines(comparison), "")
+    print_lines(*report.result_lines(comparison), "")
 
     files = evaluation_files(args, comparison, splits)
     write_files({args.out / name: [content] for name, content in files.items()})
-    say(f"Saved in {args.out}: {', '.join(files)}")
-    say(*next_step(args, comparison), wrap=False)
+    print_lines(f"Saved in {args.out}: {', '.join(files)}")
+    print_lines(*next_step(args, comparison), wrap=False)
     return 0
 
 
@@ -155,7 +157,7 @@ def fit_and_estimate(
     if args.model == "auto" and args.time is None and args.folds is None:
         if table.groups is not None:
             check_folds(table, N_FOLDS)
-        say(*report.describe(table), "")
+        print_lines(*report.describe(table), "")
         with workers() as pool:
             job = pool.submit(with_warnings, fit_with_own_estimate, table, options, reading)
             import_module("skops.io")  # saving needs it, and it takes half a second
@@ -163,7 +165,7 @@ def fit_and_estimate(
         n_tested = len(result.held_out.rows)
         who = "Each row was" if n_tested == len(table.labels) else f"{n_tested:,} rows were"
         how = "held out" if table.groups is None else "held out, in whole groups,"
-        say(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
+        print_lines(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
     else:
         splits = outer_splits(table, args.folds, args.seed)
         announce(table, splits, options)
@@ -185,19 +187,19 @@ def run_fit(args: argparse.Namespace) -> int:
     options = fit_options(args, table)._replace(keep_rows=args.keep_rows)
     saved, result = fit_and_estimate(args, table, options)
     if saved is None:
-        say(*report.model_lines([result]))
+        print_lines(*report.model_lines([result]))
         print("aecoc: Nothing was saved. Try another --model.", file=sys.stderr)
         return 1
-    say(*report.result_lines(Comparison(table, [result], options)), "")
+    print_lines(*report.result_lines(Comparison(table, [result], options)), "")
 
     content = dump_model(saved)
     write_files({args.out: [content]})
     rows = counted(len(table.labels), "row")
-    say(f"Fitted to all {rows}, and saved as {args.out} ({len(content) / 1000:,.0f} kB).")
+    print_lines(f"Fitted to all {rows}, and saved as {args.out} ({len(content) / 1000:,.0f} kB).")
     if args.keep_rows:
-        say("The file may hold training rows. Share it only as you would share the table.")
+        print_lines("The file may hold training rows. Share it only as you would share the table.")
     command = f"aecoc predict {shlex.quote(str(args.out))} NEW_TABLE --out predictions.csv"
-    say("To use it:", command, wrap=False)
+    print_lines("To use it:", command, wrap=False)
     return 0
 
 
@@ -233,9 +235,9 @@ def run_predict(args: argparse.Namespace) -> int:
             yield from (csv_bytes(frame, header=k == 0) for k, frame in enumerate(frames))
 
     write_files({args.out: parts()})
-    say(*predictor.lines(), f"Saved as {args.out}.")
+    print_lines(*predictor.lines(), f"Saved as {args.out}.")
     if is_workbook and predictor.n_predicted.sum() >= SHEET_ROWS:
-        say(f"A sheet holds {SHEET_ROWS:,} rows, so they go on to further sheets.")
+        print_lines(f"A sheet holds {SHEET_ROWS:,} rows, so they go on to further sheets.")
     return 0
 
 
@@ -252,7 +254,7 @@ def run_export(args: argparse.Namespace) -> int:
         raise ValueError(str(error)) from None
     content = graph.SerializeToString()
     write_files({args.out: [content]})
-    say(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
-    say(f"Its inputs are {quoted((one.name for one in graph.graph.input), limit=100)}.")
-    say("Its outputs are 'label' and 'probabilities'.")
+    print_lines(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
+    print_lines(f"Its inputs are {quoted((one.name for one in graph.graph.input), limit=100)}.")
+    print_lines("Its outputs are 'label' and 'probabilities'.")
     return 0

@@ -1,4 +1,4 @@
-"""Arguments and signals in, an exit status out."""
+"""The entry point of `aecoc`, which turns errors and signals into exit statuses."""
 
 import io
 import signal
@@ -9,9 +9,10 @@ from pkgutil import resolve_name
 from threading import current_thread, main_thread
 
 from aecoc_nb._command.flags import make_parser
-from aecoc_nb._command.terminal import discard_output, printable
+from aecoc_nb._command.terminal import discard_output, escape_unprintable
 from aecoc_nb._tables.errors import ColumnWarning, TableError, as_flag
 
+# The subcommands take a while to import, so each is imported where Ctrl-C is already handled.
 HANDLERS = {
     "evaluate": "aecoc_nb._command.commands:run_evaluate",
     "fit": "aecoc_nb._command.commands:run_fit",
@@ -22,6 +23,7 @@ HANDLERS = {
 
 
 def run_command(argv: Sequence[str]) -> int:
+    """Parse the arguments and run their subcommand. Print any error in one line, with status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label the terminal cannot show
     try:
@@ -34,25 +36,29 @@ def run_command(argv: Sequence[str]) -> int:
     except (ValueError, OSError, MemoryError) as error:
         if isinstance(error, TableError):
             error.worded(as_flag)
-        print(f"aecoc: {printable(str(error)) or 'Out of memory.'}", file=sys.stderr)
+        print(f"aecoc: {escape_unprintable(str(error)) or 'Out of memory.'}", file=sys.stderr)
         return 2
 
 
 def exit_on_signal(number: int, frame: object) -> None:
+    """Handle a signal by raising SystemExit, so that unfinished files are removed on the way out."""
     sys.exit(128 + number)  # as a shell reports a signal
 
 
-def signals_to_handle() -> list[signal.Signals]:
-    """Only the main thread may handle any. One that is being ignored, as under nohup, stays so."""
+def list_exit_signals() -> list[signal.Signals]:
+    """List the termination signals (SIGTERM and SIGHUP) for which a handler should be installed.
+
+    Only the main thread may handle any. One that is being ignored, as under nohup, stays so.
+    """
     if current_thread() is not main_thread():
         return []
-    known = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP")]
-    return [one for one in known if signal.getsignal(one) != signal.SIG_IGN]
+    available = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    return [number for number in available if signal.getsignal(number) != signal.SIG_IGN]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line, and return its exit status."""
-    earlier = {one: signal.signal(one, exit_on_signal) for one in signals_to_handle()}
+    """Run the `aecoc` command line, and return its exit status."""
+    previous = {number: signal.signal(number, exit_on_signal) for number in list_exit_signals()}
     try:
         return run_command(sys.argv[1:] if argv is None else argv)
     except SystemExit as stop:  # also after --help or --version
@@ -60,5 +66,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:
-        for one, handler in earlier.items():
-            signal.signal(one, handler)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

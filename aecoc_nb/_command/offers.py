@@ -1,23 +1,33 @@
-"""One list, which needs nothing heavy to be read."""
+"""The models that the command can run, by the keys that its flags take."""
+
+# A class is named here and imported only when it is used, so that `aecoc --help` is answered at once.
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 class ModelSpec(NamedTuple):
+    """A recipe for one of the command's models: its title, its class and its parameters."""
+
     title: str
-    path: str  # of its class
+    path: str  # the import path of its class
     params: Mapping[str, object] = {}
-    wrapper: str | None = None  # the path of a class that goes around it
+    wrapper: str | None = None  # the import path of a meta-estimator that wraps it
     is_savable: bool = True  # a model file holds no object of scikit-learn's
     is_slow_with_many_classes: bool = False
 
-    def build(self) -> Any:
+    def build(self) -> "BaseEstimator":
+        """Import the model's class, and return a new, unfitted estimator."""
         model = resolve_name(self.path)(**self.params)
         return resolve_name(self.wrapper)(model) if self.wrapper else model
 
 
+# Each model is at its defaults, except that the forest has 300 trees, and logistic regression gets
+# enough iterations to converge.
 MODEL_SPECS = {
     "auto": ModelSpec("Auto AECOC", "aecoc_nb:AutoAECOCClassifier"),
     "forest": ModelSpec(
@@ -66,5 +76,5 @@ MODEL_SPECS = {
         is_slow_with_many_classes=True,
     ),
 }
-DEFAULT_MODELS = ["auto", "forest", "boosting", "logistic"]  # ours, and the usual rivals
-SAVABLE = [key for key, offer in MODEL_SPECS.items() if offer.is_savable]
+DEFAULT_MODELS = ["auto", "forest", "boosting", "logistic"]  # ours, and the usual baselines
+SAVABLE = [key for key, spec in MODEL_SPECS.items() if spec.is_savable]
