@@ -1,4 +1,4 @@
-"""The options for reading a file, and what every reader makes of a cell."""
+"""The options and size limits for reading a file, and the normalisation of its cells."""
 
 import re
 import unicodedata
@@ -14,18 +14,20 @@ from aecoc_nb._persist.model_file import Layout
 
 Format = Literal["csv", "excel", "parquet", "arff", "libsvm"]
 Cell = str | float
-Batches = Iterator[pd.DataFrame]
+Batches = Iterator[pd.DataFrame]  # consecutive rows, indexed by their numbers in the file, from 1
 
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """The user's settings for reading a table from a file, as flags or as parameters."""
+
     target: str | None = None
     groups: str | None = None
     format: Format | None = None  # None: go by the file's extension
     sep: str | None = None
     decimal: str | None = None  # None: a point
     thousands: str | None = None
-    dates: str | None = None  # day-first or month-first. None: as the column's own dates show
+    dates: str | None = None  # day-first or month-first. None: infer it from each column's dates
     encoding: str = "utf-8-sig"  # UTF-8, with or without a byte-order mark
     header: bool | None = None  # None: expect column names, and check that they are
     header_rows: int = 1
@@ -35,7 +37,7 @@ class ReadOptions:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     missing: Sequence[Cell] = ()
-    layout: Layout | None = None  # of the model that will predict the table
+    layout: Layout | None = None  # the training table's columns, if this table is to be predicted
 
     def __post_init__(self) -> None:
         if (self.decimal or ".") == self.thousands:
@@ -43,17 +45,19 @@ class ReadOptions:
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """The options among a command's or a function's arguments."""
+        """Build the options from a mapping of arguments, ignoring other keys and None values."""
         names = [option.name for option in fields(cls)]
-        return cls(**{name: arguments[name] for name in names if arguments.get(name) is not None})
+        given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+        return cls(**given)
 
 
 MAX_CELLS = 20_000_000  # each is a Python object while the file is read: about 2 GB in all
 BATCH_CELLS = 500_000  # tens of megabytes, and enough to hide pandas' cost for each call
-TOP_ROWS = 50  # enough to get past a title, and to tell names from data
+PREVIEW_ROWS = 50  # enough to get past a title, and to tell names from data
 
 
 def check_cells(n_rows: int, n_columns: int) -> None:
+    """Raise ValueError if a table has too many cells to be held in memory at once."""
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
             f"The table has more than {MAX_CELLS:,} cells, the most that is read at once. Fit a "
@@ -62,14 +66,21 @@ def check_cells(n_rows: int, n_columns: int) -> None:
 
 
 NUMERAL = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?")
+# In lower case, the texts that mean a missing value in a numeric column.
 NO_NUMBER = {"", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 
 
 def is_numeral(cell: Cell) -> bool:
+    """Return whether a cell is a number, or text that looks like one in any locale."""
     return not isinstance(cell, str) or NUMERAL.fullmatch(cell) is not None
 
 
 def tidy(cell: object) -> Cell:
+    """Normalise a cell of any type to a Python number or a string, with "" for a missing value.
+
+    Runs of whitespace are collapsed and Unicode is composed (NFC), since neither the spaces around
+    a value nor the way that an accent is stored carries meaning.
+    """
     if isinstance(cell, str):
         return " ".join(unicodedata.normalize("NFC", cell).split())
     if pd.isna(cell) is True:
@@ -81,11 +92,11 @@ def tidy(cell: object) -> Cell:
     return tidy(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell))
 
 
-def is_empty(lines: Array) -> Array:
-    """For each row of an array of cells, whether it holds nothing."""
-    return np.array([all(tidy(cell) == "" for cell in line) for line in lines], dtype=bool)
+def find_empty_rows(cells: Array) -> Array:
+    """Return a mask of the rows of a 2-D array in which every cell is blank or missing."""
+    return np.array([all(tidy(cell) == "" for cell in row) for row in cells], dtype=bool)
 
 
-def count_names(row: Iterable[object], names: Iterable[str]) -> int:
-    """How many of the names stand in a row, in any letter case."""
+def count_matching_names(row: Iterable[object], names: Iterable[str]) -> int:
+    """Count the given column names that occur in a row of cells, ignoring case."""
     return len({str(tidy(cell)).casefold() for cell in row} & set(map(str.casefold, names)))

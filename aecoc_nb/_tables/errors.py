@@ -1,4 +1,8 @@
-"""One cause, worded for whoever meets it."""
+"""Errors and warnings about a table that name the options that would fix it."""
+
+# A table is read by the command, by `read_table` and by `TableEncoder`, and each has its own syntax
+# for an option. So an error carries its remedies as data, and each of the three formats those that
+# it supports.
 
 import shlex
 from collections.abc import Callable
@@ -6,18 +10,23 @@ from typing import Self
 
 
 class Remedy:
-    """Options that would help, by their names in `ReadOptions`. A value of `...` is the user's to give."""
+    """A suggested fix for a table: reading options, and the condition under which they apply.
+
+    Options have their names in `ReadOptions`. A value of `...` is left for the user to choose.
+    """
 
     def __init__(self, when: str = "", **options: object) -> None:
         self.when = when
         self.options = options
 
 
-# From an option, its value and the column at fault, to how it is typed. None if it cannot be.
-Spelling = Callable[[str, object, str], str | None]
+# Takes an option, its value and the column at fault. Returns what the user would type, or None if
+# that interface has no such option.
+OptionFormatter = Callable[[str, object, str], str | None]
 
 
 def as_flag(option: str, value: object, column: str) -> str:
+    """Format a reading option as a command-line flag, such as `--skip-rows 2`."""
     name = option.replace("_", "-")
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
@@ -28,7 +37,7 @@ def as_flag(option: str, value: object, column: str) -> str:
 
 
 def as_reader_parameter(option: str, value: object, column: str) -> str | None:
-    """For `read_table`."""
+    """Format a reading option as an argument of `read_table`, or return None if it has none."""
     if option in ("dates", "numeric"):
         return None
     if option in ("categorical", "drop", "missing"):
@@ -36,8 +45,11 @@ def as_reader_parameter(option: str, value: object, column: str) -> str | None:
     return f"{option}=..." if value is ... else f"{option}={value!r}"
 
 
-def as_encoder_parameter(option: str, value: object, column: str) -> str | None:
-    """For `TableEncoder`, and the estimators that have its `kinds` and `missing`."""
+def format_as_encoder_parameter(option: str, value: object, column: str) -> str | None:
+    """Format a reading option as an argument of `TableEncoder`, or return None if it has none.
+
+    The estimators that have `kinds` and `missing` take the same arguments.
+    """
     if option == "missing":
         return f"missing={[value]}"
     kinds = {
@@ -49,33 +61,37 @@ def as_encoder_parameter(option: str, value: object, column: str) -> str | None:
     return f"kinds={ {column: kinds[option]} }" if option in kinds else None
 
 
-class Advice(Exception):
-    """What is amiss, in whole sentences, and what would help."""
+class ProblemWithRemedies(Exception):
+    """The base of errors and warnings whose message is a cause followed by suggested options.
+
+    The cause is in whole sentences. By default the options are formatted for `TableEncoder`.
+    """
 
     def __init__(self, cause: str, *remedies: Remedy, column: object = "") -> None:
         super().__init__(cause)
         self.cause = cause
         self.remedies = remedies
         self.column = str(column)
-        self.spelling: Spelling = as_encoder_parameter
+        self.format_option: OptionFormatter = format_as_encoder_parameter
 
-    def worded(self, spelling: Spelling) -> Self:
-        self.spelling = spelling
+    def worded(self, format_option: OptionFormatter) -> Self:
+        """Set the syntax in which the message shows its suggested options, and return self."""
+        self.format_option = format_option
         return self
 
     def __str__(self) -> str:
-        joint = " " if self.spelling is as_flag else ", "
-        offers = []
+        separator = " " if self.format_option is as_flag else ", "
+        suggestions = []
         for remedy in self.remedies:
-            typed = [self.spelling(*option, self.column) for option in remedy.options.items()]
-            if settings := joint.join(filter(None, typed)):
-                offers.append(f"{settings} {remedy.when}".strip())
-        return f"{self.cause} Use {' or '.join(offers)}." if offers else self.cause
+            formatted = [self.format_option(*item, self.column) for item in remedy.options.items()]
+            if settings := separator.join(filter(None, formatted)):
+                suggestions.append(f"{settings} {remedy.when}".strip())
+        return f"{self.cause} Use {' or '.join(suggestions)}." if suggestions else self.cause
 
 
-class TableError(Advice, ValueError):
-    """A table cannot be read, or could be read in two ways."""
+class TableError(ProblemWithRemedies, ValueError):
+    """The error raised when a table cannot be read, or is ambiguous."""
 
 
-class ColumnWarning(Advice, UserWarning):
-    """Some of what a table holds is not used."""
+class ColumnWarning(ProblemWithRemedies, UserWarning):
+    """The warning issued when some of a table's contents are ignored."""

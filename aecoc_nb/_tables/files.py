@@ -1,50 +1,93 @@
-"""From a CSV, Excel, Parquet, ARFF or LIBSVM file to batches of named cells."""
+"""Reading a CSV, Excel, Parquet, ARFF or LIBSVM file into batches of cells."""
+
+# Libraries do the parsing. Where a file is ambiguous, the error names the option that settles it.
+# Every reader indexes rows by their numbers in the file, so that a message can point at one.
 
 import csv
 import re
+import tarfile
+import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 import arff
 import pandas as pd
-from pandas.io.common import get_handle
 from sklearn.datasets import load_svmlight_file
 
 from aecoc_nb._tables.cells import (
     BATCH_CELLS,
     MAX_CELLS,
-    TOP_ROWS,
+    PREVIEW_ROWS,
     Batches,
     Format,
     ReadOptions,
     check_cells,
 )
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.headers import column_names, name_grids, without_stray_cells
-from aecoc_nb._tables.workbooks import read_excel, too_large
+from aecoc_nb._tables.headers import apply_header, column_names, drop_stray_cells
+from aecoc_nb._tables.workbooks import make_sheet_size_error, read_excel
 
-SNIFFED_CHARACTERS = 100_000  # CleverCSV takes about a second for two million
+MAX_SNIFFED_CHARACTERS = 100_000  # CleverCSV takes about a second for two million
+
+
+# The module whose `open` reads each kind of file. zstandard is an optional package.
+DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstandard"}
+
+
+def require_one_file(names: list[str]) -> str:
+    """Return the name of an archive's only file, and raise ValueError if it has none or several."""
+    if len(names) != 1:
+        raise ValueError(f"the archive must hold exactly one file, but it holds {names}")
+    return names[0]
+
+
+@contextmanager
+def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file's bytes, decompressing it or unpacking its archive as its extension says."""
+    name = path.name.lower()
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(path) as zipped:
+            yield zipped.open(require_one_file(zipped.namelist()))
+    elif name.endswith((".tar", ".tar.gz", ".tar.bz2", ".tar.xz")):
+        with tarfile.open(path) as tar:
+            yield tar.extractfile(require_one_file(tar.getnames())) or BytesIO()  # None: a folder
+    else:
+        module = import_module(DECOMPRESSORS.get(path.suffix.lower(), "io"))
+        with module.open(path, "rb") as file:
+            yield file
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """A text file's lines. pandas decompresses and decodes them."""
-    with get_handle(path, "r", encoding=encoding, compression="infer") as opened:
-        for line in opened.handle:  # files that were joined may each bring a byte-order mark
+    """Yield the lines of a possibly compressed text file, each ending in a single newline."""
+    with open_decompressed(path) as file, TextIOWrapper(file, encoding, newline="") as text:
+        for line in text:  # files that were joined may each bring a byte-order mark
             yield line.removeprefix("\ufeff").rstrip("\r\n") + "\n"
 
 
 def sniff_separator(lines: Sequence[str]) -> str:
+    """Detect the separator of delimited text with CleverCSV, defaulting to a comma."""
     import clevercsv  # it takes half a second, which a program that reads no file is spared
 
     # A space in the first line alone is part of a name.
     has_spaces = any(" " in line.strip() for line in lines[1:] or lines)
-    sample = "".join(lines)[:SNIFFED_CHARACTERS]
+    sample = "".join(lines)[:MAX_SNIFFED_CHARACTERS]
     dialect = clevercsv.Sniffer().sniff(sample, list("\t;|, " if has_spaces else "\t;|,"))
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
 def check_quotes(row: list[str], number: int, sep: str) -> None:
+    """Raise TableError if a stray quote seems to have merged several CSV rows into one value.
+
+    A quoted value may span lines. But a stray quote, as in `"wide`, also opens a value, which takes
+    in every row up to the next quote. So a row is refused if each of its lines has the separators
+    of a whole row. A real value may happen to have that many commas; giving `sep` then says that
+    the quotes are intended.
+    """
     text = re.sub("[,;] ", "", sep.join(row))  # followed by a space, they are punctuation
     lines = [line for line in text.split("\n") if line]
     if len(lines) < 2 or len(row) < 2:
@@ -58,7 +101,8 @@ def check_quotes(row: list[str], number: int, sep: str) -> None:
         )
 
 
-def as_grid(rows: dict[int, list[str]]) -> pd.DataFrame:
+def make_grid(rows: dict[int, list[str]]) -> pd.DataFrame:
+    """Build a DataFrame of text cells from numbered rows, padding short rows with blanks."""
     width = max(map(len, rows.values()), default=0)
     check_cells(len(rows), width)
     padded = [row + [""] * (width - len(row)) for row in rows.values()]
@@ -66,43 +110,49 @@ def as_grid(rows: dict[int, list[str]]) -> pd.DataFrame:
 
 
 def read_csv(path: Path, options: ReadOptions) -> Batches:
+    """Yield the rows of a delimited text file, header included, as grids of text cells.
+
+    The separator is the user's, or else that of a first line such as `sep=;`, which Excel allows,
+    or else is detected.
+    """
     lines: Iterator[str] = islice(read_lines(path, options.encoding), options.skip_rows, None)
-    top = list(islice(lines, TOP_ROWS))
+    top = list(islice(lines, PREVIEW_ROWS))
     if stated := re.fullmatch(r'"?sep=(.)"?\W*', "".join(top[:1])):
         top[0] = "\n"
     sep = options.sep or (stated[1] if stated else None)
     sep = sep or sniff_separator([line for line in top if line.strip()])
     lines = chain(top, lines, ["\n"])
-    if sep == " ":  # it stands for any run of spaces and tabs
+    if sep == " ":  # a space stands for any run of spaces and tabs
         lines = (line.expandtabs().strip() + "\n" for line in lines)
     batch: dict[int, list[str]] = {}
-    batch_cells = BATCH_CELLS if options.layout else MAX_CELLS  # to be fitted, it is seen whole
+    batch_cells = BATCH_CELLS if options.layout else MAX_CELLS  # training reads it in one batch
     rows = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     for number, row in enumerate(rows, options.skip_rows + 1):
         if options.sep in (None, "\t") and "\n" in "".join(row):
             check_quotes(row, number, sep)
         if row not in ([], [""]):
             batch[number] = row
-        if len(batch) >= TOP_ROWS and len(batch) * len(row) > batch_cells:
-            yield as_grid(batch)
+        if len(batch) >= PREVIEW_ROWS and len(batch) * len(row) > batch_cells:
+            yield make_grid(batch)
             batch = {}
     if row:  # the blank line that was added at the end fell inside a value
         raise ValueError(f"the quotes on row {number} are never closed")
-    yield as_grid(batch)
+    yield make_grid(batch)
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Batches:
+    """Yield batches of a Parquet file, or a folder of them, with any named index as a column."""
     from pyarrow.parquet import ParquetDataset  # an optional package
 
     dataset = ParquetDataset(path)
     batch_rows = max(1, BATCH_CELLS // max(1, len(dataset.schema)))
     n_read = 0
-    for part in dataset.fragments:
+    for fragment in dataset.fragments:
         # pandas stores an evenly spaced index as a range alone, which a batch would lose.
-        indexes = (part.physical_schema.pandas_metadata or {}).get("index_columns", [])
+        indexes = (fragment.physical_schema.pandas_metadata or {}).get("index_columns", [])
         ranges = [index for index in indexes if isinstance(index, dict)]
         first_row = n_read
-        for batch in part.to_batches(dataset.schema, batch_size=batch_rows, batch_readahead=0):
+        for batch in fragment.to_batches(dataset.schema, batch_size=batch_rows, batch_readahead=0):
             frame = batch.to_pandas(integer_object_nulls=True)
             rows = pd.RangeIndex(n_read, n_read + len(frame))
             for index in ranges:
@@ -115,7 +165,10 @@ def read_parquet(path: Path, options: ReadOptions) -> Batches:
 
 
 def read_libsvm(path: Path, options: ReadOptions) -> Batches:
-    """Columns are named by their indexes, so that every file of one data set names them alike."""
+    """Yield a LIBSVM file as one dense DataFrame, with the labels in the last column.
+
+    Columns are named by their indexes, so that every file of one data set names them alike.
+    """
     X, y = load_svmlight_file(str(path), zero_based=True)
     check_cells(*X.shape)
     frame = pd.DataFrame(X.toarray(), index=range(1, len(y) + 1))
@@ -131,7 +184,7 @@ def read_libsvm(path: Path, options: ReadOptions) -> Batches:
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*["]"""
 ROW_WEIGHT = re.compile(r"[,\s]+\{\s*[\d.]+\s*\}$")
-ARFF_FAULTS = {
+ARFF_ERROR_MESSAGES = {
     arff.BadDataFormat: "does not have one value for each attribute",
     arff.BadNominalValue: "has a value that its attribute does not list",
     arff.BadNumericalValue: "has a word in place of a number",
@@ -139,20 +192,25 @@ ARFF_FAULTS = {
 }
 
 
-def plain_arff(line: str) -> str:
-    line = re.sub(rf"({QUOTED})|\s%.*", r"\1", line).strip()  # a comment at its end
+def normalise_arff_line(line: str) -> str:
+    """Rewrite a line of ARFF in the subset of the format that liac-arff parses.
+
+    Weka and KEEL also write trailing comments, tabs, date attributes and numeric ranges.
+    """
+    line = re.sub(rf"({QUOTED})|\s%.*", r"\1", line).strip()  # drops a trailing comment
     if declared := re.fullmatch(rf"(?i)@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", line):
-        name, kind = declared.groups()
-        kind = re.sub(r"(?i)^date.*", "string", kind)
-        kind = re.sub(r"(?i)^(real|integer).*", "numeric", kind)  # KEEL adds a range
-        return f"@attribute {name} {kind.expandtabs(1)}"
+        name, arff_type = declared.groups()
+        arff_type = re.sub(r"(?i)^date.*", "string", arff_type)
+        arff_type = re.sub(r"(?i)^(real|integer).*", "numeric", arff_type)  # KEEL adds a range
+        return f"@attribute {name} {arff_type.expandtabs(1)}"
     if line.startswith(("@", "{")) or "\t" not in line:
         return line.expandtabs(1)
     return re.sub(rf"({QUOTED})|\s*[,\t]\s*", lambda found: found[1] or ",", line)
 
 
 def read_arff(path: Path, options: ReadOptions) -> Batches:
-    lines = [plain_arff(line) for line in read_lines(path, options.encoding)]
+    """Yield a dense or sparse ARFF file as one DataFrame, with nominal attributes as categories."""
+    lines = [normalise_arff_line(line) for line in read_lines(path, options.encoding)]
     has_weights = any(ROW_WEIGHT.search(line) for line in lines if not line.startswith(("@", "%")))
     lines = [line if line.startswith("@") else ROW_WEIGHT.sub("", line) for line in lines]
     n_attributes = sum(line.startswith("@attribute") for line in lines)
@@ -160,13 +218,13 @@ def read_arff(path: Path, options: ReadOptions) -> Batches:
     try:
         content = arff.load(lines)
     except arff.ArffException as error:
-        fault = ARFF_FAULTS.get(type(error), "is not valid ARFF")
-        raise ValueError(f"line {error.line} {fault}: {lines[error.line - 1]!r}") from None
-    kinds = dict(content["attributes"])
-    frame = pd.DataFrame(content["data"], range(1, len(content["data"]) + 1), list(kinds))
+        problem = ARFF_ERROR_MESSAGES.get(type(error), "is not valid ARFF")
+        raise ValueError(f"line {error.line} {problem}: {lines[error.line - 1]!r}") from None
+    types = dict(content["attributes"])
+    frame = pd.DataFrame(content["data"], range(1, len(content["data"]) + 1), list(types))
     if has_weights:
         frame.attrs["notes"] = ["The file's row weights are not used."]
-    yield frame.astype({name: "category" for name in kinds if isinstance(kinds[name], list)})
+    yield frame.astype({name: "category" for name in types if isinstance(types[name], list)})
 
 
 READERS = {
@@ -185,18 +243,19 @@ FORMATS: dict[str, Format] = {
 
 
 def file_format(path: Path) -> Format:
-    """A folder can only be one of Parquet files."""
+    """Infer a file's format from its extension. A folder is Parquet, and the default is CSV."""
     name = re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())
     return "parquet" if path.is_dir() else FORMATS.get(Path(name).suffix, "csv")
 
 
-def read_file(path: Path, kind: Format, options: ReadOptions) -> Batches:
+def run_reader(path: Path, format: Format, options: ReadOptions) -> Batches:
+    """Yield the batches of one format's reader, turning any failure into a clear ValueError."""
     if not path.exists():
         raise ValueError(f"There is no file at {path}.")
     try:
-        yield from READERS[kind](path, options)
+        yield from READERS[format](path, options)
     except ImportError:
-        package = "pyarrow" if kind == "parquet" else "zstandard"
+        package = "pyarrow" if format == "parquet" else "zstandard"
         raise ValueError(f"Reading {path.name} needs {package}: pip install {package}") from None
     except UnicodeError:
         raise TableError(
@@ -211,33 +270,36 @@ def read_file(path: Path, kind: Format, options: ReadOptions) -> Batches:
         if isinstance(error, csv.Error):
             cause += ". Look for quotes that are never closed"
         if cause.startswith("Cell limit exceeded"):  # calamine has no type for this error
-            raise too_large() from None
+            raise make_sheet_size_error() from None
         what = f"{path}, which is no file," if path.is_dir() else path.name
-        raise ValueError(f"Cannot read {what} as {kind}: {cause}.") from None
+        raise ValueError(f"Cannot read {what} as {format}: {cause}.") from None
 
 
 def read_batches(path: Path, options: ReadOptions) -> Batches:
-    """A file's cells as they stand, by column name and row number. No batch is empty.
+    """Yield a file's unparsed cells in non-empty batches, by row number and column name.
 
-    What the reader passed over is told in a batch's `attrs["notes"]`.
+    A batch's `attrs["notes"]` lists anything in the file that the reader ignored.
     """
-    kind = options.format or file_format(path)
-    batches = read_file(path, kind, options)
-    if kind == "excel":
-        batches = (without_stray_cells(sheet, options) for sheet in batches)
-    if kind in ("csv", "excel"):
-        batches = name_grids(batches, options)
+    format = options.format or file_format(path)
+    batches = run_reader(path, format, options)
+    if format == "excel":
+        batches = (drop_stray_cells(sheet, options) for sheet in batches)
+    if format in ("csv", "excel"):
+        batches = apply_header(batches, options)
     n_rows = 0
     for batch in filter(len, batches):
         n_rows += len(batch)
         yield batch.set_axis(column_names(batch), axis=1)
     if not n_rows:
-        remedies = [Remedy("if the table is on another", sheet=...)] if kind == "excel" else []
+        remedies = [Remedy("if the table is on another", sheet=...)] if format == "excel" else []
         raise TableError(f"{path.name} has no rows of data.", *remedies)
 
 
 def read_cells(path: Path, options: ReadOptions) -> pd.DataFrame:
-    """A whole file's cells."""
+    """Read a whole file's unparsed cells into one DataFrame, by row number and column name.
+
+    A column that the file declares categorical stays so, even if its values are numbers.
+    """
     parts = []
     for batch in read_batches(path, options):
         parts.append(batch)

@@ -1,4 +1,7 @@
-"""From a grid of cells to named columns."""
+"""Finding the header in a grid of cells, and naming the columns."""
+
+# Delimited text and workbooks do not say where their table starts, or whether it has column names.
+# A grid is a DataFrame of raw cells, indexed by row number from 1 and by column position from 0.
 
 import re
 from collections import Counter
@@ -12,51 +15,56 @@ from openpyxl.utils import get_column_letter
 from aecoc_nb._persist.model_file import Layout
 from aecoc_nb._tables.cells import (
     NO_NUMBER,
-    TOP_ROWS,
+    PREVIEW_ROWS,
     Batches,
     ReadOptions,
-    count_names,
-    is_empty,
+    count_matching_names,
+    find_empty_rows,
     is_numeral,
     tidy,
 )
 from aecoc_nb._tables.errors import Remedy, TableError
 from aecoc_nb._tables.names import listing
 
-HINT_COLUMNS = 200  # more would add time and no evidence
+MAX_PREVIEW_COLUMNS = 200  # more would add time and no evidence
 
 
-def header_hints(top: pd.DataFrame, row: int) -> tuple[int, int]:
-    """How many cells of a row, given by its number, look like column names, and how many like data."""
-    rows = top.loc[row:].to_numpy()[:, :HINT_COLUMNS]
-    others = rows[(rows != rows[0]).any(axis=1)]  # a header may come again
-    names = data = 0
+def count_header_evidence(top: pd.DataFrame, row: int) -> tuple[int, int]:
+    """Count the cells of a row that look like column names, and those that look like data.
+
+    A word above a column of numbers suggests a name. A number, or a word that occurs again further
+    down, suggests data. `row` is the row's number in the file.
+    """
+    rows = top.loc[row:].to_numpy()[:, :MAX_PREVIEW_COLUMNS]
+    others = rows[(rows != rows[0]).any(axis=1)]  # the header may be repeated further down
+    n_names = n_data = 0
     for cell, below in zip(rows[0], others.T, strict=True):
         if str(cell).lower() in NO_NUMBER:
             continue
         below = [value for value in below if str(value).lower() not in NO_NUMBER]
         if 2 * sum(map(is_numeral, below)) > len(below) and not is_numeral(cell):
-            names += 1
+            n_names += 1
         elif is_numeral(cell) or cell in below:
-            data += 1
-    return names, data
+            n_data += 1
+    return n_names, n_data
 
 
 def check_first_row(top: pd.DataFrame) -> None:
-    """Stop if the first row is a title, or data."""
+    """Raise TableError if a table's first row looks like a title or data instead of a header."""
     first = top.index[0]
-    names, data = header_hints(top, first)
-    filled = (top != "").sum(axis=1)
-    is_full = 2 * filled > filled.max()
-    fuller = {row: header_hints(top, row) for row in top.index[filled > filled[first]][:20]}
-    fuller_headers = [row for row, (names, data) in fuller.items() if names > data]
-    if fuller_headers or not (is_full[first] or data):
+    n_names, n_data = count_header_evidence(top, first)
+    n_filled = (top != "").sum(axis=1)
+    is_full = 2 * n_filled > n_filled.max()
+    fuller_rows = top.index[n_filled > n_filled[first]][:20]
+    fuller = {row: count_header_evidence(top, row) for row in fuller_rows}
+    fuller_headers = [row for row, (n_names, n_data) in fuller.items() if n_names > n_data]
+    if fuller_headers or not (is_full[first] or n_data):
         start = fuller_headers[0] if fuller_headers else is_full.idxmax()
         raise TableError(
             f"Row {first} looks like a title, and the table seems to start on row {start}.",
             Remedy(skip_rows=int(start) - 1),
         )
-    if data and data >= names:
+    if n_data and n_data >= n_names:
         cells = ", ".join(map(str, top.iloc[0, :4]))
         raise TableError(
             f"Row {first} looks like data, not column names: {cells}...",
@@ -66,20 +74,20 @@ def check_first_row(top: pd.DataFrame) -> None:
 
 
 def check_second_row(top: pd.DataFrame) -> None:
-    """Stop if the second row is part of the header too, as a row of units or of types is."""
-    hints = (header_hints(top, row) for row in top.index[1:])
-    names, data = next(hints, (0, 0))
-    if names > max(1, data):
-        header_rows = next((k for k, (names, data) in enumerate(hints, 2) if data > names), 2)
+    """Raise TableError if a table's second row looks like more header, such as units or types."""
+    evidence = (count_header_evidence(top, row) for row in top.index[1:])
+    n_names, n_data = next(evidence, (0, 0))
+    if n_names > max(1, n_data):
+        data_rows = (k for k, (n_names, n_data) in enumerate(evidence, 2) if n_data > n_names)
         raise TableError(
             f"Rows {top.index[0]} and {top.index[1]} both look like column names, units or types.",
-            Remedy("if the first has the names", header_rows=header_rows),
+            Remedy("if the first has the names", header_rows=next(data_rows, 2)),
             Remedy("if the second has", skip_rows=int(top.index[1]) - 1),
         )
 
 
 def check_format(top: pd.DataFrame) -> None:
-    """Stop if delimited text is really in another format."""
+    """Raise TableError if a file read as delimited text looks like ARFF or LIBSVM."""
     if any(str(cell).lower().startswith("@relation") for cell in top.iloc[:, 0]):
         raise TableError(
             "The file looks like ARFF, as Weka and KEEL write it.", Remedy(format="arff")
@@ -90,6 +98,7 @@ def check_format(top: pd.DataFrame) -> None:
 
 
 def column_names(cells: Iterable[object]) -> list[str]:
+    """Turn header cells into column names, with "column k" for a blank, and raise on duplicates."""
     names = [str(tidy(name)) or f"column {k}" for k, name in enumerate(cells, 1)]
     for name, count in Counter(names).most_common(1):
         if count > 1:
@@ -97,37 +106,32 @@ def column_names(cells: Iterable[object]) -> list[str]:
     return names
 
 
-def too_many_values(row: int, limit: str) -> ValueError:
+def make_long_row_error(row: int, limit: str) -> ValueError:
+    """Return the error for a row that has more values than the table has columns."""
     return ValueError(
         f"Row {row} has more values than {limit}. Name every column, and put quotes around any "
         "value that holds the separator."
     )
 
 
-def used_part(grid: pd.DataFrame) -> pd.DataFrame:
-    """Without the empty rows and columns."""
+def drop_empty(grid: pd.DataFrame) -> pd.DataFrame:
+    """Return a grid of cells without its empty rows and empty columns."""
     cells = grid.to_numpy()
-    return grid.loc[~is_empty(cells), ~is_empty(cells.T)]
-
-
-def tidy_top(grid: pd.DataFrame) -> pd.DataFrame:
-    return np.frompyfunc(tidy, 1, 1)(grid.head(TOP_ROWS))
-
-
-def header_row(grid: pd.DataFrame, options: ReadOptions) -> int:
-    """The number of the row that should have the names."""
-    if options.layout is None:
-        return grid.index[0]
-    rows = grid.head(TOP_ROWS).to_numpy()
-    n_features = [count_names(row, options.layout.features) for row in rows]
-    return grid.index[np.argmax(n_features)]
+    return grid.loc[~find_empty_rows(cells), ~find_empty_rows(cells.T)]
 
 
 def find_header(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    """The header's rows, as far as the last name."""
+    """Return the header rows of a grid, up to the last named column.
+
+    When training, the header must come first. When predicting, there may be too few rows to tell
+    names from data, so the header is the row that contains the most of the model's feature names,
+    and anything above it is a title.
+    """
     if options.layout:
-        grid = used_part(grid.loc[header_row(grid, options) :])
-    top = tidy_top(grid)
+        rows = grid.head(PREVIEW_ROWS).to_numpy()
+        n_features = [count_matching_names(row, options.layout.features) for row in rows]
+        grid = drop_empty(grid.iloc[np.argmax(n_features) :])
+    top = np.frompyfunc(tidy, 1, 1)(grid.head(PREVIEW_ROWS))  # unlike `map`, it keeps dtype object
     if options.header is None and not options.layout:
         check_first_row(top)
     if options.header is None and options.header_rows == 1:
@@ -137,13 +141,16 @@ def find_header(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     return grid.iloc[: options.header_rows, : last_name + 1]
 
 
-def name_by_position(grid: pd.DataFrame, layout: Layout | None) -> pd.Series:
-    """The name for each column of a table that has no header."""
-    used = used_part(grid)
+def name_columns_by_position(grid: pd.DataFrame, layout: Layout | None) -> pd.Series:
+    """Return a name for each column of a table with no header, indexed by column position.
+
+    The names are "column 1" and so on when training, and the model's own when predicting.
+    """
+    used = drop_empty(grid)
     if layout is None:
-        longest = used_part(used.iloc[:, -1:]).index
-        if 10 * len(longest) < len(used):  # under a tenth of the rows reach the last column
-            raise too_many_values(longest[0], "most")
+        long_rows = drop_empty(used.iloc[:, -1:]).index
+        if 10 * len(long_rows) < len(used):  # under a tenth of the rows reach the last column
+            raise make_long_row_error(long_rows[0], "most")
         return pd.Series(column_names([""] * used.shape[1]), used.columns)
     positions = used.columns if grid.shape[1] > len(layout.columns) else grid.columns
     unlabelled = [name for name in layout.columns if name != layout.target]
@@ -156,10 +163,12 @@ def name_by_position(grid: pd.DataFrame, layout: Layout | None) -> pd.Series:
     )
 
 
-STRAY_SHARE = 0.1  # of the rows; an unnamed column that fills no more is not part of the table
+# An unnamed column that fills no more than this fraction of the rows is not part of the table.
+MAX_STRAY_FRACTION = 0.1
 
 
-def below_header(grids: Iterable[pd.DataFrame], header: pd.DataFrame) -> Batches:
+def drop_header_rows(grids: Iterable[pd.DataFrame], header: pd.DataFrame) -> Batches:
+    """Yield each grid without the header, the rows above it, and any later repeats of it."""
     names = header.to_numpy()[0]
     could_be_data = all(is_numeral(tidy(name)) for name in names)
     for grid in grids:
@@ -168,19 +177,19 @@ def below_header(grids: Iterable[pd.DataFrame], header: pd.DataFrame) -> Batches
         yield grid[(grid.index > header.index[-1]) & ~is_repeat]
 
 
-def without_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    """A sheet without the few cells that stand to the right of its table, and with a note on them."""
-    used = used_part(grid)
+def drop_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """Return a sheet without the few cells to the right of its table, with a note of them."""
+    used = drop_empty(grid)
     if used.empty:
         return grid
     is_filled = used.map(tidy) != ""
-    is_common = is_filled.sum() > max(1, STRAY_SHARE * len(used))
+    is_in_table = is_filled.sum() > max(1, MAX_STRAY_FRACTION * len(used))
     if options.header is not False:  # a column with a name may well have few values
-        is_full = 2 * is_filled.sum(axis=1) > is_common.sum()  # as a title is not
-        is_common |= is_filled.loc[is_full.idxmax()]
-    if not is_common.any():
+        is_full = 2 * is_filled.sum(axis=1) > is_in_table.sum()  # as a title is not
+        is_in_table |= is_filled.loc[is_full.idxmax()]
+    if not is_in_table.any():
         return grid
-    last_column = is_common[is_common].index[-1]
+    last_column = is_in_table[is_in_table].index[-1]
     beside = is_filled.loc[:, is_filled.columns > last_column].stack()
     strays = [f"{get_column_letter(column + 1)}{row}" for row, column in beside[beside].index]
     table = grid.loc[:, :last_column]
@@ -190,29 +199,36 @@ def without_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFram
     return table
 
 
-def name_grids(grids: Batches, options: ReadOptions) -> Batches:
+def apply_header(grids: Batches, options: ReadOptions) -> Batches:
+    """Turn grids of raw cells into batches of data rows with named columns.
+
+    Repeated headers and empty rows are skipped. A row with a value beyond the last column raises
+    ValueError.
+    """
     first = next(grids)
-    if (used := used_part(first)).empty:
+    if (used := drop_empty(first)).empty:
         return
-    check_format(used.head(TOP_ROWS))
+    check_format(used.head(PREVIEW_ROWS))
     layout = options.layout
     grids = chain([first], grids)
     had_no_header = layout is not None and not layout.has_header
     if options.header is False or (options.header is None and had_no_header):
-        names = name_by_position(first, layout)
+        names = name_columns_by_position(first, layout)
     else:
         header = find_header(used, options)
         names = pd.Series(column_names(header.iloc[0]), header.columns)
-        grids = below_header(grids, header)
+        grids = drop_header_rows(grids, header)
+    # If the table has only features, an empty row is a row of missing values. To skip it would put
+    # every later prediction beside the wrong row.
     keeps_empty_rows = layout is not None and len(names) == len(layout.features)
-    empty_rows = pd.Index([], dtype=int)  # kept back until a row with values follows them
+    empty_rows = pd.Index([], dtype=int)  # held back until a row with values follows them
     for grid in grids:
         beyond = grid.drop(columns=names.index, errors="ignore")
-        if beyond.size and len(too_long := used_part(beyond).index):
-            raise too_many_values(too_long[0], "there are column names")
-        rows = grid.index[~is_empty(grid.to_numpy())]
+        if beyond.size and len(too_long := drop_empty(beyond).index):
+            raise make_long_row_error(too_long[0], "there are column names")
+        rows = grid.index[~find_empty_rows(grid.to_numpy())]
         if keeps_empty_rows:
-            waiting = empty_rows.union(grid.index)
-            is_inside = waiting <= max(rows, default=0)
-            rows, empty_rows = waiting[is_inside], waiting[~is_inside]
+            pending = empty_rows.union(grid.index)
+            is_inside = pending <= max(rows, default=0)
+            rows, empty_rows = pending[is_inside], pending[~is_inside]
         yield grid.reindex(index=rows, columns=names.index, fill_value="").set_axis(names, axis=1)

@@ -1,12 +1,18 @@
-"""From `$1,234.50` or `74%` to a float."""
+"""Parsing numbers written as text, such as `$1,234.50` or `74%`."""
+
+# A number is parsed under stated decimal and thousands marks and no others, since `1,234` has two
+# readings a thousandfold apart. pandas' `read_csv` is not used: its `thousands=","` reads `1,5` as 15.
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from math import isnan, nan
 from typing import NamedTuple
 
 
 class Marks(NamedTuple):
+    """The decimal mark and thousands separators with which numbers are written."""
+
     decimal: str = "."
     thousands: str = ""  # any of these characters may stand between thousands
 
@@ -14,8 +20,8 @@ class Marks(NamedTuple):
 PLAIN = Marks()
 
 
-def read_numeral(numeral: str, marks: Marks) -> float:
-    """NaN if it is written with other marks."""
+def parse_numeral(numeral: str, marks: Marks) -> float:
+    """Parse digits with given decimal and thousands marks, or return NaN if it uses others."""
     whole, mark, fraction = numeral.partition(marks.decimal)
     for thousands in marks.thousands:
         if thousands in whole and re.fullmatch(
@@ -39,24 +45,33 @@ QUANTITY = re.compile(
 )
 FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 TO_ASCII = FULL_WIDTH | {ord("−"): ord("-"), ord("’"): ord("'"), ord("￥"): ord("¥")}
-LONGEST_VALUE = 80  # characters of a number or a date; a longer text is not tried as one
+MAX_VALUE_LENGTH = 80  # characters of a number or a date; a longer text is not tried as one
 
 
 class Quantity(NamedTuple):
+    """A number written as text, split into its digits, its sign and scale, and its unit.
+
+    The unit is whatever stands beside the number: a currency, `kg`, the `+` of `4+` or the `<` of
+    `<0.5`. It is kept so that grams are never taken for kilograms. A percentage is a fraction with
+    no unit, as it is in a spreadsheet.
+    """
+
     numeral: str
-    divisor: int  # negative for a debt, and 100 for a percentage
+    divisor: int  # ±1, or ±100 for a percentage; it carries the sign
     unit: str
 
     def number(self, marks: Marks) -> float:
-        return read_numeral(self.numeral, marks) / self.divisor
+        """Return the quantity's value under the given marks, or NaN if it uses other marks."""
+        return parse_numeral(self.numeral, marks) / self.divisor
 
 
 def split_quantity(text: str) -> Quantity | None:
-    if len(text) > LONGEST_VALUE:
+    """Split text such as `-$3.50` into digits, sign and unit, or return None if it is no number."""
+    if len(text) > MAX_VALUE_LENGTH:
         return None
     if not text.isascii():
         text = text.translate(TO_ASCII)
-    if text.startswith("(") and text.endswith(")"):  # as accountants write a debt
+    if text.startswith("(") and text.endswith(")"):  # as accountants write a negative amount
         text = "-" + text[1:-1]
     if not (found := QUANTITY.fullmatch(text)):
         return None
@@ -68,25 +83,30 @@ def split_quantity(text: str) -> Quantity | None:
     return Quantity(found["numeral"], sign, found["prefix"] + found["suffix"])
 
 
-def count_read(quantities: Sequence[Quantity], marks: Marks) -> int:
-    return sum(not isnan(read_numeral(one.numeral, marks)) for one in quantities)
+def count_parsed(quantities: Sequence[Quantity], marks: Marks) -> int:
+    """Count the quantities that are valid numbers under the given decimal and thousands marks."""
+    return sum(not isnan(parse_numeral(quantity.numeral, marks)) for quantity in quantities)
 
 
 def better_marks(quantities: Sequence[Quantity], marks: Marks) -> list[Marks]:
-    """The marks that read the most, if that is more than `marks` do. Two are two readings."""
-    n_read = count_read(quantities, marks)
-    if n_read == len(quantities):
+    """Return the decimal and thousands marks that parse the most numbers, if they beat `marks`.
+
+    The list is empty if no marks parse more than `marks` do. It has two entries if the numbers are
+    ambiguous, as `1,200` is.
+    """
+    n_parsed = count_parsed(quantities, marks)
+    if n_parsed == len(quantities):
         return []
-    seen = set("".join(one.numeral for one in quantities))
+    seen = set("".join(quantity.numeral for quantity in quantities))
     counts = {}
     for decimal in ".," if seen & set(".,") else ".":
         separators = sorted(seen & set(".,' ") - {decimal})
-        trials = [Marks(decimal, thousands) for thousands in ["", *separators]]
-        best = max(trials, key=lambda trial: count_read(quantities, trial))
-        counts[best] = count_read(quantities, best)
-    most = max(counts.values())
-    found = [best for best, count in counts.items() if count == most > n_read]
-    is_money = all(set(one.unit) & set(CURRENCIES) for one in quantities)
-    if is_money and len(found) > 1:  # it seldom has three decimals
+        candidates = [Marks(decimal, thousands) for thousands in ["", *separators]]
+        best = max(candidates, key=partial(count_parsed, quantities))
+        counts[best] = count_parsed(quantities, best)
+    max_count = max(counts.values())
+    found = [best for best, count in counts.items() if count == max_count > n_parsed]
+    is_money = all(set(quantity.unit) & set(CURRENCIES) for quantity in quantities)
+    if is_money and len(found) > 1:  # money seldom has three decimals
         return [best for best in found if best.thousands] or found
     return found

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -172,7 +173,7 @@ REFUSED = {
     "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
     "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "Row 74 has more values"),
     "an open quote": (CLEAN + '1,2,"north,x\n', {}, "quotes"),
-    "twin names": (CLEAN.replace("mass", "site"), {}, "2 columns are named 'site'"),
+    "duplicate names": (CLEAN.replace("mass", "site"), {}, "2 columns are named 'site'"),
     "two likely targets": ("x,class,label\n1,a,b\n2,c,d\n", {}, "--target"),
     "a continuous target": (CLEAN, {"target": "petal length"}, "looks continuous"),
     "whole measurements": ("x,y\n" + "".join(f"1,{k // 2}\n" for k in range(60)), {}, "continuous"),
@@ -243,6 +244,24 @@ def test_a_row_of_data_may_equal_names_that_are_numbers(read):
 
 def test_compressed_text(read):
     assert_is_the_frame(read(gzip.compress(saved(sep="\t").encode()), "table.TSV.gz"))
+
+
+@pytest.mark.parametrize(
+    "extension", ["gz", "BZ2", "xz", "zip", "tar", "tar.gz", "tar.bz2", "tar.xz"]
+)
+def test_every_compression_that_pandas_writes_is_read(tmp_path, extension):
+    path = tmp_path / f"table.csv.{extension}"
+    FRAME.to_csv(path, index=False, encoding="utf-16-le", lineterminator="\r")
+    assert_is_the_frame(read_as_the_command(path, encoding="utf-16-le"))
+
+
+@pytest.mark.parametrize("names", [[], ["a.csv", "b.csv"]])
+def test_an_archive_must_hold_one_file(tmp_path, names):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        for name in names:
+            archive.writestr(name, CLEAN)
+    with pytest.raises(ValueError, match=r"Cannot read t\.zip .* exactly one file"):
+        read_as_the_command(tmp_path / "t.zip")
 
 
 def test_excel(tmp_path):
@@ -374,6 +393,9 @@ def test_a_missing_reader_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ValueError, match="pip install pyarrow"):
         read(content, "table.parquet")
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    with pytest.raises(ValueError, match="pip install zstandard"):
+        read(CLEAN, "table.csv.zst")
 
 
 INDEXES = {
@@ -459,7 +481,7 @@ def test_labels_keep_their_spelling(read):
     assert "--missing NA" in table.warnings[1]
 
 
-def test_numbers_as_categories_and_as_gaps(read):
+def test_numbers_as_categories_and_as_missing_values(read):
     content = "zone,depth,grade\n1,-999,0.5\n2,3,0.5\n1,4,1.5\n2,-999.0,1.5\n1,5,1.5\n"
     table = read(content, categorical=["zone", "GRADE"], missing=["-999"])
     assert list(table.features["zone"]) == ["1", "2", "1", "2", "1"]
@@ -469,7 +491,7 @@ def test_numbers_as_categories_and_as_gaps(read):
 
 @pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
 @pytest.mark.parametrize(
-    ("name", "shape", "n_classes", "n_gaps"),
+    ("name", "shape", "n_classes", "n_missing"),
     [
         ("iris.data", (150, 4), 3, 0),
         ("ecoli.data", (336, 7), 8, 0),
@@ -478,13 +500,13 @@ def test_numbers_as_categories_and_as_gaps(read):
         ("wine.scale", (178, 13), 3, 0),
     ],
 )
-def test_publishers_own_files(name, shape, n_classes, n_gaps):
+def test_publishers_own_files(name, shape, n_classes, n_missing):
     path = Path(os.environ["AECOC_DATA_DIR"], "raw", name)
     if not path.exists():
         pytest.skip("needs the raw files")
     table = read_labelled([path], ReadOptions(header=False if name.endswith(".data") else None))
     assert (table.features.shape, len(table.classes)) == (shape, n_classes)
-    assert table.features.isna().to_numpy().sum() == n_gaps
+    assert table.features.isna().to_numpy().sum() == n_missing
 
 
 @pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")

@@ -49,7 +49,7 @@ def test_a_hidden_sheet_is_read_only_by_name(tmp_path, state):
     assert len(read_table(tmp_path / "t.xlsx", sheet="Old")) == 24
 
 
-def test_later_notes_and_charts_are_passed_over(tmp_path):
+def test_later_notes_and_charts_are_ignored(tmp_path):
     book = workbook(Data=ROWS, Notes=DESCRIPTIONS["prose"])
     book.create_chartsheet("Chart").add_chart(BarChart())
     assert_reads_as_the_table(book, tmp_path / "t.xlsx")
@@ -66,14 +66,14 @@ def test_a_description_on_the_first_sheet(command, description):
     assert list(pd.read_csv("p.csv")["prediction"]) == list(TABLE["kind"])
 
 
-def test_a_merged_cell_holds_for_all_its_rows(tmp_path):
+def test_a_merged_cell_applies_to_all_its_rows(tmp_path):
     book = workbook(Data=[["Spring survey"], *ROWS])
     for cells in ("A1:C1", "C3:C8", "C9:C14", "F20:F22"):
         book["Data"].merge_cells(cells)
     assert_reads_as_the_table(book, tmp_path / "t.xlsx", skip_rows=1)
 
 
-def test_a_stray_space_near_the_table_is_passed_over(tmp_path):
+def test_a_stray_space_near_the_table_is_ignored(tmp_path):
     book = workbook(Data=ROWS)
     book["Data"]["Z2000"] = " "
     assert_reads_as_the_table(book, tmp_path / "t.xlsx")
@@ -91,7 +91,7 @@ def test_a_stray_space_far_away_is_refused_at_once(tmp_path, monkeypatch, cell):
     assert time.process_time() - started < 10
 
 
-def test_formatting_far_away_is_passed_over(tmp_path):
+def test_formatting_far_away_is_ignored(tmp_path):
     book = workbook(Data=ROWS)
     book["Data"]["Z1048576"].number_format = "0.00"
     assert_reads_as_the_table(book, tmp_path / "t.xlsx")
@@ -111,6 +111,6 @@ def test_errors_and_formulas_without_values_are_named(command):
     book.save("t.xlsx")
     for line in ("fit t.xlsx --out m.skops --model lda", "predict m.skops t.xlsx --out p.csv"):
         printed = command(line)
-        assert "#DIV/0! are read as gaps: A3." in printed
-        assert "no stored value are read as gaps: A9." in printed
+        assert "#DIV/0! are read as missing: A3." in printed
+        assert "no stored value are read as missing: A9." in printed
         assert "'mass' (2)" in printed

@@ -1,0 +1,23 @@
+"""Text in a CSV file or a workbook that we write never runs as a formula."""
+
+from io import BytesIO
+
+import pandas as pd
+import pytest
+
+from aecoc_nb._command.spreadsheets import escape_formula, workbook_bytes
+
+
+@pytest.mark.parametrize(
+    ("text", "escaped"),
+    [("=1+1", "'=1+1"), ("-1", "-1"), ("-a", "'-a"), ("$x$", "$x$"), ("x;=1+1;", "x;'=1+1;")],
+)
+def test_formulas_are_escaped_in_csv(text, escaped):
+    assert escape_formula(text) == escaped
+
+
+def test_text_round_trips_through_a_workbook():
+    texts = ["=1+1", "#N/A", "007", "a\x1bb", "_x0041_"]
+    content = workbook_bytes([pd.DataFrame({"=text": texts})])
+    loaded = pd.read_excel(BytesIO(content), engine="calamine", dtype=str, keep_default_na=False)
+    assert list(loaded["=text"]) == texts
