@@ -1,9 +1,10 @@
 # Every target sets up what it needs in .venv. It takes only Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 PYTEST := pytest -q -n 2 --dist loadgroup
 
-.PHONY: run test test-oldest lint export outputs docs docs-check notebooks bench
+.PHONY: run test test-oldest lint quarto export outputs docs docs-check notebooks bench
 
 # The usual comparison, with the models of both papers and LDA added.
 run: .venv/.runtime
@@ -25,27 +26,34 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+quarto: .venv/.dev
+	tools/install_quarto.sh
+
 # After editing a notebook: format it, strip its metadata, and write the package and the README.
-export: .venv/.dev
+export: quarto
 	$(BIN)/ruff format .
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
-	$(BIN)/python tools/readme.py
+	$(BIN)/nbdev-readme
 
 # Rerun every notebook and store its outputs, which are what the site shows.
 outputs: export
 	$(BIN)/nbdev-test --save --n-workers 1
 	$(MAKE) export
 
-docs: .venv/.dev
-	tools/site.sh
+# Build the site in _docs/, and check its links, equations and code.
+# With AECOC_REPO_URL set, each page also links to its notebook in that repository.
+docs: quarto
+	$(BIN)/nbdev-docs
+	$(BIN)/python tools/check_site.py _docs
+	@echo "The site is in _docs/. To browse it with search: python3 -m http.server -d _docs"
 
 # Open each page of that site in Chromium, at the widths of a desktop and of a phone, and try its search.
 docs-check: docs
 	$(BIN)/python tools/browse_site.py _docs
 
 notebooks: .venv/.jupyter
-	$(BIN)/jupyter lab nbs/index.ipynb
+	$(BIN)/jupyter lab --notebook-dir=. nbs/index.ipynb
 
 # All the benchmarks, or some: make bench ONLY="speed threads"
 bench: .venv/.runtime

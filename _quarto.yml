@@ -1,8 +1,11 @@
 project:
   type: website
   resources: [katex]
+  # nbdev runs Quarto in _proc/, its copy of nbs/.
+  pre-render: python ../tools/prepare_site.py
+  post-render: python ../tools/finish_site.py
 
-filters: [docstrings.lua, links.lua]
+filters: [docstrings.lua, links.lua, readme.lua]
 
 format:
   html:

@@ -1,4 +1,7 @@
--- Link the estimators and main functions to their entries in the reference.
+-- On the site, link the estimators and main functions to their entries in the reference,
+-- and lead each link to a plain module to the page that tools/prepare_site.py writes for it.
+if not quarto.doc.is_format("html") then return {} end
+
 local entries = {}
 for name in ([[AutoAECOCClassifier AECOCClassifier AECOCClassifierCV KernelAECOCClassifier AnnealedAECOCClassifier
   AnnealedLinearClassifier AnnealedPrototypeClassifier ECOCClassifier
@@ -19,9 +22,17 @@ end
 
 local function leave_alone(element) return element, false end
 
+local function link_to_source_page(link)
+  local module, anchor = link.target:match("^[./]+(aecoc_nb/[%w_/]+)%.py(.*)$")
+  if module then
+    link.target = "/source/" .. module:gsub("/", "-") .. ".html" .. anchor
+  end
+  return link, false
+end
+
 return {{
   traverse = "topdown",
-  Link = leave_alone,
+  Link = link_to_source_page,
   Header = leave_alone,
   Code = function(code)
     if entries[code.text] then

@@ -1,5 +1,6 @@
 """The notebooks run, and the reference, the README and the sidebar are up to date."""
 
+import base64
 import json
 import multiprocessing
 import re
@@ -10,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from notebook_runner import run_notebook
 
-from tools.pages import CHAPTERS, NOTEBOOKS, ROOT, folder_of, is_offered, sources
+from tools.pages import CHAPTERS, NOTEBOOKS, ROOT, folder_of, is_offered, is_shown, sources
 
 # Importing these takes longer than running most notebooks, so each run is forked after it.
 SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "aecoc_nb._command.commands"]
@@ -60,12 +61,46 @@ def test_the_reference_has_every_public_name():
     assert set(re.findall(r"^aecoc_nb\.(?:[a-z_]+\.)?(\w+)\(", recorded, re.M)) <= shown
 
 
+def visible_parts(notebook):
+    """Yield what a notebook's page shows, in order: text as Markdown, and pictures as bytes."""
+    for cell in json.loads(notebook.read_text("utf-8"))["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "markdown":
+            yield source
+        elif is_shown(source):
+            yield f"```python\n{source}\n```"
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            if "image/png" in data:
+                yield "!" + re.search(r"fig-alt: (.+)", source)[1]
+                yield base64.b64decode(data["image/png"])
+            else:
+                yield "".join(data.get("text/markdown") or output["text"])
+
+
+def tokens(markdown):
+    """Split Markdown into words and signs, without what Quarto and nbs/readme.lua may change."""
+    markdown = re.sub(r"<!--.*?-->|\(index_files/\S+\)|(?<=\]\()nbs/", "", markdown)
+    markdown = re.sub(r"\(downloads/\S+\)", " from the site", markdown)
+    return re.findall(r"""\w+|[^\w\s'’"“”\[\]\\-]""", markdown)
+
+
 def test_readme_is_the_index_page():
-    text, pictures = runpy.run_path(ROOT / "tools/readme.py")["render"]()
-    assert text == (ROOT / "README.md").read_text("utf-8"), "run `make export`"
-    assert pictures == {path: (ROOT / path).read_bytes() for path in pictures}
-    for link in re.findall(r"\]\(([^)#]+)", text):
-        assert (ROOT / link).exists(), link
+    """nbdev-readme needs Quarto, so this compares the words and pictures, and does not render."""
+    readme = (ROOT / "README.md").read_text("utf-8")
+    parts = list(visible_parts(ROOT / "nbs/index.ipynb"))
+    text = "\n".join(part for part in parts if isinstance(part, str))
+    assert tokens(readme) == tokens(text), "run `nbdev-readme`"
+
+    pictures = [ROOT / path for path in re.findall(r"\((index_files/\S+)\)", readme)]
+    assert [path.read_bytes() for path in pictures] == [p for p in parts if isinstance(p, bytes)]
+    assert set(pictures) == set(ROOT.glob("index_files/figure-commonmark/*")), "one is unused"
+
+
+def test_the_readmes_links_work_in_the_repository():
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", (ROOT / "README.md").read_text("utf-8"))
+    assert links
+    assert [link for link in links if not (ROOT / link).exists()] == []
 
 
 def test_every_folder_is_a_section_of_the_sidebar():

@@ -45,6 +45,12 @@ FIRST_RESULTS = {  # a pattern for the address of each query's first result
     "read_table": r"/reference/tables\.html#read_table$",
     "Cayley": r"/aecoc/stiefel\.html",
 }
+SOURCE_LINKS = [  # two lead to a notebook, and two to a plain module
+    ("aecocclassifier", "AECOCClassifier"),
+    ("aecocclassifier", "AECOCClassifier.fit"),
+    ("aecocclassifier", "ScoreClassifier.predict_proba"),
+    ("tables", "read_table"),
+]
 PEERS = ["LDA", "logistic regression", "CatBoost", "LightGBM", "random forest"]
 FIRST_FEW = 4  # results that are seen without scrolling
 
@@ -85,9 +91,9 @@ def search_problems(page: Page, address: str) -> Iterator[str]:
 
 
 def source_problems(page: Page, address: str) -> Iterator[str]:
-    """The reference's links to a folded class, and to one of its methods, bring them into view."""
-    for name in ("AECOCClassifier", "AECOCClassifier.fit"):
-        page.goto(f"{address}reference/aecocclassifier.html")
+    """Follow the reference's links to definitions, which must come into view even if folded."""
+    for reference_page, name in SOURCE_LINKS:
+        page.goto(f"{address}reference/{reference_page}.html")
         page.locator(f'a[href$="#source-{name}"]').first.click()
         try:
             expect(page.locator("span:has(> .definition:target)")).to_be_in_viewport()

@@ -1,13 +1,19 @@
-"""Add to a rendered site what Quarto does not: downloads, anchors in code, and ranks for the search."""
+"""Quarto's post-render hook: add downloads, anchors in code, and ranks for the search.
+
+In a preview it runs after each page that changes, so it touches only the pages just rendered.
+"""
 
 import csv
 import html
 import json
 import os
 import re
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nbdev.doclinks import nbpath2html
 from pages import (
@@ -39,10 +45,12 @@ DEFINITION = re.compile(r'(?<=</a>)( {4}|)<span class="kw">(class|def)</span> (\
 LINK = re.compile(r"\[([^][]+)\]\((?!#|https?:)([^)#]+)[^)]*\)")  # to a file of the project
 HEADING_ANCHOR = re.compile(r"^(#+ .*) \{#([\w-]+)\}$", re.MULTILINE)
 REPOSITORY = os.environ.get("AECOC_REPO_URL")
+NOTEBOOK_AT = {nbpath2html(path.relative_to(NBS)).as_posix(): path for path in NOTEBOOKS}
+ACCURACY_PAGE = "results/accuracy.html"
 
 
 def source_line(notebook: Path) -> str:
-    """The notebook's path, and how to get it in a form that runs."""
+    """Return HTML that gives a notebook's path, and how to get it in a form that runs."""
     path = notebook.relative_to(ROOT).as_posix()
     downloads = "../" * (len(notebook.relative_to(NBS).parts) - 1) + "downloads"
     archive = f'<a href="{downloads}/aecoc_nb.tar.gz" download>the source archive</a>'
@@ -62,8 +70,8 @@ def source_line(notebook: Path) -> str:
     return f'<div class="page-source">{" · ".join(parts)}</div>'
 
 
-def with_anchors(text: str) -> str:
-    """Each definition in a page's code gets the anchor that nbs/reference/_api.py links to."""
+def add_anchors(text: str) -> str:
+    """Give each definition in a page's code the anchor that nbs/reference/_api.py links to."""
     owner = ""
 
     def anchored(definition: re.Match[str]) -> str:
@@ -80,15 +88,15 @@ def with_anchors(text: str) -> str:
     return DEFINITION.sub(anchored, text)
 
 
-def standing_alone(markdown: str, notebook: Path) -> str:
-    """For a reader who has no other file. A link leads to the repository, or else names its page."""
+def replace_local_links(markdown: str, notebook: Path) -> str:
+    """Lead each link to a project file to the repository, or else replace it by the page's title."""
 
     def relinked(link: re.Match[str]) -> str:
         words, target = link[1], (notebook.parent / link[2]).resolve()
         if REPOSITORY:
             return f"[{words}]({REPOSITORY}/blob/main/{target.relative_to(ROOT).as_posix()})"
-        if target.suffix != ".ipynb" or target == notebook:
-            return words
+        if target.suffix != ".ipynb" or target == notebook or not target.exists():
+            return words  # check_site.py reports a broken link, which must not stop a preview
         title = title_of(target)
         return f"*{words}*" if words.lower() == title.lower() else f"{words} (see *{title}*)"
 
@@ -99,35 +107,45 @@ def write_download(notebook: Path, copy: Path) -> None:
     contents = json.loads(notebook.read_text("utf-8"))
     for cell in contents["cells"]:
         if cell["cell_type"] == "markdown":
-            cell["source"] = standing_alone("".join(cell["source"]), notebook)
+            cell["source"] = replace_local_links("".join(cell["source"]), notebook)
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.write_text(json.dumps(contents, indent=1, ensure_ascii=False), "utf-8")
 
 
-def finish_page(page: Path, notebook: Path) -> None:
-    text = with_anchors(UNUSED_SCRIPTS.sub("", page.read_text("utf-8")))
-    end = TITLE_BLOCK.search(text).end()
-    page.write_text(text[:end] + source_line(notebook) + text[end:], "utf-8")
+def write_archive(path: Path) -> None:
+    """Build the package's source archive, which is how a reader of the site installs it."""
+    with TemporaryDirectory() as folder:
+        build = [sys.executable, "-m", "build", "-qq", "--sdist", "--outdir", folder, ROOT]
+        subprocess.run(build, check=True)
+        path.parent.mkdir(exist_ok=True)
+        shutil.move(next(Path(folder).iterdir()), path)
+
+
+def finish_page(page: Path, notebook: Path | None) -> None:
+    """Add anchors to a page's code and, if it comes from a notebook, a line that names it."""
+    text = add_anchors(UNUSED_SCRIPTS.sub("", page.read_text("utf-8")))
+    if notebook:
+        text = TITLE_BLOCK.sub(lambda title: title[0] + source_line(notebook), text, count=1)
+    page.write_text(text, "utf-8")
 
 
 def parameter_records(page: Path, address: str) -> Iterator[Record]:
-    """A record's title is the bare name, since the search puts an exact match first."""
+    """Yield a search record for each parameter, titled by its bare name so that it matches exactly."""
     for owner, name, description in PARAMETER.findall(page.read_text("utf-8")):
         link = f"{address}#{owner}.{name}"
         text = html.unescape(re.sub(r"<[^>]+>", "", description))
         yield {"objectID": link, "href": link, "title": name, "section": owner, "text": name + text}
 
 
-def name_the_peers(records: list[Record]) -> None:
-    """Whoever searches for another model wants to know how it compares, so Accuracy lists them."""
+def add_peers(page: Record) -> None:
+    """List the rival models in the Accuracy page's record, so that a search for one finds it."""
     with open(ROOT / "benchmarks/results/accuracy.csv", encoding="utf-8") as file:
         peers = sorted({row["model"] for row in csv.DictReader(file) if "ECOC" not in row["model"]})
-    [page] = [record for record in records if record["href"] == "results/accuracy.html"]
     page |= {"peers": peers, "text": f"Compared with {', '.join(peers)}. {page['text']}"}
 
 
 def search_rank(notebook: Path) -> Record:
-    """The kind of page, and its place among those of its kind, for nbs/search.html."""
+    """Return the kind of page, and its place among those of its kind, for nbs/search.html."""
     name = notebook.stem.partition("_")[2]
     if is_guide(notebook) or notebook.stem == "index":
         return {"kind": "guide", "place": 0 if is_guide(notebook) else 1}
@@ -138,20 +156,40 @@ def search_rank(notebook: Path) -> Record:
     return {"kind": "teaching" if is_teaching(notebook) else "internals", "place": 0}
 
 
-def finish(site: Path) -> None:
-    records = json.loads((site / "search.json").read_text("utf-8"))
-    ranks = {}
-    for notebook in NOTEBOOKS:
-        address = nbpath2html(notebook.relative_to(NBS)).as_posix()
+def update_search(site: Path, addresses: list[str]) -> None:
+    """Add the given pages' parameters to Quarto's search index, and rank every record."""
+    index = site / "search.json"
+    records = {record["objectID"]: record for record in json.loads(index.read_text("utf-8"))}
+    for address in addresses:
+        for record in parameter_records(site / address, address):
+            records[record["objectID"]] = record
+    if ACCURACY_PAGE in addresses:
+        add_peers(records[ACCURACY_PAGE])
+
+    ranks = {address: search_rank(notebook) for address, notebook in NOTEBOOK_AT.items()}
+    ranked = [
+        record | ranks[address]
+        for record in records.values()
+        if (address := record["href"].partition("#")[0]) in ranks
+    ]
+    index.write_text(json.dumps(ranked), "utf-8")
+
+
+def finish(site: Path, pages: list[Path]) -> None:
+    """Finish the given pages of the site, with their downloads and their records in the search."""
+    addresses = [page.relative_to(site).as_posix() for page in pages]
+    for address in addresses:
+        notebook = NOTEBOOK_AT.get(address)
         finish_page(site / address, notebook)
-        records += parameter_records(site / address, address)
-        ranks[address] = search_rank(notebook)
-        if is_offered(notebook):
+        if notebook and is_offered(notebook):
             write_download(notebook, site / "downloads" / notebook.relative_to(ROOT))
-    name_the_peers(records)
-    ranked = [record | ranks[record["href"].partition("#")[0]] for record in records]
-    (site / "search.json").write_text(json.dumps(ranked), "utf-8")
+    update_search(site, addresses)
 
 
 if __name__ == "__main__":
-    finish(Path(sys.argv[1]))
+    site = Path(os.environ["QUARTO_PROJECT_OUTPUT_DIR"]).resolve()
+    rendered = os.environ["QUARTO_PROJECT_OUTPUT_FILES"].splitlines()
+    if pages := [Path(name).resolve() for name in rendered if name.endswith(".html")]:
+        finish(site, pages)
+    if os.environ.get("QUARTO_PROJECT_RENDER_ALL"):
+        write_archive(site / "downloads/aecoc_nb.tar.gz")

@@ -27,7 +27,7 @@ def escape(text: str) -> str:
 
 
 def entries(body: str, owner: str | None) -> str:
-    """A numpydoc section as a list. With an `owner`, each name gets an anchor, for the search."""
+    """Format a numpydoc section as a list. With an `owner`, each name gets an anchor."""
     lines = []
     for name, kind, text in ENTRY.findall(body):
         first_word = re.search(r"\w+", name)[0]
@@ -40,14 +40,14 @@ def entries(body: str, owner: str | None) -> str:
 
 
 def example(body: str) -> str:
-    """A doctest as code that can be copied, with its results as comments."""
+    """Format a doctest as code that can be copied, with its results as comments."""
     steps = doctest.DocTestParser().get_examples(body)
     code = "".join(step.source + textwrap.indent(step.want, "# ") for step in steps)
     return f"```python\n{code}```"
 
 
 def signature(name: str, function: Callable) -> str:
-    """The call, without annotations, wrapped between arguments."""
+    """Format a call without its annotations, wrapped between arguments."""
     parameters = inspect.signature(function).parameters.values()
     bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
     lines = [f"{name}("]
@@ -59,7 +59,7 @@ def signature(name: str, function: Callable) -> str:
 
 
 def describe(name: str, item: Callable, title_form: str = "**{}**") -> Iterator[str]:
-    """The signature, the summary, the example, and then the docstring's other sections."""
+    """Yield the signature, the summary, the example, and then the docstring's other sections."""
     summary, *rest = SECTION_TITLE.split(inspect.getdoc(item))
     sections = dict(zip(rest[::2], rest[1::2], strict=True))
     yield from (signature(name, item), summary)
@@ -71,7 +71,7 @@ def describe(name: str, item: Callable, title_form: str = "**{}**") -> Iterator[
 
 
 def describe_method(name: str, method: Callable) -> Iterator[str]:
-    """The same without what every method would repeat, and with a link to its source."""
+    """Yield a method's signature, summary, link to its source, and the sections of its own."""
     summary, *rest = SECTION_TITLE.split(inspect.getdoc(method))
     sections = {title: body.strip() for title, body in zip(rest[::2], rest[1::2], strict=True)}
     source = f" [Source]({source_address(method)})."
@@ -84,7 +84,7 @@ def describe_method(name: str, method: Callable) -> Iterator[str]:
 
 
 def methods(item: Callable) -> list[tuple[str, Callable]]:
-    """A class's public methods that this package defines, the most used first."""
+    """Return a class's public methods that this package defines, the most used first."""
     members = inspect.getmembers(item, inspect.isroutine) if inspect.isclass(item) else []
     ours = {
         name: method
@@ -94,31 +94,34 @@ def methods(item: Callable) -> list[tuple[str, Callable]]:
     return [(name, ours[name]) for name in dict.fromkeys([*FIRST_METHODS, *ours]) if name in ours]
 
 
-def notebook_of(item: Callable) -> str:
-    """The path, below nbs/, of the notebook that defines a function, a class or a method."""
+def source_file(item: Callable) -> str:
+    """Return the path, from the project's root, of the notebook or plain module that defines `item`."""
+    module = Path(*item.__module__.split(".")).with_suffix(".py")
     text = Path(import_module(item.__module__).__file__).read_text("utf-8")
-    return re.search(r"File to edit: [./]*nbs/(\S+\.ipynb)", text)[1]
+    header = re.search(r"File to edit: [./]*(nbs/\S+\.ipynb)", text)
+    return header[1] if header else module.as_posix()
 
 
 def source_address(item: Callable) -> str:
-    """The very line that defines it. tools/finish_site.py puts the anchor there."""
-    return f"../{notebook_of(item)}#source-{item.__qualname__}"
+    """Return a link to a definition. On the site, tools/finish_site.py puts its anchor there."""
+    path = f"../../{source_file(item)}".replace("../nbs/", "")
+    return f"{path}#source-{item.__qualname__}"
 
 
 def source_line(module_name: str, item: Callable) -> str:
-    """How to import it, and the notebook that defines it."""
-    return f"In `{module_name}`. Source: [`nbs/{notebook_of(item)}`]({source_address(item)})."
+    """Return a sentence that says where to import a name from, and links to its source."""
+    return f"In `{module_name}`. Source: [`{source_file(item)}`]({source_address(item)})."
 
 
 def is_described_elsewhere(owner_name: str, method_name: str, method: Callable) -> bool:
-    """Whether AECOCClassifier's page has this very method, and this page need not repeat it."""
+    """Return whether AECOCClassifier's page has this very method, and this page need not repeat it."""
     theirs = getattr(import_module("aecoc_nb").AECOCClassifier, method_name, None)
     is_same = theirs is not None and inspect.getdoc(theirs) == inspect.getdoc(method)
     return is_same and method_name != "fit" and owner_name not in PAGES_WITH_EVERY_METHOD
 
 
 def estimator(name: str) -> Markdown:
-    """A whole page, with a section for each method of its own, and a list of the shared ones."""
+    """Return an estimator's page: a section for each of its own methods, then the shared ones."""
     item = getattr(import_module("aecoc_nb"), name)
     parts, shared = [source_line("aecoc_nb", item), *describe(name, item, "## {}")], []
     for method_name, method in methods(item):
@@ -133,7 +136,7 @@ def estimator(name: str) -> Markdown:
 
 
 def members(module_name: str, *names: str) -> Markdown:
-    """A section for each of `names`, or else for all that the module offers."""
+    """Return a section for each of `names`, or else for all that the module offers."""
     module = import_module(module_name)
     parts = []
     for name in names or module.__all__:
