@@ -52,10 +52,10 @@ def test_column_names():
 
 
 def test_outputs_follow_their_definitions():
-    declining = [0.5, 0.7, 1.1]
-    model = wrap(COSTS, abstain_cost=declining).fit(X, Y)
+    abstain_costs = [0.5, 0.7, 1.1]
+    model = wrap(COSTS, abstain_cost=abstain_costs).fit(X, Y)
     p = LogisticRegression().fit(X, Y).predict_proba(X)
-    table = np.column_stack([COSTS, declining])
+    table = np.column_stack([COSTS, abstain_costs])
     expected = np.array([[sum(row * table[:, k]) for k in range(4)] for row in p])
     best = expected.argmin(axis=1)
     assert set(best) == {0, 1, 2, 3}
@@ -78,8 +78,8 @@ def test_defaults_change_nothing():
 
 def test_labelled_costs_in_any_order():
     shuffled = TABLE.iloc[[2, 0, 1], [1, 2, 0]]
-    for declining in ({"oak": 3, "ash": 1, "elm": 2}, pd.Series([2, 3, 1], ["elm", "oak", "ash"])):
-        model = wrap(shuffled, abstain_cost=declining).fit(X, Y)
+    for abstain_costs in ({"oak": 3, "ash": 1, "elm": 2}, pd.Series([2, 3, 1], ["elm", "oak", "ash"])):
+        model = wrap(shuffled, abstain_cost=abstain_costs).fit(X, Y)
         assert_array_equal(model.costs_, np.column_stack([COSTS, [1, 2, 3]]))
 
 
@@ -116,7 +116,7 @@ def test_one_huge_cost_does_not_blur_the_others():
     ],
     ids=str,
 )
-def test_declined_rows_leave_the_labels_as_they_are(classes, label, marker, kind):
+def test_abstentions_leave_the_labels_as_they_are(classes, label, marker, kind):
     costs = pd.DataFrame(1 - np.eye(2), classes[::-1], classes[::-1])
     model = MinimumCostClassifier(AECOCClassifier(), costs, abstain_cost=0.2, abstain_label=label)
     model.fit([[0], [1], [2], [3]], classes.repeat(2))
@@ -126,7 +126,7 @@ def test_declined_rows_leave_the_labels_as_they_are(classes, label, marker, kind
     assert_allclose(model.score([[-5], [8], [1.5]], classes[[0, 0, 1]]), 1 - 1.2 / 3)
 
 
-def test_declined_rows_pass_through_scikit_learn():
+def test_abstentions_pass_through_scikit_learn():
     predicted = cross_val_predict(wrap(abstain_cost=0.3), X, CODES)
     assert set(predicted) == {-1, 0, 1, 2}
     assert accuracy_score(CODES, predicted) == np.mean(predicted == CODES)
@@ -175,15 +175,15 @@ def test_a_class_that_the_model_leaves_out():
 
 def test_text_and_tables_are_left_to_the_model():
     texts, y = ["red apple", "red pear", "blue sky", "blue sea"], [0, 0, 1, 1]
-    reader = MinimumCostClassifier(make_pipeline(CountVectorizer(), LogisticRegression()))
-    assert_array_equal(reader.fit(texts, y).predict(texts), y)
-    assert not hasattr(reader, "n_features_in_")
+    text_model = MinimumCostClassifier(make_pipeline(CountVectorizer(), LogisticRegression()))
+    assert_array_equal(text_model.fit(texts, y).predict(texts), y)
+    assert not hasattr(text_model, "n_features_in_")
 
     table = pd.DataFrame({"colour": list("rrbb"), "note": [None, "x", "y", None]})
     encoder = make_column_transformer((OneHotEncoder(), ["colour"]))
-    picker = MinimumCostClassifier(make_pipeline(encoder, LogisticRegression())).fit(table, y)
-    assert_array_equal(picker.predict(table), y)
-    assert picker.feature_names_in_.tolist() == ["colour", "note"]
+    table_model = MinimumCostClassifier(make_pipeline(encoder, LogisticRegression())).fit(table, y)
+    assert_array_equal(table_model.predict(table), y)
+    assert table_model.feature_names_in_.tolist() == ["colour", "note"]
 
 
 def test_a_frozen_model_keeps_its_fit_and_its_classes():
@@ -216,9 +216,9 @@ def test_weights_and_parameters_pass_on_without_routing():
 def test_weights_go_where_they_are_requested(request_):
     expected = LogisticRegression().fit(X, Y, WEIGHTS if request_ else None).predict_proba(X)
     with config_context(enable_metadata_routing=True):
-        undecided = LogisticRegression().set_fit_request(sample_weight=None)
+        unrequested = LogisticRegression().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            MinimumCostClassifier(undecided).fit(X, Y, WEIGHTS)
+            MinimumCostClassifier(unrequested).fit(X, Y, WEIGHTS)
         inner = LogisticRegression().set_fit_request(sample_weight=request_)
         unchanging = StandardScaler(with_mean=False, with_std=False)
         outer = make_pipeline(
@@ -240,8 +240,8 @@ def test_groups_and_scoring_weights_are_routed():
 
 @pytest.mark.parametrize("costs", [COSTS, TABLE.iloc[::-1]], ids=["matrix", "labelled"])
 def test_round_trips(costs, tmp_path):
-    declining = pd.Series([0.5, 0.7, 0.6], NAMES[::-1])
-    model = wrap(costs, abstain_cost=declining, abstain_label=None).fit(X, Y)
+    abstain_costs = pd.Series([0.5, 0.7, 0.6], NAMES[::-1])
+    model = wrap(costs, abstain_cost=abstain_costs, abstain_label=None).fit(X, Y)
     joblib.dump(model, tmp_path / "model")
     for loaded in (
         pickle.loads(pickle.dumps(model)),

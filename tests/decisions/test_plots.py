@@ -64,7 +64,7 @@ def test_the_region_under_a_row_is_its_prediction(model):
     low, high = display.limits.T
     cell = np.rint((display.projection - low) / (high - low) * 299).astype(int)
     under = display.regions[cell[:, 1] if cell.shape[1] == 2 else 0, cell[:, 0]]
-    assert np.mean(under == model.predict(X)) > 0.97  # borders are pixels, or a vote
+    assert np.mean(under == model.predict(X)) > 0.97  # boundaries are pixels, or a vote
     assert_allclose(display.scatters_[1].get_offsets()[:, 0], display.projection[y == 1, 0])
     display.figure_.canvas.draw()
 
@@ -76,7 +76,7 @@ def test_classes_keep_their_regions_when_the_model_has_more_components():
     assert set(display.regions.ravel()) == set(labels)
 
 
-def test_a_sampler_in_a_pipeline_is_passed_over():
+def test_a_sampler_in_a_pipeline_is_skipped():
     pipelines = pytest.importorskip("imblearn.pipeline")
     sampler = pytest.importorskip("imblearn.over_sampling").SMOTE(random_state=0)
     model = pipelines.make_pipeline(StandardScaler(), sampler, AECOCClassifier(2))
@@ -102,7 +102,7 @@ def test_unlabelled_rows(d, labels):
 
 
 @pytest.mark.parametrize("d", [1, 2])
-def test_new_rows_go_on_the_old_picture(d):
+def test_new_rows_overlay_an_existing_plot(d):
     model = AECOCClassifier(d).fit(X, y)
     ax = ProjectionDisplay.from_estimator(model, X, y, grid_resolution=20).ax_
     before = ax.get_xlim()
@@ -129,14 +129,14 @@ def test_sparse_rows_and_a_subset_of_the_classes():
     assert (len(display.scatters_), display.regions.shape) == (2, (40, 40))
 
 
-def test_26_classes_each_have_their_own_look_and_name():
+def test_26_classes_each_have_their_own_style_and_name():
     rows, labels = make_blobs(260, 3, centers=26, random_state=0)
     model = AECOCClassifier(2).fit(rows, labels)
     display = ProjectionDisplay.from_estimator(model, rows, labels, regions=False)
-    looks = {
+    styles = {
         (*s.get_facecolor()[0], s.get_paths()[0].vertices.tobytes()) for s in display.scatters_
     }
-    assert len(looks) == 26
+    assert len(styles) == 26
     assert texts(display.ax_.texts) == [str(k) for k in range(26)]
 
 
@@ -159,9 +159,9 @@ def test_loadings_are_named_through_a_pipeline():
     model = make_pipeline(StandardScaler(), SelectKBest(k=3), AECOCClassifier(2)).fit(X, y)
     display = LoadingsDisplay.from_estimator(model, max_features=2)
     loadings = dict(zip(X.columns[model[1].get_support()], model[-1].components_.T, strict=True))
-    heaviest = sorted(loadings, key=lambda name: -np.linalg.norm(loadings[name]))[:2]
-    assert texts(display.ax_.get_yticklabels()) == heaviest
-    assert_allclose(display.im_.get_array(), [loadings[name] for name in heaviest])
+    largest = sorted(loadings, key=lambda name: -np.linalg.norm(loadings[name]))[:2]
+    assert texts(display.ax_.get_yticklabels()) == largest
+    assert_allclose(display.im_.get_array(), [loadings[name] for name in largest])
 
 
 @pytest.mark.parametrize("model", [AECOCClassifierCV(), KernelAECOCClassifier(), ECOCClassifier()])
@@ -172,6 +172,7 @@ def test_code_matrix(model):
 
 def test_convergence_curves_share_given_axes():
     _, ax = plt.subplots()
+    ax.axhline(0)  # it has no label, so it stays out of the legend
     for d, name in [(1, "_one"), (2, "$2$")]:
         model = AECOCClassifier(d).fit(X, y)
         display = ConvergenceDisplay.from_estimator(model, name=name, ax=ax, c="red")
