@@ -22,61 +22,68 @@ from ._base.rows import check_training_rows
 from ._base.types import Array, LabelsLike, MatrixLike
 
 # %% ../nbs/study/02_embeddings.ipynb #47eb6313
-def _knn_edges(X: Array, rows: Array, among: Array | None, k: int) -> Array:
-    "Edges (2 × E) from `rows` to their `k` nearest `among` other rows, or among themselves."
+def _find_knn_edges(X: Array, rows: Array, among: Array | None, k: int) -> Array:
+    """Return the edges (2 × E) that join each of some rows to its k nearest neighbours.
+
+    The neighbours are sought in `among`, or in `rows` themselves if that is None.
+    """
     pool = rows if among is None else among
     n_others = len(pool) - 1 if among is None else len(pool)  # a row is not its own neighbour
     k = min(k, n_others)
     if k == 0:
         return np.empty((2, 0), dtype=int)
     search = NearestNeighbors(n_neighbors=k).fit(X[pool])
-    found = search.kneighbors(None if among is None else X[rows], return_distance=False)
-    return np.stack([np.repeat(rows, k), pool[found.ravel()]])
+    neighbours = search.kneighbors(None if among is None else X[rows], return_distance=False)
+    return np.stack([np.repeat(rows, k), pool[neighbours.ravel()]])
 
 
-def _graph(edges: Array, weights: Array | float, n_rows: int) -> sparse.csr_array:
-    "The symmetric sparse matrix of edge weights."
+def _build_graph(edges: Array, weights: Array | float, n_rows: int) -> sparse.csr_array:
+    "Build the symmetric sparse adjacency matrix of a list of weighted edges."
     values = np.ones(edges.shape[1]) * weights
     directed = sparse.csr_array((values, tuple(edges)), shape=(n_rows, n_rows))
     return directed.maximum(directed.T)
 
 # %% ../nbs/study/02_embeddings.ipynb #94844b26
 def _edge_scatter(X: Array, graph: sparse.csr_array) -> Array:
-    "Xᵀ(Δ − S)X, the scatter of the graph's edges."
+    "Return XᵀLX for a graph's Laplacian L: the scatter matrix of the graph's edges."
     return X.T @ (graph.sum(axis=1)[:, None] * X - graph @ X)
 
 # %% ../nbs/study/02_embeddings.ipynb #b4c85fd6
-_MIN_SPREAD = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
+_MIN_RELATIVE_EIGENVALUE = 1e-10  # a smaller share of the largest eigenvalue may be rounding error
 
 
-def _smallest_ratios(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
-    "The least eigenvalues of Pa = λQa, and their vectors as rows, scaled so that aᵀQa = 1."
+def _solve_eigenproblem(P: Array, Q: Array, n_components: int | None) -> tuple[Array, Array]:
+    """Solve the generalised eigenproblem Pa = λQa for its smallest eigenvalues.
+
+    The eigenvectors are returned as rows, scaled so that aᵀQa = 1. Q may be singular.
+    """
     scale = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), np.inf))
-    spread, axes = np.linalg.eigh(Q / np.outer(scale, scale))
-    kept = spread > _MIN_SPREAD * spread[-1]
+    variances, axes = np.linalg.eigh(Q / np.outer(scale, scale))
+    kept = variances > _MIN_RELATIVE_EIGENVALUE * variances[-1]
     if kept.sum() < (n_components or 1):
         raise ValueError(
             f"n_components={n_components}, but the rows vary in only {kept.sum()} direction(s), "
             f"with n_features={len(Q)}. Ask for fewer components, or give more varied rows."
         )
-    whiten = axes[:, kept] / np.sqrt(spread[kept]) / scale[:, None]
-    ratios, rotation = np.linalg.eigh(whiten.T @ P @ whiten)
+    whiten = axes[:, kept] / np.sqrt(variances[kept]) / scale[:, None]
+    eigenvalues, rotation = np.linalg.eigh(whiten.T @ P @ whiten)
     vectors = (whiten @ rotation[:, :n_components]).T
     largest = np.take_along_axis(vectors, abs(vectors).argmax(axis=1)[:, None], axis=1)
-    return ratios[:n_components], vectors * np.sign(largest)
+    return eigenvalues[:n_components], vectors * np.sign(largest)
 
 # %% ../nbs/study/02_embeddings.ipynb #08760296
-class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    "What LPP and MFA share: a linear map of centred rows."
+class _GraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    "Base class of the graph embeddings LPP and MFA, which centre rows and project them."
 
-    def _check_fit(self, X: MatrixLike) -> Array:
+    def _validate_fit_input(self, X: MatrixLike) -> Array:
+        "Check `n_components` and `n_neighbors`, and return the training rows as floats."
         if self.n_components is not None:
             check_number("n_components", self.n_components, 1, integer=True)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         return validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
 
     def transform(self, X: MatrixLike) -> Array:
-        """Project rows.
+        """Project rows onto the learned components.
 
         Parameters
         ----------
@@ -93,11 +100,12 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     @property
     def _n_features_out(self) -> int:
+        "Return the number of output features, for `get_feature_names_out`."
         return len(self.components_)
 
 # %% ../nbs/study/02_embeddings.ipynb #71a489f0
 @with_parameters
-class LocalityPreservingProjection(_Embedding):
+class LocalityPreservingProjection(_GraphEmbedding):
     """Locality preserving projections (LPP): a linear map that keeps neighbours close.
 
     Parameters
@@ -131,7 +139,7 @@ class LocalityPreservingProjection(_Embedding):
     (150, 2)
     """
 
-    _is_centred = True  # the study also runs a reading that is not
+    _is_centred = True  # the study also runs a variant without centring
 
     n_components: int | None = None
     _: KW_ONLY
@@ -139,7 +147,7 @@ class LocalityPreservingProjection(_Embedding):
     weights: Literal["uniform", "heat"] = "uniform"
 
     def fit(self, X: MatrixLike, y: LabelsLike | None = None) -> Self:
-        """Learn the projection.
+        """Learn the projection from the rows' nearest-neighbour graph.
 
         Parameters
         ----------
@@ -154,20 +162,20 @@ class LocalityPreservingProjection(_Embedding):
             The fitted transformer.
         """
         check_option("weights", self.weights, ["uniform", "heat"])
-        X = self._check_fit(X)
+        X = self._validate_fit_input(X)
         origin = X[0] if self._is_centred else np.zeros(X.shape[1])
         X = X - origin  # a constant feature becomes exactly zero
-        edges = _knn_edges(X, np.arange(len(X)), None, self.n_neighbors)
+        edges = _find_knn_edges(X, np.arange(len(X)), None, self.n_neighbors)
         weights: Array | float = 1.0
         if self.weights == "heat":
             lengths = np.square(X[edges[0]] - X[edges[1]]).sum(axis=1)
             weights = np.exp(-lengths / (lengths.mean() or 1))
-        graph = _graph(edges, weights, len(X))
+        graph = _build_graph(edges, weights, len(X))
         graph /= graph.sum()
         degrees = graph.sum(axis=1)
         mean = degrees @ X if self._is_centred else 0
         X -= mean
-        self.eigenvalues_, self.components_ = _smallest_ratios(
+        self.eigenvalues_, self.components_ = _solve_eigenproblem(
             _edge_scatter(X, graph), (X.T * degrees) @ X, self.n_components
         )
         self.mean_ = origin + mean
@@ -175,7 +183,7 @@ class LocalityPreservingProjection(_Embedding):
 
 # %% ../nbs/study/02_embeddings.ipynb #0493d635
 @with_parameters
-class MarginalFisherAnalysis(_Embedding):
+class MarginalFisherAnalysis(_GraphEmbedding):
     """Marginal Fisher analysis (MFA): a linear map that separates neighbours of different classes.
 
     Parameters
@@ -231,7 +239,7 @@ class MarginalFisherAnalysis(_Embedding):
             The fitted transformer.
         """
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
-        X = self._check_fit(X)
+        X = self._validate_fit_input(X)
         labels = check_training_rows(X, y)[0].labels
         mean = X.mean(axis=0)
         X = X - X[0]  # a constant feature becomes exactly zero
@@ -239,13 +247,13 @@ class MarginalFisherAnalysis(_Embedding):
         penalty = []
         for c in np.unique(labels):
             members = np.flatnonzero(labels == c)
-            intrinsic.append(_knn_edges(X, members, None, self.n_neighbors))
+            intrinsic.append(_find_knn_edges(X, members, None, self.n_neighbors))
             others = np.flatnonzero(labels != c)
-            penalty.append(_knn_edges(X, members, others, self.n_penalty_neighbors))
-        graphs = [_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
+            penalty.append(_find_knn_edges(X, members, others, self.n_penalty_neighbors))
+        graphs = [_build_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
         W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)
-        self.eigenvalues_, self.components_ = _smallest_ratios(W, W + B, self.n_components)
+        self.eigenvalues_, self.components_ = _solve_eigenproblem(W, W + B, self.n_components)
         self.mean_ = mean
         return self
 

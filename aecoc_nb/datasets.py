@@ -30,7 +30,7 @@ _LANDSAT = "A. Srinivasan; Centre for Remote Sensing, University of New South Wa
 _VISION = "Vision Group, University of Massachusetts (C. Brodley)"
 _LEAVES = "J. Cope, T. Beghin, P. Remagnino, S. Barman; C. Mallah, J. Orwell"
 _COLUMNS = ["rows", "features", "classes", "uci_id", "openml_id", "credit"]
-_PAPER_SETS = {
+_IN_PAPER = {
     "dermatology": (366, 34, 6, 33, 35, "N. Ilter, H. A. Güvenir"),
     "ecoli": (336, 7, 8, 39, 39, "K. Nakai, P. Horton"),
     "glass": (214, 9, 6, 42, 41, "B. German, V. Spiehler"),
@@ -47,7 +47,7 @@ _PAPER_SETS = {
     "yeast": (1484, 8, 10, 110, 181, "K. Nakai, P. Horton"),
     "usps": (9298, 256, 10, None, 41082, "Y. Le Cun et al., AT&T; U.S. Postal Service"),
 }
-_OTHER_SETS = {
+_BEYOND_PAPER = {
     "letter": (20000, 16, 26, 59, 6, "D. J. Slate"),
     "vowel": (990, 10, 11, 152, 307, "D. Deterding; this layout by P. Turney"),
     "plants_margin": (1600, 64, 100, 241, 1491, _LEAVES),
@@ -69,28 +69,29 @@ def list_datasets() -> pd.DataFrame:
     >>> list_datasets().query("classes > 10").index.tolist()
     ['letter', 'vowel', 'plants_margin']
     """
-    table = pd.DataFrame.from_dict(_PAPER_SETS | _OTHER_SETS, orient="index", columns=_COLUMNS)
-    table["in_paper"] = table.index.isin(list(_PAPER_SETS))
+    table = pd.DataFrame.from_dict(_IN_PAPER | _BEYOND_PAPER, orient="index", columns=_COLUMNS)
+    table["in_paper"] = table.index.isin(list(_IN_PAPER))
     return table.rename_axis("name").astype({"uci_id": "Int64", "openml_id": "Int64"})
 
 
-_SETS = list_datasets()
+_DATASETS = list_datasets()
 
 # %% ../nbs/study/01_datasets.ipynb #271612c3
-def _as_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
+def _make_bunch(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
+    "Pack a data set's features, labels, source and credit into a scikit-learn Bunch."
     return Bunch(
         data=np.ascontiguousarray(features.astype(float)),  # ARFF may declare numbers as categories
         target=labels.to_numpy(dtype=str),
         feature_names=list(features.columns),
         source=source,
-        credit=_SETS.credit[name],
+        credit=_DATASETS.credit[name],
     )
 
 
-def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
-    "A copy of a set, if it holds what the set should."
+def _check_dataset(name: str, features: pd.DataFrame, labels: pd.Series, source: str) -> Bunch:
+    "Validate a data set's shape and values, and return it as a Bunch."
     found = (*features.shape, labels.nunique())
-    expected = tuple(_SETS.loc[name, ["rows", "features", "classes"]])
+    expected = tuple(_DATASETS.loc[name, ["rows", "features", "classes"]])
     # OpenML is expected to list satimage five rows short.
     if found != expected and (name, source, found) != ("satimage", "OpenML", (6430, 36, 6)):
         shape = "{} rows, {} features and {} classes".format
@@ -99,20 +100,21 @@ def _checked(name: str, features: pd.DataFrame, labels: pd.Series, source: str) 
         raise ValueError("some labels are missing")
     if np.isinf(features.astype(float)).any(axis=None):
         raise ValueError("some values are infinite")
-    return _as_bunch(name, features, labels, source)
+    return _make_bunch(name, features, labels, source)
 
 
-def _from_file(name: str, path: Path) -> Bunch:
+def _read_dataset_file(name: str, path: Path) -> Bunch:
+    "Read and validate a data set from a gzipped CSV file whose last column is the label."
     try:
         table = pd.read_csv(path, na_values="?")
-        return _checked(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
+        return _check_dataset(name, table.iloc[:, :-1], table.iloc[:, -1], "file")
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise ValueError(f"{path} cannot be used: {error}") from error
 
 
-def _remedy(*names: str) -> str:
-    "How to supply these sets by hand."
-    ids = _SETS.uci_id.dropna()
+def _explain_how_to_supply(*names: str) -> str:
+    "Return a sentence that tells the user which data files to save, and where."
+    ids = _DATASETS.uci_id.dropna()
     files = [
         f"{name}.csv.gz" + (f" (UCI set {ids[name]})" if name in ids else "") for name in names
     ]
@@ -122,76 +124,80 @@ def _remedy(*names: str) -> str:
     )
 
 # %% ../nbs/study/01_datasets.ipynb #1b526abc
-_TIMEOUT = 15  # seconds of silence after which OpenML counts as out of reach
+_OPENML_TIMEOUT = 15  # seconds of silence after which OpenML counts as unreachable
 
 
-def _fetch(name: str) -> Bunch:
+def _fetch_from_openml(name: str) -> Bunch:
+    "Fetch a data set from OpenML or its cache, with a timeout, and validate it."
+    data_id = _DATASETS.openml_id[name]
     timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(timeout or _TIMEOUT)
+    socket.setdefaulttimeout(timeout or _OPENML_TIMEOUT)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error occurred")
             # The faster "pandas" parser fails on numbered categories under pandas 3.1.
-            fetched = fetch_openml(data_id=_SETS.openml_id[name], as_frame=True, parser="liac-arff")
+            fetched = fetch_openml(data_id=data_id, as_frame=True, parser="liac-arff")
     finally:
         socket.setdefaulttimeout(timeout)
     # Vowel's ten measurements follow columns that describe the speaker.
     features = fetched.data.iloc[:, -10:] if name == "vowel" else fetched.data
-    return _checked(name, features, fetched.target, "OpenML")
+    return _check_dataset(name, features, fetched.target, "OpenML")
 
 
 def _is_cached(name: str) -> bool:
+    "Return whether a data set is in scikit-learn's local OpenML cache."
     descriptions = Path(get_data_home(), "openml/openml.org/api/v1/json/data")
-    return (descriptions / f"{_SETS.openml_id[name]}.gz").exists()
+    return (descriptions / f"{_DATASETS.openml_id[name]}.gz").exists()
 
 
-def _bundled(name: str) -> Bunch:
-    "scikit-learn's copy of iris or wine, or of the test part of optdigits."
+def _load_bundled(name: str) -> Bunch:
+    "Load scikit-learn's bundled iris or wine data, or the test part of optdigits."
     load = {"iris": load_iris, "wine": load_wine, "optdigits": load_digits}[name]
     features, labels = load(return_X_y=True, as_frame=True)
-    return _as_bunch(name, features, labels, "scikit-learn")
+    return _make_bunch(name, features, labels, "scikit-learn")
 
 # %% ../nbs/study/01_datasets.ipynb #6ecee455
-class _Loader:
-    "Loads sets one by one, and remembers that OpenML is out of reach."
+class _DatasetLoader:
+    "A loader of data sets from a folder or OpenML, which remembers if OpenML is unreachable."
 
     def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
         folder = data_dir or os.environ.get("AECOC_DATA_DIR")
         self.folder = Path(folder).expanduser() if folder else None
-        self.offline = ""  # the reason, once there is one
+        self.offline_reason = ""  # empty until OpenML has proved unreachable
         if self.folder and not self.folder.is_dir():
             origin = "The data folder" if data_dir else "AECOC_DATA_DIR"
             raise ValueError(f"{origin}, {folder}, is not a folder. Correct it or leave it out.")
 
     def load(self, name: str) -> Bunch:
-        "The set, or a ValueError that says why it cannot be had."
+        "Load one data set from the first source that has it, or raise a ValueError."
         if self.folder:
             path = self.folder / f"{name}.csv.gz"
             if path.exists():
-                return _from_file(name, path)
+                return _read_dataset_file(name, path)
         try:
-            return self._from_openml(name)
+            return self._load_from_openml(name)
         except ValueError as error:
             if not self.folder and name in ("iris", "wine"):
-                return _bundled(name)
-            absent = f"There is no such file in {self.folder}, and " if self.folder else ""
-            raise ValueError(f"{absent}{error}") from error
+                return _load_bundled(name)
+            no_file = f"There is no such file in {self.folder}, and " if self.folder else ""
+            raise ValueError(f"{no_file}{error}") from error
 
-    def _from_openml(self, name: str) -> Bunch:
-        if pd.isna(_SETS.openml_id[name]):
+    def _load_from_openml(self, name: str) -> Bunch:
+        "Load a data set from OpenML, and turn any failure into a ValueError with its cause."
+        if pd.isna(_DATASETS.openml_id[name]):
             raise ValueError(f"OpenML has no known copy of {name}")
-        if self.offline and not _is_cached(name):
-            raise ValueError(self.offline)
+        if self.offline_reason and not _is_cached(name):
+            raise ValueError(self.offline_reason)
         try:
-            return _fetch(name)
+            return _fetch_from_openml(name)
         except Exception as error:  # from the network, or from any of the parsers
             if isinstance(error, HTTPError) or not isinstance(error, OSError):
                 raise ValueError(f"OpenML's copy of {name} cannot be used: {error}") from error
-            self.offline = f"OpenML cannot be reached ({error})"
-            raise ValueError(self.offline) from error
+            self.offline_reason = f"OpenML cannot be reached ({error})"
+            raise ValueError(self.offline_reason) from error
 
     def load_all(self, names: Iterable[str]) -> tuple[dict[str, Bunch], dict[str, str]]:
-        "The sets that can be had, and the reason for each of the others."
+        "Return the data sets that can be loaded, and an error message for each of the others."
         loaded = {}
         missing = {}
         for name in names:
@@ -199,8 +205,9 @@ class _Loader:
                 loaded[name] = self.load(name)
             except ValueError as error:
                 missing[name] = str(error)
-        if self.offline and not self.folder and "optdigits" in missing:
-            loaded["digits"] = _bundled("optdigits")  # under its own name: it is a third of the set
+        if self.offline_reason and not self.folder and "optdigits" in missing:
+            # It is a third of optdigits, so it has a name of its own.
+            loaded["digits"] = _load_bundled("optdigits")
         return loaded, missing
 
 # %% ../nbs/study/01_datasets.ipynb #599da14d
@@ -230,7 +237,7 @@ def load_dataset(
     Raises
     ------
     ValueError
-        If the set cannot be had, or has the wrong shape. The message says what to do.
+        If the data set is unavailable, or has the wrong shape. The message says what to do.
 
     Examples
     --------
@@ -243,10 +250,10 @@ def load_dataset(
     >>> wine.data.shape, wine.source
     ((178, 13), 'file')
     """
-    check_option("name", name, list(_SETS.index))
-    loader = _Loader(data_dir)
+    check_option("name", name, list(_DATASETS.index))
+    loader = _DatasetLoader(data_dir)
     try:
         bunch = loader.load(name)
     except ValueError as error:
-        raise ValueError(f"{error}. {_remedy(name)}") from error
+        raise ValueError(f"{error}. {_explain_how_to_supply(name)}") from error
     return (bunch.data, bunch.target) if return_X_y else bunch

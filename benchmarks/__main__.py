@@ -16,19 +16,22 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 # This also loads every BLAS, so that the limit below reaches them all.
-from aecoc_nb._study.reproduce import processor
+from aecoc_nb._study.reproduce import get_processor_name
 
 FOLDER = Path(__file__).parent
-HELPERS = ("common", "peers")
-NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem not in HELPERS)
+SHARED_MODULES = ("common", "peers")
+NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem not in SHARED_MODULES)
 
 
 def describe_machine() -> str:
+    """Return a line that names the CPU and the versions of Python and the libraries."""
     packages = ", ".join(f"{p} {metadata.version(p)}" for p in ("numpy", "scipy", "scikit-learn"))
-    return f"{processor()}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}"
+    hardware = f"{get_processor_name()}, {os.cpu_count()} cores"
+    return f"{hardware}; Python {platform.python_version()}, {packages}"
 
 
 def record_machine(name: str) -> None:
+    """Note in machines.json that a benchmark was measured on this machine."""
     path = FOLDER / "results" / "machines.json"
     machines = json.loads(path.read_text()) if path.exists() else {}
     machines[name] = describe_machine()
@@ -36,6 +39,7 @@ def record_machine(name: str) -> None:
 
 
 def main(names: list[str]) -> int:
+    """Run the named benchmarks, or all of them, store their tables, and return the exit status."""
     if unknown := set(names) - set(NAMES):
         sys.exit(f"No benchmark named {', '.join(unknown)}. Choose from: {', '.join(NAMES)}.")
     skipped = 0

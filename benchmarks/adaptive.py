@@ -12,6 +12,7 @@ DIMENSIONS = {"letter": [2, 5, 10, 16], "plants_margin": [2, 5, 10, 20, 64]}
 
 
 def measure(name: str, d: int, code: str) -> dict:
+    """Return a code's mean length and accuracy under two decoders, for one data set and dimension."""
     rows = []
     for X, y, X_test, y_test in folds(*load(name)):
         model = AECOCClassifier(d, alpha=0.1, code=code).fit(X, y)
@@ -23,6 +24,7 @@ def measure(name: str, d: int, code: str) -> dict:
 
 
 def run() -> pd.DataFrame:
+    """Compare the adaptive code with one-vs-one on each data set and dimension."""
     return pd.DataFrame(
         measure(name, d, code)
         for name, dimensions in DIMENSIONS.items()

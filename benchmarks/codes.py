@@ -20,11 +20,14 @@ from benchmarks.common import ALL_SETS, folds, load
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]
 CODES += ["decoc", "forest", "ecoc_one"]
 # The couplings that optimise have a benchmark of their own.
-SHOWN = [name for name in DECODERS if not (name.startswith("matlab") or name.endswith("_coupling"))]
-SHOWN += ["matlab_hinge"]
+SHOWN_DECODERS = [
+    name for name in DECODERS if not (name.startswith("matlab") or name.endswith("_coupling"))
+]
+SHOWN_DECODERS += ["matlab_hinge"]
 
 
-def one_fold(fold: Fold, seed: int) -> list[dict]:
+def measure_fold(fold: Fold, seed: int) -> list[dict]:
+    """Score every code under every decoder on one fold, and scikit-learn's wrappers too."""
     X, y, X_test, y_test = fold
     rows = []
     n_columns = {}
@@ -32,7 +35,7 @@ def one_fold(fold: Fold, seed: int) -> list[dict]:
         model = ECOCClassifier(RidgeClassifier(), code=code, random_state=seed).fit(X, y)
         n_columns[code] = model.code_book_.shape[1]
         loss = log_loss(y_test, model.predict_proba(X_test), labels=model.classes_)
-        for decoder in SHOWN:
+        for decoder in SHOWN_DECODERS:
             accuracy = model.set_params(decoder=decoder).score(X_test, y_test)
             rows.append({"code": code, "decoder": decoder, "accuracy": accuracy})
             rows[-1]["log_loss"] = loss if decoder == "coupling" else None
@@ -50,10 +53,11 @@ def one_fold(fold: Fold, seed: int) -> list[dict]:
 
 
 def run() -> pd.DataFrame:
+    """Return the mean scores of each code and decoder on each data set."""
     rows = []
     for name in ALL_SETS:
         n_folds = 1 if name == "plants_margin" else 5
         for seed, fold in enumerate(islice(folds(*load(name)), n_folds)):
-            rows += [{"dataset": name, **row} for row in one_fold(fold, seed)]
+            rows += [{"dataset": name, **row} for row in measure_fold(fold, seed)]
     groups = pd.DataFrame(rows).groupby(["dataset", "code", "decoder"], sort=False)
     return groups.mean().reset_index()

@@ -27,7 +27,10 @@ ALL_SETS = list(list_datasets().index)
 
 
 def load(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A set from AECOC_DATA_DIR, and from nowhere else: another copy could give other figures."""
+    """Load one of the study's data sets from AECOC_DATA_DIR, as features and labels.
+
+    No other source is tried, since another version of the data could give other figures.
+    """
     X, y = load_dataset(name, data_file(f"{name}.csv.gz").parent, return_X_y=True)
     with suppress(ValueError):  # a code matrix's rows follow the labels' order, where 2 precedes 10
         return X, y.astype(int)
@@ -35,6 +38,7 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def data_file(name: str) -> Path:
+    """Return the path of a file in AECOC_DATA_DIR, or raise FileNotFoundError."""
     path = Path(os.environ.get("AECOC_DATA_DIR") or ".", name)
     if not path.exists():
         raise FileNotFoundError(f"set AECOC_DATA_DIR to a folder that holds {name}.")
@@ -42,16 +46,21 @@ def data_file(name: str) -> Path:
 
 
 def load_uci(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Load a data set of the UCI suite from AECOC_DATA_DIR, as features and labels."""
     table = pd.read_csv(data_file(f"uci/{name}.csv.gz"))
     return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
 
 
-def uci_names() -> list[str]:
+def list_uci_datasets() -> list[str]:
+    """List the names of the UCI suite's data sets in AECOC_DATA_DIR."""
     return sorted(path.name.removesuffix(".csv.gz") for path in data_file("uci").glob("*.csv.gz"))
 
 
-def uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
-    """Of 1,600 random rows, less classes of under four: four folds, or two of them past 1,200 rows."""
+def iter_uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
+    """Yield stratified folds of at most 1,600 random rows, without classes of under four rows.
+
+    There are four folds, of which only two are used past 1,200 rows.
+    """
     kept = np.random.default_rng(0).permutation(len(y))[:1600]
     kept = kept[np.bincount(y[kept])[y[kept]] >= 4]
     X, y = X[kept], y[kept]
@@ -60,62 +69,67 @@ def uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
         yield Fold(X[train], y[train], X[test], y[test])
 
 
-def whole_names() -> list[str]:
+def list_whole_tables() -> list[str]:
+    """List the names of the unprocessed tables in AECOC_DATA_DIR."""
     paths = data_file("whole").glob("*.csv.gz")
     return sorted((path.name.removesuffix(".csv.gz") for path in paths), key=str.lower)
 
 
-def load_whole(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+def load_whole_table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Load an unprocessed table from AECOC_DATA_DIR, as a DataFrame and its labels."""
     table = pd.read_csv(data_file(f"whole/{name}.csv.gz"), low_memory=False)
     return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
 
 
-def whole_folds(table: pd.DataFrame, y: np.ndarray, most_rows: int = 30_000) -> Iterator[Fold]:
-    """Of that many random rows: three folds, or the first of them from 2,500 rows up."""
-    kept = np.random.default_rng(0).permutation(len(y))[:most_rows]
+def iter_whole_table_folds(
+    table: pd.DataFrame, y: np.ndarray, max_rows: int = 30_000
+) -> Iterator[Fold]:
+    """Yield three stratified folds of a table's random rows, or only the first from 2,500 rows up."""
+    kept = np.random.default_rng(0).permutation(len(y))[:max_rows]
     table, y = table.iloc[kept], y[kept]
     splits = list(StratifiedKFold(3, shuffle=True, random_state=0).split(table, y))
     for train, test in splits[: 3 if len(y) < 2500 else 1]:
         yield Fold(table.iloc[train], y[train], table.iloc[test], y[test])
 
 
-def error_of(model: BaseEstimator, X: pd.DataFrame, y: np.ndarray) -> float:
-    """TabArena's: 1 - AUC for two classes, and otherwise log loss."""
+def tabarena_error(model: BaseEstimator, X: pd.DataFrame, y: np.ndarray) -> float:
+    """Return a model's error as TabArena defines it: 1 - AUC for two classes, else log loss."""
     p = model.predict_proba(X)
     if len(model.classes_) == 2:
         return 1 - roc_auc_score(y == model.classes_[1], p[:, 1])
     return log_loss(y, p, labels=model.classes_)
 
 
-def scores_of(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    """Accuracy, and log loss with the probabilities clipped at 1e-6."""
+def score_model(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Return a fitted model's accuracy, and its log loss with probabilities clipped at 1e-6."""
     p, y = model.predict_proba(X), np.asarray(y)
-    of_truth = np.sum(p * (model.classes_ == y[:, None]), axis=1)
+    true_proba = np.sum(p * (model.classes_ == y[:, None]), axis=1)
     accuracy = np.mean(np.ravel(model.predict(X)) == y)
-    return {"accuracy": accuracy, "log_loss": -np.log(np.maximum(of_truth, 1e-6)).mean()}
+    return {"accuracy": accuracy, "log_loss": -np.log(np.maximum(true_proba, 1e-6)).mean()}
 
 
 def fit_and_score(estimator: BaseEstimator, fold: Fold) -> tuple[BaseEstimator, dict[str, float]]:
+    """Fit a clone of an estimator on a fold, and return it with its fit time and test scores."""
     started = perf_counter()
     with warnings.catch_warnings(action="ignore"):  # the peers', of small classes and next defaults
         model = clone(estimator).fit(fold[0], fold[1])
-        return model, {"seconds": perf_counter() - started, **scores_of(model, *fold[2:])}
+        return model, {"seconds": perf_counter() - started, **score_model(model, *fold[2:])}
 
 
 def folds(X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max") -> Iterator[Fold]:
-    """Five shuffled stratified folds, each imputed and scaled by its own training rows."""
+    """Yield five shuffled stratified folds, each imputed and scaled by its own training rows."""
     return (prepare_fold(X, y, split, scaling) for split in shuffled_splits(y))
 
 
-def mean_scores(
+def cross_validate_means(
     estimator: BaseEstimator, X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max"
 ) -> pd.Series:
-    """The means over those folds of the accuracy, the times and any log loss."""
+    """Return an estimator's mean accuracy, times and log loss over five stratified folds."""
     return pd.DataFrame(score_fold(estimator, fold) for fold in folds(X, y, scaling)).mean()
 
 
-def seconds(work: Callable[[], object], budget: float = 3.0) -> float:
-    """The best of up to seven runs, stopping once `budget` seconds are spent."""
+def time_best_run(work: Callable[[], object], budget: float = 3.0) -> float:
+    """Return a function's best time in up to seven runs, stopping after `budget` seconds."""
     times: list[float] = []
     while len(times) < 7 and sum(times) < budget:
         start = perf_counter()
@@ -125,7 +139,7 @@ def seconds(work: Callable[[], object], budget: float = 3.0) -> float:
 
 
 def peak_mb(work: Callable[[], object]) -> float:
-    """The most memory that Python and NumPy held at once during `work`, beyond what they had."""
+    """Run a function, and return the peak megabytes that Python and NumPy allocated for it."""
     tracemalloc.start()
     try:
         work()
@@ -134,10 +148,10 @@ def peak_mb(work: Callable[[], object]) -> float:
         tracemalloc.stop()
 
 
-def gaussian_classes(
+def make_gaussian_classes(
     n_rows: int, n_features: int, n_classes: int, spread: float = 0.5, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Unit Gaussians about random means of the given spread, in random order and equal numbers."""
+    """Generate balanced, shuffled classes that are unit Gaussians about random means."""
     means = spread * np.random.default_rng(0).normal(size=(n_classes, n_features))
     rng = np.random.default_rng(seed + 1)
     y = rng.permutation(np.arange(n_rows) % n_classes)
@@ -146,8 +160,8 @@ def gaussian_classes(
     return X, y
 
 
-def waveform(n_rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Breiman's waveforms: each class blends two of three triangles, plus unit noise."""
+def make_waveforms(n_rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Generate Breiman's waveform data: each class blends two of three triangles, plus noise."""
     rng = np.random.default_rng(seed)
     triangles = np.maximum(6 - np.abs(np.arange(21) - np.array([[6], [14], [10]])), 0)
     y, blend = rng.integers(3, size=n_rows), rng.random((n_rows, 1))

@@ -16,16 +16,19 @@ from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsOneClassifier
 
 from aecoc_nb import ECOCClassifier
-from benchmarks.common import gaussian_classes
-from benchmarks.speed import fit_and_predict
+from benchmarks.common import make_gaussian_classes
+from benchmarks.speed import time_fit_and_predict
 
 N_WORDS = 6000
 WORDS_IN_A_TEXT = 60
 WORDS_IN_A_TOPIC = 100
 
 
-def texts(n_rows: int, n_classes: int) -> tuple[sparse.csr_matrix, np.ndarray]:
-    """TF-IDF of generated texts: one word in ten is from the class's topic, the rest by Zipf's law."""
+def make_tfidf_texts(n_rows: int, n_classes: int) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """Generate TF-IDF features of labelled texts.
+
+    One word in ten is from the class's topic, and the rest follow Zipf's law.
+    """
     rng = np.random.default_rng(0)
     y = rng.permutation(np.arange(n_rows) % n_classes)
     shape = (n_rows, WORDS_IN_A_TEXT)
@@ -40,16 +43,16 @@ def texts(n_rows: int, n_classes: int) -> tuple[sparse.csr_matrix, np.ndarray]:
 
 
 def compare(case: str, X, y) -> Iterator[dict]:
-    """Half of the rows are trained on, and the other half are scored."""
+    """Time ECOCClassifier against one-vs-one ridge, with half of the rows held out."""
     half = len(y) // 2
     X_test, y_test = X[half:], y[half:]
     split = X[:half], y[:half], X_test, y_test
     pairs = OneVsOneClassifier(RidgeClassifier())
     voting = ECOCClassifier(decoder="hamming", calibrate=False)
-    yield from fit_and_predict(f"{case}, votes", voting, "one-vs-one ridge", pairs, *split)
+    yield from time_fit_and_predict(f"{case}, votes", voting, "one-vs-one ridge", pairs, *split)
 
     model, peer = ECOCClassifier(), CalibratedClassifierCV(pairs, cv=3)
-    fit, predict = fit_and_predict(
+    fit, predict = time_fit_and_predict(
         f"{case}, calibrated", model, "the same, calibrated", peer, *split
     )
     fit["log_loss"] = log_loss(y_test, model.predict_proba(X_test))
@@ -58,10 +61,11 @@ def compare(case: str, X, y) -> Iterator[dict]:
 
 
 def run() -> pd.DataFrame:
+    """Time ECOCClassifier against scikit-learn on generated dense and sparse problems."""
     problems = {
-        "400 × 20, 10 classes": gaussian_classes(800, 20, 10),
-        "20,000 × 64, 26 classes": gaussian_classes(40_000, 64, 26),
-        "2,400 sparse texts, 51 classes": texts(4800, 51),
-        "10,000 sparse texts, 10 classes": texts(20_000, 10),
+        "400 × 20, 10 classes": make_gaussian_classes(800, 20, 10),
+        "20,000 × 64, 26 classes": make_gaussian_classes(40_000, 64, 26),
+        "2,400 sparse texts, 51 classes": make_tfidf_texts(4800, 51),
+        "10,000 sparse texts, 10 classes": make_tfidf_texts(20_000, 10),
     }
     return pd.DataFrame(row for case, data in problems.items() for row in compare(case, *data))

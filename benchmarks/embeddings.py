@@ -23,7 +23,7 @@ from sklearn.svm import LinearSVC
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, ECOCClassifier
 from aecoc_nb._study.cross_validation import Fold
-from benchmarks.common import seconds
+from benchmarks.common import time_best_run
 
 ON_EMBEDDINGS = {
     "AECOCClassifierCV": AECOCClassifierCV(),
@@ -38,9 +38,10 @@ ON_TFIDF = {
 
 
 def measure(models: dict[str, BaseEstimator], fold: Fold, **labels: object) -> Iterator[dict]:
+    """Yield each model's accuracy, log loss, fit time and pickled size on one fold."""
     X, y, X_test, y_test = fold
     for name, model in models.items():
-        time = seconds(lambda model=model: model.fit(X, y), budget=1)
+        time = time_best_run(lambda model=model: model.fit(X, y), budget=1)
         saved = model.compact() if hasattr(model, "compact") else model
         yield labels | {
             "model": name,
@@ -52,6 +53,7 @@ def measure(models: dict[str, BaseEstimator], fold: Fold, **labels: object) -> I
 
 
 def run() -> pd.DataFrame:
+    """Compare the linear models on the Debian packages' embeddings and TF-IDF features."""
     stored = np.load(Path(os.environ.get("AECOC_DATA_DIR", "."), "debian_sections.npz"))
     X, y, texts = stored["X"].astype(float), stored["y"], stored["texts"]
     rows = []

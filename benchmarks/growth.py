@@ -20,7 +20,7 @@ from aecoc_nb import (
     KernelAECOCClassifier,
 )
 from aecoc_nb._study.cross_validation import Fold
-from benchmarks.common import gaussian_classes, peak_mb, seconds
+from benchmarks.common import make_gaussian_classes, peak_mb, time_best_run
 
 SHAPES = {
     "base": (3000, 16, 4),
@@ -42,25 +42,28 @@ ESTIMATORS = [
 ]
 
 
-def problem(n_rows: int, n_features: int, n_classes: int) -> Fold:
+def make_problem(n_rows: int, n_features: int, n_classes: int) -> Fold:
+    """Generate training and test data of a given shape, with a fixed distance between classes."""
     spread = 2.5 / n_features**0.5  # keeps the classes equally far apart
-    train = gaussian_classes(n_rows, n_features, n_classes, spread)
-    return Fold(*train, *gaussian_classes(2000, n_features, n_classes, spread, seed=1))
+    train = make_gaussian_classes(n_rows, n_features, n_classes, spread)
+    return Fold(*train, *make_gaussian_classes(2000, n_features, n_classes, spread, seed=1))
 
 
 def measure(model: BaseEstimator, fold: Fold) -> dict[str, float]:
+    """Return a model's fit time, predict time, peak memory and accuracy on one fold."""
     X, y, X_test, y_test = fold
     return {
-        "fit_seconds": seconds(lambda: model.fit(X, y), budget=0.5),
-        "predict_seconds": seconds(lambda: model.predict(X_test), budget=0.2),
+        "fit_seconds": time_best_run(lambda: model.fit(X, y), budget=0.5),
+        "predict_seconds": time_best_run(lambda: model.predict(X_test), budget=0.2),
         "peak_mb": peak_mb(lambda: model.fit(X, y)),
         "accuracy": model.score(X_test, y_test),
     }
 
 
 def run() -> pd.DataFrame:
+    """Measure every estimator on each shape of problem."""
     return pd.DataFrame(
-        {"model": type(model).__name__, "shape": name, **measure(model, problem(*shape))}
+        {"model": type(model).__name__, "shape": name, **measure(model, make_problem(*shape))}
         for model in ESTIMATORS
         for name, shape in SHAPES.items()
     )

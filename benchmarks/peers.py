@@ -18,7 +18,7 @@ FOREST = RandomForestClassifier(300, random_state=0)
 
 
 class TunedSVC(ClassifierMixin, BaseEstimator):
-    """The most accurate of 16 settings over three folds, with Platt's probabilities."""
+    """An SVC with Platt's probabilities, tuned for accuracy over 16 settings and three folds."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         grid = {"C": [1, 10, 100, 1000], "gamma": 4.0 ** np.arange(-2, 2) / (X.shape[1] * X.var())}
@@ -35,7 +35,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
 
 class XRFM(ClassifierMixin, BaseEstimator):
-    """xRFM at its defaults, validating on a fifth of the rows."""
+    """A scikit-learn wrapper of xRFM at its defaults, which validates on a fifth of the rows."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         from xrfm import xRFM
@@ -43,10 +43,10 @@ class XRFM(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         order = np.random.default_rng(0).permutation(len(y))
         order = order[np.argsort(labels[order], kind="stable")]
-        held, kept = order[2::5], np.delete(order, slice(2, None, 5))
+        validation, train = order[2::5], np.delete(order, slice(2, None, 5))
         X = X.astype(np.float32)
         self.model_ = xRFM(device="cpu", n_threads=1, random_state=0, verbose=False)
-        self.model_.fit(X[kept], labels[kept], X[held], labels[held])
+        self.model_.fit(X[train], labels[train], X[validation], labels[validation])
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -56,12 +56,16 @@ class XRFM(ClassifierMixin, BaseEstimator):
         return np.asarray(self.model_.predict_proba(X.astype(np.float32)), dtype=float)
 
 
-def text_columns(table: pd.DataFrame) -> list[str]:
+def list_text_columns(table: pd.DataFrame) -> list[str]:
+    """List the names of a DataFrame's columns that are neither numeric nor boolean."""
     return list(table.select_dtypes(exclude=["number", "bool"]))
 
 
 class BaggedCatBoost(ClassifierMixin, BaseEstimator):
-    """The mean of four models, each stopped on its own fold. It is told which are the categories."""
+    """An average of four CatBoost models, each with early stopping on its own fold.
+
+    Text columns are passed to CatBoost as categorical features.
+    """
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         from catboost import CatBoostClassifier
@@ -71,43 +75,47 @@ class BaggedCatBoost(ClassifierMixin, BaseEstimator):
         settings |= {"thread_count": 1, "verbose": False, "allow_writing_files": False}
         if len(self.classes_) > 2:  # or a fit can take over ten minutes
             settings |= {"one_hot_max_size": 16, "max_ctr_complexity": 1, "border_count": 64}
-        self.categories_, self.models_ = text_columns(X), []
-        X = self.prepared(X)
+        self.categories_, self.models_ = list_text_columns(X), []
+        X = self.fill_categories(X)
         for train, test in StratifiedKFold(4, shuffle=True, random_state=0).split(X, labels):
             model = CatBoostClassifier(cat_features=self.categories_, **settings)
             model.fit(X.iloc[train], labels[train], eval_set=(X.iloc[test], labels[test]))
             self.models_.append(model)
         return self
 
-    def prepared(self, X: pd.DataFrame) -> pd.DataFrame:
+    def fill_categories(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Convert the categorical columns to strings, with "" for a missing value."""
         return X.assign(**{name: X[name].fillna("").astype(str) for name in self.categories_})
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
-        return np.mean([model.predict_proba(self.prepared(X)) for model in self.models_], axis=0)
+        return np.mean(
+            [model.predict_proba(self.fill_categories(X)) for model in self.models_], axis=0
+        )
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-def as_categories(table: pd.DataFrame) -> pd.DataFrame:
-    """For LightGBM, which also refuses some characters in a name."""
-    table = table.astype(dict.fromkeys(text_columns(table), "category"))
+def encode_for_lightgbm(table: pd.DataFrame) -> pd.DataFrame:
+    """Make a table's text columns categorical, and give all columns names that LightGBM accepts."""
+    table = table.astype(dict.fromkeys(list_text_columns(table), "category"))
     return table.set_axis([f"x{k}" for k in range(table.shape[1])], axis=1)
 
 
-def table_peers() -> dict[str, BaseEstimator]:
-    """Each takes a DataFrame as it comes."""
-    numbering = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    numbered = make_column_transformer((numbering, text_columns), remainder="passthrough")
-    peers = {"Random forest": make_pipeline(numbered, FOREST)}
-    if lightgbm := quick_peers().get("LightGBM"):
-        peers["LightGBM"] = make_pipeline(FunctionTransformer(as_categories), lightgbm)
+def make_table_peers() -> dict[str, BaseEstimator]:
+    """Create the installed peer classifiers that take an unprocessed DataFrame, by name."""
+    ordinal = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    encoder = make_column_transformer((ordinal, list_text_columns), remainder="passthrough")
+    peers = {"Random forest": make_pipeline(encoder, FOREST)}
+    if lightgbm := make_quick_peers().get("LightGBM"):
+        peers["LightGBM"] = make_pipeline(FunctionTransformer(encode_for_lightgbm), lightgbm)
     if find_spec("catboost"):
         peers["CatBoost"] = BaggedCatBoost()
     return peers
 
 
-def quick_peers() -> dict[str, BaseEstimator]:
+def make_quick_peers() -> dict[str, BaseEstimator]:
+    """Create the peers that fit quickly: a random forest, and LightGBM if it is installed."""
     peers = {"Random forest": FOREST}
     if find_spec("lightgbm"):
         from lightgbm import LGBMClassifier
@@ -116,7 +124,8 @@ def quick_peers() -> dict[str, BaseEstimator]:
     return peers
 
 
-def slow_peers() -> dict[str, BaseEstimator]:
+def make_slow_peers() -> dict[str, BaseEstimator]:
+    """Create the slow peers: tuned SVC and logistic regression, and any of CatBoost and xRFM."""
     peers = {
         "Tuned SVC": TunedSVC(),
         "Tuned logistic regression": LogisticRegressionCV(scoring="neg_log_loss"),

@@ -18,32 +18,34 @@ from aecoc_nb import AECOCClassifier, AnnealedAECOCClassifier
 from aecoc_nb.datasets import list_datasets
 from benchmarks.common import folds, load
 
-SETS = list(list_datasets().query("4 <= classes <= 26").index)
-NCA_ROWS = 2000
+DATASETS = list(list_datasets().query("4 <= classes <= 26").index)
+MAX_NCA_ROWS = 2000
 METHODS = {  # each projection, and the most rows that it learns from
     "AECOC": (AECOCClassifier(2, random_state=0), None),
     "LDA": (LinearDiscriminantAnalysis(n_components=2), None),
     "annealed AECOC": (AnnealedAECOCClassifier(2, random_state=0), None),
-    "annealed AECOC, NCA's rows": (AnnealedAECOCClassifier(2, random_state=0), NCA_ROWS),
-    "NCA": (NeighborhoodComponentsAnalysis(2, random_state=0), NCA_ROWS),
+    "annealed AECOC, NCA's rows": (AnnealedAECOCClassifier(2, random_state=0), MAX_NCA_ROWS),
+    "NCA": (NeighborhoodComponentsAnalysis(2, random_state=0), MAX_NCA_ROWS),
 }
 
 
 def measure(name: str) -> pd.DataFrame:
+    """Return each 2-D projection's mean 15-NN accuracy and fit time on one data set."""
     rows = []
     for X, y, X_test, y_test in folds(*load(name)):
         shuffled = np.random.default_rng(0).permutation(len(y))
-        for method, (estimator, most_rows) in METHODS.items():
-            used = np.sort(shuffled[:most_rows])
+        for method, (estimator, max_rows) in METHODS.items():
+            used = np.sort(shuffled[:max_rows])
             projection = clone(estimator)
             started = process_time()
             projection.fit(X[used], y[used])
             seconds = process_time() - started
-            vote = KNeighborsClassifier(15).fit(projection.transform(X), y)
-            rows.append((name, method, vote.score(projection.transform(X_test), y_test), seconds))
+            knn = KNeighborsClassifier(15).fit(projection.transform(X), y)
+            rows.append((name, method, knn.score(projection.transform(X_test), y_test), seconds))
     table = pd.DataFrame(rows, columns=["dataset", "model", "accuracy", "seconds"])
     return table.groupby(["dataset", "model"], sort=False, as_index=False).mean()
 
 
 def run() -> pd.DataFrame:
-    return pd.concat(map(measure, SETS))
+    """Compare the 2-D projections on every data set of 4 to 26 classes."""
+    return pd.concat(map(measure, DATASETS))

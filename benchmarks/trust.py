@@ -17,63 +17,71 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._study.cross_validation import Fold
-from benchmarks.common import load_uci, uci_folds, uci_names
+from benchmarks.common import iter_uci_folds, list_uci_datasets, load_uci
 from benchmarks.peers import FOREST
 
-Finding = tuple[str, str, float]  # the measure, whose it is, and its value
+Measurement = tuple[str, str, float]  # the measure, whose it is, and its value
 COVERAGE = 0.9
 
 
-def both_forms(X: np.ndarray, y: np.ndarray) -> dict[str, AutoAECOCClassifier]:
+def fit_full_and_compact(X: np.ndarray, y: np.ndarray) -> dict[str, AutoAECOCClassifier]:
+    """Fit an AutoAECOCClassifier, and return it and its compact form by name."""
     model = AutoAECOCClassifier().fit(X, y)
     return {"full": model, "compact": model.compact()}
 
 
-def with_one_threshold(model: AutoAECOCClassifier, y: np.ndarray, X_test: np.ndarray) -> np.ndarray:
-    """The sets that the same probabilities would give if all the classes shared a threshold."""
-    of_truth = np.sort(model.held_out_proba_[model.classes_ == y[:, None]])[::-1]
-    return model.predict_proba(X_test) >= of_truth[int(np.ceil((len(y) + 1) * COVERAGE)) - 1]
+def predict_marginal_sets(
+    model: AutoAECOCClassifier, y: np.ndarray, X_test: np.ndarray
+) -> np.ndarray:
+    """Return the conformal prediction sets that one threshold shared by all classes would give."""
+    true_proba = np.sort(model.held_out_proba_[model.classes_ == y[:, None]])[::-1]
+    return model.predict_proba(X_test) >= true_proba[int(np.ceil((len(y) + 1) * COVERAGE)) - 1]
 
 
-def sets(fold: Fold) -> Iterator[Finding]:
+def measure_prediction_sets(fold: Fold) -> Iterator[Measurement]:
+    """Yield the coverage and size of our prediction sets and a split-conformal forest's."""
     X, y, X_test, y_test = fold
-    found = {}
-    for form, model in both_forms(X, y).items():
-        found[form] = model.classes_, model.predict_set(X_test, COVERAGE)
+    prediction_sets = {}
+    for form, model in fit_full_and_compact(X, y).items():
+        prediction_sets[form] = model.classes_, model.predict_set(X_test, COVERAGE)
         yield "ordinary rows above 0.95", form, np.mean(model.novelty(X_test) > 0.95)
         if form == "full":
-            found["one threshold"] = model.classes_, with_one_threshold(model, y, X_test)
+            marginal = predict_marginal_sets(model, y, X_test)
+            prediction_sets["one threshold"] = model.classes_, marginal
             held_out = model.classes_[model.held_out_proba_.argmax(axis=1)]
             yield (
                 "held-out accuracy less true accuracy",
                 form,
                 np.mean(held_out == y) - model.score(X_test, y_test),
             )
-    is_held = np.random.default_rng(0).permutation(len(y)) % 4 == 0
-    forest = clone(FOREST).fit(X[~is_held], y[~is_held])
-    of_truth = np.sum(forest.predict_proba(X[is_held]) * (forest.classes_ == y[is_held, None]), 1)
-    threshold = np.sort(of_truth)[::-1][int(np.ceil((len(of_truth) + 1) * COVERAGE)) - 1]
-    found["peer"] = forest.classes_, forest.predict_proba(X_test) >= threshold
-    for form, (classes, is_listed) in found.items():
-        yield "coverage", form, np.sum(is_listed & (classes == y_test[:, None])) / len(y_test)
-        yield "classes in a set", form, is_listed.sum() / len(y_test)
+    is_calibration = np.random.default_rng(0).permutation(len(y)) % 4 == 0
+    forest = clone(FOREST).fit(X[~is_calibration], y[~is_calibration])
+    is_true_class = forest.classes_ == y[is_calibration, None]
+    true_proba = np.sum(forest.predict_proba(X[is_calibration]) * is_true_class, axis=1)
+    threshold = np.sort(true_proba)[::-1][int(np.ceil((len(true_proba) + 1) * COVERAGE)) - 1]
+    prediction_sets["peer"] = forest.classes_, forest.predict_proba(X_test) >= threshold
+    for form, (classes, in_set) in prediction_sets.items():
+        yield "coverage", form, np.sum(in_set & (classes == y_test[:, None])) / len(y_test)
+        yield "classes in a set", form, in_set.sum() / len(y_test)
         for k, label in enumerate(classes):
             if (y_test == label).any():
-                yield f"class {label}", form, is_listed[y_test == label, k].mean()
+                yield f"class {label}", form, in_set[y_test == label, k].mean()
 
 
-def novelty(fold: Fold) -> Iterator[Finding]:
+def measure_novelty(fold: Fold) -> Iterator[Measurement]:
+    """Yield the AUROC of our novelty score and of LocalOutlierFactor for a withheld class."""
     X, y, X_test, y_test = fold
     classes, sizes = np.unique(y, return_counts=True)
     withheld = classes[np.argsort(sizes, kind="stable")[len(sizes) // 2]]
     X, y, is_new = X[y != withheld], y[y != withheld], y_test == withheld
-    scores = {form: model.novelty(X_test) for form, model in both_forms(X, y).items()}
+    scores = {form: model.novelty(X_test) for form, model in fit_full_and_compact(X, y).items()}
     scores["peer"] = -LocalOutlierFactor(novelty=True).fit(X).score_samples(X_test)
     for form, score in scores.items():
         yield "AUROC for a withheld class", form, roc_auc_score(is_new, score)
 
 
-def wrong_labels(fold: Fold) -> Iterator[Finding]:
+def measure_label_noise(fold: Fold) -> Iterator[Measurement]:
+    """Yield the AUROC with which out-of-fold probabilities detect 5% of corrupted labels."""
     rng, X = np.random.default_rng(0), fold[0]
     classes, y = np.unique(fold[1], return_inverse=True)
     is_wrong = rng.permutation(len(y)) % 20 == 0
@@ -84,15 +92,18 @@ def wrong_labels(fold: Fold) -> Iterator[Finding]:
         "peer": cross_val_predict(FOREST, X, y, cv=folds, method="predict_proba"),
     }
     for form, p in held_out.items():
-        of_label = p[np.unique(y) == y[:, None]]
-        yield "AUROC for wrong labels", form, roc_auc_score(is_wrong, -of_label)
+        label_proba = p[np.unique(y) == y[:, None]]
+        yield "AUROC for wrong labels", form, roc_auc_score(is_wrong, -label_proba)
 
 
-def planted_columns() -> Iterator[Finding]:
-    """1,200 rows of 20 columns. One tells alone, two tell only together, and 17 are noise."""
+def measure_importances() -> Iterator[Measurement]:
+    """Yield the importance given to three informative columns among 20, and the time to explain.
+
+    There are 1,200 rows. One column is informative alone, two only together, and 17 are noise.
+    """
     X = np.random.default_rng(0).normal(size=(2200, 20))
     y = 2 * (X[:, 0] > 0) + (X[:, 1] * X[:, 2] > 0)
-    forms = both_forms(X[:1200], y[:1200])
+    forms = fit_full_and_compact(X[:1200], y[:1200])
     for form, model in (forms | {"peer": clone(FOREST).fit(X[:1200], y[:1200])}).items():
         yield "importance of the planted columns", form, model.feature_importances_[:3].sum()
         yield "importance of the two that interact", form, model.feature_importances_[1:3].sum()
@@ -103,15 +114,21 @@ def planted_columns() -> Iterator[Finding]:
 
 
 def run() -> pd.DataFrame:
+    """Measure prediction sets, novelty, label noise and importances beside the usual tools."""
     rows = []
-    for name in uci_names():
-        folds = list(uci_folds(*load_uci(name)))
-        findings = [finding for fold in folds for finding in sets(fold)]
+    for name in list_uci_datasets():
+        folds = list(iter_uci_folds(*load_uci(name)))
+        measurements = [
+            measurement for fold in folds for measurement in measure_prediction_sets(fold)
+        ]
         n_tested = sum(len(fold[3]) for fold in folds)
-        findings += [*novelty(folds[0]), *wrong_labels(folds[0])]
+        measurements += [*measure_novelty(folds[0]), *measure_label_noise(folds[0])]
         labels = np.concatenate([fold[3] for fold in folds])
         n_rows = {f"class {label}": np.sum(labels == label) for label in np.unique(labels)}
-        rows += [(name, n_rows.get(finding[0], n_tested), *finding) for finding in findings]
-    rows += [("planted", 1000, *finding) for finding in planted_columns()]
+        rows += [
+            (name, n_rows.get(measurement[0], n_tested), *measurement)
+            for measurement in measurements
+        ]
+    rows += [("planted", 1000, *measurement) for measurement in measure_importances()]
     table = pd.DataFrame(rows, columns=["dataset", "rows", "measure", "model", "value"])
     return table.groupby(list(table)[:-1], sort=False, as_index=False).mean()

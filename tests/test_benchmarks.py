@@ -40,11 +40,13 @@ def test_data_comes_from_the_folder_alone(tmp_path, monkeypatch):
     ("scaling", "scaler"), [("min-max", MinMaxScaler()), ("standard", StandardScaler())]
 )
 def test_mean_scores_are_those_of_scikit_learn(scaling, scaler):
-    gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.2, np.nan, X)
+    with_missing = np.where(np.random.default_rng(0).random(X.shape) < 0.2, np.nan, X)
     pipeline = make_pipeline(SimpleImputer(strategy="median"), scaler, LogisticRegression())
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    expected = cross_validate(pipeline, gappy, y, cv=folds, scoring=["accuracy", "neg_log_loss"])
-    scores = common.mean_scores(LogisticRegression(), gappy, y, scaling)
+    expected = cross_validate(
+        pipeline, with_missing, y, cv=folds, scoring=["accuracy", "neg_log_loss"]
+    )
+    scores = common.cross_validate_means(LogisticRegression(), with_missing, y, scaling)
     assert scores.accuracy == pytest.approx(expected["test_accuracy"].mean())
     assert scores.log_loss == pytest.approx(-expected["test_neg_log_loss"].mean())
 
@@ -52,7 +54,7 @@ def test_mean_scores_are_those_of_scikit_learn(scaling, scaler):
 def test_scores_are_scikit_learns_even_on_a_fold_that_lacks_a_class():
     rows = StandardScaler().fit_transform(X)[:, :3]
     model = LogisticRegression().fit(rows, y)
-    scores = common.scores_of(model, rows[y != 1], y[y != 1])
+    scores = common.score_model(model, rows[y != 1], y[y != 1])
     expected = log_loss(y[y != 1], model.predict_proba(rows[y != 1]), labels=[0, 1, 2])
     assert scores == pytest.approx(
         {"accuracy": model.score(rows[y != 1], y[y != 1]), "log_loss": expected}
@@ -60,10 +62,10 @@ def test_scores_are_scikit_learns_even_on_a_fold_that_lacks_a_class():
 
 
 @pytest.mark.parametrize(("n_rows", "n_folds", "n_kept"), [(403, 4, 400), (5000, 2, 1600)])
-def test_the_protocol_for_the_uci_sets(n_rows, n_folds, n_kept):
+def test_the_protocol_for_the_uci_datasets(n_rows, n_folds, n_kept):
     labels = np.arange(n_rows) % 2
     labels[400:403] = 2 * (n_rows == 403)  # a class of three rows
-    folds = list(common.uci_folds(np.arange(n_rows)[:, None], labels))
+    folds = list(common.iter_uci_folds(np.arange(n_rows)[:, None], labels))
     assert len(folds) == n_folds
     for seen, _, tested, _ in folds:
         assert (len(tested), len(np.union1d(seen, tested))) == (n_kept / 4, n_kept)
@@ -82,13 +84,13 @@ def set_clock(monkeypatch, durations):
 def test_a_time_is_the_best_of_the_runs_within_budget(durations, n_runs, best, monkeypatch):
     set_clock(monkeypatch, durations)
     runs = []
-    assert common.seconds(lambda: runs.append(1), budget=3) == pytest.approx(best)
+    assert common.time_best_run(lambda: runs.append(1), budget=3) == pytest.approx(best)
     assert len(runs) == n_runs
 
 
-def test_a_race_gives_the_peers_time_over_ours(monkeypatch):
+def test_the_speedup_is_the_peers_time_over_ours(monkeypatch):
     set_clock(monkeypatch, [4, 10])
-    row = speed.race("a case", list, "a peer", dict)
+    row = speed.time_against_peer("a case", list, "a peer", dict)
     assert (row["seconds"], row["peer_seconds"], row["times_faster"]) == (4, 10, 2.5)
 
 
@@ -98,7 +100,9 @@ def test_peak_memory_counts_what_was_freed_but_not_what_was_there():
 
 
 def test_gaussian_classes_keep_their_means_under_another_seed():
-    train, test = (common.gaussian_classes(30_000, 50, 3, spread=2, seed=seed) for seed in (0, 1))
+    train, test = (
+        common.make_gaussian_classes(30_000, 50, 3, spread=2, seed=seed) for seed in (0, 1)
+    )
     classes = [pd.DataFrame(rows).groupby(labels) for rows, labels in (train, test)]
     assert classes[0].size().tolist() == [10_000] * 3
     assert_allclose(classes[0].std(), 1, atol=0.05)
@@ -108,7 +112,7 @@ def test_gaussian_classes_keep_their_means_under_another_seed():
 
 
 def test_each_class_of_waveforms_lies_midway_between_two_triangles():
-    rows, labels = common.waveform(60_000)
+    rows, labels = common.make_waveforms(60_000)
     early, middle, late = (
         np.interp(np.arange(1, 22), [peak - 6, peak, peak + 6], [0, 6, 0]) for peak in (7, 11, 15)
     )

@@ -173,7 +173,7 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_reproduce_arguments(parser: argparse.ArgumentParser) -> None:
     """Import the study, and add the arguments of `aecoc reproduce` to its parser."""
-    from aecoc_nb._study import reproduce
+    from aecoc_nb._command import reproduce
 
     reproduce.add_arguments(parser)
 

@@ -18,7 +18,7 @@ HANDLERS = {
     "fit": "aecoc_nb._command.commands:run_fit",
     "predict": "aecoc_nb._command.commands:run_predict",
     "export": "aecoc_nb._command.commands:run_export",
-    "reproduce": "aecoc_nb._study.reproduce:run",
+    "reproduce": "aecoc_nb._command.reproduce:run_reproduce",
 }
 
 

@@ -17,28 +17,28 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from aecoc_nb.datasets import _Loader, list_datasets, load_dataset
+from aecoc_nb.datasets import _DatasetLoader, list_datasets, load_dataset
 
 REAL_DATA = os.environ.get("AECOC_DATA_DIR")
-SETS = list_datasets()
+DATASETS = list_datasets()
 
 
-def made_up(name, rows=None):
-    """A table of the named set's shape."""
-    rows, entry = rows or SETS.rows[name], SETS.loc[name]
+def make_table(name, rows=None):
+    """Make a random table of the named data set's shape."""
+    rows, entry = rows or DATASETS.rows[name], DATASETS.loc[name]
     values = np.random.default_rng(0).integers(0, 12, (rows, entry.features))
     table = pd.DataFrame(values).add_prefix("x")
     return table.assign(label=[f"c{i % entry.classes}" for i in range(rows)])
 
 
-class StandIn:
-    """Answers in place of `urlopen`, with the four documents that `fetch_openml` asks for."""
+class FakeOpenML:
+    """A replacement for `urlopen` that serves the four documents that `fetch_openml` asks for."""
 
     def __init__(self):
         self.documents, self.requests, self.online = {}, [], True
 
     def publish(self, name, table, nominal=()):
-        number, nominal = SETS.openml_id[name], {"label", *nominal}
+        number, nominal = DATASETS.openml_id[name], {"label", *nominal}
         lines, features = [f"@relation {name}"], []
         for column in table:
             values = ",".join(map(str, table[column].dropna().unique()))
@@ -85,16 +85,16 @@ class StandIn:
 
 @pytest.fixture(autouse=True)
 def openml(monkeypatch, tmp_path):
-    stand_in = StandIn()
-    monkeypatch.setattr("sklearn.datasets._openml.urlopen", stand_in)
+    fake = FakeOpenML()
+    monkeypatch.setattr("sklearn.datasets._openml.urlopen", fake)
     monkeypatch.setattr("sklearn.datasets._openml.time.sleep", lambda seconds: None)
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "cache"))
     monkeypatch.delenv("AECOC_DATA_DIR", raising=False)
-    return stand_in
+    return fake
 
 
 @pytest.mark.skipif(not REAL_DATA, reason="needs AECOC_DATA_DIR")
-@pytest.mark.parametrize("name", SETS.index)
+@pytest.mark.parametrize("name", DATASETS.index)
 def test_real_files(name):
     bunch = load_dataset(name, REAL_DATA)
     assert bunch.source == "file"
@@ -102,7 +102,7 @@ def test_real_files(name):
 
 
 def test_argument_wins_over_the_environment(tmp_path, monkeypatch, openml):
-    table = made_up("glass")
+    table = make_table("glass")
     for folder, shift in [("variable", 0), ("argument", 1)]:
         (tmp_path / folder).mkdir()
         table.assign(x0=shift).to_csv(tmp_path / folder / "glass.csv.gz", index=False)
@@ -115,30 +115,30 @@ def test_argument_wins_over_the_environment(tmp_path, monkeypatch, openml):
 
 
 def test_a_spreadsheet_export_reads_the_same(tmp_path):
-    table, path = made_up("glass"), tmp_path / "glass.csv.gz"
+    table, path = make_table("glass"), tmp_path / "glass.csv.gz"
     table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n", quoting=1)
     bunch = load_dataset("glass", tmp_path)
     assert_array_equal(bunch.data, table.iloc[:, :-1])
     assert bunch.feature_names[0] == "x0"
 
 
-def packed(table, **options):
+def gzip_csv(table, **options):
     return gzip.compress(table.to_csv(**{"index": False} | options).encode())
 
 
-GLASS = made_up("glass")
+GLASS = make_table("glass")
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (packed(GLASS, header=False), "213 rows.*glass has 214 rows"),
-        (packed(GLASS, index=True), "10 features"),
-        (packed(GLASS.replace("c5", "c4")), "5 classes"),
-        (packed(GLASS.assign(label=[None, *GLASS.label[1:]])), "labels are missing"),
-        (packed(GLASS.assign(x3="high")), "'high'"),
-        (packed(GLASS.assign(x3=np.inf)), "infinite"),
-        (packed(GLASS)[:500], "ended before"),
+        (gzip_csv(GLASS, header=False), "213 rows.*glass has 214 rows"),
+        (gzip_csv(GLASS, index=True), "10 features"),
+        (gzip_csv(GLASS.replace("c5", "c4")), "5 classes"),
+        (gzip_csv(GLASS.assign(label=[None, *GLASS.label[1:]])), "labels are missing"),
+        (gzip_csv(GLASS.assign(x3="high")), "'high'"),
+        (gzip_csv(GLASS.assign(x3=np.inf)), "infinite"),
+        (gzip_csv(GLASS)[:500], "ended before"),
         (b"x0,label\n", "Not a gzipped file"),
         (b"", "No columns"),
     ],
@@ -158,8 +158,8 @@ def test_bad_name_and_bad_folder(tmp_path):
         load_dataset("iris", tmp_path / "absent")
 
 
-def test_openml_categories_and_gaps_become_numbers(openml):
-    table = made_up("dermatology").astype({"x33": float})
+def test_openml_categories_and_missing_values_become_numbers(openml):
+    table = make_table("dermatology").astype({"x33": float})
     table.loc[3, "x33"] = np.nan
     openml.publish("dermatology", table, nominal=table.columns[:33])
     bunch = load_dataset("dermatology")
@@ -170,18 +170,18 @@ def test_openml_categories_and_gaps_become_numbers(openml):
 
 
 def test_openml_vowel_loses_its_speaker_columns(openml):
-    table = made_up("vowel")
+    table = make_table("vowel")
     speakers = pd.DataFrame({"speaker": "A", "sex": "F"}, index=table.index)
     openml.publish("vowel", speakers.join(table), nominal=speakers.columns)
     assert_array_equal(load_dataset("vowel").data, table.iloc[:, :-1])
 
 
-def test_a_set_that_cannot_be_had_does_not_stop_the_rest(openml, tmp_path):
-    openml.publish("glass", made_up("glass", rows=200))
-    openml.publish("satimage", made_up("satimage", rows=6430))
-    made_up("thyroid").to_csv(tmp_path / "thyroid.csv.gz", index=False)
+def test_an_unavailable_dataset_does_not_stop_the_rest(openml, tmp_path):
+    openml.publish("glass", make_table("glass", rows=200))
+    openml.publish("satimage", make_table("satimage", rows=6430))
+    make_table("thyroid").to_csv(tmp_path / "thyroid.csv.gz", index=False)
     names = ["ecoli", "glass", "waveform21", "satimage", "thyroid"]
-    loaded, missing = _Loader(tmp_path).load_all(names)
+    loaded, missing = _DatasetLoader(tmp_path).load_all(names)
     assert [(name, bunch.source) for name, bunch in loaded.items()] == [
         ("satimage", "OpenML"),
         ("thyroid", "file"),
@@ -194,11 +194,11 @@ def test_a_set_that_cannot_be_had_does_not_stop_the_rest(openml, tmp_path):
             load_dataset(name, tmp_path)
 
 
-def test_offline_asks_once_then_uses_the_cache_and_the_bundled_sets(openml):
-    openml.publish("yeast", made_up("yeast"))
+def test_offline_asks_once_then_uses_the_cache_and_the_bundled_datasets(openml):
+    openml.publish("yeast", make_table("yeast"))
     load_dataset("yeast")
     openml.online, openml.requests = False, []
-    loaded, missing = _Loader(None).load_all(SETS.index)
+    loaded, missing = _DatasetLoader(None).load_all(DATASETS.index)
     assert len(set(openml.requests)) == 1
     assert {name: bunch.source for name, bunch in loaded.items()} == {
         "iris": "scikit-learn",

@@ -1,0 +1,136 @@
+"""The text and the files of the report that `aecoc reproduce` writes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import TextWrapper
+
+import numpy as np
+import pandas as pd
+
+from aecoc_nb._command.study_figures import draw_figures
+from aecoc_nb._study import findings
+from aecoc_nb._study import published as paper
+
+# A run writes these only if its results allow, so an earlier run's must be removed.
+OPTIONAL_FILES = "ranks.csv ranks.png agreement.png figure1.png cost.png dimensions.png"
+
+
+def wrap_lines(*lines: str) -> str:
+    """Wrap each line to 100 columns with a hanging indent, and join them into one string."""
+    wrapper = TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, lines))
+
+
+def format_beside_published(rerun: pd.DataFrame, printed: pd.DataFrame) -> pd.DataFrame:
+    """Format a table of results as text, with any published figure in brackets after each."""
+    brackets = printed.reindex_like(rerun).map(lambda v: "" if np.isnan(v) else f" ({v:.4f})")
+    return rerun.map("{:.4f}".format) + brackets
+
+
+def format_accuracy_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
+    """Format the accuracies of the paper's Table 2 or 3, rerun, beside the published ones.
+
+    Two last rows give the means and the mean ranks, over those of the paper's data sets that ran.
+    """
+    rerun = findings.by_set(folds, paper.TABLE_METHODS[table])
+    printed = paper.published(table)
+    shared = rerun.index.intersection(printed.index)
+    has_all_datasets = len(shared) == len(printed)
+    if len(shared):
+        for scores in (rerun, printed):
+            scores.loc["mean"] = scores.loc[shared].mean()
+            scores.loc["mean rank"] = paper.rank_methods(scores.loc[shared]).mean()
+    if has_all_datasets:
+        printed.loc["mean rank"] = paper.MEAN_RANKS[table]
+    cells = format_beside_published(rerun, printed)
+    if len(cells) > len(shared) + 2:  # some data sets are not the paper's
+        cells = cells.rename(index={"mean": "mean, paper's", "mean rank": "rank, paper's"})
+    return cells
+
+
+def format_deviation_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
+    """Format the standard deviations of the paper's Table 2 or 3, rerun, beside the published."""
+    deviations = findings.by_set(folds, paper.TABLE_METHODS[table], statistic="std")
+    return format_beside_published(deviations, paper.published(table, "std"))
+
+
+def format_time_table(folds: pd.DataFrame) -> pd.DataFrame:
+    """Format the training times of the paper's Table 4, rerun, beside the published ones."""
+    seconds = findings.by_set(folds, [*paper.TABLE_METHODS["table4"], "dual MTRL"], "fit_seconds")
+    return format_beside_published(seconds, paper.TRAINING_TIMES)
+
+
+def iter_tables(folds: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the title and the contents of each table in the study's printed report."""
+    if findings.is_paper_run(folds):
+        for table, title in {"table2": "Table 2. ECOC", "table3": "Table 3. Projections"}.items():
+            yield f"{title}: accuracy here (published)", format_accuracy_table(folds, table)
+            deviations = format_deviation_table(folds, table)
+            yield f"{title}: standard deviation here (published)", deviations
+        figure_1 = findings.by_set(folds, paper.TABLE_METHODS["figure1"]).round(4)
+        yield "Figure 1. Accuracy here; the paper prints no values", figure_1
+        yield "Table 4. Seconds for one fit here (published)", format_time_table(folds)
+        yield "Other readings of the methods: mean accuracy", findings.compare_variants(folds)
+        controls = findings.compare_subspaces(folds)
+        yield "Controls: mean accuracy of the same learners in each subspace", controls
+    else:
+        yield "Accuracy", findings.pivot_peer_scores(folds).round(4).T
+        yield "Log loss", findings.pivot_peer_scores(folds, "log_loss").round(3).T
+        yield "Means over the sets", findings.compare_peers(folds).dropna()
+        by_dimension = findings.compare_dimensions(folds)
+        yield "Accuracy of 5-NN after projecting to d dimensions", by_dimension
+
+
+def write_rank_tests(comparisons: dict[str, pd.DataFrame], path: Path) -> str:
+    """Save each comparison's mean ranks and rank tests as CSV, and return a line about each."""
+    tables = []
+    lines = []
+    for name, scores in comparisons.items():
+        statistic, p = paper.friedman_test(scores)
+        difference = paper.critical_difference(*scores.shape)
+        ranks = paper.rank_methods(scores).mean()
+        table = pd.DataFrame({"comparison": name, "method": ranks.index, "mean_rank": ranks})
+        tables.append(
+            table.assign(sets=len(scores), friedman=statistic, p=p, critical_difference=difference)
+        )
+        lines.append(
+            f"{name}: Friedman {statistic:.1f} on {len(scores)} sets, p = {p:.2g}; "
+            f"Nemenyi's critical difference {difference:.2f}"
+        )
+    pd.concat(tables).to_csv(path, index=False)
+    return "\n".join(lines)
+
+
+def format_claim(variants: pd.DataFrame) -> str:
+    """Format one claim's verdict, its evidence and its support under each variant as a line."""
+    main = variants.iloc[0]
+    line = f"{main.claim}: {main.verdict.upper()} ({main.evidence})"
+    if main.verdict == "undecided":
+        return line
+    supports = ", ".join(f"{row.variant} {row.support:.0%}" for row in variants.itertuples())
+    return f"{line}. True in this share of redrawn folds: {supports}."
+
+
+def write_report(folds: pd.DataFrame, folder: Path) -> str:
+    """Save the study's tables and figures in a folder, and return the text of its report."""
+    for name in OPTIONAL_FILES.split():
+        (folder / name).unlink(missing_ok=True)
+    folds.to_csv(folder / "folds.csv", index=False)
+    findings.summarise_trials(folds).round(6).to_csv(folder / "summary.csv", index=False)
+    for name, figure in draw_figures(folds).items():
+        figure.savefig(folder / f"{name}.png", dpi=150)
+
+    tables = [(title, table) for title, table in iter_tables(folds) if table.size]
+    sections = [f"{title}\n{table.to_string(line_width=100)}" for title, table in tables]
+    if comparisons := findings.select_comparisons(folds):
+        sections.append(write_rank_tests(comparisons, folder / "ranks.csv"))
+    if findings.is_paper_run(folds):
+        claims = findings.judge_claims(folds)
+        claims.to_csv(folder / "claims.csv", index=False)
+        lines = [format_claim(variants) for _, variants in claims.groupby("claim", sort=False)]
+        sections.append(wrap_lines("The paper's claims", *lines))
+    unconverged = folds.method[~folds.converged].value_counts()
+    if len(unconverged):
+        counts = ", ".join(f"{method} ({count})" for method, count in unconverged.items())
+        sections.append(wrap_lines(f"Trials with a fit that stopped before it converged: {counts}"))
+    return "\n\n".join(sections)
