@@ -38,104 +38,112 @@ from ._base.rows import check_training_rows, take_rows
 from ._base.scaling import standardise_rows
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, Split, WeightsLike
 from ._base.wrapped import Params
+from ._codes import learners
 from ._codes.code_classifier import CodeClassifier
 from ._codes.coding import FIXED_CODES, side_matrix
 from ._codes.coupling import fit_sigmoid
 from ._codes.decoding import PROBABILISTIC_DECODERS, Codebook, decode_scores, row_blocks
-from ._codes.learned_codes import SAMPLE_SIZE, sample_rows
-from aecoc_nb._codes.learners import (
-    LINEAR,
-    Trainer,
-    as_rows,
-    check_two_sided,
-    design_sample,
-    learner_score,
-    probability_score,
-)
+from ._codes.learned_codes import MAX_SAMPLE_ROWS, sample_rows
+from ._codes.learners import LearnerTrainer, score_learner
 
 # %% ../nbs/codes/internals/03_ecoc.ipynb #def6eab1
-class _Column(NamedTuple):
+class _FittedColumn(NamedTuple):
+    "The fitted learner of one code column, with its calibration and training accuracy."
+
     learner: BaseEstimator
-    sigmoid: tuple[float, float]
+    sigmoid: tuple[float, float]  # the slope and offset of its log odds
     accuracy: Array  # for each of its classes, the weight of the rows that the learner gets right
-    sample_scores: Array  # held-out scores on the shared sample; NaN where there are none
-    had_flat_folds_only: bool
+    sample_scores: Array  # out-of-fold scores on the shared sample; NaN where there are none
+    folds_failed: bool  # whether the folds gave only constant scores
 
 
-def _held_out_scores(
-    trainer: Trainer, signs: Array, splits: list[Split], sample: Array
+def _score_out_of_fold(
+    trainer: LearnerTrainer, signs: Array, splits: list[Split], sample: Array
 ) -> tuple[Array, bool]:
-    "Scores on the column's rows and the sample's by learners without them; and if any was flat."
+    """Return one column's out-of-fold scores, and whether any fold gave a constant score.
+
+    The column's own rows and those in `sample` are scored. The others are NaN.
+    """
     scores = np.full(len(signs), np.nan)
-    wanted = signs != 0
-    wanted[sample] = True
-    any_flat = False
+    is_needed = signs != 0
+    is_needed[sample] = True
+    any_constant = False
     for train, test in splits:
-        train, test = train[signs[train] != 0], test[wanted[test]]
+        train, test = train[signs[train] != 0], test[is_needed[test]]
         has_both_sides = 0 < np.sum(signs[train] > 0) < len(train)
         if not len(test) or not has_both_sides:
             continue
         with suppress(ValueError):  # all the rows could be fitted, so this fold has too few
             learner = trainer.train(train, signs[train] > 0)
-            on_test = trainer.score(learner, test, train)
-            if np.ptp(on_test) or np.ptp(trainer.score(learner, train, train)):
-                scores[test] = on_test
+            test_scores = trainer.score(learner, test, train)
+            if np.ptp(test_scores) or np.ptp(trainer.score(learner, train, train)):
+                scores[test] = test_scores
             else:
-                any_flat = True
-    return scores, any_flat
+                any_constant = True
+    return scores, any_constant
+
+
+def _calibrate(scores: Array, fitted: Array, is_plus: Array, weights: Array) -> tuple[float, float]:
+    """Fit Platt scaling to a learner's scores that are not NaN, and return the slope and offset.
+
+    Each side also gets a pseudo-observation, at its mean among the training scores `fitted`.
+    """
+    has_score = ~np.isnan(scores)
+    side_weights = np.bincount(is_plus, weights)
+    side_means = np.bincount(is_plus, weights * fitted) / side_weights
+    sides = np.append(is_plus[has_score], [0, 1])
+    row_weights = np.append(weights[has_score], [1.0, 1.0])
+    row_weights *= (side_weights / np.bincount(sides, row_weights))[sides]
+    return fit_sigmoid(np.append(scores[has_score], side_means), sides == 1, row_weights)
 
 
 def _fit_column(
-    trainer: Trainer, column: Array, splits: list[Split] | None, sample: Array
-) -> _Column:
+    trainer: LearnerTrainer, column: Array, splits: list[Split] | None, sample: Array
+) -> _FittedColumn:
+    "Train the binary learner of one code column, and calibrate it on out-of-fold scores."
     signs = np.where(trainer.weights > 0, column[trainer.labels], 0)
     rows = np.flatnonzero(signs)
     labels, weights = trainer.labels[rows], trainer.weights[rows]
     is_plus = signs[rows] > 0
     learner = trainer.train(rows, is_plus)
     fitted = trainer.score(learner, rows, rows)
-    is_right = fitted * signs[rows] > 0
-    right = np.bincount(labels, np.where(is_right, weights, 0), len(column))
+    is_correct = fitted * signs[rows] > 0
+    accuracy = np.bincount(labels, np.where(is_correct, weights, 0), len(column))
 
-    held_out, any_flat = _held_out_scores(trainer, signs, splits or [], sample)
-    flat_only = bool(any_flat and np.ptp(fitted) and np.isnan(held_out[rows]).all())
-    scores = fitted if splits is None or flat_only else held_out[rows]
-    if not np.ptp(fitted):  # the learner itself is flat, so it gives every row this score
-        held_out[sample] = fitted[0]
-    scored = ~np.isnan(scores)
-    side_weights = np.bincount(is_plus, weights)
-    side_means = np.bincount(is_plus, weights * fitted) / side_weights
-    side = np.append(is_plus[scored], [0, 1])  # with the two imaginary rows
-    counted = np.append(weights[scored], [1.0, 1.0])
-    counted *= (side_weights / np.bincount(side, counted))[side]
-    sigmoid = fit_sigmoid(np.append(scores[scored], side_means), side == 1, counted)
-    return _Column(learner, sigmoid, right[column != 0], held_out[sample], flat_only)
+    out_of_fold, any_constant = _score_out_of_fold(trainer, signs, splits or [], sample)
+    folds_failed = bool(any_constant and np.ptp(fitted) and np.isnan(out_of_fold[rows]).all())
+    scores = fitted if splits is None or folds_failed else out_of_fold[rows]
+    if not np.ptp(fitted):  # the learner itself is constant, so it gives every row this score
+        out_of_fold[sample] = fitted[0]
+    sigmoid = _calibrate(scores, fitted, is_plus, weights)
+    return _FittedColumn(learner, sigmoid, accuracy[column != 0], out_of_fold[sample], folds_failed)
 
 # %% ../nbs/codes/internals/03_ecoc.ipynb #5f0f214d
-def _codebook_of(code: Array, columns: list[_Column], totals: Array) -> Codebook:
-    by_column, rows = np.nonzero(code.T)
-    in_order_of_sides = np.lexsort((by_column, code[rows, by_column] < 0, rows))
-    right = np.concatenate([column.accuracy for column in columns])[in_order_of_sides]
+def _make_codebook(code: Array, columns: list[_FittedColumn], totals: Array) -> Codebook:
+    "Collect a code matrix, the class priors and the columns' calibrations into a Codebook."
+    column_indices, classes = np.nonzero(code.T)
+    in_order_of_sides = np.lexsort((column_indices, code[classes, column_indices] < 0, classes))
+    accuracy = np.concatenate([column.accuracy for column in columns])[in_order_of_sides]
     slopes, offsets = np.transpose([column.sigmoid for column in columns])
-    return Codebook(side_matrix(code), totals / totals.sum(), slopes, offsets, right)
+    return Codebook(side_matrix(code), totals / totals.sum(), slopes, offsets, accuracy)
 
 
-def _temperature(
-    decoder: str, book: Codebook, columns: list[_Column], labels: Array, weights: Array
+def _tune_temperature(
+    decoder: str, codebook: Codebook, columns: list[_FittedColumn], labels: Array, weights: Array
 ) -> float:
-    "The temperature that suits a decoder, given the labels and weights of the shared sample."
+    "Fit a decoder's temperature to the learners' out-of-fold scores on a sample of rows."
     scores = np.array([column.sample_scores for column in columns])
     usable = ~np.isnan(scores).any(axis=0)
     if not usable.any():
         return 1.0
-    log_probabilities = decode_scores(scores[:, usable], book, decoder)
+    log_probabilities = decode_scores(scores[:, usable], codebook, decoder)
     weights = weights[usable]
     return fit_temperature(log_probabilities, labels[usable], weights, weights.sum())
 
 # %% ../nbs/codes/internals/03_ecoc.ipynb #8a45ce03
 _MAX_SCORES = 4 * LARGE_BLOCK  # held at once; a block of rows costs L calls, so they are few
-_LEARNER_FLOATS = 300  # the Python objects of a small learner, as so many numbers
-_READ_PROBABILITIES = ("matlab_quadratic", "matlab_quadratic_lossbased")
+_FLOATS_PER_LEARNER = 300  # the Python objects of a small learner, as so many numbers
+_NEED_PREDICT_PROBA = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
 
 @with_parameters
@@ -145,9 +153,9 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     Parameters
     ----------
     estimator : classifier, default=None
-        The learner, copied for each column and trained on labels 0 and 1. It needs only `fit` and
+        The learner, cloned for each column and trained on labels 0 and 1. It needs only `fit` and
         `predict`. `None` means a `RidgeClassifier`, trained on features that are scaled to equal
-        ranges and rid of wild cells. Its `coef_` is in your own units.
+        ranges, with outliers clipped. Its `coef_` is in your own units.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
         the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
@@ -159,11 +167,11 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     class_weight : dict or "balanced", default=None
         Weights for your labels. They reach the learners as sample weights.
     calibrate : bool, default=True
-        Whether to fit the probabilities to held-out scores, which costs a further fit of each
+        Whether to fit the probabilities to out-of-fold scores, which costs a further fit of each
         learner for each fold. `False` trusts the training scores. Only the decoders that read log
         odds are affected.
     cv : int, splitter or list of splits, default=3
-        The folds for that calibration. A number of them keeps copies of a row together.
+        The folds for that calibration. A number of them keeps duplicate rows together.
     n_jobs : int, default=None
         How many learners joblib trains, or scores, at once.
     max_learners : int, default=100000
@@ -249,14 +257,14 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             rows, scales = standardise_rows(rows)
             rows = rows._replace(weights=rows.weights / min(rows.weights.max(), 1))
         if isinstance(self.code, str) and self.code == "one_vs_one":  # even its matrix can be huge
-            self._check_length(FIXED_CODES[self.code].length(len(rows.classes)))
-        fit_params, split_params = self._route(rows.weights, sample_weight, groups, params)
-        learner = self._seeded_learner()
+            self._check_n_learners(FIXED_CODES[self.code].length(len(rows.classes)))
+        fit_params, split_params = self._route_params(rows.weights, sample_weight, groups, params)
+        learner = self._clone_seeded_learner()
         if self.class_weight is not None:
             wrapped.accept_weights(learner)
-        trainer = Trainer(learner, rows, fit_params)
-        self.code_book_ = self._make_code(rows, partial(design_sample, trainer))
-        self._check_length(self.code_book_.shape[1])
+        trainer = LearnerTrainer(learner, rows, fit_params)
+        self.code_book_ = self._make_code(rows, partial(learners.make_code_sample, trainer))
+        self._check_n_learners(self.code_book_.shape[1])
         splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None
         self._fit_columns(trainer, splits)
         self._stacked = self._stack_learners(scales) if trainer.is_linear else None
@@ -279,20 +287,23 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     # Checks
 
     def _check_parameters(self) -> None:
+        "Validate the parameters, and that the learner is a classifier that suits the decoder."
         super()._check_parameters()
         check_number("max_learners", self.max_learners, 1, integer=True)
-        wrapped.check_classifier(self._learner())
-        check_two_sided(self._learner())
-        self._check_probabilities(self._learner())
+        wrapped.check_classifier(self._get_learner())
+        learners.check_binary_settings(self._get_learner())
+        self._check_has_predict_proba(self._get_learner())
 
-    def _check_probabilities(self, learner: BaseEstimator) -> None:
-        if self.decoder in _READ_PROBABILITIES and not hasattr(learner, "predict_proba"):
+    def _check_has_predict_proba(self, learner: BaseEstimator) -> None:
+        "Raise a ValueError if the decoder needs probabilities and the learner has none."
+        if self.decoder in _NEED_PREDICT_PROBA and not hasattr(learner, "predict_proba"):
             raise ValueError(
                 f"decoder={self.decoder!r} is a loss on probabilities, and {type(learner).__name__} "
                 "has no predict_proba. Choose a learner that has, or decoder='matlab_hinge'."
             )
 
-    def _check_length(self, n_columns: int) -> None:
+    def _check_n_learners(self, n_columns: int) -> None:
+        "Raise a ValueError if a code has more columns than `max_learners`."
         if n_columns > self.max_learners:
             raise ValueError(
                 f"This code needs {n_columns:,} learners, past the limit of {self.max_learners:,}. "
@@ -300,12 +311,13 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             )
 
     def _check_rows(self, X: MatrixLike, reset: bool = False, finite: bool = True) -> Matrix:
+        "Validate the input as far as the learner allows, and with `reset` record its features."
         validate = partial(validate_data, self, reset=reset)
-        if type(self._learner()) in LINEAR:
+        if type(self._get_learner()) in learners.LINEAR:
             return validate(X, accept_sparse="csr", dtype=np.float64)
         if get_tags(self).input_tags.pairwise:
             return validate(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-        rows = as_rows(X)
+        rows = learners.make_indexable(X)
         if count_rows(rows) == 0:
             raise ValueError("X has 0 samples. Give it at least one row.")
         if len(getattr(rows, "shape", ())) > 1:
@@ -317,33 +329,38 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
 
     # Fitting
 
-    def _learner(self) -> BaseEstimator:
+    def _get_learner(self) -> BaseEstimator:
+        "Return the `estimator` parameter, or the default RidgeClassifier if it is None."
         if self.estimator is not None:
             return self.estimator
         # Sparse rows are solved by iteration, which at the usual `tol` stops short of the dense answer.
         return RidgeClassifier(tol=1e-10)
 
-    def _seeded_learner(self) -> BaseEstimator:
-        learner = clone(self._learner())
+    def _clone_seeded_learner(self) -> BaseEstimator:
+        "Clone the learner, and seed each unset `random_state` in it from this model's."
+        learner = clone(self._get_learner())
         if self.random_state is None:
             return learner
         seed = draw_seed(self.random_state)
         unset = [name for name, value in learner.get_params().items() if value is None]
         return learner.set_params(**{name: seed for name in unset if name.endswith("random_state")})
 
-    def _route(
+    def _route_params(
         self, weights: Array, sample_weight: WeightsLike, groups: LabelsLike, params: Params
     ) -> tuple[Params, Params]:
-        "The arguments for the learner's `fit`, and for the folds. `weights` include the classes'."
-        learner = self._learner()
+        """Divide the weights and metadata into arguments for the learner's `fit` and the splitter.
+
+        `weights` are the sample weights times the class weights.
+        """
+        learner = self._get_learner()
         is_weighted = not np.isin(weights, (0, 1)).all()
         grouping = {} if groups is None else {"groups": groups}
         if not wrapped.is_routing():
             weighting = wrapped.make_weight_params(learner, weights) if is_weighted else {}
             return params | weighting, grouping
 
-        given = check_weights(sample_weight, len(weights))
-        weighting = {} if sample_weight is None else {"sample_weight": given}
+        user_weights = check_weights(sample_weight, len(weights))
+        weighting = {} if sample_weight is None else {"sample_weight": user_weights}
         routed = process_routing(self, "fit", **weighting, **grouping, **params)
         fit_params = dict(routed["estimator"]["fit"])
         if self.estimator is None:  # the default learner takes whatever weights reach the wrapper
@@ -352,90 +369,103 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             wrapped.check_takes_weights(learner)
             if self.class_weight is not None:
                 requested = np.asarray(fit_params.get("sample_weight", 1))
-                fit_params["sample_weight"] = requested * weights / np.where(given > 0, given, 1)
+                divisor = np.where(user_weights > 0, user_weights, 1)
+                fit_params["sample_weight"] = requested * weights / divisor
         if "sample_weight" in fit_params:
             wrapped.check_keeps_rows(learner)
         return fit_params, routed["splitter"]["split"] if hasattr(self.cv, "split") else grouping
 
-    def _fit_columns(self, trainer: Trainer, splits: list[Split] | None) -> None:
+    def _fit_columns(self, trainer: LearnerTrainer, splits: list[Split] | None) -> None:
+        "Train and calibrate every column's learner, and store the codebook and temperatures."
         code = self.code_book_
         labels, weights = trainer.labels, trainer.weights
-        size = min(SAMPLE_SIZE, _MAX_SCORES // code.shape[1])
+        size = min(MAX_SAMPLE_ROWS, _MAX_SCORES // code.shape[1])
         sample, sample_weights = sample_rows(labels, weights, np.random.default_rng(0), size)
         if splits is None or len(sample) > 2 * size:
             sample = sample[:0]  # the temperatures stay at 1
+
         width = getattr(self, "n_features_in_", 1)
         footprint = Footprint(np.bincount(labels), width, width, width, n_learners=code.shape[1])
         # A learner has its weights twice, and its scores on the sample four times while it is decoded.
         n_weights = width if trainer.is_linear else 0
-        floats = _LEARNER_FLOATS + 2 * n_weights + 4 * len(sample)
+        floats = _FLOATS_PER_LEARNER + 2 * n_weights + 4 * len(sample)
         footprint._replace(floats_per_learner=floats).check(self.max_memory_gb)
+
         tasks = (partial(_fit_column, trainer, column, splits, sample) for column in code.T)
         flops = len(labels) * width**2
         with limit_threads(flops if effective_n_jobs(self.n_jobs) == 1 else np.inf):
             fitted = run_in_parallel(tasks, self.n_jobs)
             columns = list(progress_bar(self.verbose, "Learners", fitted, total=code.shape[1]))
-            book = _codebook_of(code, columns, np.bincount(labels, weights))
+            codebook = _make_codebook(code, columns, np.bincount(labels, weights))
+            labelled_sample = labels[sample], sample_weights
             self._temperatures = {
-                decoder: _temperature(decoder, book, columns, labels[sample], sample_weights)
+                decoder: _tune_temperature(decoder, codebook, columns, *labelled_sample)
                 for decoder in {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
             }
-        n_flat = sum(column.had_flat_folds_only for column in columns)
-        if n_flat:
+
+        n_failed = sum(column.folds_failed for column in columns)
+        if n_failed:
             warn_caller(
-                f"{n_flat} of {len(columns)} learners learned nothing from the calibration folds, "
+                f"{n_failed} of {len(columns)} learners learned nothing from the calibration folds, "
                 "which may be too small for them. Their probabilities rest on training scores, and "
-                "may be too sure. Raise cv, or let the learner fit fewer rows."
+                "may be overconfident. Raise cv, or let the learner fit fewer rows."
             )
-        self._codebook = book
+        self._codebook = codebook
         self.estimators_ = [column.learner for column in columns]
         self._training_labels = np.where(weights > 0, labels, -1) if trainer.pairwise else None
 
     def _stack_learners(self, scales: Array | float) -> Array:
-        "Put linear learners' weights in the user's units, and stack them with their intercepts."
+        """Rescale linear learners' coefficients to the input's units, and stack them in a matrix.
+
+        There is a row for each learner, with its intercept last.
+        """
         # In column order, which a product with sparse rows reads without making a copy.
         stacked = np.empty((len(self.estimators_), self.n_features_in_ + 1), order="F")
-        for line, learner in zip(stacked, self.estimators_, strict=True):
+        for row, learner in zip(stacked, self.estimators_, strict=True):
             learner.coef_ = learner.coef_ / scales
-            line[:] = np.append(learner.coef_, learner.intercept_)
+            row[:] = np.append(learner.coef_, learner.intercept_)
         return stacked
 
     # Scoring
 
-    def _inputs_for(self, X: Matrix, column: Array) -> Matrix:
+    def _slice_kernel(self, X: Matrix, column: Array) -> Matrix:
+        """Keep the columns of a precomputed kernel that one learner was trained on.
+
+        Any other input is returned unchanged.
+        """
         labels = self._training_labels
         return X if labels is None else X[:, (column[labels] != 0) & (labels >= 0)]
 
-    def _score_blocks(
-        self, X: Matrix, score: Callable[[BaseEstimator, Matrix], Array] = learner_score
+    def _iter_score_blocks(
+        self, X: Matrix, score: Callable[[BaseEstimator, Matrix], Array] = score_learner
     ) -> Iterator[Array]:
-        "The learners' scores (L × n) on successive blocks of rows."
+        "Yield the learners' scores (learners × rows) on successive blocks of rows."
         n_rows, n_columns = count_rows(X), len(self.estimators_)
-        if self._stacked is not None and score is learner_score:
+        if self._stacked is not None and score is score_learner:
             for block in row_blocks(n_rows, n_columns):
                 yield self._stacked[:, :-1] @ X[block].T + self._stacked[:, -1:]
             return
         for block in iter_blocks(n_rows, n_columns, _MAX_SCORES):
             rows = take_rows(X, block)
-            learners = zip(self.estimators_, self.code_book_.T, strict=True)
-            jobs = (delayed(score)(e, self._inputs_for(rows, column)) for e, column in learners)
+            pairs = zip(self.estimators_, self.code_book_.T, strict=True)
+            jobs = (delayed(score)(e, self._slice_kernel(rows, column)) for e, column in pairs)
             yield np.array(Parallel(self.n_jobs, prefer="threads")(jobs), dtype=float)
 
     def _learner_scores(self, X: Matrix) -> Array:
-        return np.hstack(list(self._score_blocks(X)))
-
-    def _score_to_decode(self) -> Callable[[BaseEstimator, Matrix], Array]:
-        if self.decoder not in _READ_PROBABILITIES:
-            return learner_score
-        self._check_probabilities(self.estimators_[0])
-        return probability_score
+        "Return each binary learner's scores on validated rows, as learners × rows."
+        return np.hstack(list(self._iter_score_blocks(X)))
 
     def _class_scores(self, X: Matrix) -> Array:
-        book = self._codebook.replace(temperature=self._temperatures.get(self.decoder, 1.0))
-        parts = self._score_blocks(X, self._score_to_decode())
-        return np.vstack([decode_scores(scores, book, self.decoder) for scores in parts])
+        "Score validated rows with every learner, and decode them into class scores."
+        score = score_learner
+        if self.decoder in _NEED_PREDICT_PROBA:
+            self._check_has_predict_proba(self.estimators_[0])
+            score = learners.score_by_probability
+        codebook = self._codebook.replace(temperature=self._temperatures.get(self.decoder, 1.0))
+        blocks = self._iter_score_blocks(X, score)
+        return np.vstack([decode_scores(scores, codebook, self.decoder) for scores in blocks])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self._learner()).input_tags
+        tags.input_tags = get_tags(self._get_learner()).input_tags
         return tags

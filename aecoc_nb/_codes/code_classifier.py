@@ -6,8 +6,6 @@
 __all__ = ['if_probabilistic', 'is_learned', 'CodeClassifier']
 
 # %% ../../nbs/codes/internals/01_code_classifier.ipynb #ec834a5d
-from collections.abc import Callable
-
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -20,11 +18,12 @@ from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
 from .coding import FIXED_CODES, check_code, side_matrix
 from .coupling import check_all_pairs
 from .decoding import DECODERS, PROBABILISTIC_DECODERS
-from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, CodeSample, sample_rows
+from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, SampleMaker, sample_rows
 from .random_codes import RANDOM_CODES, make_code
 
 # %% ../../nbs/codes/internals/01_code_classifier.ipynb #642bd133
 def is_learned(code: CodeLike) -> bool:
+    "Return whether a `code` parameter names a code that is learned from the data."
     return isinstance(code, str) and code in LEARNED_CODES
 
 
@@ -55,31 +54,32 @@ class CodeClassifier(ScoreClassifier):
     _own_decoders: tuple[str, ...] = ()
 
     def _learner_scores(self, X: Matrix) -> Array:
-        "The learners' scores (L × n) on validated rows."
+        "Return each binary learner's scores on validated rows, as learners × rows."
         raise NotImplementedError
 
     def _check_parameters(self) -> None:
+        "Validate the `decoder`, `n_columns` and `code` parameters."
         check_option("decoder", self.decoder, [*DECODERS, *self._own_decoders])
         check_number("n_columns", self.n_columns, 1, integer=True, also=[None])
         if isinstance(self.code, str):
             codes = [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES, *self._own_codes]
             check_option("code", self.code, codes)
 
-    def _decodable(self, code: Array) -> Array:
-        "`code`, unless the decoder cannot read it."
+    def _check_decodable(self, code: Array) -> Array:
+        "Return a code matrix unchanged, or raise a ValueError if the decoder cannot use it."
         if self.decoder == "quadratic_coupling":
             check_all_pairs(side_matrix(code))
         return code
 
     def _code_design(self) -> CodeLike:
-        "The name or the matrix that `code` stands for."
+        "Resolve the `code` parameter to the name of a design, or to a matrix."
         return self.code
 
     def _fixed_code(self) -> Array:
-        "A code that needs no rows."
+        "Build or validate the code matrix, for a `code` that does not depend on the rows."
         design, n_classes = self._code_design(), len(self.classes_)
         if not isinstance(design, str):
-            return self._decodable(check_code(design, n_classes))
+            return self._check_decodable(check_code(design, n_classes))
         code = make_code(
             design,
             n_classes,
@@ -87,12 +87,10 @@ class CodeClassifier(ScoreClassifier):
             random_state=self.random_state,
             max_memory_gb=self.max_memory_gb,
         )
-        return self._decodable(code)
+        return self._check_decodable(code)
 
-    def _make_code(
-        self, rows: LabelledRows, sample_of: Callable[[Array, Array], CodeSample]
-    ) -> Array:
-        "The code. If it is learned, `sample_of(positions, weights)` is asked for the data."
+    def _make_code(self, rows: LabelledRows, make_sample: SampleMaker) -> Array:
+        "Return the code matrix, learning it from a sample of the rows if `code` asks for that."
         if not is_learned(self.code):
             return self._fixed_code()
         rng = check_random_state(self.random_state)
@@ -100,7 +98,8 @@ class CodeClassifier(ScoreClassifier):
         what = f"Learning code={self.code!r} from the distances between {len(chosen):,} rows"
         fix = "Use a fixed or random code"
         check_memory(BYTES_PER_PAIR * len(chosen) ** 2, self.max_memory_gb, what, fix)
-        return self._decodable(LEARNED_CODES[str(self.code)](sample_of(chosen, weights), rng))
+        learn_code = LEARNED_CODES[str(self.code)]
+        return self._check_decodable(learn_code(make_sample(chosen, weights), rng))
 
     def learner_scores(self, X: MatrixLike) -> Array:
         """Score the rows with each binary learner, before any decoding.

@@ -10,7 +10,7 @@ __all__ = ['MAX_ADDED_COLUMNS', 'AECOC_ALPHA', 'BASELINE_ALPHA', 'MAX_DUAL_ITERA
            'RegularisedQDA', 'FoldsWithEveryClass']
 
 # %% ../../nbs/study/05_models.ipynb #0e92ceb1
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -32,7 +32,7 @@ from .._base.rows import LabelledRows, check_labelled_rows
 from .._base.types import Array, Matrix, Split
 from .._codes.coding import one_vs_all
 from .._codes.decoding import decode
-from .._codes.learned_codes import CodeSample, extend_code, sample_rows
+from .._codes.learned_codes import SampleMaker, extend_code, sample_rows
 from .autoencoder import StackedAutoencoder
 from .cross_validation import ParamGrid
 from .mtrl import MultiTaskClassifier
@@ -80,9 +80,7 @@ class ShortECOCOne(ECOCClassifier):
     Its `code` parameter is ignored.
     """
 
-    def _make_code(
-        self, rows: LabelledRows, make_sample: Callable[[Array, Array], CodeSample]
-    ) -> Array:
+    def _make_code(self, rows: LabelledRows, make_sample: SampleMaker) -> Array:
         "Build the one-vs-all code, and add up to five columns to it by ECOC-ONE."
         rng = check_random_state(self.random_state)
         sample = make_sample(*sample_rows(rows.labels, rows.weights, rng))

@@ -106,10 +106,10 @@ def test_changing_the_decoder_equals_fitting_with_it(model):
             changed.set_params(decoder="loss_weighted").predict(X)
         changed.fit_decoder(X, y)
     # These need another code, a learner with probabilities, or a temperature of their own.
-    apart = {"quadratic_coupling"}
+    excluded = {"quadratic_coupling"}
     if model is ECOCClassifier:
-        apart |= {"matlab_quadratic", "matlab_quadratic_lossbased", "kl_coupling"}
-    for decoder in sorted(DECODERS.keys() - apart):
+        excluded |= {"matlab_quadratic", "matlab_quadratic_lossbased", "kl_coupling"}
+    for decoder in sorted(DECODERS.keys() - excluded):
         fresh = model(code="forest", decoder=decoder, **options).fit(X, y)
         changed.set_params(decoder=decoder)
         assert_allclose(changed.decision_function(X), fresh.decision_function(X))

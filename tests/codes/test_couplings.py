@@ -74,7 +74,7 @@ def test_no_nearby_point_has_less_divergence(name, scale):
 
 @pytest.mark.parametrize("decoder", OPTIMISED)
 @pytest.mark.parametrize("scale", [30, 1e6])
-def test_certain_and_contradictory_learners(decoder, scale):
+def test_extreme_and_contradictory_log_odds(decoder, scale):
     log_odds = scale * np.random.default_rng(0).normal(size=(50, 66))
     log_odds[0, :11] = scale  # class 0 wins all its contests
     scores = decode(log_odds, make_code("one_vs_one", 12), decoder)
@@ -84,7 +84,7 @@ def test_certain_and_contradictory_learners(decoder, scale):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("decoder", OPTIMISED)
-def test_every_model_with_a_code_has_them(model, decoder):
+def test_every_model_with_a_code_has_the_optimised_couplings(model, decoder):
     X, y = blobs()
     fitted = model(decoder=decoder).fit(X, y)
     p = fitted.predict_proba(X)
@@ -122,11 +122,11 @@ def test_the_decoder_in_use_is_the_one_calibrated(decoder, code):
 
 
 @pytest.mark.parametrize("weight", [1e-3, 1, 1e6])
-@pytest.mark.parametrize("gap", [0.5, 50])
+@pytest.mark.parametrize("separation", [0.5, 50])
 @pytest.mark.parametrize("n_plus", [1, 100])
-def test_the_sigmoid_is_at_the_minimum_of_its_loss(weight, gap, n_plus):
+def test_the_sigmoid_is_at_the_minimum_of_its_loss(weight, separation, n_plus):
     is_plus = np.arange(300) < n_plus
-    scores = np.random.default_rng(0).standard_t(2, size=300) + gap * is_plus
+    scores = np.random.default_rng(0).standard_t(2, size=300) + separation * is_plus
     slope, offset = fit_sigmoid(scores, is_plus, np.full(300, weight))
     plus, minus = weight * n_plus, weight * (300 - n_plus)
     errors = expit(slope * scores + offset) - np.where(

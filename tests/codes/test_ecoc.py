@@ -109,14 +109,14 @@ def test_stacked_linear_scores_are_the_learners_own():
 @pytest.mark.parametrize("routing", [False, True])
 def test_weights_reach_every_step_of_a_pipeline(routing):
     X, y = blobs()
-    times = np.arange(len(y)) % 3
+    repeats = np.arange(len(y)) % 3
     with config_context(enable_metadata_routing=routing):
         steps = [StandardScaler(), RidgeClassifier(30)]
         steps = [step.set_fit_request(sample_weight=True) if routing else step for step in steps]
         model = ECOCClassifier(make_pipeline(*steps))
-        weighted = model.fit(X, y, sample_weight=times).learner_scores(X)
+        weighted = model.fit(X, y, sample_weight=repeats).learner_scores(X)
         assert_allclose(
-            weighted, model.fit(X.repeat(times, axis=0), y.repeat(times)).learner_scores(X)
+            weighted, model.fit(X.repeat(repeats, axis=0), y.repeat(repeats)).learner_scores(X)
         )
 
 

@@ -48,7 +48,7 @@ def booster(**options):
     return LGBMClassifier(verbose=-1, n_jobs=1, **options)
 
 
-def searched(pipeline):
+def wrap_in_search(pipeline):
     return GridSearchCV(pipeline, {"logisticregression__C": [10]}, cv=2)
 
 
@@ -93,10 +93,10 @@ def test_matlabs_printed_output():
 def test_the_quadratic_loss_reads_probabilities(decoder):
     model = ECOCClassifier(LinearDiscriminantAnalysis()).fit(*IRIS).set_params(decoder=decoder)
     assert model.score(*IRIS) == 0.98
-    answers = np.array([2 * e.predict_proba(IRIS[0])[:, 1] - 1 for e in model.estimators_]).T
+    scores = np.array([2 * e.predict_proba(IRIS[0])[:, 1] - 1 for e in model.estimators_]).T
     code = model.code_book_
     counted = np.ones(code.shape) if decoder.endswith("lossbased") else np.abs(code)
-    losses = (counted * (1 - answers[:, None] * code) ** 2 / 2).sum(axis=2) / counted.sum(axis=1)
+    losses = (counted * (1 - scores[:, None] * code) ** 2 / 2).sum(axis=2) / counted.sum(axis=1)
     assert_allclose(model.decision_function(IRIS[0]), -losses, atol=1e-9)
 
 
@@ -153,13 +153,13 @@ def test_a_multiclass_booster_is_refused(options):
     ("learner", "cause"),
     [
         (
-            searched(make_pipeline(StandardScaler(), LogisticRegression())),
+            wrap_in_search(make_pipeline(StandardScaler(), LogisticRegression())),
             "through this GridSearch",
         ),
         (GridSearchCV(KNeighborsClassifier(), {}), "KNeighborsClassifier takes no"),
     ],
 )
-def test_weights_that_cannot_arrive_name_the_cause(learner, cause):
+def test_weights_that_cannot_reach_the_learner_name_the_cause(learner, cause):
     with pytest.raises(ValueError, match=cause):
         ECOCClassifier(learner, class_weight={0: 3}).fit(X, Y)
 
@@ -198,7 +198,9 @@ def test_a_categorical_column(code):
 
 
 @pytest.mark.parametrize("code", ["one_vs_one", "decoc"])
-@pytest.mark.parametrize("wrap", [searched, lambda model: CalibratedClassifierCV(model, cv=2)])
+@pytest.mark.parametrize(
+    "wrap", [wrap_in_search, lambda model: CalibratedClassifierCV(model, cv=2)]
+)
 @pytest.mark.parametrize("container", [list, np.array, pd.Series])
 def test_a_text_pipeline_inside_another_model(container, wrap, code):
     learner = wrap(make_pipeline(CountVectorizer(), LogisticRegression()))
@@ -271,24 +273,24 @@ def test_groups_reach_a_learner_that_searches(routing):
 
 @pytest.mark.parametrize("kind", [RidgeClassifier, LogisticRegression])
 @pytest.mark.parametrize("class_weight", [None, {0: 4}])
-@pytest.mark.parametrize("wanted", [True, False, "importance"])
-def test_a_learner_gets_the_weights_that_it_requests(kind, class_weight, wanted):
+@pytest.mark.parametrize("requested", [True, False, "importance"])
+def test_a_learner_gets_the_weights_that_it_requests(kind, class_weight, requested):
     model = ECOCClassifier(kind(), class_weight=class_weight)
-    expected = model.fit(X, Y, WEIGHTS if wanted else None).learner_scores(X)
+    expected = model.fit(X, Y, WEIGHTS if requested else None).learner_scores(X)
     with config_context(enable_metadata_routing=True):
-        model.estimator.set_fit_request(sample_weight=None)  # neither wanted nor refused
+        model.estimator.set_fit_request(sample_weight=None)  # neither requested nor refused
         with pytest.raises(UnsetMetadataPassedError):
             model.fit(X, Y, WEIGHTS)
-        model.estimator.set_fit_request(sample_weight=wanted)
-        model.fit(X, Y, **{"importance" if wanted == "importance" else "sample_weight": WEIGHTS})
+        model.estimator.set_fit_request(sample_weight=requested)
+        model.fit(X, Y, **{"importance" if requested == "importance" else "sample_weight": WEIGHTS})
     assert_allclose(model.learner_scores(X), expected)
 
 
-@pytest.mark.parametrize("wanted", [True, False])
-def test_the_wrapper_gets_the_weights_that_it_requests(routing, wanted):
+@pytest.mark.parametrize("requested", [True, False])
+def test_the_wrapper_gets_the_weights_that_it_requests(routing, requested):
     unchanging = StandardScaler(with_mean=False, with_std=False).set_fit_request(sample_weight=True)
-    pipeline = make_pipeline(unchanging, ECOCClassifier().set_fit_request(sample_weight=wanted))
-    expected = ECOCClassifier().fit(X, Y, WEIGHTS if wanted else None).predict_proba(X)
+    pipeline = make_pipeline(unchanging, ECOCClassifier().set_fit_request(sample_weight=requested))
+    expected = ECOCClassifier().fit(X, Y, WEIGHTS if requested else None).predict_proba(X)
     assert_allclose(pipeline.fit(X, Y, sample_weight=WEIGHTS).predict_proba(X), expected)
 
 
@@ -298,7 +300,7 @@ def test_routing_takes_weights_through_a_search(routing):
     scorer = get_scorer("accuracy").set_score_request(sample_weight=True)
     inside, alone = (
         ECOCClassifier(learner, class_weight={0: 3}, calibrate=False).fit(X, Y).learner_scores(X)
-        for learner in (searched(pipeline).set_params(scoring=scorer), last)
+        for learner in (wrap_in_search(pipeline).set_params(scoring=scorer), last)
     )
     assert_allclose(inside, alone)
 

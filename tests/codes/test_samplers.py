@@ -35,7 +35,7 @@ def test_a_strategy_that_names_classes_is_warned_of():
     assert [warning.filename for warning in caught] == [__file__]
 
 
-def test_weights_that_cannot_arrive_name_the_sampler():
+def test_weights_that_cannot_reach_the_learner_name_the_sampler():
     pipeline = make_pipeline(SMOTE(), LogisticRegression())
     for learner in (pipeline, GridSearchCV(pipeline, {})):
         with pytest.raises(ValueError, match="SMOTE changes the rows"):
