@@ -161,6 +161,7 @@ class _DatasetLoader:
     "A loader of data sets from a folder or OpenML, which remembers if OpenML is unreachable."
 
     def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
+        "Choose the data folder from the argument or AECOC_DATA_DIR, and check that it exists."
         folder = data_dir or os.environ.get("AECOC_DATA_DIR")
         self.folder = Path(folder).expanduser() if folder else None
         self.offline_reason = ""  # empty until OpenML has proved unreachable

@@ -236,7 +236,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         y : array-like of shape (n_rows,)
             The labels.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it.
+            A row of weight 3 counts as that row repeated three times.
         groups : array-like of shape (n_rows,), default=None
             Rows of one group are held out together. A splitter in `cv` receives them.
         **params : dict

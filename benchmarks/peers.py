@@ -21,6 +21,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     """An SVC with Platt's probabilities, tuned for accuracy over 16 settings and three folds."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Choose C and gamma by grid search, and refit the SVC with probabilities."""
         grid = {"C": [1, 10, 100, 1000], "gamma": 4.0 ** np.arange(-2, 2) / (X.shape[1] * X.var())}
         best = GridSearchCV(SVC(), grid, cv=3, refit=False).fit(X, y).best_params_
         self.svc_ = SVC(**best, probability=True, random_state=0).fit(X, y)
@@ -38,6 +39,7 @@ class XRFM(ClassifierMixin, BaseEstimator):
     """A scikit-learn wrapper of xRFM at its defaults, which validates on a fifth of the rows."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        """Fit xRFM, holding out a stratified fifth of the rows for validation."""
         from xrfm import xRFM
 
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -68,6 +70,7 @@ class BaggedCatBoost(ClassifierMixin, BaseEstimator):
     """
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        """Fit one CatBoost model for each of four stratified folds."""
         from catboost import CatBoostClassifier
 
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -88,6 +91,7 @@ class BaggedCatBoost(ClassifierMixin, BaseEstimator):
         return X.assign(**{name: X[name].fillna("").astype(str) for name in self.categories_})
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        """Average the four models' class probabilities."""
         return np.mean(
             [model.predict_proba(self.fill_categories(X)) for model in self.models_], axis=0
         )

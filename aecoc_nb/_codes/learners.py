@@ -110,6 +110,7 @@ class LearnerTrainer:
     "A helper that fits clones of a binary learner to subsets of the rows, and scores with them."
 
     def __init__(self, learner: BaseEstimator, data: LabelledRows, params: Params) -> None:
+        "Store the learner, the rows and the fit parameters, and check a precomputed kernel's shape."
         self.learner = learner
         self.X, _, self.labels, self.weights = data
         self.params = params
