@@ -23,7 +23,7 @@ from ._base.rows import check_training_rows
 from ._base.scaling import standardise_rows
 from ._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
 from ._together import stopping
-from ._together.sample import merge_copies, priority_sample
+from ._together.sample import draw_priority_sample, merge_duplicates
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #7654331a
 @with_parameters
@@ -40,7 +40,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         The dimension of the subspace. Data with no more features than this keeps them all.
     alpha : float or "auto", default="auto"
         The ridge strength of the start and of the decoder, above 0, on the features as they are.
-        `"auto"` scales them to equal ranges, tames wild cells, and chooses as `AECOCClassifier` does.
+        `"auto"` scales them to equal ranges, clips outliers, and chooses as `AECOCClassifier` does.
     max_samples : int, default=10000
         The most rows on which errors are counted. The classes' means and covariances always come
         from all the rows.
@@ -107,7 +107,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it. Only the weights' ratios matter.
+            A row of weight 3 counts as three duplicates. Only the weights' ratios matter.
         groups : array-like of shape (n_rows,), default=None
             Rows of one group are held out together.
 
@@ -127,22 +127,21 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
         # The moments come from all the rows, and the errors are counted on a sample.
         hashes = hash_rows(X, draw_seed(self.random_state or 0))
-        rows = merge_copies(rows._replace(classes=np.arange(len(rows.classes))), hashes)
-        sample = priority_sample(
-            rows.apply_class_weights(class_weights).weights, hashes, self.max_samples
-        )
-        stopping.cooling_footprint(rows, len(sample.positions), d).check(self.max_memory_gb)
+        rows = merge_duplicates(rows._replace(classes=np.arange(len(rows.classes))), hashes)
+        weights = rows.apply_class_weights(class_weights).weights
+        sample = draw_priority_sample(weights, hashes, self.max_samples)
+        stopping.estimate_cooling_memory(rows, len(sample.positions), d).check(self.max_memory_gb)
         is_automatic = self.alpha == "auto"
         rows, scales = standardise_rows(rows) if is_automatic else (rows, np.ones(X.shape[1]))
-        moments = stopping.working_moments(rows)
+        moments = stopping.compute_stable_moments(rows)
         alpha = choose_defaults(moments, scale=False).alpha if is_automatic else self.alpha
-        folds = stopping.held_out_masks(rows, sample, groups)
+        folds = stopping.make_validation_masks(rows, sample, groups)
 
         # With far more features than rows, cool in the rows' own span, where every gradient lies.
         rows, span = rows_in_span(rows, d)
         settings = stopping.CoolingSettings(d, float(alpha), class_weights, self.verbose)
-        cooled_moments = stopping.working_moments(rows) if span else moments
-        path, best, A = stopping.follow_path(rows, cooled_moments, sample, folds, settings)
+        reduced = stopping.compute_stable_moments(rows) if span else moments
+        path, best, A = stopping.cool_with_early_stopping(rows, reduced, sample, folds, settings)
         A = np.linalg.qr(span.lift(A))[0] if span else A
         Q, to_scaled = orthonormalise(A / scales[:, None])  # in the user's own features
 
@@ -152,12 +151,14 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         self.components_ = Q.T
         self.cooled_to_ = float(best.temperature)
         self.temperature_ = best.output_temperature
-        self.path_ = dict(zip(stopping.Step._fields, np.array(path).T.copy(), strict=True))
+        self.path_ = dict(zip(stopping.CoolingStep._fields, np.array(path).T.copy(), strict=True))
         return self
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
+        "Return a copy with noise in its decoder, so that no training row can be recovered."
         self._check_weights_hide_rows()
         return self._copy_with(_decoder=self._decoder.blurred())
 
     def _projected_scores(self, projected: Array) -> Array:
+        "Return the density decoder's log class probabilities for projected rows, up to a shift."
         return self._decoder.scores(projected)

@@ -12,16 +12,10 @@ from typing import Literal, Self, get_args
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ._annealing import linear
+from ._annealing import linear, schedule
 from ._annealing.free_energy import Loss, mean_entropy
 from ._annealing.linear import Cooling, LinearProblem, PenaltyName
-from aecoc_nb._annealing.schedule import (
-    check_feature_scale,
-    follow_schedule,
-    linear_footprint,
-    make_schedule,
-)
-from ._annealing.training_set import AnnealedClassifier
+from ._annealing.validation_plan import AnnealedClassifier
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.inputs import check_number, check_option, warn_caller
@@ -43,10 +37,10 @@ class AnnealedLinearClassifier(AnnealedClassifier):
     alpha : float or "auto", default="auto"
         The strength of the penalty, the paper's λ, on the features as they are. To have it used
         exactly as given, set `temperature` to a number. "auto" is 1; unless `temperature` is given,
-        the features are then scaled to equal ranges and rid of wild cells. `coef_` is always in
-        your own units.
+        the features are then scaled to equal ranges and their outliers clipped. `coef_` is always
+        in your own units.
     temperature : float or "auto", default="auto"
-        A number to cool to, or "auto" to stop at the least held-out log loss. Where cooling
+        A number to cool to, or "auto" to stop at the least validation log loss. Where cooling
         alone cannot weaken the penalty (any other `penalty`, `loss` or `margin` than the
         default), "auto" also lowers `alpha` as far as that helps.
     margin : float, default=0.0
@@ -125,7 +119,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         sample_weight: WeightsLike = None,
         groups: LabelsLike = None,
     ) -> Self:
-        """Cool to the chosen temperature.
+        """Fit the weights at falling temperatures, down to the given or the best one.
 
         Parameters
         ----------
@@ -134,7 +128,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), optional
-            A weight of 3 is three equal rows. Only the ratios of the weights matter.
+            A weight of 3 counts as three duplicates. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
             Rows of one group are held out together. A splitter in `cv` receives them.
 
@@ -153,26 +147,26 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         check_number("alpha", self.alpha, strict=True, also=["auto"])
         check_number("margin", self.margin)
         check_option("penalty", self.penalty, get_args(PenaltyName))
-        data = self._training_set(X, y, sample_weight, groups)
+        plan = self._prepare_fit(X, y, sample_weight, groups)
         may_rotate = self.penalty != "l1"
-        linear_footprint(data, may_rotate).check(self.max_memory_gb)
+        schedule.estimate_linear_memory(plan, may_rotate).check(self.max_memory_gb)
         is_automatic = self.alpha == self.temperature == "auto"
-        rows, scales = standardise_rows(data.rows) if is_automatic else (data.rows, 1.0)
+        rows, scales = standardise_rows(plan.rows) if is_automatic else (plan.rows, 1.0)
         X, classes, labels, weights = rows
-        check_feature_scale(X)
+        schedule.check_feature_scale(X)
         with limit_threads(X.size * min(X.shape)):
             design = linear.make_design(X, weights, may_rotate)
         problem = LinearProblem(design.rows, labels, weights, self.margin, self.penalty, self.loss)
-        cooling = Cooling(linear.with_float32_rows(problem, design), self.max_iter)
+        cooling = Cooling(linear.add_float32_rows(problem, design.variances), self.max_iter)
 
         # Solve each step of the path loosely. Then go back to the chosen one, and finish it.
         with limit_threads(2 * design.rows.size * len(classes)):
             alpha = 1.0 if self.alpha == "auto" else self.alpha
-            schedule = make_schedule(cooling, data, design.variances, alpha, self.temperature)
-            path, chosen = follow_schedule(cooling, schedule, data, self.verbose)
-            cooling.visited = [cooling.visited[chosen]]
+            steps = schedule.make_schedule(cooling, plan, design.variances, alpha, self.temperature)
+            path, chosen = schedule.follow_schedule(cooling, steps, plan, self.verbose)
+            cooling.minima = [cooling.minima[chosen]]
             step = path[chosen]
-            point = cooling.settle(step.alpha, step.temperature, self.tol)
+            point = cooling.minimise(step.alpha, step.temperature, self.tol)
         if not cooling.converged:
             warn_caller(
                 f"The fit at temperature {step.temperature:.3g} did not converge in {self.max_iter} "
@@ -180,7 +174,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
                 ConvergenceWarning,
             )
 
-        coef, intercept = linear.input_weights(design, point.theta / step.output_temperature)
+        coef, intercept = linear.recover_coefficients(design, point.theta / step.output_temperature)
         coef /= scales
         self.coef_ = np.ascontiguousarray(np.diff(coef, axis=0) if len(classes) == 2 else coef)
         self.intercept_ = np.diff(intercept) if len(classes) == 2 else intercept
@@ -195,10 +189,11 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         return self
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        "It keeps nothing but its weights."
+        "Return the model itself, after checking that its weights reveal no training row."
         self._check_weights_hide_rows()
         return self
 
     def _class_scores(self, X: Matrix) -> Array:
+        "Return the linear score of each class, rows × classes."
         scores = X @ self.coef_.T + self.intercept_
         return np.hstack([-scores, scores]) / 2 if len(self.classes_) == 2 else scores

@@ -9,14 +9,8 @@ __all__ = ['lemma_1', 'objective', 'gradient', 'cayley_step', 'stiefel_search', 
 from ._aecoc.equations import cayley_step, gradient, lemma_1, objective, stiefel_search
 from ._annealing.equations import anneal, free_energy, posteriors, risk
 
-_all_ = [
-    "lemma_1",
-    "objective",
-    "gradient",
-    "cayley_step",
-    "stiefel_search",
-    "risk",
-    "posteriors",
-    "free_energy",
-    "anneal",
-]
+# %% ../nbs/together/internals/02_equations.ipynb #389e775c
+_all_ = ["lemma_1", "objective", "gradient", "cayley_step", "stiefel_search"]
+
+# %% ../nbs/together/internals/02_equations.ipynb #bbc00d3a
+_all_ = ["risk", "posteriors", "free_energy", "anneal"]

@@ -15,9 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from ._annealing import prototype_fit
+from ._annealing.distances import prototype_logits
 from ._annealing.free_energy import Loss
-from ._annealing.prototype_fit import TRIAL_ROWS, PrototypeSettings, prototype_footprint
-from ._annealing.training_set import AnnealedClassifier
+from ._annealing.prototype_fit import PrototypeSettings, estimate_prototype_memory
+from ._annealing.validation_plan import AnnealedClassifier
 from ._base import types
 from ._base.anonymising import draw_blur
 from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
@@ -61,8 +62,8 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         the largest of itself, the temperature and 1.
     {max_memory_gb}
     random_state : int or RandomState, optional
-        Varies the nudges that let prototypes split, and the folds of `cv=None`. None is a fixed
-        choice.
+        Varies the perturbations that let prototypes split, and the folds of `cv=None`. None is a
+        fixed choice.
     {verbose}
 
     Attributes
@@ -81,7 +82,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         The temperature of the final fit and of the probabilities.
     path_ : dict of ndarray
         An entry for each cooling step: its "temperature", the "free_energy" of the anchor, and
-        the "entropy" with which rows are shared among their class's prototypes.
+        the "entropy" with which rows are assigned to their class's prototypes.
     n_iter_ : int
         The steps taken in the final fit.
     {n_features_in_}
@@ -131,7 +132,7 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), optional
-            A weight of 3 is three equal rows. Only the ratios of the weights matter.
+            A weight of 3 counts as three duplicates. Only the ratios of the weights matter.
         groups : array-like of shape (n_rows,), optional
             Rows of one group are held out together. A splitter in `cv` receives them.
 
@@ -150,52 +151,57 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         check_number("n_prototypes", self.n_prototypes, 1, integer=True)
         check_number("alpha", self.alpha, strict=True)
         check_number("shrinkage", self.shrinkage, 0, 1)
-        data = self._training_set(X, y, sample_weight, groups)
-        data = data._replace(rows=clip_outliers(data.rows))
-        X, classes, labels, weights = data.rows
+        plan = self._prepare_fit(X, y, sample_weight, groups)
+        plan = plan._replace(rows=clip_outliers(plan.rows))
+        X, classes, labels, weights = plan.rows
         m, d = self.n_prototypes, self.n_components
         check_number("n_components", d, 1, X.shape[1], integer=True, also=[None])
-        n_folds = data.count_folds(TRIAL_ROWS) if self.temperature == "auto" else 0
-        prototype_footprint(data.rows, m, n_folds).check(self.max_memory_gb)
+        estimate_prototype_memory(plan, m, self.temperature == "auto").check(self.max_memory_gb)
         settings = PrototypeSettings(m, d, self.shrinkage, self.alpha, self.loss, self.random_state)
 
         with limit_threads(2 * X.size * len(classes) * m):
             T = self.temperature
             if T == "auto":
-                T = prototype_fit.choose_temperature(data, settings, self.tol, self.verbose)
-            start = prototype_fit.cool_start(X, labels, weights, settings, T)
-            prototypes, basis, descent = prototype_fit.refine(
+                T = prototype_fit.choose_temperature(plan, settings, self.tol, self.verbose)
+            start = prototype_fit.initialise_prototypes(X, labels, weights, settings, T)
+            prototypes, basis, descent = prototype_fit.refine_prototypes(
                 start, T, self.tol, self.max_iter, self.verbose
             )
-            rotation = prototype_fit.conventional_rotation(start, basis)
+            rotation = prototype_fit.find_canonical_rotation(start, basis)
         if not descent.converged:
-            problem = f"The prototypes did not settle in {self.max_iter} steps."
-            warn_caller(f"{problem} Raise max_iter or alpha.", ConvergenceWarning)
+            message = f"The prototypes did not converge in {self.max_iter} steps."
+            warn_caller(f"{message} Raise max_iter or alpha.", ConvergenceWarning)
 
-        spare = (0, max(0, (d or 0) - len(rotation)))  # axes past the rows' rank
-        self.components_ = np.pad((start.whitener @ (basis @ rotation)).T, (spare, (0, 0)))
-        self.prototypes_ = np.pad(prototypes @ rotation, ((0, 0), (0, 0), spare))
+        padding = (0, max(0, (d or 0) - len(rotation)))  # axes past the rows' rank
+        self.components_ = np.pad((start.whitening @ (basis @ rotation)).T, (padding, (0, 0)))
+        self.prototypes_ = np.pad(prototypes @ rotation, ((0, 0), (0, 0), padding))
         self.priors_ = np.bincount(labels, weights)
         self.mean_ = start.mean
-        self._prototype_rows = self._count_nearest(X, labels, weights)
+        self._prototype_rows = self._count_rows_per_prototype(X, labels, weights)
         self.temperature_ = float(T)
         self.n_iter_ = descent.n_iter
         names = ["temperature", "free_energy", "entropy"]
         self.path_ = {key: np.array([getattr(s, key) for s in start.stages]) for key in names}
         return self
 
-    def _count_nearest(self, X: Matrix, labels: Array, weights: Array) -> Array:
-        "How many rows each prototype stands for: their total weight, over that of the heaviest."
-        totals, heaviest = np.zeros((2, *self.prototypes_.shape[:2]))
+    def _count_rows_per_prototype(self, X: Matrix, labels: Array, weights: Array) -> Array:
+        """Return the effective number of training rows that each prototype stands for.
+
+        That is the total weight of its class's rows that are nearest to it, over the largest of them.
+        """
+        totals, max_weights = np.zeros((2, *self.prototypes_.shape[:2]))
         for c, prototypes in enumerate(self.prototypes_):
-            is_own = labels == c
-            nearest = cdist(self._project(X[is_own]), prototypes).argmin(axis=1)
-            np.add.at(totals[c], nearest, weights[is_own])
-            np.maximum.at(heaviest[c], nearest, weights[is_own])
-        return np.divide(totals, heaviest, out=np.ones_like(totals), where=heaviest > 0)
+            in_class = labels == c
+            nearest = cdist(self._project(X[in_class]), prototypes).argmin(axis=1)
+            np.add.at(totals[c], nearest, weights[in_class])
+            np.maximum.at(max_weights[c], nearest, weights[in_class])
+        return np.divide(totals, max_weights, out=np.ones_like(totals), where=max_weights > 0)
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        "Blur the prototypes, and the metric too, since it is the inverse of a covariance."
+        """Return a copy with noise added, so that no training row can be recovered from it.
+
+        The metric gets noise as the prototypes do, since it is the inverse of a covariance.
+        """
         self._check_weights_hide_rows()
         n_rows, d = self._prototype_rows, len(self.components_)
         prototypes = self.prototypes_ + draw_blur(self.prototypes_) / np.sqrt(n_rows)[..., None]
@@ -203,16 +209,16 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         return self._copy_with(
             prototypes_=prototypes @ distortion,
             components_=distortion.T @ self.components_,
-            _prototype_rows=np.full_like(n_rows, np.inf),  # so that it is not blurred twice
+            _prototype_rows=np.full_like(n_rows, np.inf),  # so that noise is added only once
         )
 
     def _project(self, X: Matrix) -> Array:
+        "Centre the rows and map them to the coordinates of the prototypes."
         return (X - self.mean_) @ self.components_.T
 
     def _projected_scores(self, projected: Array) -> Array:
-        return prototype_fit.prototype_logits(
-            projected, self.prototypes_, self.priors_, self.temperature_
-        )
+        "Return the log class probabilities of projected rows, up to a shift."
+        return prototype_logits(projected, self.prototypes_, self.priors_, self.temperature_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -22,11 +22,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
+from aecoc_nb._annealing.distances import prototype_logits
 from aecoc_nb._annealing.prototype_fit import (
     PrototypeSettings,
-    cool_start,
-    prototype_logits,
-    refine,
+    initialise_prototypes,
+    refine_prototypes,
 )
 from aecoc_nb._base.calibration import fit_temperature
 from aecoc_nb._study.cross_validation import Fold, score_fold, shuffled_splits
@@ -36,12 +36,12 @@ PEERS_GRID = {"C": [0.01, 0.1, 1, 10]}
 
 
 def standardised_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
-    """The folds, with the labels numbered from 0."""
+    """Return the standardised folds, with the labels numbered from 0."""
     return folds(X, np.unique(y, return_inverse=True)[1], "standard")
 
 
 def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd.DataFrame:
-    """Each model's means over the folds of each set, and its speed as a multiple of the peer's."""
+    """Return each model's mean scores on each set, and its speed as a multiple of the peer's."""
     estimators = {
         "linear": AnnealedLinearClassifier(),
         "prototypes": AnnealedPrototypeClassifier(),
@@ -62,7 +62,7 @@ def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd
 
 
 def tables() -> pd.DataFrame:
-    """Both classifiers at their defaults, and LogisticRegressionCV selecting by log loss.
+    """Compare both classifiers at their defaults with LogisticRegressionCV selecting by log loss.
 
     Times are of one whole fit, tuning included.
     """
@@ -71,7 +71,7 @@ def tables() -> pd.DataFrame:
 
 
 def texts() -> pd.DataFrame:
-    """The linear classifier on the Debian package descriptions, as TF-IDF and as embeddings.
+    """Score the linear classifier on the Debian package descriptions, as TF-IDF and as embeddings.
 
     Neither is rescaled, and only the first two folds are used.
     """
@@ -87,7 +87,7 @@ def texts() -> pd.DataFrame:
 
 
 def exactness() -> pd.DataFrame:
-    """On each set's first fold: a default fit's peak memory, and its error at the default tolerance.
+    """Measure a default fit's peak memory and the error in its posteriors, on each first fold.
 
     The error is the largest difference from the posteriors of LogisticRegression solved to 1e-10.
     """
@@ -106,7 +106,7 @@ def exactness() -> pd.DataFrame:
 
 
 def starts() -> pd.DataFrame:
-    """The same final descent from the cooled prototypes, from k-means and from random rows.
+    """Run the same final descent from the cooled prototypes, from k-means and from random rows.
 
     Each set is cut at random to at most 1,500 rows, and each fold has its own seed.
     """
@@ -122,17 +122,19 @@ def starts() -> pd.DataFrame:
             settings = PrototypeSettings(
                 3, None, shrinkage=0.05, alpha=0.01, loss="identity", seed=seed
             )
-            start = cool_start(X_train, labels, np.ones(len(labels)), settings)
+            start = initialise_prototypes(X_train, labels, np.ones(len(labels)), settings)
             groups = [start.problem.rows[labels == c] for c in np.unique(labels)]
             centres_by_start = {
                 "cooled": start.stages[-1].prototypes,
                 "k-means": [KMeans(3, random_state=seed).fit(Z).cluster_centers_ for Z in groups],
                 "random": [rng.choice(Z, 3, replace=False) for Z in groups],
             }
-            Z_test = (X_test - start.mean) @ start.whitener
+            Z_test = (X_test - start.mean) @ start.whitening
             for label, centres in centres_by_start.items():
                 stage = start.stages[-1]._replace(prototypes=np.array(centres))
-                prototypes, _, descent = refine(start._replace(stages=[stage]), 1.0, 1e-7, 5000)
+                prototypes, _, descent = refine_prototypes(
+                    start._replace(stages=[stage]), 1.0, 1e-7, 5000
+                )
                 logits = prototype_logits(Z_test, prototypes, np.bincount(labels), 1.0)
                 predicted = logits.argmax(axis=1)
                 rows.append((name, seed, label, descent.value, np.mean(predicted == y_test)))
@@ -140,7 +142,7 @@ def starts() -> pd.DataFrame:
 
 
 def many_classes() -> pd.DataFrame:
-    """The claim of a win over the one-vs-all SVM, above all when classes are many.
+    """Test the claim of a win over the one-vs-all SVM, above all when classes are many.
 
     Each set is cut at random to at most 1,000 rows, and two are also cut down to fewer classes.
     """
@@ -169,9 +171,10 @@ def many_classes() -> pd.DataFrame:
     return table.groupby(keys, sort=False, as_index=False).mean()
 
 
-def five_posteriors(
+def iter_probabilities(
     X: np.ndarray, y: np.ndarray, X_test: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the name and the test probabilities of the annealed model and of four calibrated SVMs."""
     annealed = AnnealedLinearClassifier(alpha=1).fit(X, y)
     yield "annealed", annealed.predict_proba(X_test)
     search = GridSearchCV(LinearSVC(dual=False, tol=1e-3, max_iter=10**4), PEERS_GRID, cv=3)
@@ -187,7 +190,7 @@ def five_posteriors(
 
 
 def posteriors() -> pd.DataFrame:
-    """The claim that annealed posteriors beat those fitted to an SVM's scores, by Brier score.
+    """Test the claim that annealed posteriors beat those fitted to an SVM's scores, by Brier score.
 
     Each set is split three times, with half of its rows to test on and at most 300 to train on.
     """
@@ -208,7 +211,7 @@ def posteriors() -> pd.DataFrame:
         for train, test in halves.split(X, y):
             scaled = StandardScaler().fit(X[train]).transform(X)
             truth = np.eye(y.max() + 1)[y[test]]
-            for method, p in five_posteriors(scaled[train], y[train], scaled[test]):
+            for method, p in iter_probabilities(scaled[train], y[train], scaled[test]):
                 runs.append((name, method, ((p - truth) ** 2).sum(axis=1).mean()))
     table = pd.DataFrame(runs, columns=["data", "model", "brier"])
     return table.groupby(["data", "model"], sort=False, as_index=False).mean()
@@ -218,5 +221,6 @@ PARTS = [tables, texts, exactness, starts, many_classes, posteriors]
 
 
 def run() -> pd.DataFrame:
+    """Run every part of the benchmark, and stack their results in one table."""
     by_part = {part.__name__: part() for part in PARTS}
     return pd.concat(by_part, names=["part"]).reset_index("part")

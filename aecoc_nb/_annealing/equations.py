@@ -7,6 +7,7 @@ __all__ = ['risk', 'posteriors', 'free_energy', 'anneal']
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #41ed8b26
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,22 +22,26 @@ _LossFunction = Callable[[Array], Array]  # each row's excess gives its loss, (N
 _PenaltyFunction = Callable[[Array], float]  # θ gives Reg(θ)
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #47c736da
-def _linear(X: Array, theta: Array) -> Array:
+def _linear_scores(X: Array, theta: Array) -> Array:
+    "Return the linear discriminant's scores, rows × classes."
     return X @ theta[:, :-1].T + theta[:, -1]
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #5f216435
-def _excess(g: Array, y: ArrayLike, margin: float) -> Array:
+def _compute_excesses(g: Array, y: ArrayLike, margin: float) -> Array:
+    "Return how far each class's score, plus the margin, exceeds that of the row's true class."
     check_number("margin", margin)
-    is_true = _one_hot(y, *g.shape)
+    is_true = _one_hot_encode(y, *g.shape)
     return g - g[is_true][:, None] + margin * ~is_true
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #ad0d4e1a
 def _check_function(name: str, function: object) -> None:
+    "Raise ValueError unless the named argument is a function or None."
     if function is not None and not callable(function):
         raise ValueError(f"{name} must be a function or None; got {function!r}.")
 
 
-def _scores(theta: ArrayLike, X: ArrayLike, discriminant: _Discriminant | None) -> Array:
+def _compute_scores(theta: ArrayLike, X: ArrayLike, discriminant: _Discriminant | None) -> Array:
+    "Apply the discriminant to the rows, and check its input and its scores, rows × classes."
     _check_function("discriminant", discriminant)
     theta = np.asarray(theta, dtype=float)
     X = np.asarray(X, dtype=float)
@@ -47,7 +52,7 @@ def _scores(theta: ArrayLike, X: ArrayLike, discriminant: _Discriminant | None) 
             f"theta has shape {theta.shape}; it needs shape (n_classes, {X.shape[1] + 1}): "
             "each class's weights, and then its intercept."
         )
-    g = np.asarray((discriminant or _linear)(X, theta), dtype=float)
+    g = np.asarray((discriminant or _linear_scores)(X, theta), dtype=float)
     if g.ndim != 2 or len(g) != len(X):
         raise ValueError(f"discriminant gave shape {g.shape}; it must give ({len(X)}, n_classes).")
     if not np.isfinite(g).all():
@@ -55,7 +60,8 @@ def _scores(theta: ArrayLike, X: ArrayLike, discriminant: _Discriminant | None) 
     return g
 
 
-def _one_hot(y: ArrayLike, n_rows: int, n_classes: int) -> Array:
+def _one_hot_encode(y: ArrayLike, n_rows: int, n_classes: int) -> Array:
+    "Check the class numbers, and return a boolean mask of the true classes, rows × classes."
     y = np.asarray(y)
     if y.shape != (n_rows,):
         raise ValueError(f"y has shape {y.shape}; it needs shape ({n_rows},).")
@@ -65,7 +71,7 @@ def _one_hot(y: ArrayLike, n_rows: int, n_classes: int) -> Array:
     return is_true
 
 
-def _total(
+def _penalised_mean_loss(
     excess: Array,
     theta: ArrayLike,
     alpha: float,
@@ -73,6 +79,7 @@ def _total(
     discriminant: _Discriminant | None,
     penalty: _PenaltyFunction | None,
 ) -> float:
+    "Return the mean loss of the rows' excesses plus `alpha` times the penalty on `theta`."
     check_number("alpha", alpha)
     _check_function("loss", loss)
     _check_function("penalty", penalty)
@@ -81,8 +88,8 @@ def _total(
         raise ValueError(f"loss gave shape {np.shape(losses)}; it must give one value a row.")
     theta = np.asarray(theta, dtype=float)
     weights = theta[:, :-1] if discriminant is None else theta
-    size = np.sum(weights**2) / 2 if penalty is None else penalty(theta)
-    total = np.mean(losses) + alpha * size
+    penalty_value = np.sum(weights**2) / 2 if penalty is None else penalty(theta)
+    total = np.mean(losses) + alpha * penalty_value
     if np.ndim(total) > 0 or not np.isfinite(total):
         raise ValueError("loss must give finite values, and penalty a single finite number.")
     return float(total)
@@ -99,7 +106,9 @@ def risk(
     discriminant: _Discriminant | None = None,
     penalty: _PenaltyFunction | None = None,
 ) -> float:
-    """The hard risk, Eq. (5) of the annealing paper.
+    """Compute the hard risk, Eq. (5) of the annealing paper: mean loss plus penalty.
+
+    A row's loss depends on how far the highest score exceeds that of its true class.
 
     Parameters
     ----------
@@ -128,9 +137,9 @@ def risk(
     >>> risk([[1, 0], [-1, 0]], X=[[2], [3]], y=[0, 1], alpha=0)
     3.0
     """
-    u = _excess(_scores(theta, X, discriminant), y, margin)
+    u = _compute_excesses(_compute_scores(theta, X, discriminant), y, margin)
     h = u.max(axis=1)
-    return _total(h, theta, alpha, loss, discriminant, penalty)
+    return _penalised_mean_loss(h, theta, alpha, loss, discriminant, penalty)
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #ec36c90e
 def posteriors(
@@ -140,14 +149,14 @@ def posteriors(
     *,
     discriminant: _Discriminant | None = None,
 ) -> Array:
-    """The Gibbs distribution over the classes, for each row.
+    """Compute each row's class probabilities: the softmax of its scores at a temperature.
 
     Parameters
     ----------
     theta, X, discriminant
         As in `risk`.
     temperature : float
-        Above zero. The lower it is, the more certain the posteriors.
+        Above zero. The lower it is, the more confident the posteriors.
 
     Returns
     -------
@@ -160,10 +169,10 @@ def posteriors(
     array([[0.73, 0.27]])
     """
     check_number("temperature", temperature, strict=True)
-    g = _scores(theta, X, discriminant)
+    g = _compute_scores(theta, X, discriminant)
     g = g - g.max(axis=1, keepdims=True)  # cancels below, and prevents overflow
-    odds = np.exp(g / temperature)
-    return odds / odds.sum(axis=1, keepdims=True)
+    exponentials = np.exp(g / temperature)
+    return exponentials / exponentials.sum(axis=1, keepdims=True)
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #f2075e4b
 def free_energy(
@@ -178,7 +187,7 @@ def free_energy(
     discriminant: _Discriminant | None = None,
     penalty: _PenaltyFunction | None = None,
 ) -> float:
-    """The hard risk, with its maximum softened at a temperature.
+    """Compute the smoothed risk, in which a log-sum-exp replaces the maximum over the classes.
 
     Parameters
     ----------
@@ -198,11 +207,11 @@ def free_energy(
     3.176
     """
     check_number("temperature", temperature, strict=True)
-    u = _excess(_scores(theta, X, discriminant), y, margin)
+    u = _compute_excesses(_compute_scores(theta, X, discriminant), y, margin)
     h = u.max(axis=1)  # taken out of the sum, to prevent overflow
-    odds = np.exp((u - h[:, None]) / temperature)
-    s = h + temperature * np.log(odds.sum(axis=1))
-    return _total(s, theta, alpha, loss, discriminant, penalty)
+    exponentials = np.exp((u - h[:, None]) / temperature)
+    s = h + temperature * np.log(exponentials.sum(axis=1))
+    return _penalised_mean_loss(s, theta, alpha, loss, discriminant, penalty)
 
 # %% ../../nbs/annealing/01_from_scratch.ipynb #d4b27d6b
 def anneal(
@@ -217,7 +226,7 @@ def anneal(
     discriminant: _Discriminant | None = None,
     penalty: _PenaltyFunction | None = None,
 ) -> Array:
-    """Minimise the free energy at each temperature, from the last minimum.
+    """Minimise the free energy at each temperature in turn, starting from the previous minimum.
 
     Gradients are numerical, so keep the problem small and the features near
     unit scale. A penalty with corners, such as L1, is solved only roughly.
@@ -244,19 +253,10 @@ def anneal(
            [0.11, 0.89]])
     """
     shape = np.shape(theta)
+    energy = partial(free_energy, loss=loss, discriminant=discriminant, penalty=penalty)
 
     def objective(flat: Array, T: float) -> float:
-        return free_energy(
-            flat.reshape(shape),
-            X,
-            y,
-            T,
-            alpha=alpha,
-            margin=margin,
-            loss=loss,
-            discriminant=discriminant,
-            penalty=penalty,
-        )
+        return energy(flat.reshape(shape), X, y, T, alpha=alpha, margin=margin)
 
     temperatures = np.asarray(temperatures, dtype=float)
     if temperatures.ndim != 1 or len(temperatures) == 0:

@@ -18,7 +18,7 @@ from .._base.types import Array, Matrix
 
 # %% ../../nbs/together/02_gradient.ipynb #f56c2e03
 class ExpectedErrorGradients(NamedTuple):
-    "Some rows' share of the expected error, and its derivatives."
+    "A block of rows' part of the expected error, with its gradients in the projected space."
 
     error: float
     rows: Array  # (n, d)
@@ -29,28 +29,32 @@ class ExpectedErrorGradients(NamedTuple):
 def expected_error_gradients(
     Z: Array, labels: Array, weights: Array, means: Array, U: Array, priors: Array, T: float
 ) -> ExpectedErrorGradients:
-    "For projected rows Z. Rows are the last axis of each array, which makes NumPy's loops long."
+    """Compute the expected error of projected rows Z under Student t class densities, with gradients.
+
+    U holds the inverse Cholesky factor of each class's covariance, and T is the temperature.
+    """
     (n_classes, d), nu = means.shape, Density.nu
     true_class = labels, np.arange(len(labels))
 
+    # Rows are the last axis of each array, which makes NumPy's loops long.
     v = (U.reshape(-1, d) @ Z.T).reshape(n_classes, d, -1)
     v -= U @ means[:, :, None]
-    spread = np.einsum("cdn,cdn->cn", v, v)
-    spread += nu - 2
+    denominators = np.einsum("cdn,cdn->cn", v, v)
+    denominators += nu - 2
     constants = np.log(priors) + np.log(U.diagonal(0, 1, 2)).sum(axis=1)
-    scores = np.log(spread) * (-(nu + d) / (2 * T))
+    scores = np.log(denominators) * (-(nu + d) / (2 * T))
     scores += constants[:, None] / T
     scores -= scores.max(axis=0)
-    odds = np.exp(np.maximum(scores, MIN_EXPONENT, out=scores), out=scores)
-    totals = odds.sum(axis=0)
+    exps = np.exp(np.maximum(scores, MIN_EXPONENT, out=scores), out=scores)
+    totals = exps.sum(axis=0)
 
-    right = weights * odds[true_class] / totals
-    r = odds * (right / totals / T)
-    r[true_class] -= right / T
-    g = v * (-(nu + d) * r / spread)[:, None]
+    correct = weights * exps[true_class] / totals
+    r = exps * (correct / totals / T)
+    r[true_class] -= correct / T
+    g = v * (-(nu + d) * r / denominators)[:, None]
     sums = r.sum(axis=1)[:, None, None] * np.eye(d) + g @ v.transpose(0, 2, 1)
     return ExpectedErrorGradients(
-        error=weights.sum() - right.sum(),
+        error=weights.sum() - correct.sum(),
         rows=g.reshape(n_classes * d, -1).T @ U.reshape(-1, d),
         means=-np.einsum("cij,ci->cj", U, g.sum(axis=2)),
         covariances=-U.transpose(0, 2, 1) @ sums @ U / 2,
@@ -58,7 +62,7 @@ def expected_error_gradients(
 
 # %% ../../nbs/together/02_gradient.ipynb #1741f2c1
 class ErrorProblem(NamedTuple):
-    "The classes that the decoder is built from, and the rows on which its errors are counted."
+    "The class moments that define the density decoder, and the rows on which its error is measured."
 
     moments: Moments  # of all the rows, after `Scatters.rooted`
     priors: Array  # (C,)
@@ -67,14 +71,15 @@ class ErrorProblem(NamedTuple):
     labels: Array  # (n,)
     weights: Array  # (n,) adding up to 1
 
-    def decoder(self, A: Array) -> Density:
+    def make_decoder(self, A: Array) -> Density:
+        "Build the density decoder, at temperature 1, for rows that are projected by A."
         return Density(self.moments.project(A), self.priors, self.alpha, temperature=1.0)
 
 
 def expected_error(
     problem: ErrorProblem, A: Array, T: float, shrinkage: float
 ) -> tuple[float, Array]:
-    "The expected error in the span of A (D × d), and its gradient."
+    "Return the density decoder's smoothed error rate in the span of A (D × d), and its gradient."
     moments, counts = problem.moments, problem.moments.counts
     Z, means = problem.X @ A, moments.means @ A
     projected, products = moments.scatters.project(A)
@@ -86,21 +91,21 @@ def expected_error(
     U = np.linalg.inv(np.linalg.cholesky(covariances))
 
     error = 0.0
-    by_row = np.empty_like(Z)
-    by_mean = np.zeros_like(means)
-    by_covariance = np.zeros_like(U)
+    row_gradients = np.empty_like(Z)
+    mean_gradients = np.zeros_like(means)
+    covariance_gradients = np.zeros_like(U)
     for block in iter_blocks(len(Z), means.size, max(SMALL_BLOCK // 2, 4 * U.size)):
         rows = Z[block], problem.labels[block], problem.weights[block]
         part = expected_error_gradients(*rows, means, U, problem.priors, T)
         error += part.error
-        by_row[block] = part.rows
-        by_mean += part.means
-        by_covariance += part.covariances
+        row_gradients[block] = part.rows
+        mean_gradients += part.means
+        covariance_gradients += part.covariances
 
     # With nothing to add, the decoder's own functions just multiply by a_c and by 1 / (N - C).
-    own = class_covariances(by_covariance, counts, np.zeros_like(pooled), shrinkage)
+    own = class_covariances(covariance_gradients, counts, np.zeros_like(pooled), shrinkage)
     shared = shrinkage * pooled_covariance(own.sum(axis=0), counts, alpha=0)
-    gradient = (by_row.T @ problem.X).T + moments.means.T @ by_mean
+    gradient = (row_gradients.T @ problem.X).T + moments.means.T @ mean_gradients
     gradient += 2 * moments.scatters.pull_back(projected, products, own + shared)
     gradient += 2 * ridge * A @ shared
     return error, gradient

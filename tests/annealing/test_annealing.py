@@ -30,7 +30,7 @@ VARIANTS = [
 ]
 
 
-def problem(name):
+def make_problem(name):
     rng = np.random.default_rng(0)
     if name == "raw units":
         return load_wine(return_X_y=True)
@@ -42,8 +42,8 @@ def problem(name):
 
 
 @pytest.mark.parametrize("name", ["raw units", "wide", "many weights", "sparse"])
-def test_every_route_reaches_the_logistic_optimum(name):
-    rows, labels = problem(name)
+def test_every_solver_path_reaches_the_logistic_optimum(name):
+    rows, labels = make_problem(name)
     ours = AnnealedLinearClassifier(alpha=0.5, temperature=1e-3).fit(rows, labels)
     exact = LogisticRegression(C=2000 / len(labels), solver="newton-cg", tol=1e-10, max_iter=1000)
     assert_allclose(
@@ -72,7 +72,7 @@ def test_cold_fits_of_separable_classes_stay_finite(options, temperature):
     assert model.score(X[:100], y[:100]) == 1
 
 
-def test_a_number_is_cooled_to_exactly():
+def test_a_given_temperature_is_reached_exactly():
     model = AnnealedLinearClassifier(temperature=0.02).fit(X, y)
     assert model.temperature_ == model.output_temperature_ == model.path_["temperature"][-1] == 0.02
     assert np.all(np.diff(model.path_["entropy"]) < 0)
@@ -82,7 +82,7 @@ def test_a_number_is_cooled_to_exactly():
 
 @pytest.mark.parametrize("units", [1e-30, 1e-3, 1e3, 1e30])
 def test_single_precision_steps_do_not_depend_on_the_units(units):
-    rows, labels = problem("many weights")
+    rows, labels = make_problem("many weights")
     rows = np.c_[rows, rows[:, :20]]  # collinear, so that only the penalty curves some directions
     plain = AnnealedLinearClassifier().fit(rows, labels)
     other = AnnealedLinearClassifier().fit(units * rows, labels)
@@ -114,23 +114,23 @@ def test_groups_keep_related_rows_in_one_fold():
     rows, labels = make_classification(60, 30, flip_y=0.3, random_state=0)
     groups = np.tile(np.arange(60), 10)
     rows = rows[groups] + 0.01 * np.random.default_rng(0).normal(size=(600, 30))
-    blind = AnnealedLinearClassifier().fit(rows, labels[groups])
+    ungrouped = AnnealedLinearClassifier().fit(rows, labels[groups])
     for cv in (None, GroupKFold()):
-        aware = AnnealedLinearClassifier(cv=cv).fit(rows, labels[groups], groups=groups)
-        assert aware.temperature_ > 10 * blind.temperature_
+        grouped = AnnealedLinearClassifier(cv=cv).fit(rows, labels[groups], groups=groups)
+        assert grouped.temperature_ > 10 * ungrouped.temperature_
 
 
 @pytest.mark.parametrize("options", [{}, {"margin": 1.0}], ids=["leave-one-out", "folds"])
-def test_weights_equal_shuffled_renamed_copies(options):
+def test_weights_equal_shuffled_relabelled_duplicates(options):
     rng = np.random.default_rng(0)
     counts = rng.integers(0, 40, size=len(y))  # enough rows that only a sample is left out
     source = rng.permutation(np.repeat(np.arange(len(y)), counts))
     weighted = AnnealedLinearClassifier(**options).fit(X, y, sample_weight=counts)
-    copied = AnnealedLinearClassifier(**options).fit(X[source], 2 - y[source])
-    assert_allclose(copied.predict_proba(X)[:, ::-1], weighted.predict_proba(X), atol=1e-6)
+    repeated = AnnealedLinearClassifier(**options).fit(X[source], 2 - y[source])
+    assert_allclose(repeated.predict_proba(X)[:, ::-1], weighted.predict_proba(X), atol=1e-6)
 
 
-def test_folds_that_never_meet_a_known_class_are_refused():
+def test_folds_that_test_only_on_unseen_classes_are_refused():
     with pytest.raises(ValueError, match="No fold of cv"):
         AnnealedLinearClassifier(cv=KFold(3)).fit(X, y)
 

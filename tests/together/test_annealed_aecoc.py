@@ -59,7 +59,7 @@ def test_error_and_gradient_over_many_blocks(form):
 
     def from_decoder(flat):
         A = np.linalg.qr(flat.reshape(5, 2))[0]
-        scores = problem.decoder(A).replace(shrinkage=20.0).scores(X @ A)
+        scores = problem.make_decoder(A).replace(shrinkage=20.0).scores(X @ A)
         return 1 - weights @ softmax(scores / 0.5, axis=1)[np.arange(3000), y]
 
     basis = rng.normal(size=(5, 2))
@@ -105,7 +105,7 @@ def test_small_and_wide_sets_are_not_overfitted(shape):
     assert abs(np.mean(overconfidence)) < 0.15  # the folds learn from only 30 to 75 rows
 
 
-def test_noise_earns_no_confidence():
+def test_probabilities_on_noise_are_not_confident():
     model = fit(*weak_signal(120, 60, 0, strength=0))
     X, y = weak_signal(1000, 60, 1, strength=0)
     assert log_loss(y, model.predict_proba(X)) < np.log(4) + 0.05
@@ -119,7 +119,7 @@ def test_only_the_ratios_of_the_weights_matter(scale):
     assert_allclose(fit(X, y, scale * weights).predict_proba(X), expected, atol=1e-8)
 
 
-def test_copies_of_a_row_are_held_out_together():
+def test_duplicate_rows_are_held_out_together():
     X, y = weak_signal(60, 40, 0)
     tripled = fit(np.tile(X, (3, 1)), np.tile(y, 3))
     assert_allclose(tripled.path_["validation_loss"], fit(X, y).path_["validation_loss"])
