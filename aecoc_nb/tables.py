@@ -1,11 +1,11 @@
 """Read a file, turn its columns into numbers, and share a model with the command."""
 
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from aecoc_nb._base.classifier import restore_on_error, with_parameters
 from aecoc_nb._base.inputs import check_number, check_option
+from aecoc_nb._base.rows import take_rows
 from aecoc_nb._base.scaling import inlier_range, standard_scales
 from aecoc_nb._base.types import Array, MatrixLike, WeightsLike
 from aecoc_nb._persist import model_file
@@ -25,49 +26,51 @@ from aecoc_nb._persist.training_rows import HoldsRowsError, copy_without_rows
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import columns, files, ids
 from aecoc_nb._tables.cells import Format, ReadOptions
-from aecoc_nb._tables.columns import Reading
-from aecoc_nb._tables.encoding import Encoding, learn_encoding, stated_kinds
+from aecoc_nb._tables.encoding import Encoding
 from aecoc_nb._tables.errors import ColumnWarning, TableError, as_reader_parameter
 from aecoc_nb._tables.features import CategoryFeatures, NumberFeatures
-from aecoc_nb._tables.headers import column_names
-from aecoc_nb._tables.kinds import UNUSABLE, written_as
+from aecoc_nb._tables.kinds import infer_kind
+from aecoc_nb._tables.model_input import (
+    as_list,
+    find_support,
+    fit_and_encode,
+    get_column_names,
+    read_columns,
+    resolve_kinds,
+    validate_table,
+)
 from aecoc_nb._tables.names import find_columns
 from aecoc_nb._tables.numerals import PLAIN
-from aecoc_nb._tables.records import as_frame
-from aecoc_nb._tables.support import row_support
+from aecoc_nb._tables.typed import UNUSABLE
 
 __all__ = ["read_table", "TableEncoder", "save_model", "load_model"]
 
 
-def _as_list(items: Any) -> list[Any]:
-    """From any collection, or from one item."""
-    is_collection = isinstance(items, Iterable) and not isinstance(items, str | bytes)
-    return list(items) if is_collection else [items]
+def _convert_column(cells: pd.Series, options: ReadOptions) -> pd.Series:
+    """Convert a file's column to integers, floats, booleans, categories or text, changing no value.
 
-
-def _typed(column: pd.Series, options: ReadOptions) -> pd.Series:
-    """A column of cells as integers, floats, booleans, categories or text."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return column
-    marks = columns.stated_marks(options)
-    kind = written_as(column, np.ones(len(column)), marks)
-    text = columns.to_text(column)
+    So a code such as `007` stays text. Dates and units are left for an encoder to parse.
+    """
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+        return cells
+    text = columns.to_text(cells)
     if text.str.lower().isin(["true", "false"]).all():
         return text.str.lower() == "true"
-    as_written = text.where(text != "")
-    if column.dtype == "category":
-        return as_written.astype("category")
-    if kind != "numbers" and (text != "").any():
-        return as_written
+    verbatim = text.where(text != "")
+    if cells.dtype == "category":
+        return verbatim.astype("category")
+    marks = columns.get_marks(options)
+    if (text != "").any() and infer_kind(cells, marks) != "numbers":
+        return verbatim
 
-    values = columns.read_numbers(column, marks)
-    if values.text is not None:  # an encoder would not know the file's marks
-        return as_written if marks == PLAIN else columns.as_column(values, Reading("numbers"))
-    numbers = pd.Series(values.numbers, column.index)
+    column = columns.parse_numbers(cells, marks)
+    if column.text is not None:  # an encoder would not know the file's marks
+        return verbatim if marks == PLAIN else column.to_series()
+    numbers = column.to_series()
     are_whole = (numbers.dropna() % 1 == 0).all()
     too_long = are_whole and (numbers.abs() >= 2**53).any()  # for a float to hold every digit
     if too_long or text.str.fullmatch(r"0\d+").any():
-        return as_written
+        return verbatim
     return numbers.astype("int64") if are_whole and not numbers.hasnans else numbers
 
 
@@ -124,9 +127,9 @@ def read_table(
     Returns
     -------
     DataFrame
-        Numbers are integers or floats, true and false without gaps are booleans, declared
+        Numbers are integers or floats, true and false with none missing are booleans, declared
         categories are categorical, and the rest is text: dates, and numbers with units or words.
-        A gap is NaN. An unnamed first column that numbers the rows is the index.
+        A missing value is NaN. An unnamed first column that numbers the rows is the index.
 
     Examples
     --------
@@ -146,27 +149,28 @@ def read_table(
     check_number("skip_rows", skip_rows, integer=True)
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None; got {header!r}. See also skip_rows.")
-    drop, categorical, missing = map(_as_list, (drop, categorical, missing))
+    drop, categorical, missing = map(as_list, (drop, categorical, missing))
     options = ReadOptions.among(locals())
     try:
         cells = files.read_cells(Path(path), options)
         dropped = find_columns(list(cells), drop, "drop")
         categorical = find_columns(list(cells), categorical, "categorical")
-        declared = columns.declared_columns(cells, options, categorical)
-        typed = {name: _typed(declared[name], options) for name in cells if name not in dropped}
+        declared = columns.apply_declarations(cells, options, categorical)
+        kept = [name for name in cells if name not in dropped]
+        converted = {name: _convert_column(declared[name], options) for name in kept}
     except TableError as error:
         raise error.worded(as_reader_parameter) from None
     for note in cells.attrs.get("notes", []):
         warnings.warn(ColumnWarning(note), stacklevel=2)
-    table = pd.DataFrame(typed).reset_index(drop=True)
+    table = pd.DataFrame(converted).reset_index(drop=True)
     for name in table.select_dtypes("int64"):
         if header is not False and ids.is_row_index(name, table[name].to_numpy()):
             table = table.set_index(name).rename_axis(None)
     return table
 
 
-def _offset_and_scale(X: Array, scaling: str | None, weights: Array) -> tuple[Array, Array]:
-    """What scales each feature, as if it had no wild cells. A constant one becomes zeros."""
+def _fit_scaling(X: Array, scaling: str | None, weights: Array) -> tuple[Array, Array]:
+    """Return each feature's offset and scale, ignoring outliers. A constant one is scaled to zeros."""
     if scaling is None:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if scaling == "standard":
@@ -177,14 +181,14 @@ def _offset_and_scale(X: Array, scaling: str | None, weights: Array) -> tuple[Ar
 
 @with_parameters
 class TableEncoder(TransformerMixin, SavableEstimator):
-    """Turn a table of numbers, flags, dates, categories, text and gaps into scaled numbers.
+    """Turn a table of numbers, flags, dates, categories, text and missing values into features.
 
     `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations
     give one feature, dates up to 7, text up to 30 and categories up to 50; these last two come
     last in the output. A missing number becomes its column's median, and a column with three or
-    more gaps gets a feature that marks them. So does a word that three rows have among numbers; a
-    rarer one is a gap, with a warning. Row ids, empty columns and constant text are left out.
-    No category, word or median is stored unless three distinct rows have a part in it.
+    more missing values gets an indicator of them. So does a word that three rows have among numbers;
+    a rarer one counts as missing, with a warning. Row ids, empty columns and constant text are left
+    out. No category, word or median is stored unless three distinct rows have a part in it.
 
     It takes pandas and polars. Columns are matched by name, so `transform` takes them in any order,
     and ignores those that it does not use.
@@ -193,7 +197,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     ----------
     scaling : {"min-max", "standard"} or None, default="min-max"
         Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
-        at all. A cell far from all the others has no say in the scale.
+        at all. Outliers do not affect the scale.
     missing : collection of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
     kinds : dict of str to str, default=None
@@ -210,7 +214,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     medians_ : dict of str to float
         The median of each column of numbers, flags, durations (in seconds) or dates (in days).
     categories_ : dict of str to ndarray
-        The categories of each column of them. A gap is the empty text.
+        The categories of each column of them. A missing value is the empty text.
     pooled_ : list of str
         The columns that have one more feature, for their rare and unseen categories. In any other,
         an unseen category is a row of zeros.
@@ -238,6 +242,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     missing: Collection[str | float] = ()
     kinds: Mapping[str, str] | None = None
 
+    _stored_names: ClassVar = {"_encoders": "_learned"}
+
     @restore_on_error
     def fit(self, X: MatrixLike, y: object = None, sample_weight: WeightsLike = None) -> Self:
         """Learn each column's kind, its features, and their scales.
@@ -247,7 +253,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table, without its labels.
         y : array-like of shape (n_rows,), default=None
-            The labels, which help to tell an oversampler's copies from rows that are merely equal.
+            The labels, which help to tell an oversampler's duplicates from rows equal by chance.
         sample_weight : array-like of shape (n_rows,), default=None
             Rows of weight 0 shape nothing. Where equal rows are common, a weight of 3 is three rows.
 
@@ -257,19 +263,16 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         """
         if self.scaling is not None:
             check_option("scaling", self.scaling, ("min-max", "standard"))
-        table = as_frame(X)
-        validate_data(self, table, skip_check_array=True)
-        names = self._names()
-        stated = stated_kinds(self.kinds, getattr(X, "columns", ()), names)
-        support = row_support(table, y, sample_weight)
+        table = validate_table(self, X)
+        stated = resolve_kinds(self, list(getattr(X, "columns", ())))
+        support = find_support(table, y, sample_weight)
         used = np.flatnonzero(support.counts)
-        table, support = table.set_axis(names, axis=1).iloc[used], support.take(used)
+        table, support = take_rows(table, used), support.take(used)
 
-        encoding, values = learn_encoding(table, stated, _as_list(self.missing), support)
-        self._learned, self._missing = encoding.by_name, encoding.missing
+        encoding, unscaled = fit_and_encode(self, table, support, stated)
+        self._encoders, self._missing = encoding.by_name, encoding.missing
         self.left_out_ = encoding.left_out
-        unscaled = encoding.encode(values)
-        self.offset_, self.scale_ = _offset_and_scale(unscaled, self.scaling, support.counts)
+        self.offset_, self.scale_ = _fit_scaling(unscaled.X, self.scaling, support.counts)
         return self
 
     def transform(self, X: MatrixLike) -> Array:
@@ -286,11 +289,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         ndarray of shape (n_rows, n_features_out)
             The features, in the order of `get_feature_names_out`.
         """
-        encoding, table = self._encoding(), as_frame(X)
-        by_name = hasattr(self, "feature_names_in_") and hasattr(X, "columns")
-        if not by_name:
-            validate_data(self, table, reset=False, skip_check_array=True)
-        return encoding.encode(encoding.read(table, by_name))
+        encoding = self._encoding
+        return encoding.encode(read_columns(self, X, encoding, any_order=True))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the features after their columns, as in `mass`, `site_north` and `day_season_sin`.
@@ -303,60 +303,57 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         Returns
         -------
         ndarray of str
-            A gap is named `column_(missing)`, and the pooled categories `column_(other)`.
+            The missing-value indicator is `column_(missing)`, and the pooled categories `column_(other)`.
         """
-        check_is_fitted(self, "scale_")
-        given = dict(zip(self._names(), self._input_names(input_features), strict=True))
-        names = [given[name] + suffix for name, suffix in self._sources()]
+        encoding = self._encoding
+        input_names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        given = dict(zip(encoding.names, input_names, strict=True))
+        encoders = encoding.by_name.items()
+        names = [given[name] + suffix for name, one in encoders for suffix in one.suffixes()]
         return np.array(names, dtype=object)
 
     @property
     def feature_columns_(self) -> Array:
-        return self._encoding().feature_columns
+        """The position in `fit` of the column that each feature came from."""
+        return self._encoding.feature_columns
 
     @property
     def columns_(self) -> pd.DataFrame:
-        encoding = self._encoding()
+        """A table of each column's kind, its number of features, and why it is left out."""
+        encoding = self._encoding
         return encoding.report(np.bincount(encoding.feature_columns, minlength=len(encoding.names)))
 
     @property
     def medians_(self) -> dict[str, float]:
-        learned = self._learned.items()
-        return {name: one.median for name, one in learned if isinstance(one, NumberFeatures)}
+        """The median of each column of numbers, flags, durations or dates."""
+        named = self._encoders.items()
+        return {name: one.median for name, one in named if isinstance(one, NumberFeatures)}
 
     @property
     def categories_(self) -> dict[str, Array]:
-        return self._encoding().categories
+        """The known categories of each categorical column."""
+        return self._encoding.categories
 
     @property
     def pooled_(self) -> list[str]:
+        """The columns that have one more feature, for their rare and unseen categories."""
+        named = self._encoders.items()
         return [
-            name
-            for name, one in self._learned.items()
-            if isinstance(one, CategoryFeatures) and one.pools_others
+            name for name, one in named if isinstance(one, CategoryFeatures) and one.pools_others
         ]
 
+    @property
     def _encoding(self) -> Encoding:
+        """The fitted column encoders and scales, gathered into one `Encoding`."""
         check_is_fitted(self, "scale_")
-        used, learned = list(self._learned), list(self._learned.values())
+        names = get_column_names(self)
+        used, encoders = list(self._encoders), list(self._encoders.values())
         return Encoding(
-            self._names(), used, learned, self.left_out_, self._missing, self.offset_, self.scale_
+            names, used, encoders, self.left_out_, self._missing, self.offset_, self.scale_
         )
 
-    def _sources(self) -> Iterator[tuple[str, str]]:
-        """Each feature's column, and the suffix of its name."""
-        for name, learned in self._learned.items():
-            yield from ((name, suffix) for suffix in learned.suffixes())
-
-    def _names(self) -> list[str]:
-        return column_names(self._input_names())
-
-    def _input_names(self, input_features: ArrayLike | None = None) -> Array:
-        """The columns' names, or x0, x1 and so on. scikit-learn checks any that are given."""
-        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        """It has each column's median and range, and the categories and words of three distinct rows."""
+        """Return the encoder itself, since it holds only medians, ranges and common values."""
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -366,8 +363,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         return tags
 
 
-def _pass_through(classifier: BaseEstimator) -> TableEncoder:
-    """An encoder that hands a classifier the numbers that it was fitted on, and refuses a gap."""
+def _make_passthrough_encoder(classifier: BaseEstimator) -> TableEncoder:
+    """Build an encoder that passes a classifier its numeric columns, and refuses missing values."""
     names = getattr(classifier, "feature_names_in_", range(classifier.n_features_in_))
     encoder = TableEncoder(None).fit(pd.DataFrame(0.5, index=[0], columns=names))
     state = encoder.__getstate__()
@@ -408,7 +405,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     """
     check_is_fitted(model)
     if model_file.needs_an_encoder(model):
-        model = make_pipeline(_pass_through(model), model)
+        model = make_pipeline(_make_passthrough_encoder(model), model)
     steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     encoder = steps[0] if len(steps) > 1 else None
     is_alone = len(steps) == 1 and not model_file.needs_an_encoder(steps[0])

@@ -110,7 +110,7 @@ class FoldOutcome(NamedTuple):
 def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldOutcome:
     train, test = split
     fitted = fit_rows(key, table, train, table.labels[train], options)
-    model, X_test = fitted.classifier, fitted.inputs(table.features.iloc[test])
+    model, X_test = fitted.classifier, fitted.inputs(table.typed[test])
 
     started = perf_counter()
     predicted = model.predict(X_test)

@@ -1,4 +1,4 @@
-"""A model of all the rows, as its file will hold it."""
+"""Fit the final model to all of a table's rows, and package it for its model file."""
 
 import re
 from dataclasses import replace
@@ -18,7 +18,8 @@ from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb.costs import MinimumCostClassifier
 
 
-def class_labels(classes: list[str]) -> Array:
+def restore_label_type(classes: list[str]) -> Array:
+    """Convert the class names to booleans or integers if all are written so, or else keep text."""
     if sorted(map(str.lower, classes)) == ["false", "true"]:
         return np.array([name.lower() == "true" for name in classes])
     are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in classes)
@@ -26,53 +27,60 @@ def class_labels(classes: list[str]) -> Array:
 
 
 def fit_all_rows(key: str, table: Table, options: FitOptions) -> Fitted:
-    rows, y = np.arange(len(table.labels)), class_labels(table.classes)[table.labels]
+    """Fit the model that `key` names to every row, so that it predicts the labels themselves."""
+    rows, y = np.arange(len(table.labels)), restore_label_type(table.classes)[table.labels]
     return fit_rows(key, table, rows, y, options)
 
 
-def for_its_file(
-    fitted: Fitted, table: Table, options: FitOptions, reading: ReadOptions
+def make_saved_model(
+    fitted: Fitted, table: Table, options: FitOptions, read_options: ReadOptions
 ) -> SavedModel:
+    """Bundle a fitted model with its costs, and with what `aecoc predict` needs to read a table."""
     encoder, classifier, _ = fitted
-    labels = class_labels(table.classes)
+    labels = restore_label_type(table.classes)
     if (costs := costs_for(table, options)) is not None:
-        order = labels.argsort()
-        deciding = MinimumCostClassifier(FrozenEstimator(classifier), costs[np.ix_(order, order)])
-        classifier = replace_inner_estimator(
-            deciding.fit(table.features, labels[table.labels]), classifier
-        )
+        order = labels.argsort()  # the model sorts its classes, and as text 10 comes before 9
+        wrapper = MinimumCostClassifier(FrozenEstimator(classifier), costs[np.ix_(order, order)])
+        wrapper.fit(table.typed, labels[table.labels])
+        classifier = replace_inner_estimator(wrapper, classifier)
+    has_header = read_options.header is not False
     return SavedModel(
         encoder,
         classifier,
-        Layout(table.columns, list(table.features), table.target, reading.header is not False),
+        Layout(table.columns, list(table.kinds), table.target, has_header),
         ids=list(table.ids),
-        scales=number_scales(encoder or table.encoder().fit(table.features)),
-        decimal=reading.decimal,
-        thousands=reading.thousands,
+        scales=number_scales(encoder or table.encoder().fit(table.typed)),
+        decimal=read_options.decimal,
+        thousands=read_options.thousands,
         positive=None if table.positive is None else str(labels[table.positive]),
     )
 
 
-def fit_model(key: str, table: Table, options: FitOptions, reading: ReadOptions) -> SavedModel:
-    """Fit the model that is offered under `key` to all the rows."""
-    fitted = fit_all_rows(key, table, options._replace(missing=reading.missing))
-    return for_its_file(fitted, table, options, reading)
+def fit_model(key: str, table: Table, options: FitOptions, read_options: ReadOptions) -> SavedModel:
+    """Fit the model that `key` names to all of a table's rows, and package it for saving."""
+    fitted = fit_all_rows(key, table, options._replace(missing=read_options.missing))
+    return make_saved_model(fitted, table, options, read_options)
 
 
 def fit_with_own_estimate(
-    table: Table, options: FitOptions, reading: ReadOptions
+    table: Table, options: FitOptions, read_options: ReadOptions
 ) -> tuple[SavedModel, Result]:
-    fitted = fit_all_rows("auto", table, options._replace(missing=reading.missing, keep_rows=True))
+    """Fit `AutoAECOCClassifier` to all the rows, and score it by its own out-of-fold predictions.
+
+    So one fit gives both the model and its estimate, where cross-validation would take five more.
+    """
+    fitted = fit_all_rows(
+        "auto", table, options._replace(missing=read_options.missing, keep_rows=True)
+    )
     classifier, tested, probabilities = fitted.classifier._estimate_out_of_fold(  # noqa: SLF001
         not options.keep_rows
     )
     fitted = fitted._replace(classifier=classifier)
-    in_model = np.searchsorted(fitted.classifier.classes_, class_labels(table.classes))
-    probabilities = probabilities[:, in_model]
+    class_positions = np.searchsorted(fitted.classifier.classes_, restore_label_type(table.classes))
+    probabilities = probabilities[:, class_positions]
     costs = costs_for(table, options)
     predicted = probabilities.argmax(axis=1) if costs is None else cheapest(probabilities, costs)
     held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
     result = scored(MODEL_SPECS["auto"].title, table, held_out, options)
-    return for_its_file(fitted, table, options, reading), replace(
-        result, fit_seconds=fitted.seconds
-    )
+    result = replace(result, fit_seconds=fitted.seconds)
+    return make_saved_model(fitted, table, options, read_options), result

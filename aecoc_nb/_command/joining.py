@@ -1,26 +1,41 @@
-"""Rows from many files, under the columns' names."""
+"""Read one or several files as a single table, matching their columns by name."""
+
+# Each file is read by itself, so they may differ in format, in separator and in the order of their
+# columns.
 
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from aecoc_nb._tables import columns, files
 from aecoc_nb._tables.cells import ReadOptions, check_cells
 from aecoc_nb._tables.errors import TableError
-from aecoc_nb._tables.kinds import written_as
+from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.names import find_columns, match_columns, quoted
 
 
-def file_names(paths: Sequence[Path]) -> list[str]:
-    """Without their folders, unless only those tell them apart."""
+@dataclass(frozen=True)
+class RowLabel:
+    """The label of a row in a table of several files: its file, and its number in that file."""
+
+    file: str
+    row: int
+
+    def __str__(self) -> str:
+        return f"{self.row} ({self.file})"
+
+
+def name_files(paths: Sequence[Path]) -> list[str]:
+    """Name each file without its folder, unless only the folders tell the files apart."""
     names = [path.name for path in paths]
     return names if len(set(names)) == len(names) else [str(path) for path in paths]
 
 
-def read_one(path: Path, options: ReadOptions) -> pd.DataFrame:
+def read_labelled_file(path: Path, options: ReadOptions) -> pd.DataFrame:
+    """Read the cells of one labelled file, which must have at least two columns."""
     cells = files.read_cells(path, options)
     if cells.shape[1] < 2:
         fixes = {"csv": " Name its separator with --sep.", "excel": " Name the sheet with --sheet."}
@@ -29,14 +44,18 @@ def read_one(path: Path, options: ReadOptions) -> pd.DataFrame:
     return cells
 
 
-def joined(parts: Mapping[str, pd.DataFrame], drop: Sequence[str]) -> pd.DataFrame:
-    """The cells of each file, one under another. A column is spelled as in the first that has it."""
+def concat_files(parts: Mapping[str, pd.DataFrame], drop: Sequence[str]) -> pd.DataFrame:
+    """Concatenate several files' cells, spelling each column as the first file that has it does.
+
+    A column that only some files have is refused, unless it is dropped. Filled with missing values,
+    it would tell the model which file a row came from.
+    """
     names: list[str] = []
     renamed, notes = {}, []
     for file, cells in parts.items():
         spellings = {theirs: ours for ours, theirs in match_columns(names, list(cells)).items()}
         names += [name for name in cells if name not in spellings]
-        rows = [f"{row} ({file})" for row in cells.index]
+        rows = [RowLabel(file, row) for row in cells.index]
         renamed[file] = cells.rename(columns=spellings).set_axis(rows)
         notes += [f"In {file}: {note}" for note in cells.attrs.get("notes", [])]
 
@@ -56,38 +75,44 @@ def joined(parts: Mapping[str, pd.DataFrame], drop: Sequence[str]) -> pd.DataFra
 
 
 def read_joined(paths: Sequence[Path], options: ReadOptions) -> pd.DataFrame:
+    """Read the cells of one or several labelled files as one DataFrame."""
     if len(paths) == 1:
-        return read_one(paths[0], options)
+        return read_labelled_file(paths[0], options)
     parts: dict[str, pd.DataFrame] = {}
-    for position, (path, name) in enumerate(zip(paths, file_names(paths), strict=True)):
+    for position, (path, name) in enumerate(zip(paths, name_files(paths), strict=True)):
         if path.resolve() in map(Path.resolve, paths[:position]):
             raise ValueError(f"{path} is given twice. Name each table once.")
         try:
-            parts[name] = read_one(path, options)
+            parts[name] = read_labelled_file(path, options)
         except TableError as error:
             where = "" if name in error.cause else f"In {name}: "
             raise TableError(where + error.cause, *error.remedies) from None
         check_cells(sum(map(len, parts.values())), parts[name].shape[1])
-    return joined(parts, options.drop)
+    return concat_files(parts, options.drop)
 
 
 def places(rows: pd.Index) -> pd.DataFrame:
-    """Each row's number in its file and, if there were several, that file."""
+    """Tabulate each row's number in its file and, if there were several files, that file."""
     if rows.dtype.kind == "i":
         return pd.DataFrame({"row": rows}, rows)
-    return rows.to_series().str.extract(r"(?s)(?P<row>\d+) \((?P<file>.*)\)")[["file", "row"]]
+    return pd.DataFrame(map(vars, rows), rows)
 
 
-def check_written_alike(cells: pd.DataFrame, options: ReadOptions) -> None:
+def check_files_agree(cells: pd.DataFrame, options: ReadOptions) -> None:
+    """Refuse a table whose files write one column in different ways.
+
+    One file may write `1.5` and another `1,5`, or dates where another has numbers. Read as one
+    column, a whole file's cells would become missing values.
+    """
     if "file" not in (where := places(cells.index)):
         return
-    marks = columns.stated_marks(options)
+    marks = columns.get_marks(options)
     for name, column in cells.items():
         first_file: dict[str, str] = {}  # that has each kind
         for file, part in column.groupby(where["file"].to_numpy(), sort=False):
-            kind = written_as(part, np.ones(len(part)), marks)
+            kind = infer_kind(part, marks)
             if kind == "numbers":
-                columns.read_numbers(part, marks)  # which refuses other marks
+                columns.parse_numbers(part, marks)  # which refuses other marks
             if kind in ("numbers", "dates"):
                 first_file.setdefault(kind, file)
         if len(first_file) > 1:

@@ -1,11 +1,10 @@
-"""How each model is adapted to a table, and fitted to it."""
+"""Configure each of the command's models for a table, and fit it to some of the rows."""
 
 from collections.abc import Sequence
 from time import perf_counter
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
@@ -16,28 +15,34 @@ from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.offers import MODEL_SPECS
 from aecoc_nb._persist.model_file import check_savable, needs_an_encoder
 from aecoc_nb._persist.training_rows import HoldsRowsError
+from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.tables import TableEncoder
 
-MANY_CLASSES = 300  # 44,850 pairs
+MANY_CLASSES = 300  # one-vs-one then has 44,850 learners, and at 1,000 classes half a million
 
 
 class FitOptions(NamedTuple):
+    """The command's options that affect how a model is fitted and how it decides."""
+
     seed: int = 0
     class_weight: Literal["balanced"] | None = None
     keep_rows: bool = True  # False for a model that is to be saved without them
     missing: Sequence[str | float] = ()  # the markers that a saved model remembers
-    miss_cost: float | None = None  # in false alarms
+    miss_cost: float | None = None  # of a false negative, where a false positive costs 1
 
 
-def grouping(estimator: BaseEstimator, table: Table, rows: Array) -> dict[str, Array]:
-    """The groups of those rows, as an argument of `fit`, if the model takes them and there are two."""
+def make_group_params(estimator: BaseEstimator, table: Table, rows: Array) -> dict[str, Array]:
+    """Return the `groups` argument for a model's `fit`, if it takes one and there are several.
+
+    Without the groups, a model that tunes itself would tune itself to recognise subjects.
+    """
     if table.groups is None or not np.ptp(table.groups[rows]):
         return {}
     return {"groups": table.groups[rows]} if has_fit_parameter(estimator, "groups") else {}
 
 
 def set_up(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEstimator:
-    """The model that is offered under `key`, ready to be fitted to those rows of the table."""
+    """Build the unfitted model that `key` names, with parameters to suit the table and the options."""
     estimator = MODEL_SPECS[key].build()
     params = estimator.get_params()
     if "random_state" in params:
@@ -46,7 +51,7 @@ def set_up(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEsti
         estimator.set_params(kinds=table.kinds, missing=list(options.missing))
     if "code" in params and len(table.classes) > MANY_CLASSES:
         estimator.set_params(code="adaptive")
-    if options.class_weight and "priors" in params:
+    if options.class_weight and "priors" in params:  # LDA balances its classes by equal priors
         n_classes = len(np.unique(table.labels[rows]))
         estimator.set_params(priors=np.full(n_classes, 1 / n_classes))
     elif options.class_weight:
@@ -56,21 +61,25 @@ def set_up(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEsti
 
 
 class Fitted(NamedTuple):
+    """A fitted classifier, with the table encoder that it needs and the time that its fit took."""
+
     encoder: TableEncoder | None  # None if the classifier reads the table itself
     classifier: BaseEstimator
     seconds: float  # that the classifier's fit took
 
-    def inputs(self, features: pd.DataFrame) -> MatrixLike:
-        return features if self.encoder is None else self.encoder.transform(features)
+    def inputs(self, table: TypedTable) -> MatrixLike:
+        """Return the classifier's X for a typed table: its encoded features, or the table itself."""
+        return table if self.encoder is None else self.encoder.transform(table)
 
 
 def training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Array:
-    """Fit the encoder to those rows, and return their features without wild cells."""
-    X = encoder.fit_transform(table.features.iloc[rows], table.labels[rows])
+    """Fit an encoder to some rows of a table, and return their features with outliers clipped."""
+    X = encoder.fit_transform(table.typed[rows], table.labels[rows])
     return clip_outliers(check_labelled_rows(X, table.labels[rows])).X
 
 
-def without_its_rows(classifier: BaseEstimator) -> BaseEstimator:
+def remove_training_rows(classifier: BaseEstimator) -> BaseEstimator:
+    """Return a copy of a classifier that holds no training row, as its model file will store it."""
     try:
         return check_savable(classifier, keep_rows=False, may_refit=True)
     except HoldsRowsError as error:
@@ -78,13 +87,16 @@ def without_its_rows(classifier: BaseEstimator) -> BaseEstimator:
 
 
 def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions) -> Fitted:
-    """The model under `key`, fitted to those rows of the table, with the labels y."""
-    classifier, encoder, X = set_up(key, table, rows, options), None, table.features.iloc[rows]
+    """Fit the model that `key` names, and any encoder that it needs, to some rows of a table.
+
+    A model that is to be saved without its rows is returned in that form, and so is tested in it.
+    """
+    classifier, encoder = set_up(key, table, rows, options), None
     if needs_an_encoder(classifier):
         encoder = table.encoder().set_params(missing=list(options.missing))
-        X = training_rows(encoder, table, rows)
+    X = table.typed[rows] if encoder is None else training_rows(encoder, table, rows)
     started = perf_counter()
-    classifier.fit(X, y, **grouping(classifier, table, rows))
+    classifier.fit(X, y, **make_group_params(classifier, table, rows))
     if not options.keep_rows:
-        classifier = without_its_rows(classifier)
+        classifier = remove_training_rows(classifier)
     return Fitted(encoder, classifier, perf_counter() - started)

@@ -1,96 +1,146 @@
-"""From each column's effect to a phrase that a person can read."""
+"""Explain each prediction in words, for `aecoc predict --explain`."""
 
-from collections.abc import Callable, Collection
+# A row's reasons are its columns' largest effects, whichever way they point. Each is told with the
+# cell as the user wrote it, as in "tenure is 1: raises".
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.resources import iter_blocks
-from aecoc_nb._base.types import Array
+from aecoc_nb._base.types import Array, MatrixLike
+from aecoc_nb._command.batches import BatchReader
 from aecoc_nb._command.insights import class_log_odds
 from aecoc_nb._command.report import abbreviate
-from aecoc_nb._command.spreadsheets import written
 from aecoc_nb._tables.cells import tidy
-from aecoc_nb._tables.columns import cell_text
+from aecoc_nb._tables.columns import cell_text, to_text
 from aecoc_nb._tables.kinds import UNSPACED, WORD, tokenize
 from aecoc_nb._tables.names import quoted
+from aecoc_nb._tables.typed import TypedTable
+from aecoc_nb.auto import AutoAECOCClassifier
 
 MAX_REASONS = 3  # for a row, and words for a text: what a person can take in at a glance
 MIN_EFFECT = 0.05  # in log odds; it moves a probability by about a point at most
-MAX_WORDS = 200  # of a text that are tried, since each costs a prediction
-Predict = Callable[[pd.DataFrame], Array]  # from rows of features to their probabilities
+MAX_WORDS_TRIED = 200  # of a text, since each costs a prediction
+PredictProba = Callable[[TypedTable], Array]
 
 
-def first_words(text: str) -> list[str]:
-    return sorted(tokenize(text), key=text.casefold().find)[:MAX_WORDS]
+def list_first_words(text: str) -> list[str]:
+    """List a text's distinct words in the order in which they appear, up to `MAX_WORDS_TRIED`."""
+    return sorted(tokenize(text), key=text.casefold().find)[:MAX_WORDS_TRIED]
 
 
-def without_word(text: str, word: str) -> str:
+def remove_word(text: str, word: str) -> str:
+    """Remove every occurrence of a word from a text, in any letter case."""
     if UNSPACED.match(word):
         return text.replace(word, " ")
     spaced = UNSPACED.sub(r" \g<0> ", text)
     return WORD.sub(lambda found: "" if found[0].casefold() == word else found[0], spaced)
 
 
-def word_effects(predict: Predict, rows: pd.DataFrame, name: str, classes: Array) -> pd.DataFrame:
-    """For each word of each row's text, how far it raises the log odds of that row's class."""
-    texts = [written(cell) for cell in rows[name]]
-    pairs = [(row, word) for row, text in enumerate(texts) for word in first_words(text)]
-    found = pd.DataFrame(pairs, columns=["row", "word"]).astype({"row": int})
-    whole, effects = class_log_odds(predict(rows), classes), np.zeros(len(pairs))
-    for part in iter_blocks(len(pairs), max(map(len, texts)) + rows.shape[1]):
-        positions = found["row"].to_numpy()[part]
-        changed = rows.iloc[positions].reset_index(drop=True)
-        changed[name] = [without_word(texts[row], word) for row, word in pairs[part]]
-        effects[part] = whole[positions] - class_log_odds(predict(changed), classes[positions])
-    return found.assign(effect=effects)
+def measure_word_effects(
+    predict_proba: PredictProba, table: TypedTable, name: str, classes: Array
+) -> pd.DataFrame:
+    """Measure how far each word of a text column raises the log odds of its row's given class.
+
+    Each word is taken out in turn, and the row is predicted again.
+    """
+    texts = table.columns[name].texts()
+    pairs = [(row, word) for row, text in enumerate(texts) for word in list_first_words(text)]
+    words = pd.DataFrame(pairs, columns=["row", "word"]).astype({"row": int})
+    log_odds, effects = class_log_odds(predict_proba(table), classes), np.zeros(len(pairs))
+    for block in iter_blocks(len(pairs), max(map(len, texts)) + len(table.columns)):
+        rows = words["row"].to_numpy()[block]
+        shortened = pd.Series([remove_word(texts[row], word) for row, word in pairs[block]])
+        changed = table[rows]
+        changed.columns[name] = changed.columns[name]._replace(text=to_text(shortened).to_numpy())
+        effects[block] = log_odds[rows] - class_log_odds(predict_proba(changed), classes[rows])
+    return words.assign(effect=effects)
 
 
-def telling_words(found: pd.DataFrame, directions: Array) -> dict[int, list[str]]:
-    """For each row, the words that push hardest in the direction of its whole text."""
-    found = found.assign(push=found["effect"] * directions[found["row"]])
-    strongest = found[found["push"] >= MIN_EFFECT].sort_values("push", ascending=False)
-    return {row: list(words[:MAX_REASONS]) for row, words in strongest.groupby("row")["word"]}
+def select_key_words(words: pd.DataFrame, directions: Array) -> dict[int, list[str]]:
+    """Select, for each row, the words with the largest effects in the direction of its whole text."""
+    words = words.assign(strength=words["effect"] * directions[words["row"]])
+    strongest = words[words["strength"] >= MIN_EFFECT].sort_values("strength", ascending=False)
+    return {row: list(own[:MAX_REASONS]) for row, own in strongest.groupby("row")["word"]}
 
 
-def value_phrase(name: str, cell: object) -> str:
+def describe_cell(name: str, cell: object) -> str:
+    """Describe one cell in a short phrase, such as "tenure is 1" or "age is missing"."""
     value = cell_text(tidy(cell)).removesuffix(" 00:00:00")
     return f"{name} is {abbreviate(value, 40) or 'missing'}"
 
 
-def reasons(
-    effects: pd.DataFrame,
-    cells: pd.DataFrame,
-    features: pd.DataFrame,
-    text_columns: Collection[str],
-    predict: Predict,
-    classes: Array,
+def write_reasons(
+    effects: Array, cells: Array, table: TypedTable, predict_proba: PredictProba, classes: Array
 ) -> dict[str, list[str]]:
-    """The columns `reason_1` and so on. The frames have the same columns, and `classes` each row's aim."""
-    sizes, names = effects.to_numpy(), list(effects)
-    main = np.argsort(-np.abs(sizes), axis=1, kind="stable")[:, :MAX_REASONS]
-    is_felt = np.abs(sizes) >= MIN_EFFECT
+    """Put each row's largest column effects into words, as the output columns `reason_1` and so on.
 
-    words = {}
-    for k in map(names.index, text_columns):
-        rows = np.flatnonzero((main == k).any(axis=1) & is_felt[:, k])
-        if len(rows):
-            found = word_effects(predict, features.iloc[rows], names[k], classes[rows])
-            for row, telling in telling_words(found, np.sign(sizes[rows, k])).items():
-                words[rows[row], k] = telling
+    `effects` and `cells` have the typed table's shape, and `classes` has each row's explained class.
+    """
+    names = list(table.columns)
+    largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MAX_REASONS]
+    is_notable = np.abs(effects) >= MIN_EFFECT
 
-    values = cells.to_numpy(object)
+    key_words = {}
+    for k, name in enumerate(names):
+        rows = np.flatnonzero((largest == k).any(axis=1) & is_notable[:, k])
+        if table.columns[name].kind == "text" and len(rows):
+            words = measure_word_effects(predict_proba, table[rows], name, classes[rows])
+            for row, selected in select_key_words(words, np.sign(effects[rows, k])).items():
+                key_words[rows[row], k] = selected
 
     def phrase(row: int, k: int) -> str:
-        if not is_felt[row, k]:
+        if not is_notable[row, k]:
             return ""
-        if (row, k) in words:
-            fact = f"{names[k]} has {quoted(words[row, k])}"
+        if (row, k) in key_words:
+            fact = f"{names[k]} has {quoted(key_words[row, k])}"
         else:
-            fact = value_phrase(names[k], values[row, k])
-        return f"{fact}: {'raises' if sizes[row, k] > 0 else 'lowers'}"
+            fact = describe_cell(names[k], cells[row, k])
+        return f"{fact}: {'raises' if effects[row, k] > 0 else 'lowers'}"
 
     return {
         f"reason_{rank}": [phrase(row, k) for row, k in enumerate(columns)]
-        for rank, columns in enumerate(main.T, 1)
+        for rank, columns in enumerate(largest.T, 1)
     }
+
+
+@dataclass
+class Explainer:
+    """The writer of the output columns that explain an `AutoAECOCClassifier`'s predictions."""
+
+    model: AutoAECOCClassifier
+    reader: BatchReader
+    positive: int | None  # the position of the class of interest
+
+    def predict_proba(self, table: TypedTable) -> Array:
+        """Predict the class probabilities of a typed table's rows."""
+        return self.model.predict_proba(self.reader.make_inputs(table))
+
+    def compute_effects(self, X: MatrixLike, label: Hashable | None = None) -> pd.DataFrame:
+        """Compute each table column's effect on the log odds of a class, or of each row's likeliest."""
+        by_input = pd.DataFrame(self.model.explain(X, label).T, self.reader.get_input_sources())
+        return by_input.groupby(level=0).sum().reindex(list(self.reader.spellings), fill_value=0).T
+
+    def explain(
+        self, cells: pd.DataFrame, table: TypedTable, X: MatrixLike, probabilities: Array
+    ) -> dict[str, object]:
+        """Return the reasons, toward the class of interest, and the effects, toward the likeliest."""
+        effects, likeliest = self.compute_effects(X), probabilities.argmax(axis=1)
+        classes, class_effects = likeliest, effects
+        if self.positive is not None:
+            classes = np.full(len(cells), self.positive)
+            if len(self.model.classes_) == 2:  # what speaks for one class speaks against the other
+                class_effects = effects.mul(np.where(likeliest == classes, 1, -1), axis=0)
+            else:
+                class_effects = self.compute_effects(X, self.model.classes_[self.positive])
+        own_cells = cells[list(self.reader.spellings.values())].to_numpy(object)
+        return {
+            **write_reasons(
+                class_effects.to_numpy(), own_cells, table, self.predict_proba, classes
+            ),
+            "main_reason": effects.idxmax(axis=1).to_numpy(),
+            **{f"effect_{name}": effects[name].to_numpy() for name in effects},
+        }

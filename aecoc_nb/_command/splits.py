@@ -1,4 +1,4 @@
-"""Shuffled folds, or earlier rows against later ones."""
+"""Split a table's rows for cross-validation: into shuffled folds, or by time."""
 
 from itertools import pairwise
 
@@ -11,8 +11,11 @@ from aecoc_nb._command.labelled import Table
 from aecoc_nb._tables.names import counted
 
 
-def period_starts(times: Array, n_folds: int) -> Array:
-    """The first time of each period that is tested. Ties may leave fewer than `n_folds`."""
+def find_period_starts(times: Array, n_folds: int) -> Array:
+    """Cut the times into `n_folds + 1` periods of similar size, and return the later ones' starts.
+
+    Rows of one time are never parted, so ties may leave fewer periods.
+    """
     distinct, counts = np.unique(times, return_counts=True)
     if len(distinct) <= n_folds + 1:
         return distinct[1:]
@@ -22,9 +25,10 @@ def period_starts(times: Array, n_folds: int) -> Array:
     return np.unique(distinct[1:][nearest])
 
 
-def time_splits(table: Table, times: Array, n_folds: int) -> list[Split]:
+def split_by_time(table: Table, times: Array, n_folds: int) -> list[Split]:
+    """Make one split for each period but the first, which trains on all the earlier rows."""
     splits = []
-    for start, end in pairwise([*period_starts(times, n_folds), np.inf]):
+    for start, end in pairwise([*find_period_starts(times, n_folds), np.inf]):
         train = np.flatnonzero(times < start)
         test = np.flatnonzero((start <= times) & (times < end))
         can_learn = np.count_nonzero(np.bincount(table.labels[train]) > 1) > 1
@@ -33,12 +37,13 @@ def time_splits(table: Table, times: Array, n_folds: int) -> list[Split]:
     if not splits:
         raise ValueError(
             "--time leaves nothing to test: no rows come after two classes of two rows each. "
-            """Name another column, or leave --time out."""
+            "Name another column, or leave --time out."
         )
-    return splits if table.groups is None else of_new_groups(splits, table.groups)
+    return splits if table.groups is None else keep_unseen_groups(splits, table.groups)
 
 
-def of_new_groups(splits: list[Split], groups: Array) -> list[Split]:
+def keep_unseen_groups(splits: list[Split], groups: Array) -> list[Split]:
+    """Keep only the test rows whose group has no training row, so as to test on new subjects."""
     splits = [(train, test[~np.isin(groups[test], groups[train])]) for train, test in splits]
     if not any(len(test) for _, test in splits):
         raise ValueError(
@@ -49,6 +54,7 @@ def of_new_groups(splits: list[Split], groups: Array) -> list[Split]:
 
 
 def check_folds(table: Table, n_folds: int) -> None:
+    """Refuse more folds than the largest class has rows, or than the table has groups."""
     if n_folds > (largest := np.bincount(table.labels).max()):
         raise ValueError(f"No class has rows enough for {n_folds} folds. Use --folds {largest}.")
     if table.groups is not None and n_folds > (n_groups := table.groups.max() + 1):
@@ -57,16 +63,17 @@ def check_folds(table: Table, n_folds: int) -> None:
 
 
 def outer_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
+    """Make the command's train/test splits: by time under --time, and otherwise shuffled folds."""
     n_folds = n_folds or N_FOLDS
     if table.times is not None:
-        return time_splits(table, table.times, n_folds)
+        return split_by_time(table, table.times, n_folds)
     check_folds(table, n_folds)
-    return make_folds(
-        n_folds, check_labelled_rows(table.features, table.labels), table.groups, seed
-    )
+    rows = check_labelled_rows(table.features, table.labels)
+    return make_folds(n_folds, rows, table.groups, seed)
 
 
 def how_tested(table: Table, splits: list[Split], seed: int) -> str:
+    """Describe in one sentence how the rows were split for testing."""
     if table.times is None:
         kind = "stratified" if table.groups is None else "grouped"
         return f"Each row was held out once, in {len(splits)} shuffled, {kind} folds (seed {seed})."

@@ -1,4 +1,7 @@
-"""From a column of any type to floats or text."""
+"""Parse a column of any dtype into a typed column, which holds only floats and text."""
+
+# Nothing here guesses a column's kind; `kinds` does that. Each distinct cell is parsed once. The
+# work is on lists and arrays, since each call of pandas costs a single row tens of microseconds.
 
 import re
 from collections import Counter
@@ -27,76 +30,118 @@ WORD_KINDS = ["categories", "text"]
 KINDS = [*NUMBER_KINDS, "flags", "durations", *DATE_KINDS, *WORD_KINDS]
 
 
-class Reading(NamedTuple):
-    """How a column is read. `fit` settles it."""
+class ColumnType(NamedTuple):
+    """A column's kind, and for dates what else it takes to parse them. `fit` settles it."""
 
     kind: str
-    zone: str = ""  # of dates
-    first_year: int = 0  # of the hundred that a date's two digits may mean
+    zone: str = ""  # the time zone on whose clock the dates are read
+    first_year: int = 0  # of the hundred that a two-digit year may mean
 
 
-class Values(NamedTuple):
+class TypedColumn(NamedTuple):
+    """A parsed column. Each cell is a number, a text, both (`5 kg`) or neither (a missing value)."""
+
     name: str
     rows: pd.Index
     numbers: Array  # (N,) NaN where there is none. Dates are in days, and durations in seconds
     text: Array | None = None  # (N,) strings, empty where there is none. None if all would be
+    type: ColumnType = ColumnType("numbers")
 
-    def gaps(self) -> Array:
-        no_number = np.isnan(self.numbers)
-        return no_number if self.text is None else no_number & (self.text == "")
+    @property
+    def kind(self) -> str:
+        """The kind of the column, such as "numbers" or "categories"."""
+        return self.type.kind
+
+    def is_missing(self) -> Array:
+        """Return a mask of the rows that have neither a number nor a text."""
+        has_no_number = np.isnan(self.numbers)
+        return has_no_number if self.text is None else has_no_number & (self.text == "")
 
     def texts(self) -> list[str]:
+        """List each row's text, which is empty where the row has none."""
         return [""] * len(self.rows) if self.text is None else self.text.tolist()
 
+    def to_series(self) -> pd.Series:
+        """Convert the parsed values to a pandas Series of floats, dates, durations or text."""
+        if self.kind in WORD_KINDS:
+            return pd.Series(self.texts(), self.rows, object)
+        series = pd.Series(self.numbers, self.rows)
+        if self.kind == "durations":
+            series = pd.Series((self.numbers * 1e6).round().astype("timedelta64[us]"), self.rows)
+        elif self.kind in DATE_KINDS:
+            milliseconds = (self.numbers * 86_400_000).round()
+            series = pd.Series(milliseconds.astype("datetime64[ms]"), self.rows)
+            if self.type.zone:  # where the clock repeats an hour, either shows the same time
+                zone, is_summer = times.zone_named(self.type.zone), np.zeros(len(series), bool)
+                series = series.dt.tz_localize(zone, is_summer, nonexistent="shift_forward")
+        if self.text is None:
+            return series
+        cells = series.tolist()
+        for row in np.flatnonzero(self.text != ""):
+            number, word = float(self.numbers[row]), self.text[row]
+            cells[row] = word if isnan(number) else f"{number!r} {word}"
+        return pd.Series(cells, self.rows, object)
 
-FEW_CELLS = 100  # up to here, a dict is quicker than pandas
+
+Values = TypedColumn
+
+MAX_ROWS_FOR_DICT = 100  # up to here, a dict finds the distinct cells more quickly than pandas
 
 
-class Distinct(NamedTuple):
-    """A column, as its distinct cells and each row's position among them."""
+class DistinctCells:
+    """A column factorised into its distinct, normalised cells and each row's position among them."""
 
-    column: pd.Series
-    cells: list[Cell]
-    positions: Array
+    def __init__(self, column: pd.Series) -> None:
+        self.column = column
+        if len(column) > MAX_ROWS_FOR_DICT and column.dtype != object:
+            self.positions, uniques = column.factorize(use_na_sentinel=False)
+            self.cells: list[Cell] = [*map(tidy, uniques.tolist())]
+            return
+        # Once it is normalised, a list has a hash, and True differs from 1.
+        cells = [cell if type(cell) is str else tidy(cell) for cell in column.tolist()]
+        position = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
+        self.positions = np.fromiter(map(position.__getitem__, cells), int, len(cells))
+        self.cells = [*map(tidy, position)]
+
+    @cached_property
+    def quantities(self) -> list[Quantity | None]:
+        """Each distinct cell split into a numeral and a unit, or None if it is no such text."""
+        return [split_quantity(cell) if isinstance(cell, str) else None for cell in self.cells]
 
     def texts(self) -> list[str]:
+        """List the distinct cells as text."""
         return [*map(cell_text, self.cells)]
 
-    def by_row(self, parsed: Sequence[object], dtype: type) -> Array:
-        return np.array(parsed, dtype)[self.positions]
+    def expand(self, results: Sequence[object], dtype: type) -> Array:
+        """Expand one result for each distinct cell into an array with one for each row."""
+        return np.array(results, dtype)[self.positions]
 
-    def values(self, numbers: Sequence[float], words: Sequence[str]) -> Values:
-        text = self.by_row(words, object) if any(words) else None
-        return Values(self.column.name, self.column.index, self.by_row(numbers, float), text)
+    def make_column(self, numbers: Sequence[float], words: Sequence[str]) -> TypedColumn:
+        """Build the typed column from the number and the text of each distinct cell."""
+        text = self.expand(words, object) if any(words) else None
+        return TypedColumn(self.column.name, self.column.index, self.expand(numbers, float), text)
 
-    def error(self, k: int, fault: str, *remedies: Remedy) -> TableError:
-        """About the first row that has the k-th cell."""
+    def make_error(self, k: int, fault: str, *remedies: Remedy) -> TableError:
+        """Build an error that names the k-th distinct cell and the first row that holds it."""
         row, name = self.column.index[np.argmax(self.positions == k)], self.column.name
         cause = f"Row {row} of {name!r} holds {self.cells[k]!r}, {fault}."
         return TableError(cause, *remedies, column=name)
 
 
-def distinct_cells(column: pd.Series) -> Distinct:
-    if len(column) > FEW_CELLS and column.dtype != object:
-        positions, found = column.factorize(use_na_sentinel=False)
-        return Distinct(column, [*map(tidy, found.tolist())], positions)
-    # Tidied first, a list has a hash, and True differs from 1.
-    cells = [cell if type(cell) is str else tidy(cell) for cell in column.tolist()]
-    position = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
-    positions = np.fromiter(map(position.__getitem__, cells), int, len(cells))
-    return Distinct(column, [*map(tidy, position)], positions)
-
-
 def cell_text(cell: Cell) -> str:
-    """A tidy cell as text, which is empty where it is missing, and 3 for 3.0."""
+    """Convert a normalised cell to text, which is empty for a missing value, and "3" for 3.0.
+
+    Only an empty cell or `?` is missing here, since `NA` and `None` may well be categories.
+    """
     if isinstance(cell, str):
         return "" if cell == "?" else cell
     return str(int(cell) if cell % 1 == 0 else cell)
 
 
 def to_text(column: pd.Series) -> pd.Series:
-    distinct = distinct_cells(column)
-    return pd.Series(distinct.by_row(distinct.texts(), object), column.index, object, column.name)
+    """Convert every cell of a column to normalised text, which is empty for a missing value."""
+    distinct = DistinctCells(column)
+    return pd.Series(distinct.expand(distinct.texts(), object), column.index, object, column.name)
 
 
 FLAGS = {
@@ -105,12 +150,16 @@ FLAGS = {
 }
 
 
-def stated_marks(options: ReadOptions) -> Marks:
+def get_marks(options: ReadOptions) -> Marks:
+    """Return the decimal and thousands marks that the options give for a file's numbers."""
     return Marks(options.decimal or ".", options.thousands or "")
 
 
-def as_floats(column: pd.Series, marks: Marks | None) -> Array | None:
-    """The quick way, for a column that has only plain numbers and gaps. None for any other."""
+def try_floats(column: pd.Series, marks: Marks | None) -> Array | None:
+    """Convert a column of plain numbers and missing values to floats, or return None for any other.
+
+    This is the fast path, which needs no regular expression.
+    """
     dtype = column.dtype
     if dtype.kind in "biuf":
         if isinstance(dtype, np.dtype):
@@ -126,23 +175,20 @@ def as_floats(column: pd.Series, marks: Marks | None) -> Array | None:
     return None
 
 
-def quantities_in(distinct: Distinct) -> list[Quantity | None]:
-    return [split_quantity(cell) if isinstance(cell, str) else None for cell in distinct.cells]
+def resolve_marks(distinct: DistinctCells, stated: Marks | None) -> Marks:
+    """Return the stated decimal and thousands marks, or else infer them from the cells.
 
-
-def settle_marks(
-    distinct: Distinct, quantities: Sequence[Quantity | None], stated: Marks | None
-) -> Marks:
-    """The stated marks, or else those that the cells show. Cells that tell against them are refused."""
+    Raise a TableError if the cells contradict the stated marks, or could be read in two ways.
+    """
     marks = stated or PLAIN
-    better = better_marks([one for one in quantities if one], marks)
+    better = better_marks([one for one in distinct.quantities if one], marks)
     if not better:
         return marks
     if stated is None and len(better) == 1:
         return better[0]
     k, example = next(
         (k, one)
-        for k, one in enumerate(quantities)
+        for k, one in enumerate(distinct.quantities)
         if one and isnan(one.number(marks)) and not isnan(one.number(better[0]))
     )
     remedies = []
@@ -152,203 +198,219 @@ def settle_marks(
     fault = "which has two readings" if len(better) > 1 else "which has other marks than expected"
     if stated not in NUMBER_KINDS.values():  # they are a file's
         fault += ". All columns must use the same marks"
-    raise distinct.error(k, fault, *remedies)
+    raise distinct.make_error(k, fault, *remedies)
 
 
-def number_and_word(cell: Cell, quantity: Quantity | None, marks: Marks) -> tuple[float, str]:
-    if not isinstance(cell, str):
-        return (cell, "") if isfinite(cell) else (nan, str(cell))
-    if quantity and isfinite(number := quantity.number(marks)):
-        return number, quantity.unit
-    return nan, word_or_gap(cell)
+def parse_cells(distinct: DistinctCells, marks: Marks) -> tuple[list[float], list[str]]:
+    """Parse each distinct cell of a numeric column into a number or NaN, and a unit or other word.
+
+    Infinity counts as a word, since no scale has a place for it.
+    """
+    numbers, words = [], []
+    for cell, quantity in zip(distinct.cells, distinct.quantities, strict=True):
+        if not isinstance(cell, str):
+            number, word = (cell, "") if isfinite(cell) else (nan, str(cell))
+        elif quantity and isfinite(number := quantity.number(marks)):
+            word = quantity.unit
+        else:
+            number, word = nan, normalise_word(cell)
+        numbers.append(number)
+        words.append(word)
+    return numbers, words
 
 
-def word_or_gap(text: str) -> str:
+def normalise_word(text: str) -> str:
+    """Normalise a word found among numbers: `NA` and its like become empty, and infinity `inf`."""
     if text.lower() in ("infinity", "+infinity", "-infinity", "+inf"):
         return str(float(text))
     return "" if text.lower() in NO_NUMBER else text
 
 
-def read_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = False) -> Values:
-    floats = as_floats(column, marks)
+def parse_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = False) -> TypedColumn:
+    """Parse a column of numbers, which may have units or stray words, or of yes/no flags.
+
+    A flag becomes 1 or 0, so a model that was fitted on one spelling takes any other.
+    """
+    floats = try_floats(column, marks)
     if floats is not None:
         if not (is_infinite := np.isinf(floats)).any():
-            return Values(column.name, column.index, floats)
+            return TypedColumn(column.name, column.index, floats)
         words = np.select([floats == np.inf, floats == -np.inf], ["inf", "-inf"], "").astype(object)
-        return Values(column.name, column.index, np.where(is_infinite, nan, floats), words)
-    distinct = distinct_cells(column)
+        return TypedColumn(column.name, column.index, np.where(is_infinite, nan, floats), words)
+    distinct = DistinctCells(column)
     if are_flags:
-        cells = [FLAGS.get(cell_text(cell).lower(), cell) for cell in distinct.cells]
-        distinct = distinct._replace(cells=cells)
-    quantities = quantities_in(distinct)
-    marks = settle_marks(distinct, quantities, marks)
-    parsed = [
-        number_and_word(*pair, marks) for pair in zip(distinct.cells, quantities, strict=True)
-    ]
-    return distinct.values([number for number, _ in parsed], [word for _, word in parsed])
+        distinct.cells = [FLAGS.get(cell_text(cell).lower(), cell) for cell in distinct.cells]
+    return distinct.make_column(*parse_cells(distinct, resolve_marks(distinct, marks)))
 
 
 def to_numbers(column: pd.Series, marks: Marks, with_units: bool = False) -> Array:
-    """NaN for each cell that is not a number under those marks. Nothing is refused."""
-    if (floats := as_floats(column, marks)) is not None:
+    """Convert a column to floats, with NaN and no error for a cell that is not a number."""
+    if (floats := try_floats(column, marks)) is not None:
         return floats
-    distinct = distinct_cells(column)
-    pairs = zip(distinct.cells, quantities_in(distinct), strict=True)
-    parsed = [number_and_word(*pair, marks) for pair in pairs]
-    return distinct.by_row(
-        [number if with_units or not word else nan for number, word in parsed], float
-    )
+    distinct = DistinctCells(column)
+    numbers, words = parse_cells(distinct, marks)
+    if not with_units:
+        numbers = [nan if word else number for number, word in zip(numbers, words, strict=True)]
+    return distinct.expand(numbers, float)
 
 
-def settle_order(distinct: Distinct) -> str | None:
-    """Whether the day or the month is first, or None if it does not matter."""
+def resolve_date_order(distinct: DistinctCells) -> str | None:
+    """Infer whether dates are "day-first" or "month-first", or return None if it does not matter.
+
+    Raise a TableError if it matters and no date shows it.
+    """
     texts = distinct.texts()
     if order := times.shown_order(texts):
         return order
     for k, text in enumerate(texts):
         if times.has_two_readings(text):
             remedies = Remedy(dates="day-first"), Remedy(dates="month-first")
-            raise distinct.error(k, "whose day and month could be either way round", *remedies)
+            fault = "whose day and month could be either way round"
+            raise distinct.make_error(k, fault, *remedies)
     return None
 
 
-def time_values(distinct: Distinct, numbers: Sequence[float | None], kind: str) -> Values:
-    """A cell that was not read, and so is None, is a word."""
+def make_time_column(
+    distinct: DistinctCells, numbers: Sequence[float | None], kind: str
+) -> TypedColumn:
+    """Build a typed column of dates or durations. A cell that did not parse is kept as a word."""
     if all(number is None for number in numbers):
         for k, cell in enumerate(distinct.cells):
             if not isinstance(cell, str):
-                raise distinct.error(k, f"a number of no known unit. Write the {kind} in ISO 8601")
+                fault = f"a number of no known unit. Write the {kind} in ISO 8601"
+                raise distinct.make_error(k, fault)
     pairs = zip(distinct.texts(), numbers, strict=True)
-    words = [word_or_gap(text) if number is None else "" for text, number in pairs]
-    return distinct.values([nan if number is None else number for number in numbers], words)
+    words = [normalise_word(text) if number is None else "" for text, number in pairs]
+    return distinct.make_column([nan if number is None else number for number in numbers], words)
 
 
-def read_durations(column: pd.Series) -> Values:
+def parse_durations(column: pd.Series) -> TypedColumn:
+    """Parse a column of durations into seconds."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "m":
-        return Values(column.name, column.index, column.values / np.timedelta64(1, "s"))
-    distinct = distinct_cells(column)
-    return time_values(distinct, [*map(times.parse_duration, distinct.texts())], "durations")
+        return TypedColumn(column.name, column.index, column.values / np.timedelta64(1, "s"))
+    distinct = DistinctCells(column)
+    return make_time_column(distinct, [*map(times.parse_duration, distinct.texts())], "durations")
 
 
-def clock_times(column: pd.Series, zone: str) -> Array | None:
-    """The quick way, for a column of one of pandas' own types for dates. None for any other."""
+def try_local_times(column: pd.Series, zone: str) -> Array | None:
+    """Convert a datetime or period column to local times in a zone, or return None for any other."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return np.asarray(column.array.to_timestamp())
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         moments = column.array.tz_convert(times.zone_named(zone)) if zone else column.array
         return np.asarray(moments.tz_localize(None))
-    return (
-        column.values if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M" else None
-    )
+    is_datetime = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
+    return column.values if is_datetime else None
 
 
-def read_dates(column: pd.Series, reading: Reading) -> Values:
-    if (clock := clock_times(column, reading.zone)) is not None:
-        since_1970 = clock.astype("datetime64[us]") - np.datetime64(0, "D")
-        return Values(column.name, column.index, since_1970 / np.timedelta64(1, "D"))
-    distinct = distinct_cells(column)
-    order = DATE_KINDS[reading.kind] or settle_order(distinct)
+def parse_dates(column: pd.Series, column_type: ColumnType) -> TypedColumn:
+    """Parse a column of dates into days since 1970, on the clock of the column's time zone."""
+    if (local_times := try_local_times(column, column_type.zone)) is not None:
+        since_1970 = local_times.astype("datetime64[us]") - np.datetime64(0, "D")
+        return TypedColumn(column.name, column.index, since_1970 / np.timedelta64(1, "D"))
+    distinct = DistinctCells(column)
+    order = DATE_KINDS[column_type.kind] or resolve_date_order(distinct)
     days = []
     for k, text in enumerate(distinct.texts()):
-        moment = times.parse_date(text, order, reading.first_year)
+        moment = times.parse_date(text, order, column_type.first_year)
         if moment is None and times.parse_date(text):  # in the other order, as more then may be
-            raise distinct.error(k, f"in a column of {order} dates", Remedy(missing=text))
-        days.append(times.days_since_1970(moment, reading.zone) if moment else None)
-    return time_values(distinct, days, "dates")
+            raise distinct.make_error(k, f"in a column of {order} dates", Remedy(missing=text))
+        days.append(times.days_since_1970(moment, column_type.zone) if moment else None)
+    return make_time_column(distinct, days, "dates")
 
 
-def read_values(column: pd.Series, reading: Reading, marks: Marks | None = None) -> Values:
-    """`marks` are those of a file. Without them, numbers are read as their kind says."""
-    if reading.kind in WORD_KINDS:
-        distinct = distinct_cells(column)
-        return distinct.values([nan] * len(distinct.cells), distinct.texts())
-    if reading.kind in DATE_KINDS:
-        return read_dates(column, reading)
-    if reading.kind == "durations":
-        return read_durations(column)
-    return read_numbers(column, marks or NUMBER_KINDS.get(reading.kind), reading.kind == "flags")
+def parse_column(
+    column: pd.Series, column_type: ColumnType, marks: Marks | None = None
+) -> TypedColumn:
+    """Parse a column's cells as the given type, and return the typed column.
+
+    `marks` are the decimal and thousands marks of a file. Without them, the kind gives the marks.
+    """
+    kind = column_type.kind
+    if kind in NUMBER_KINDS or kind == "flags":
+        parsed = parse_numbers(column, marks or NUMBER_KINDS.get(kind), kind == "flags")
+    elif kind in DATE_KINDS:
+        parsed = parse_dates(column, column_type)
+    elif kind == "durations":
+        parsed = parse_durations(column)
+    else:
+        distinct = DistinctCells(column)
+        parsed = distinct.make_column([nan] * len(distinct.cells), distinct.texts())
+    return parsed._replace(type=column_type)
+
+
+def find_missing_codes(markers: Sequence[Cell], marks: Marks) -> list[float]:
+    """List the numbers, such as -999, among the markers that stand for a missing value."""
+    codes = []
+    for marker in map(tidy, markers):
+        if not isinstance(marker, str):
+            codes.append(marker if isfinite(marker) else nan)
+        elif (quantity := split_quantity(marker)) and not quantity.unit:
+            codes.append(quantity.number(marks))
+    return codes
 
 
 def blank_missing(column: pd.Series, markers: Sequence[Cell], marks: Marks = PLAIN) -> pd.Series:
-    """Empty the cells that the user calls missing. A number matches in any spelling."""
+    """Empty the cells that match a marker for missing values. A number matches in any spelling."""
     if not len(markers):
         return column
-    markers = [*map(tidy, markers)]
-    codes = set()
-    for marker in markers:
-        number, word = number_and_word(marker, split_quantity(str(marker)), marks)
-        if not word:
-            codes.add(number)
-    is_missing = np.isin(to_numbers(column, marks), list(codes))
+    is_missing = np.isin(to_numbers(column, marks), find_missing_codes(markers, marks))
     if column.dtype.kind not in "iuf":
-        distinct, words = distinct_cells(column), set(map(cell_text, markers))
-        is_missing |= distinct.by_row([text in words for text in distinct.texts()], bool)
+        distinct, words = DistinctCells(column), {cell_text(tidy(marker)) for marker in markers}
+        is_missing |= distinct.expand([text in words for text in distinct.texts()], bool)
     return column.mask(is_missing) if is_missing.any() else column
 
 
-def declared_columns(
+def apply_declarations(
     cells: pd.DataFrame, options: ReadOptions, categorical: Iterable[str]
 ) -> dict[str, pd.Series]:
-    """Each column of a file, with its missing values blank and its categories declared."""
-    marks = stated_marks(options)
+    """Return a file's columns, with declared missing values blank and declared categories as such."""
+    marks = get_marks(options)
     columns = {
         name: blank_missing(column, options.missing, marks) for name, column in cells.items()
     }
     return columns | {name: to_text(columns[name]).astype("category") for name in categorical}
 
 
-def as_column(values: Values, reading: Reading) -> pd.Series:
-    if reading.kind in WORD_KINDS:
-        return pd.Series(values.texts(), values.rows, object)
-    column = pd.Series(values.numbers, values.rows)
-    if reading.kind == "durations":
-        column = pd.Series((values.numbers * 1e6).round().astype("timedelta64[us]"), values.rows)
-    elif reading.kind in DATE_KINDS:
-        milliseconds = (values.numbers * 86_400_000).round()
-        column = pd.Series(milliseconds.astype("datetime64[ms]"), values.rows)
-        if reading.zone:  # where the clock repeats an hour, either will be read back alike
-            zone, is_summer = times.zone_named(reading.zone), np.zeros(len(column), bool)
-            column = column.dt.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward")
-    if values.text is None:
-        return column
-    cells = column.tolist()
-    for row in np.flatnonzero(values.text != ""):
-        number, word = float(values.numbers[row]), values.text[row]
-        cells[row] = word if isnan(number) else f"{number!r} {word}"
-    return pd.Series(cells, values.rows, object)
-
-
-LONGEST_CATEGORY = 200  # characters that count; an array gives every text the room of its longest
+MAX_CATEGORY_LENGTH = 200  # characters that count; an array gives each text the room of its longest
 PLAIN_NUMBER = re.compile(r"\+?0*(-?\d+)(?:\.0*|(\.\d*[1-9])0*)?")
 
 
 def without_case(category: str) -> str:
-    return category[:LONGEST_CATEGORY].casefold() if len(category) > 1 else category
+    """Fold a category's letter case. A single letter keeps it, so that `m` and `M` stay apart."""
+    return category[:MAX_CATEGORY_LENGTH].casefold() if len(category) > 1 else category
 
 
-def category_value(category: str) -> str:
-    number = PLAIN_NUMBER.fullmatch(category[:LONGEST_CATEGORY])
+def normalise_category(category: str) -> str:
+    """Reduce a category to a key that ignores letter case and how a number is spelled."""
+    number = PLAIN_NUMBER.fullmatch(category[:MAX_CATEGORY_LENGTH])
     return "".join(number.groups("")) if number else without_case(category)
 
 
 class CategoryIndex:
+    """A look-up from a text to its position among the known categories.
+
+    File formats spell one value differently, as `3` and `3.0`, or `True` and `TRUE`. So a text with
+    no exact match is matched by its normalised form, if just one known category has that form.
+    """
+
     def __init__(self, known: Iterable[str]) -> None:
         self.by_name = {name: k for k, name in enumerate(known)}
 
     @cached_property
-    def by_value(self) -> dict[str, int]:
-        counts = Counter(map(category_value, self.by_name))
-        values = {category_value(name): k for name, k in self.by_name.items()}
-        return {value: k for value, k in values.items() if counts[value] == 1}
+    def by_normal_form(self) -> dict[str, int]:
+        """The position of each category, under its normalised form if no other category shares it."""
+        counts = Counter(map(normalise_category, self.by_name))
+        positions = {normalise_category(name): k for name, k in self.by_name.items()}
+        return {form: k for form, k in positions.items() if counts[form] == 1}
 
     def position(self, text: str) -> int:
-        return (
-            self.by_name[text]
-            if text in self.by_name
-            else self.by_value.get(category_value(text), -1)
-        )
+        """Return one text's position among the known categories, or -1 if it is unknown."""
+        if text in self.by_name:
+            return self.by_name[text]
+        return self.by_normal_form.get(normalise_category(text), -1)
 
     def positions(self, texts: Sequence[str]) -> Array:
-        """Each text's position among the known categories, or -1."""
+        """Return each text's position among the known categories, or -1 if it is unknown."""
         found = {text: self.position(text) for text in set(texts)}
         return np.fromiter(map(found.__getitem__, texts), int, len(texts))

@@ -1,8 +1,12 @@
-"""From a column's typed values to a few columns of numbers."""
+"""The column encoders, each of which turns one typed column into a few numeric features."""
+
+# What is learned about a column is a record of plain arrays, which every later release can open,
+# and which encodes a row in microseconds. It stores only what three distinct rows share.
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress
 
@@ -13,7 +17,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._persist.records import Record
-from aecoc_nb._tables.columns import LONGEST_CATEGORY, CategoryIndex, Reading, Values, without_case
+from aecoc_nb._tables.columns import (
+    MAX_CATEGORY_LENGTH,
+    CategoryIndex,
+    ColumnType,
+    TypedColumn,
+    without_case,
+)
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.kinds import MAX_CATEGORIES, UNSPACED, tokenize
 from aecoc_nb._tables.names import quoted
@@ -23,29 +33,62 @@ from aecoc_nb._tables.times import DATE_KINDS
 
 
 def count_values(texts: Sequence[str], weights: Array) -> dict[str, float]:
-    """The rows of each value, commonest first. Spellings that differ in case count under the commonest."""
+    """Count the rows of each value, commonest first, merging spellings that differ only in case."""
     spellings: Counter[str] = Counter()
     for text, weight in zip(texts, weights.tolist(), strict=True):
         spellings[text] += weight
-    usual: dict[str, str] = {}
+    commonest_spelling: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-        counts[usual.setdefault(without_case(text), text[:LONGEST_CATEGORY])] += spellings[text]
+        value = commonest_spelling.setdefault(without_case(text), text[:MAX_CATEGORY_LENGTH])
+        counts[value] += spellings[text]
     return dict(sorted(counts.items(), key=lambda item: (-item[1], without_case(item[0]))))
 
 
 def common_values(counts: dict[str, float]) -> list[str]:
+    """List the values that enough rows have for them to be stored in a model."""
     return [text for text, count in counts.items() if count >= MIN_SUPPORT]
 
 
-def indicators(positions: Array, wanted: Sequence[int]) -> Array:
-    return positions[:, None] == np.array(wanted, dtype=int)
+class ColumnEncoder(Record):
+    """Base class of the fitted encoders that turn one typed column into numeric features."""
+
+    kind: str
+    _: KW_ONLY
+    # A missing value may be information: one class may never have a score.
+    marks_gaps: bool = False  # whether a last feature indicates the missing values
+
+    @cached_property
+    def column_type(self) -> ColumnType:
+        """The type that new cells of this column are parsed as."""
+        return ColumnType(self.kind)
+
+    def suffixes(self) -> list[str]:
+        """List what each feature's name adds to its column's name."""
+        return self.value_suffixes() + (["_(missing)"] if self.marks_gaps else [])
+
+    def value_suffixes(self) -> list[str]:
+        """List the suffixes of the features' names, leaving out the missing-value indicator."""
+        raise NotImplementedError
+
+    def encode(self, column: TypedColumn) -> Array:
+        """Encode a typed column as an array of rows × features."""
+        raise NotImplementedError
+
+    def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
+        """Return a warning if a column has values that this encoder cannot use, and otherwise None."""
+        return None
 
 
 CYCLE_DAYS = {"season": 365.2425, "weekday": 7, "hour": 1}
 
 
-def varying_cycles(days: Array) -> list[str]:
+def find_varying_cycles(days: Array) -> list[str]:
+    """List the calendar cycles, of season, weekday and hour, along which some dates vary.
+
+    The hour is used if it varies. Each other cycle is used if the dates span half a turn of it, and
+    some are less than a whole turn apart: yearly dates have no season.
+    """
     steps = np.diff(np.unique(days))
     cycles = []
     for cycle, length in CYCLE_DAYS.items():
@@ -58,162 +101,181 @@ def varying_cycles(days: Array) -> list[str]:
     return cycles
 
 
-class NumberFeatures(Record, tag="NumberFeatures"):
-    kind: str
-    median: float  # NaN if a gap cannot be filled
+class NumberFeatures(ColumnEncoder, tag="NumberFeatures"):
+    """The encoder of numbers, flags, durations or dates, which imputes missing values by the median.
+
+    A common word among the numbers, such as `not applicable`, `inf` or the `+` of `4+`, is a level,
+    with an indicator of its own. The unit that most rows have needs none. A cell with a rare or
+    unseen word counts as missing. A date's place in each cycle is an angle, given by its sine and
+    cosine, so that December lies beside January.
+    """
+
+    median: float  # NaN if a missing value is refused
     cycles: Sequence[str] = ()
-    marks_gaps: bool = False
     levels: Sequence[str] = ()
     unit: str = ""
     zone: str = ""
     first_year: int = 0
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(self.kind, self.zone, self.first_year)
+    def column_type(self) -> ColumnType:
+        """The type that new cells are parsed as, with the time zone and the century of any dates."""
+        return ColumnType(self.kind, self.zone, self.first_year)
 
     @cached_property
     def known_words(self) -> CategoryIndex:
-        """The levels, and then the words that leave a number as it is."""
-        neutral = [self.unit] if self.unit else list(CURRENCIES)
-        return CategoryIndex(
-            [*self.levels, "", *(one for one in neutral if one not in self.levels)]
-        )
+        """The index of the levels, followed by the units that leave a number as it is."""
+        units = [self.unit] if self.unit else list(CURRENCIES)
+        return CategoryIndex([*self.levels, "", *(one for one in units if one not in self.levels)])
 
-    def suffixes(self) -> list[str]:
+    def value_suffixes(self) -> list[str]:
+        """List the name suffixes of the number itself, its cyclic features and its levels."""
         waves = [f"_{cycle}_{wave}" for cycle in self.cycles for wave in ("sin", "cos")]
-        gap = ["_(missing)"] if self.marks_gaps else []
-        return ["", *waves, *(f"_{level}" for level in self.levels), *gap]
+        return ["", *waves, *(f"_{level}" for level in self.levels)]
 
-    def numbers_and_levels(self, values: Values) -> tuple[Array, Array]:
-        """Each row's number, or NaN; and its word's position among the known ones, or -1."""
-        if values.text is None:
-            return values.numbers, np.full(len(values.numbers), len(self.levels))
-        positions = self.known_words.positions(values.texts())
-        return np.where(positions < 0, np.nan, values.numbers), positions
+    def match_words(self, column: TypedColumn) -> tuple[Array, Array]:
+        """Return each row's number, or NaN if its word is unknown; and that word's position, or -1."""
+        if column.text is None:
+            return column.numbers, np.full(len(column.numbers), len(self.levels))
+        positions = self.known_words.positions(column.texts())
+        return np.where(positions < 0, np.nan, column.numbers), positions
 
-    def gaps(self, numbers: Array, positions: Array) -> Array:
+    def is_missing(self, numbers: Array, positions: Array) -> Array:
+        """Return a mask of the rows that have neither a number nor a known level."""
         has_level = (positions >= 0) & (positions < len(self.levels))
         return np.isnan(numbers) & ~has_level
 
-    def encode(self, values: Values) -> Array:
-        known, positions = self.numbers_and_levels(values)
-        is_unknown = np.isnan(known)
+    def encode(self, column: TypedColumn) -> Array:
+        """Encode a column as its imputed numbers, their cyclic features and their indicators."""
+        numbers, positions = self.match_words(column)
+        is_unknown = np.isnan(numbers)
         if np.isnan(self.median) and is_unknown.any():
             row = is_unknown.argmax()
-            fault = "is empty" if values.gaps()[row] else "is no finite number"
-            where = f"Row {values.rows[row]} of {values.name!r}"
-            raise ValueError(f"{where} {fault}, and this model takes no gaps. Fill it in.")
-        numbers = np.where(is_unknown, self.median, known)
-        features = [numbers]
+            fault = "is empty" if column.is_missing()[row] else "is no finite number"
+            where = f"Row {column.rows[row]} of {column.name!r}"
+            raise ValueError(
+                f"{where} {fault}, and this model takes no missing values. Fill it in."
+            )
+        imputed = np.where(is_unknown, self.median, numbers)
+        features = [imputed]
         for cycle in self.cycles:
-            angles = 2 * np.pi * (numbers / CYCLE_DAYS[cycle] % 1)
+            angles = 2 * np.pi * (imputed / CYCLE_DAYS[cycle] % 1)
             # Rounded, so that noon's sine is midnight's.
             features += [np.sin(angles).round(6), np.cos(angles).round(6)]
         features += [positions == k for k in range(len(self.levels))]
         if self.marks_gaps:
-            features.append(self.gaps(known, positions))
+            features.append(self.is_missing(numbers, positions))
         return np.array(features).T
 
-    def warning(self, values: Values) -> ColumnWarning | None:
-        if values.text is None:
+    def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
+        """Return a warning about the first unknown word among a column's numbers, if there is one."""
+        if column.text is None:
             return None
-        is_stray = self.known_words.positions(values.texts()) < 0
-        if not is_stray.any():
+        is_unknown = self.known_words.positions(column.texts()) < 0
+        if not is_unknown.any():
             return None
-        row = is_stray.argmax()
-        number, word = values.numbers[row], values.text[row][:LONGEST_CATEGORY]
+        row = is_unknown.argmax()
+        number, word = column.numbers[row], column.text[row][:MAX_CATEGORY_LENGTH]
         cell = word if np.isnan(number) else f"{number:g} {word}"
         remedies = [Remedy("if it means missing", missing=word)] if np.isnan(number) else []
         return ColumnWarning(
-            f"{values.name!r} is a column of {self.kind}, so cells such as {cell!r}, in row "
-            f"{values.rows[row]}, are read as gaps.",
+            f"{column.name!r} is a column of {self.kind}, so cells such as {cell!r}, in row "
+            f"{column.rows[row]}, are read as missing values.",
             *remedies,
-            column=values.name,
+            column=column.name,
         )
 
 
 def weighted_median(numbers: Array, weights: Array) -> float:
-    """With whole weights, the median of the numbers repeated that often."""
+    """Compute the weighted median. With integer weights, it is that of the numbers so repeated."""
     order = np.argsort(numbers)
     totals = np.cumsum(weights[order])
     middles = [np.searchsorted(totals, totals[-1] / 2, side) for side in ("left", "right")]
     return float(numbers[order[middles]].mean())
 
 
-def learn_numbers(values: Values, reading: Reading, support: Support) -> NumberFeatures:
-    learned = NumberFeatures(reading.kind, 0.0, zone=reading.zone, first_year=reading.first_year)
-    if values.text is not None:
-        counts = count_values(values.texts(), support.counts)
+def fit_number_encoder(column: TypedColumn, support: Support) -> NumberFeatures:
+    """Learn the median, unit, levels and cycles of a column of numbers, flags, durations or dates."""
+    kind, zone, first_year = column.type
+    encoder = NumberFeatures(kind, median=0.0, zone=zone, first_year=first_year)
+    if column.text is not None:
+        counts = count_values(column.texts(), support.counts)
         words = [word for word in common_values(counts) if word]
-        has_number = ~np.isnan(values.numbers)
-        units = count_values(values.text[has_number].tolist(), support.counts[has_number])
+        has_number = ~np.isnan(column.numbers)
+        units = count_values(column.text[has_number].tolist(), support.counts[has_number])
         unit = next(iter(units), "")
         if counts.get(unit, MIN_SUPPORT) < MIN_SUPPORT:
             unit = ""
         levels = [word for word in words if without_case(word) != without_case(unit)]
-        learned = learned.replace(unit=unit, levels=sorted(levels[:MAX_CATEGORIES]))
+        encoder = encoder.replace(unit=unit, levels=sorted(levels[:MAX_CATEGORIES]))
 
-    numbers, positions = learned.numbers_and_levels(values)
+    numbers, positions = encoder.match_words(column)
     is_known = ~np.isnan(numbers)
-    # A rare unit makes a gap of its number, which may leave too few for a median.
-    if support.counts[is_known].sum() >= MIN_SUPPORT or is_known.all():
-        learned = learned.replace(
-            median=weighted_median(numbers[is_known], support.counts[is_known])
-        )
-    n_gaps = support.counts[learned.gaps(numbers, positions)].sum()
-    cycles = varying_cycles(numbers[is_known]) if reading.kind in DATE_KINDS else []
-    return learned.replace(cycles=cycles, marks_gaps=bool(n_gaps >= MIN_SUPPORT))
+    known, weights = numbers[is_known], support.counts[is_known]
+    # A number with a rare unit counts as missing, which may leave too few for a median.
+    has_median = weights.sum() >= MIN_SUPPORT or is_known.all()
+    n_missing = support.counts[encoder.is_missing(numbers, positions)].sum()
+    return encoder.replace(
+        median=weighted_median(known, weights) if has_median else 0.0,
+        cycles=find_varying_cycles(known) if kind in DATE_KINDS else [],
+        marks_gaps=bool(n_missing >= MIN_SUPPORT),
+    )
 
 
-MIN_TO_TELL = 10  # known cells that a batch should have, before their absence means anything
-NEARLY_ALL = 0.9  # of the rows; with that many known in training, under half is no chance
+MIN_EXPECTED_KNOWN = 10  # known cells that a batch should have, before their absence means anything
+HIGH_KNOWN_SHARE = 0.9  # of the rows; with that many known in training, under half is no accident
 
 
-class CategoryFeatures(Record, tag="CategoryFeatures"):
-    kind: str
+class CategoryFeatures(ColumnEncoder, tag="CategoryFeatures"):
+    """The one-hot encoder of categories, in which the infrequent ones share a last feature.
+
+    A missing value is a category like any other, whose text is empty.
+    """
+
     categories: Array
     pools_others: bool
-    marks_gaps: bool = False  # a gap is among the categories instead
     known_share: float = 0.0  # of the training rows that have a value, if some were pooled
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(self.kind)
-
-    @cached_property
     def index(self) -> CategoryIndex:
+        """The look-up from a text to its position among the categories."""
         return CategoryIndex(self.categories.tolist())
 
-    def suffixes(self) -> list[str]:
+    def value_suffixes(self) -> list[str]:
+        """List a name suffix for each category, and one for the pooled infrequent categories."""
         names = [f"_{category or '(missing)'}" for category in self.categories]
         return [*names, "_(other)"] if self.pools_others else names
 
-    def encode(self, values: Values) -> Array:
-        wanted = list(range(len(self.categories)))
-        return indicators(
-            self.index.positions(values.texts()), [*wanted, -1] if self.pools_others else wanted
-        )
+    def encode(self, column: TypedColumn) -> Array:
+        """One-hot encode a column of categories."""
+        pooled = [-1] if self.pools_others else []
+        encoded_positions = np.array([*range(len(self.categories)), *pooled], dtype=int)
+        return self.index.positions(column.texts())[:, None] == encoded_positions
 
-    def warning(self, values: Values) -> ColumnWarning | None:
-        texts = [text for text in values.texts() if text]
+    def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
+        """Return a warning if most values are unknown categories, and so probably spelled otherwise.
+
+        Where many training values were pooled too, it takes a batch with no known category at all.
+        """
+        texts = [text for text in column.texts() if text]
         usual_share = self.known_share if self.pools_others else 1
-        if usual_share * len(texts) < MIN_TO_TELL:
+        if usual_share * len(texts) < MIN_EXPECTED_KNOWN:
             return None
         is_known = self.index.positions(texts) >= 0
-        if is_known.mean() > (0.5 if usual_share > NEARLY_ALL else 0):
+        if is_known.mean() > (0.5 if usual_share > HIGH_KNOWN_SHARE else 0):
             return None
-        example = texts[is_known.argmin()][:LONGEST_CATEGORY]
+        example = texts[is_known.argmin()][:MAX_CATEGORY_LENGTH]
         known = quoted(filter(None, self.categories.tolist()), 3)
         return ColumnWarning(
-            f"Most values of {values.name!r}, such as {example!r}, are not categories that the "
+            f"Most values of {column.name!r}, such as {example!r}, are not categories that the "
             f"model knows: {known}. Write them as in the training rows.",
-            column=values.name,
+            column=column.name,
         )
 
 
-def learn_categories(values: Values, support: Support) -> CategoryFeatures:
-    counts = count_values(values.texts(), support.counts)
+def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryFeatures:
+    """Learn which categories of a column are frequent enough for a one-hot feature of their own."""
+    counts = count_values(column.texts(), support.counts)
     kept = common_values(counts)
     pools_others = len(kept) < len(counts) or len(kept) > MAX_CATEGORIES
     if pools_others:
@@ -221,73 +283,73 @@ def learn_categories(values: Values, support: Support) -> CategoryFeatures:
     n_filled = sum(count for text, count in counts.items() if text)
     known_share = sum(counts[text] for text in kept if text) / (n_filled or 1)
     categories = np.array(sorted(kept, key=without_case), dtype=str)
-    return CategoryFeatures("categories", categories, pools_others, known_share=known_share)
+    return CategoryFeatures("categories", categories, pools_others, known_share)
 
 
-MAX_WORDS = 1_000  # the commonest; rarer ones hardly move the main axes
+MAX_VOCABULARY = 1_000  # the commonest words; rarer ones hardly move the main axes
 MAX_WORD_LENGTH = 40  # letters; an array gives every word the room of its longest
-TEXT_FEATURES = 30  # enough for a few dozen topics or makes, without crowding out other columns
+MAX_TEXT_FEATURES = 30  # enough for a few dozen topics, without crowding out other columns
 
 
-def storable_words(text: str) -> list[str]:
+def tokenize_short_words(text: str) -> list[str]:
+    """List a text's distinct words, leaving out any that are too long to store."""
     return [word for word in tokenize(text) if len(word) <= MAX_WORD_LENGTH]
 
 
-class TextFeatures(Record, tag="TextFeatures"):
-    kind: str
+class TextFeatures(ColumnEncoder, tag="TextFeatures"):
+    """The encoder of free text, which embeds each text as the scaled sum of its words' vectors."""
+
     words: Array
     vectors: Array  # words × features
-    marks_gaps: bool
-    unspaced_pattern: str = UNSPACED.pattern  # the scripts that are split into characters and pairs
+    unspaced_pattern: str = UNSPACED.pattern  # the scripts that are split into character n-grams
 
     @cached_property
-    def reading(self) -> Reading:
-        return Reading(self.kind)
-
-    @cached_property
-    def position(self) -> dict[str, int]:
+    def vocabulary(self) -> dict[str, int]:
+        """The position of each known word among the word vectors."""
         return {word: k for k, word in enumerate(self.words.tolist())}
 
-    def suffixes(self) -> list[str]:
-        names = [f"_words_{k}" for k in range(self.vectors.shape[1])]
-        return [*names, "_(missing)"] if self.marks_gaps else names
+    def value_suffixes(self) -> list[str]:
+        """List a name suffix for each dimension of the text embedding."""
+        return [f"_words_{k}" for k in range(self.vectors.shape[1])]
 
-    def vector(self, text: str) -> Array:
+    def embed(self, text: str) -> Array:
+        """Sum the vectors of a text's known words, and divide by the square root of their number."""
         words = tokenize(text, re.compile(self.unspaced_pattern))
-        known = [self.position[word] for word in words if word in self.position]
+        known = [self.vocabulary[word] for word in words if word in self.vocabulary]
         return self.vectors[known].sum(axis=0) / np.sqrt(len(known) or 1)
 
-    def encode(self, values: Values) -> Array:
-        texts = values.texts()
-        vectors = {text: self.vector(text) for text in set(texts)}
-        features = np.array([vectors[text] for text in texts])
-        return np.column_stack([features, values.gaps()]) if self.marks_gaps else features
-
-    def warning(self, values: Values) -> None:
-        """Unseen words are usual in a text."""
+    def encode(self, column: TypedColumn) -> Array:
+        """Encode a column of text as each row's embedding, and any missing-value indicator."""
+        texts = column.texts()
+        embeddings = {text: self.embed(text) for text in set(texts)}
+        features = np.array([embeddings[text] for text in texts])
+        return np.column_stack([features, column.is_missing()]) if self.marks_gaps else features
 
 
-def learn_text(values: Values, support: Support) -> TextFeatures:
-    marks_gaps = bool(support.counts[values.gaps()].sum() >= MIN_SUPPORT)
-    tf_idf = TfidfVectorizer(analyzer=storable_words, min_df=MIN_SUPPORT, max_features=MAX_WORDS)
+def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
+    """Learn a short vector for each word of a text column, by latent semantic analysis of tf-idf."""
+    marks_gaps = bool(support.counts[column.is_missing()].sum() >= MIN_SUPPORT)
+    tf_idf = TfidfVectorizer(
+        analyzer=tokenize_short_words, min_df=MIN_SUPPORT, max_features=MAX_VOCABULARY
+    )
     try:
-        weights = tf_idf.fit_transform(compress(values.texts(), support.is_distinct))
+        weights = tf_idf.fit_transform(compress(column.texts(), support.is_distinct))
     except ValueError:  # no word is common enough
-        return TextFeatures("text", np.array([], dtype=str), np.zeros((0, 0)), marks_gaps)
+        return TextFeatures("text", np.array([], str), np.zeros((0, 0)), marks_gaps=marks_gaps)
     n_words = weights.shape[1]
-    strongest = max(n_words - TEXT_FEATURES, 0), n_words - 1
+    strongest = max(n_words - MAX_TEXT_FEATURES, 0), n_words - 1
     _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
+    # An axis may belong to one rare word, whose rows would then look like outliers. A cosine
+    # transform spreads each axis over all the features, and keeps every distance.
     vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
     words = tf_idf.get_feature_names_out().astype(str)
-    return TextFeatures("text", words, vectors, marks_gaps)
+    return TextFeatures("text", words, vectors, marks_gaps=marks_gaps)
 
 
-ColumnFeatures = NumberFeatures | CategoryFeatures | TextFeatures
-
-
-def learn_features(values: Values, reading: Reading, support: Support) -> ColumnFeatures:
-    if reading.kind == "categories":
-        return learn_categories(values, support)
-    if reading.kind == "text":
-        return learn_text(values, support)
-    return learn_numbers(values, reading, support)
+def fit_column_encoder(column: TypedColumn, support: Support) -> ColumnEncoder:
+    """Fit the encoder that suits a typed column's kind."""
+    if column.kind == "categories":
+        return fit_category_encoder(column, support)
+    if column.kind == "text":
+        return fit_text_encoder(column, support)
+    return fit_number_encoder(column, support)

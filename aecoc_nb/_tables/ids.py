@@ -1,4 +1,8 @@
-"""Which columns of numbers only tell the rows apart."""
+"""Recognise the columns of numbers that only tell the rows apart."""
+
+# A row id is the commonest leak: in a file sorted by class it predicts the label perfectly, and on
+# new rows it misleads. But an income may also be whole, distinct and sorted. So nearly unique
+# integers are left out only if they are named as ids are, or count the rows.
 
 import re
 
@@ -18,24 +22,31 @@ NUMBERING_NAME = re.compile(
 )
 UNNAMED_FIRST = ("column 1", "Unnamed: 0")  # the second is pandas' name, once it has read one
 MIN_IDS = 10  # fewer values may all differ, or count upward, by chance
-ID_SHARE = 0.9  # of ids differ, or follow on, at least: a few rows may be repeated or deleted
+MIN_ID_SHARE = 0.9  # of ids that differ, or follow on: a few rows may be repeated or deleted
 
 
-def hardly_repeat(n_distinct: int, n_rows: float) -> bool:
-    return bool(n_rows >= MIN_IDS and n_distinct > ID_SHARE * n_rows)
+def are_nearly_unique(n_distinct: int, n_rows: float) -> bool:
+    """Tell whether nearly every row has a value of its own, among enough rows to judge."""
+    return bool(n_rows >= MIN_IDS and n_distinct > MIN_ID_SHARE * n_rows)
 
 
 def is_row_index(name: str, numbers: Array) -> bool:
-    """Tables that were joined repeat theirs, and shuffled ones have it in no order."""
+    """Tell whether a column is the unnamed first one, in which pandas and R number the rows.
+
+    Tables that were concatenated repeat their numbers, and shuffled ones have them in no order.
+    """
     if name not in UNNAMED_FIRST or (numbers % 1 != 0).any():
         return False
     return bool(len(pd.unique(numbers)) == len(numbers) or np.mean(np.diff(numbers) == 1) > 0.5)
 
 
-def are_row_ids(name: str, numbers: Array) -> bool:
+def is_row_id(name: str, numbers: Array, has_header: bool = True) -> bool:
+    """Tell whether a numeric column is a row index, or nearly unique integers that serve as ids."""
+    if has_header and is_row_index(name, numbers):
+        return True
     known = numbers[np.isfinite(numbers)]
-    if (known != known.round()).any() or not hardly_repeat(len(pd.unique(known)), len(known)):
+    if (known != known.round()).any() or not are_nearly_unique(len(pd.unique(known)), len(known)):
         return False
     steps = np.diff(known)
-    counts_the_rows = max(np.mean(steps == 1), np.mean(steps == -1)) > ID_SHARE
+    counts_the_rows = max(np.mean(steps == 1), np.mean(steps == -1)) > MIN_ID_SHARE
     return bool(counts_the_rows or ID_NAME.search(name) or NUMBERING_NAME.search(name))

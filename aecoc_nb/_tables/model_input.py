@@ -1,6 +1,6 @@
-"""Read what a user passes to a model that takes any table: arrays, DataFrames, records or texts."""
+"""Read the X of an estimator that takes any table: an array, a DataFrame, dicts or texts."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,26 +10,44 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from aecoc_nb._base.inputs import warn_caller
+from aecoc_nb._base.inputs import check_option, warn_caller
 from aecoc_nb._base.rows import LabelledRows
-from aecoc_nb._base.types import Array, Matrix
-from aecoc_nb._tables.columns import Values
-from aecoc_nb._tables.encoding import Encoding, learn_encoding, stated_kinds
+from aecoc_nb._base.types import Array, Matrix, MatrixLike, WeightsLike
+from aecoc_nb._tables.cells import tidy
+from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
+from aecoc_nb._tables.encoding import Encoding, fit_encoding
 from aecoc_nb._tables.headers import column_names
-from aecoc_nb._tables.records import as_frame, as_records, as_table
-from aecoc_nb._tables.support import Support, row_support
+from aecoc_nb._tables.names import find_column
+from aecoc_nb._tables.records import as_frame, as_records, convert_records
+from aecoc_nb._tables.support import Support, compute_support
+from aecoc_nb._tables.typed import TypedTable, type_table
 
 
 class EncodedRows(NamedTuple):
-    """Rows as a matrix of numbers, beside the parsed columns that they were encoded from."""
+    """Rows as a matrix of numbers, beside the typed columns that they were encoded from."""
 
     X: Matrix  # the encoded table, or the user's own array
-    values: Mapping[str, Values]  # of a table's columns
+    values: Mapping[str, TypedColumn]  # the columns that are used; none for an array
 
 
-def check_training_table(model: BaseEstimator, X: Any) -> Any:
-    """Validate the X of `model.fit`. Return a plain matrix of numbers, or else a DataFrame."""
-    X = as_table(X)
+def as_list(items: object) -> list[Any]:
+    """Convert any collection to a list, and wrap a single item, such as a string, in one."""
+    if isinstance(items, Iterable) and not isinstance(items, str | bytes):
+        return list(items)
+    return [items]
+
+
+def validate_table(model: BaseEstimator, X: MatrixLike) -> pd.DataFrame | TypedTable:
+    """Record the number and names of X's columns on a model, and return X as a table."""
+    if isinstance(X, TypedTable):
+        validate_data(model, pd.DataFrame(columns=list(X.columns)), skip_check_array=True)
+        return X
+    return validate_data(model, as_frame(X), skip_check_array=True)
+
+
+def check_training_table(model: BaseEstimator, X: MatrixLike) -> Matrix | pd.DataFrame | TypedTable:
+    """Validate the X of `model.fit`. Return a plain matrix of numbers, or else a table."""
+    X = convert_records(X)
     if not hasattr(X, "columns"):
         X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         has_missing = isinstance(X, np.ndarray) and X.dtype.kind == "f" and np.isnan(X.min())
@@ -39,28 +57,78 @@ def check_training_table(model: BaseEstimator, X: Any) -> Any:
             warn_caller("kinds and missing are not used for a sparse X. Give a DataFrame.")
         if is_plain or sparse.issparse(X):
             return validate_data(model, X, accept_sparse="csr")
-    table = as_frame(X)
-    validate_data(model, table, skip_check_array=True)
-    return table
+    return validate_table(model, X)
+
+
+def get_column_names(model: BaseEstimator) -> list[str]:
+    """Return the normalised names of the columns that a model was given, or x0, x1 and so on."""
+    unnamed = [f"x{k}" for k in range(model.n_features_in_)]
+    return column_names(getattr(model, "feature_names_in_", unnamed))
+
+
+def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str, str]:
+    """Validate a model's `kinds` parameter, and return it with column names as its keys.
+
+    A key is first looked up among a DataFrame's own labels, and only then taken for a position.
+    """
+    names = get_column_names(model)
+    by_label = dict(zip(labels, names, strict=False))
+    stated = {}
+    for label, kind in (model.kinds or {}).items():
+        check_option(f"kinds[{label!r}]", kind, KINDS)
+        stated[by_label.get(label) or find_column(names, label, "kinds")] = kind
+    return stated
+
+
+def find_support(table: pd.DataFrame | TypedTable, y: object, weights: WeightsLike) -> Support:
+    """Compute how much each row of a DataFrame or a typed table counts as evidence."""
+    return compute_support(table.to_frame() if isinstance(table, TypedTable) else table, y, weights)
+
+
+def fit_and_encode(
+    model: BaseEstimator,
+    table: pd.DataFrame | TypedTable,
+    support: Support,
+    stated: Mapping[str, str],
+) -> tuple[Encoding, EncodedRows]:
+    """Type a model's training table unless it is typed already, fit an encoding, and encode it."""
+    missing = [tidy(marker) for marker in as_list(model.missing)]
+    if not isinstance(table, TypedTable):
+        named = table.set_axis(get_column_names(model), axis=1)
+        cells = (blank_missing(column, missing) for _, column in named.items())
+        table = type_table(cells, support.counts, stated)
+    encoding = fit_encoding(table, support, stated, missing)
+    columns = encoding.read(table)
+    return encoding, EncodedRows(encoding.encode(columns), columns)
 
 
 def read_training_rows(
     model: BaseEstimator, rows: LabelledRows, weights: Array
 ) -> tuple[EncodedRows, tuple[Encoding, Support] | None]:
     """Encode the training rows. For a table, also return its encoding and its rows' support."""
-    if not isinstance(rows.X, pd.DataFrame):
+    if not isinstance(rows.X, pd.DataFrame | TypedTable):
         return EncodedRows(rows.X, {}), None
-    unnamed = [f"x{k}" for k in range(model.n_features_in_)]
-    names = column_names(getattr(model, "feature_names_in_", unnamed))
-    stated = stated_kinds(model.kinds, rows.X.columns, names)
-    support = row_support(rows.X, rows.labels, weights)
-    table = rows.X.set_axis(names, axis=1)
-    encoding, values = learn_encoding(table, stated, model.missing, support)
-    return EncodedRows(encoding.encode(values), values), (encoding, support)
+    stated = resolve_kinds(model, list(rows.X.columns))
+    support = find_support(rows.X, rows.labels, weights)
+    encoding, encoded = fit_and_encode(model, rows.X, support, stated)
+    return encoded, (encoding, support)
+
+
+def read_columns(
+    model: BaseEstimator, X: MatrixLike, encoding: Encoding, any_order: bool
+) -> dict[str, TypedColumn]:
+    """Check new rows against the columns that a model was fitted on, and return its typed columns."""
+    if isinstance(X, TypedTable):
+        return encoding.read(X)
+    table = as_frame(X)
+    by_name = hasattr(X, "columns") and hasattr(model, "feature_names_in_")
+    if not (by_name and any_order):
+        validate_data(model, table, reset=False, skip_check_array=True)
+    return encoding.read(table, by_name)
 
 
 def read_new_rows(
-    model: BaseEstimator, X: Any, encoding: Encoding | None, any_order: bool
+    model: BaseEstimator, X: MatrixLike, encoding: Encoding | None, any_order: bool
 ) -> EncodedRows:
     """Encode rows for a fitted model. With `any_order`, a DataFrame's columns are found by name."""
     if encoding is None:
@@ -69,12 +137,10 @@ def read_new_rows(
         return EncodedRows(X, {})
     records = as_records(X)
     if records and len(records) == 1 and records[0].keys() >= encoding.by_name.keys():
-        return EncodedRows(*encoding.record_reader.read(records[0]))
-    table = as_table(X, encoding.used)
-    is_made_here = table is not X
-    by_name = is_made_here or (hasattr(X, "columns") and hasattr(model, "feature_names_in_"))
-    table = as_frame(table)
-    if not (is_made_here or (by_name and any_order)):
-        validate_data(model, table, reset=False, skip_check_array=True)
-    values = encoding.read(table, by_name)
-    return EncodedRows(encoding.encode(values), values)
+        return EncodedRows(*encoding.row_encoder.encode(records[0]))
+    table = convert_records(X, encoding.used)
+    if table is not X:  # it was built here, with the names of the columns that are used
+        columns = encoding.read(as_frame(table))
+    else:
+        columns = read_columns(model, X, encoding, any_order)
+    return EncodedRows(encoding.encode(columns), columns)

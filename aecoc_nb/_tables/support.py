@@ -1,4 +1,11 @@
-"""How much evidence each row is, for what an encoder stores."""
+"""Weigh each row as evidence for the categories, words and medians that an encoder stores."""
+
+# A surname that one row has may point to a person, so a category or a word is stored only if three
+# rows have it. An oversampler would defeat that by repeating the row. So duplicates count once, and
+# a row of weight 0 not at all.
+#
+# But in a coarse table, such as one column of 200 shops, equal rows are separate customers. There
+# every row counts, and a weight of 3 counts as three rows.
 
 from typing import NamedTuple, Self
 
@@ -10,21 +17,22 @@ from aecoc_nb._base.duplicates import are_equal_by_chance, hash_rows
 from aecoc_nb._base.inputs import as_sample_weights, check_length
 from aecoc_nb._base.types import Array, WeightsLike
 
-MIN_SUPPORT = MIN_GROUP_ROWS  # that anything stored must rest on
+MIN_SUPPORT = MIN_GROUP_ROWS  # rows that anything stored must rest on
 
 
 class Support(NamedTuple):
-    """What each row counts toward `MIN_SUPPORT`."""
+    """How much each row counts toward the `MIN_SUPPORT` rows that a stored value needs."""
 
-    counts: Array  # (N,) for categories, gaps, medians and scales
-    is_distinct: Array  # (N,) whether it is the first of its copies; only these count for words
+    counts: Array  # (N,) for categories, missing values, medians and scales
+    is_distinct: Array  # (N,) whether it is the first of its duplicates; words count only these
 
     def take(self, rows: Array) -> Self:
+        """Select the support of some rows, by their positions."""
         return self._replace(counts=self.counts[rows], is_distinct=self.is_distinct[rows])
 
 
-def comparable(table: pd.DataFrame) -> Array:
-    """Floats that are equal where the cells are."""
+def factorize_cells(table: pd.DataFrame) -> Array:
+    """Convert a table of any dtypes to floats that are equal exactly where its cells are equal."""
     floats = np.empty(table.shape)
     for k, (_, column) in enumerate(table.items()):
         if column.dtype == float:
@@ -35,17 +43,21 @@ def comparable(table: pd.DataFrame) -> Array:
     return floats
 
 
-def repeats_in_large_classes(hashes: Array, labels: Array) -> bool:
-    """Whether, in each class of at least half the largest's size, most rows have an equal somewhere."""
+def are_large_classes_repeated(hashes: Array, labels: Array) -> bool:
+    """Tell whether most rows have a duplicate, in each class of at least half the largest's size.
+
+    That marks a coarse table, since an oversampler leaves the largest class without duplicates.
+    """
     sizes = np.bincount(labels)
     n_repeated = np.bincount(labels, pd.Index(hashes).duplicated(keep=False))
     is_large = 2 * sizes >= sizes.max()
     return bool((2 * n_repeated > sizes)[is_large].all())
 
 
-def row_support(
+def compute_support(
     table: pd.DataFrame, y: object = None, sample_weight: WeightsLike = None
 ) -> Support:
+    """Compute how much each row counts as evidence: a duplicate for nothing, unless it is chance."""
     weights = as_sample_weights(sample_weight, len(table))
     used = np.flatnonzero(weights)
     if not len(used):
@@ -53,20 +65,21 @@ def row_support(
     labels = np.zeros(len(table), dtype=int)
     if y is not None:
         targets = pd.DataFrame(np.asarray(y))
-        labels, _ = pd.factorize(hash_rows(comparable(targets)))
+        labels, _ = pd.factorize(hash_rows(factorize_cells(targets)))
         check_length(labels, len(table))
 
-    X, labels = comparable(table)[used], labels[used]
+    X, labels = factorize_cells(table)[used], labels[used]
     hashes = hash_rows(X)
     firsts = np.flatnonzero(~pd.Index(hashes + labels.astype(np.uint64)).duplicated())
     is_distinct = np.zeros(len(table), dtype=bool)
     is_distinct[used[firsts]] = True
 
+    # If some measurement tells the rows apart, equal rows must also be likely by chance.
     measurements = table.iloc[used[firsts]].select_dtypes("number")
     has_fine_measurement = bool((2 * measurements.nunique() > len(firsts)).any())
     is_coarse = (
         len(firsts) > 1
-        and repeats_in_large_classes(hashes, labels)
+        and are_large_classes_repeated(hashes, labels)
         and (not has_fine_measurement or are_equal_by_chance(X, hashes, firsts))
     )
     if is_coarse:

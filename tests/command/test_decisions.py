@@ -190,7 +190,7 @@ def test_bad_flags(command, flags, message):
 
 
 def test_reasons_point_toward_the_class_of_interest(predict, model):
-    assert "the chance of 'left'" in predict("--explain")
+    assert "the probability of 'left'" in predict("--explain")
     output, auto = pd.read_csv("p.csv"), load_model(model).estimator_
     effects = pd.DataFrame(auto.explain(NEW, label="left"), columns=auto.feature_names_in_)
     for k, reason in output["reason_1"].items():

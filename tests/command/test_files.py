@@ -123,7 +123,7 @@ WITH_WORDS = {
         CLEAN.replace("1410.0", "1410 g").replace("980.25", "980.25g"),
         "with words: 'mass'",
     ),
-    "a stray word": (CLEAN.replace(",,", ",ca. 9,", 1), "'ca. 9', in row 4, are read as gaps"),
+    "a stray word": (CLEAN.replace(",,", ",ca. 9,", 1), "'ca. 9', in row 4, are read as missing"),
     "a mistyped number": (CLEAN.replace(",,", ",12O4,", 1), "Use --missing 12O4 if"),
 }
 
@@ -132,7 +132,7 @@ WITH_WORDS = {
 def test_words_among_numbers_are_read_with_a_note(read, content, note):
     table = read(content)
     assert note in " ".join(table.notes + table.warnings)
-    values = table.encoder().fit(table.features)._encoding().read(table.features)
+    values = table.encoder().fit(table.features)._encoding.read(table.features)
     assert_allclose(values["mass"].numbers, FRAME["mass"])
 
 

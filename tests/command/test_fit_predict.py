@@ -221,7 +221,7 @@ REFUSED = {
 def test_a_late_word_among_numbers_is_a_gap_with_a_warning(aecoc, monkeypatch):
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
     LONG.replace(LONG["mass"][299], "heavy").to_csv("new.csv")
-    assert "cells such as 'heavy', in row 301, are read as gaps" in " ".join(aecoc(PREDICT).split())
+    assert "cells such as 'heavy', in row 301, are read as missing values" in " ".join(aecoc(PREDICT).split())
 
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)

@@ -211,7 +211,7 @@ def test_a_saved_model_keeps_its_outputs(tmp_path, model, X, y):
 
 def test_a_model_that_never_saw_a_gap_refuses_one(tmp_path):
     save_model(AECOCClassifier().fit(X_IRIS, Y_IRIS), tmp_path / "m.skops")
-    with pytest.raises(ValueError, match="is empty, and this model takes no gaps"):
+    with pytest.raises(ValueError, match="is empty, and this model takes no missing values"):
         load_model(tmp_path / "m.skops").predict(X_IRIS.mask(X_IRIS > 7))
 
 

@@ -28,7 +28,7 @@ def column(cells):
 
 def numbers_of(cells, encoder=None):
     encoder = encoder or TableEncoder().fit(column(cells))
-    return encoder._encoding().read(column(cells))["x"].numbers
+    return encoder._encoding.read(column(cells))["x"].numbers
 
 
 def kind_of(cells):
@@ -84,7 +84,7 @@ def test_a_word_among_numbers_is_a_level(word, level, number):
 
 
 def test_mistyped_numbers_leave_a_measurement_whole():
-    with pytest.warns(UserWarning, match="'12O4', in row 200, are read as gaps"):
+    with pytest.warns(UserWarning, match="'12O4', in row 200, are read as missing values"):
         numbers = numbers_of([*map(str, AMOUNTS), "12O4", "O.5", "1..5", "3,5"])
     assert_array_equal(numbers, [*AMOUNTS, *[np.nan] * 4])
 

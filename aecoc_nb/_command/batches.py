@@ -1,0 +1,165 @@
+"""Parse the batches of a new table as a saved model's columns, and tally what is odd in them."""
+
+# Nothing about a new table's columns is guessed: each is parsed as the type that it had in `fit`.
+# That is what lets a single row be read, and a long file be read in batches that cannot disagree.
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aecoc_nb._base.types import MatrixLike
+from aecoc_nb._command.tallies import Unseen
+from aecoc_nb._persist.model_file import SavedModel
+from aecoc_nb._tables import columns
+from aecoc_nb._tables.cells import ReadOptions
+from aecoc_nb._tables.columns import NUMBER_KINDS, CategoryIndex, ColumnType, TypedColumn
+from aecoc_nb._tables.encoding import Encoding
+from aecoc_nb._tables.errors import as_flag
+from aecoc_nb._tables.names import counted, match_columns, quoted, require_columns, with_counts
+from aecoc_nb._tables.numerals import Marks
+from aecoc_nb._tables.times import DATE_KINDS
+from aecoc_nb._tables.typed import TypedTable
+
+# Standard deviations of the training rows, which skewed columns seldom reach. A number further out
+# gets a warning, since the model will still give it a confident answer.
+MAX_DEVIATIONS = 20
+
+
+def choose_marks(cells: pd.Series, stated: Marks, fitted: Marks) -> Marks:
+    """Choose whichever marks parse more of a column: the default ones, or the training table's.
+
+    A new table may come from the same spreadsheet, or from a program that writes plain numbers.
+    Only a number such as `1.234` reads differently in the two, and that is refused.
+    """
+    if fitted == stated:
+        return stated
+    as_stated = columns.to_numbers(cells, stated, with_units=True)
+    as_fitted = columns.to_numbers(cells, fitted, with_units=True)
+    if (differs := np.abs(as_stated - as_fitted) > 0).any():
+        row = cells.index[differs.argmax()]
+        raise ValueError(
+            f"Row {row} of {cells.name!r} holds {cells[row]!r}, which has two readings. Use "
+            "--decimal , --thousands . as the model's table did, or else --decimal ."
+        )
+    return fitted if np.isnan(as_fitted).sum() < np.isnan(as_stated).sum() else stated
+
+
+class BatchReader:
+    """A reader that parses a new table's batches for a saved model, and tallies their problems."""
+
+    def __init__(self, model: SavedModel, names: list[str], options: ReadOptions) -> None:
+        if not match_columns(model.layout.features, names):
+            raise ValueError(
+                f"The table has none of the model's columns: {quoted(model.layout.features)}. "
+                f"It has {quoted(names)}. Check --sheet or --sep, or use --no-header."
+            )
+        self.model, self.options = model, options
+        self.spellings = require_columns(model.layout.features, names)  # the table's, of each
+        self.marks = columns.get_marks(options)
+        self.fitted_marks = Marks(model.decimal or ".", model.thousands or "")
+        # A model that was fitted on a plain array has no encoding.
+        self.encoding: Encoding | None = model.reader._encoding  # noqa: SLF001
+        self.encoders = self.encoding.by_name if self.encoding else {}
+        known = model.reader.categories_
+        self.categories = {name: CategoryIndex(known[name]) for name in known}
+
+        self.unseen = {name: Unseen() for name in known}
+        self.n_missing: Counter[str] = Counter()
+        self.n_outliers: Counter[str] = Counter()
+        self.n_empty_rows = 0
+        self.warnings: dict[str, str] = {}  # the first about each column, and the file's own
+
+    def blank_missing(self, cells: pd.Series) -> pd.Series:
+        """Empty the cells that the model or the --missing flag declares to be missing values."""
+        markers = [*self.model.reader.missing, *self.options.missing]
+        return columns.blank_missing(cells, markers, self.marks)
+
+    def parse(self, name: str, cells: pd.Series) -> TypedColumn:
+        """Parse cells as the model's column of that name, in the notation that any flags state."""
+        encoder = self.encoders.get(name)
+        column_type = encoder.column_type if encoder else ColumnType("numbers")
+        cells, marks = self.blank_missing(cells), None
+        if column_type.kind in NUMBER_KINDS and (self.options.decimal or self.options.thousands):
+            marks = self.marks
+        elif column_type.kind == "numbers":
+            marks = choose_marks(cells, self.marks, self.fitted_marks)
+        elif column_type.kind in DATE_KINDS and self.options.dates:
+            column_type = column_type._replace(kind=f"{self.options.dates} dates")
+        column = columns.parse_column(cells, column_type, marks)._replace(name=name)
+
+        # A marker such as -999,5 is written with the training table's marks, and a cell may not be.
+        codes = columns.find_missing_codes(self.model.reader.missing, self.fitted_marks)
+        if marks and codes:
+            is_code = np.isin(column.numbers, codes) & (np.array(column.texts(), object) == "")
+            column = column._replace(numbers=np.where(is_code, np.nan, column.numbers))
+        return column
+
+    def read(self, cells: pd.DataFrame) -> TypedTable:
+        """Parse the model's columns in one batch of cells, and add their problems to the tallies."""
+        self.warnings |= {note: note for note in cells.attrs.get("notes", [])}
+        typed = {name: self.parse(name, cells[own]) for name, own in self.spellings.items()}
+        is_empty = np.ones(len(cells), dtype=bool)
+        for name, column in typed.items():
+            is_missing = column.is_missing()
+            self.n_missing[name] += int(is_missing.sum())
+            is_empty &= is_missing
+            if name in self.categories:
+                is_unseen = self.categories[name].positions(column.texts()) < 0
+                self.unseen[name].add(pd.Series(column.texts())[is_unseen & ~is_missing])
+            if name in self.model.scales:
+                centre, spread = self.model.scales[name]
+                is_outlier = np.abs(column.numbers - centre) > MAX_DEVIATIONS * spread
+                self.n_outliers[name] += int(is_outlier.sum())
+        self.n_empty_rows += int(is_empty.sum())
+        for name, encoder in self.encoders.items():
+            if warning := encoder.find_warning(typed[name]):
+                self.warnings.setdefault(name, str(warning.worded(as_flag)))
+        return TypedTable(typed, cells.index)
+
+    def make_inputs(self, table: TypedTable) -> MatrixLike:
+        """Return the X that the saved classifier takes for a typed table."""
+        if self.model.encoder is not None:
+            return self.model.encoder.transform(table)
+        return table if self.encoding else table.to_frame().to_numpy()
+
+    def get_input_sources(self) -> pd.Index:
+        """Name the table column behind each column of the classifier's X. An encoder makes several."""
+        names = self.model.reader.columns_.index
+        return names if self.model.encoder is None else names[self.model.encoder.feature_columns_]
+
+    def describe_values(self) -> Iterator[str]:
+        """Yield lines on the missing values, unseen categories and unusable cells found so far."""
+        if missing := with_counts(self.n_missing):
+            yield f"Missing values, treated as in fit: {missing}."
+        for name, unseen in self.unseen.items():
+            if unseen.n_rows:
+                yield f"Unseen or rare categories in {name!r}: {unseen}."
+        yield from (f"Warning: {warning}" for warning in self.warnings.values())
+
+    def describe_unreliable_rows(self) -> Iterator[str]:
+        """Yield warnings about the outliers, and the rows with no value at all, found so far."""
+        if outliers := with_counts(self.n_outliers):
+            yield f"Warning: values far outside the training rows' range in {outliers}."
+            yield "Look for other units, a row of totals, or a code for missing."
+        if self.n_empty_rows:
+            rows = counted(self.n_empty_rows, "row")
+            yield f"Warning: every feature is missing in {rows}, so that prediction says little."
+
+
+class UniformSample:
+    """A uniform random sample, of a fixed size, of all the rows in a stream of typed batches."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.random = np.random.default_rng(0)  # so that one table always gets one answer
+        self.draws = np.zeros(0)
+        self.rows: TypedTable | None = None
+
+    def add(self, batch: TypedTable) -> None:
+        """Give each row of a batch a random draw, and keep the rows with the lowest draws so far."""
+        rows = batch if self.rows is None else self.rows.append(batch)
+        draws = np.append(self.draws, self.random.random(len(batch)))
+        kept = np.sort(np.argsort(draws)[: self.size])
+        self.rows, self.draws = rows[kept], draws[kept]

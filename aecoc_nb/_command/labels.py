@@ -1,0 +1,150 @@
+"""Read the columns of a labelled table that are not features: its labels, groups and times."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from aecoc_nb._base.types import Array
+from aecoc_nb._command.joining import check_files_agree
+from aecoc_nb._command.table_notes import Notes, warn_of_spellings
+from aecoc_nb._tables.cells import NO_NUMBER, ReadOptions, is_numeral, tidy
+from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
+from aecoc_nb._tables.names import counted, find_column, listing, quoted
+from aecoc_nb._tables.support import compute_support
+from aecoc_nb._tables.typed import type_column
+
+MAX_CLASSES = 1_000  # a column with more is seldom meant as labels
+
+
+def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> str:
+    """Choose the column of labels: the one that --target names, one with a usual name, or the last."""
+    if len(kept) < 2:
+        raise ValueError(
+            "--drop, --groups and --time must leave a target and at least one feature."
+        )
+    if options.target is not None:
+        target = find_column(names, options.target, "--target")
+        if target not in kept:
+            raise ValueError(
+                f"{target!r} is named by both --target and --drop, --groups or --time."
+            )
+        return target
+    usual = [name for name in kept if name.casefold() in ("class", "target", "label")]
+    if len(usual) > 1:
+        raise ValueError(f"The labels could be in {quoted(usual)}. Use --target.")
+    return usual[0] if usual else kept[-1]
+
+
+def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
+    """Read a column of labels as text, which is empty for a row that has no label.
+
+    Numbers are labels only if they are whole and repeat. Otherwise the task is regression.
+    """
+    labels = to_text(column)
+    no_label = NO_NUMBER - {"none", "-", "."}
+    known = labels[~labels.str.lower().isin(no_label)]
+    if column.dtype == "category" or known.empty or not all(map(is_numeral, known.unique())):
+        return labels
+    numbers = pd.Series(to_numbers(known, get_marks(options)), known.index)
+    counts = known.value_counts()
+    seldom_repeat = len(counts) > 20 and counts.median() < 5  # as ages or prices do
+    if (numbers % 1 != 0).any() or seldom_repeat:
+        raise ValueError(
+            f"The target {column.name!r} looks continuous: {listing(known.unique(), 3)}. Name the "
+            "column of classes with --target or, if these are classes, use "
+            f"--categorical {shlex.quote(str(column.name))}."
+        )
+    # 3, +3 and 3.0 are one class, but a code such as 007 keeps its spelling.
+    spelled = known.where(known.str.isdecimal(), to_text(numbers))
+    return spelled.reindex(labels.index, fill_value="")
+
+
+def find_usable_rows(labels: pd.Series, notes: Notes) -> Array:
+    """Return a mask of the rows that can be cross-validated, and add notes on the others.
+
+    A row needs a label, and its class needs two rows: one to train on and one to test on.
+    """
+    name = labels.name
+    warn_of_spellings(labels, notes)
+    if len(unlabelled := labels.index[labels == ""]):
+        rows = listing(map(str, unlabelled), 5)
+        notes.remarks.append(f"Left out {counted(len(unlabelled), 'row')} with no label: {rows}.")
+    counts = labels[labels != ""].value_counts(sort=False)
+    single = counts.index[counts == 1]
+    kept = counts.index[counts > 1]
+    if 2 * len(single) > counts.sum():
+        raise ValueError(f"Most labels in {name!r} occur once. Name the classes with --target.")
+    if not 2 <= len(kept) <= MAX_CLASSES:
+        raise ValueError(
+            f"The target {name!r} has {counted(len(kept), 'class')} of two or more rows; this "
+            f"command takes 2 to {MAX_CLASSES:,}. Name another column with --target."
+        )
+    if len(single):
+        notes.remarks.append(f"Left out classes with a single row: {quoted(single)}.")
+    notes.warnings += [
+        f"{label!r} counts as a class. If it means no label, use --missing {label}."
+        for label in kept
+        if label.lower() in ("na", "n/a", "nan", "null")
+    ]
+    return labels.isin(kept).to_numpy()
+
+
+def natural_sort_key(label: str) -> tuple[float, str]:
+    """Return a key that sorts numeric labels by value, and the others after them as text."""
+    return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else np.inf, label)
+
+
+def find_class(classes: Sequence[str], label: str) -> int:
+    """Return the position of the class that --positive names, or raise if there is no such class."""
+    position = CategoryIndex(classes).position(str(tidy(label)))
+    if position < 0:
+        raise ValueError(f"--positive: no class is named {label!r}. They are {quoted(classes)}.")
+    return position
+
+
+def choose_positive_class(classes: list[str], labels: Array, named: str | None) -> int | None:
+    """Return the position of the class of interest: the named one, or else the rarer of two.
+
+    Of two equally common classes it is the later, as `yes` and `1` are. More classes have none.
+    """
+    if named is not None:
+        return find_class(classes, named)
+    if len(classes) > 2:
+        return None
+    n_first, n_second = np.bincount(labels)
+    return 0 if n_first < n_second else 1
+
+
+def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
+    """Number the groups in the column that --groups names, and add notes on them."""
+    names = to_text(column)
+    if (names == "").any():
+        row = (names == "").idxmax()
+        raise ValueError(f"Row {row} of {column.name!r} is empty, but every row needs a group.")
+    groups, distinct = pd.factorize(names)
+    count = counted(len(distinct), "group")
+    notes.remarks.append(f"Kept each of {count} in {column.name!r} in one fold.")
+    n_groups = names.groupby(labels).nunique()
+    if alone := quoted(n_groups.index[n_groups == 1]):
+        notes.warnings.append(f"a class in one group cannot be both learned and tested: {alone}.")
+    warn_of_spellings(names, notes)
+    return groups
+
+
+def read_times(column: pd.Series, labels: pd.Series, options: ReadOptions) -> Array:
+    """Parse the column that --time names, of dates or numbers, into numbers that grow with time."""
+    check_files_agree(column.to_frame(), options)
+    times = type_column(column, compute_support(column.to_frame(), labels).counts, file=options)
+    has_word = np.array(times.texts(), dtype=object) != ""
+    if (is_invalid := np.isnan(times.numbers) | has_word).any():
+        row = column.index[is_invalid.argmax()]
+        cell = to_text(column)[row]
+        fault = f"holds {cell!r}" if cell else "is empty"
+        raise ValueError(
+            f"Row {row} of {column.name!r} {fault}, but --time needs a date or a number in every "
+            "row, such as 2024-03-19, 2024-03 or 12."
+        )
+    return times.numbers
