@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
 from ._aecoc.defaults import choose_defaults
-from ._aecoc.moments import Moments, class_moments, merge, no_moments
+from ._aecoc.moments import Moments, class_moments, make_empty_moments, merge
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
 from ._aecoc.solve import SolveSettings, solve_footprint
@@ -32,31 +32,32 @@ from aecoc_nb._aecoc.subspace_classifier import (
     choose_dimension,
     count_columns,
     default_n_components,
-    in_like_units,
+    scale_robustly,
 )
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.inputs import check_number, check_option, encode_labels, resolve_class_weight
 from ._base.resources import stored_per_row
 from ._base.rows import check_labelled_rows, check_training_rows, compute_class_weights
-from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
+from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from ._codes.decoding import needs_accuracy
-from ._persist.records import Record
+from ._persist.records import Record, stored_as
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
 class _Stream(Record, tag="_Stream"):
-    "What is kept so that more rows can be added."
+    "The training state that `partial_fit` adds rows to: the class moments so far, and the code."
 
     moments: Moments
     code: Array | None  # None if it is adaptive
-    design: str  # the parameters that the code was made from
+    code_description: str = stored_as("design")  # the parameters that the code was made from
     classes_are_fixed: bool = False
-    unsolved: SolveSettings | None = None  # the settings at the last `partial_fit`
+    # The settings at the last `partial_fit`, for the solve that runs when the model is next used.
+    pending_settings: SolveSettings | None = stored_as("unsolved", default=None)
     lock: Lock = field(default_factory=Lock, init=False)  # lets one thread solve
 
 
-class _one_pass_only:
-    "Hide a method, and say why, when the parameters need more of the rows than their moments."
+class _requires_one_pass:
+    "A decorator that hides a method, and says why, if the code or decoder needs the rows again."
 
     def __init__(self, method: Callable[..., object]) -> None:
         self.method = method
@@ -67,8 +68,8 @@ class _one_pass_only:
         return self.method.__get__(model, owner)
 
 
-def _stream_classes(stream: _Stream | None, seen: Array, declared: Array | None) -> Array:
-    "The classes once a batch with the labels `seen` has joined the stream."
+def _update_classes(stream: _Stream | None, seen: Array, declared: Array | None) -> Array:
+    "Return the sorted classes after a new batch, checking its labels against any declared classes."
     known = seen[:0] if stream is None else stream.moments.classes
     if stream is not None and stream.classes_are_fixed:
         if declared is not None and not np.array_equal(known, declared):
@@ -97,12 +98,12 @@ class AECOCClassifier(SubspaceClassifier):
         of classes it keeps every feature if there are at most four times that many, to save the search.
     alpha : float, array-like of shape (n_columns,) or "auto", default="auto"
         The ridge strength, above 0: one number, or one for each column of the code. `"auto"`
-        chooses it from the classes' moments, and corrects the probabilities for the fit.
+        chooses it from the classes' moments, and corrects the probabilities for overfitting.
     pooling : float or "auto", default="auto"
         From 0 to 1, how far each class's covariance is moved to the common one. `"auto"` is the
         ratio of the features to a class's rows, up to 1; or 0 if `alpha` is given.
     scale_features : bool or "auto", default="auto"
-        Whether the model is fitted to features of like spread, so that their units do not matter.
+        Whether the model is fitted to features of similar spread, so that their units do not matter.
         Its attributes are in your own units either way. `"auto"` scales unless `alpha` or
         `trace_weight` is given.
     {trace_weight}
@@ -113,7 +114,7 @@ class AECOCClassifier(SubspaceClassifier):
         For the density decoder: how many rows' worth of the common covariance is added to each
         class's own. `"auto"` takes 2 * n_components + 5, or more if the classes look alike.
     temperature : float or "auto", default="auto"
-        Divides the class scores, so a higher one gives less certain probabilities and the same
+        Divides the class scores, so a higher one gives less confident probabilities and the same
         labels. `"auto"` is 1 for coupling; for the density decoder it rises with `n_components`.
     {class_weight}
     {n_init}
@@ -166,14 +167,15 @@ class AECOCClassifier(SubspaceClassifier):
     verbose: bool = False
 
     _own_decoders = ("density",)
+    _training_state = ("_stream",)
     _stream = cast(_Stream | None, None)
 
-    components_ = property(lambda self: self._solved().components)
+    components_ = property(lambda self: self._get_solution().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
 
     @restore_on_error
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
-        """Learn the subspace and the learners.
+        """Fit the shared subspace and the binary learners to the training rows.
 
         Parameters
         ----------
@@ -182,7 +184,7 @@ class AECOCClassifier(SubspaceClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it.
+            A row of weight 3 counts as three duplicate rows.
 
         Returns
         -------
@@ -192,18 +194,18 @@ class AECOCClassifier(SubspaceClassifier):
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
-        features = in_like_units if self._scales_features() else None
+        features = scale_robustly if self._scales_features() else None
         alpha = 0.1 if isinstance(self.alpha, str) else self.alpha  # for learning a code
         code = self._choose_code(rows.apply_class_weights(class_weights), alpha, features)
-        d = self._check_size(rows.class_sizes(), stored_per_row(X), code)
+        self._check_memory(rows.class_sizes(), X, code)
         moments = class_moments(rows)
-        self._solution = self._solve(moments, code, self._settings_for(moments, d))
-        self._stream = _Stream(moments, code, self._design())
+        self._solution = self._solve(moments, code, self._resolve_settings(moments))
+        self._stream = _Stream(moments, code, self._describe_code())
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
 
-    @_one_pass_only
+    @_requires_one_pass
     @restore_on_error
     def partial_fit(
         self,
@@ -212,7 +214,7 @@ class AECOCClassifier(SubspaceClassifier):
         classes: LabelsLike | None = None,
         sample_weight: WeightsLike = None,
     ) -> Self:
-        """Add a batch of rows, to an unfitted model or a fitted one.
+        """Update the model with a batch of rows, whether or not it has been fitted before.
 
         Parameters
         ----------
@@ -224,7 +226,7 @@ class AECOCClassifier(SubspaceClassifier):
             If given, it fixes the classes and so the columns of `predict_proba`. Otherwise classes
             join as they are seen.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it.
+            A row of weight 3 counts as three duplicate rows.
 
         Returns
         -------
@@ -243,7 +245,7 @@ class AECOCClassifier(SubspaceClassifier):
         X = self._check_rows(X, reset=not stream, finite=False)
         batch = check_labelled_rows(X, y, sample_weight)
         declared = None if classes is None else encode_labels(classes)[0]
-        self.classes_ = _stream_classes(stream, batch.classes, declared)
+        self.classes_ = _update_classes(stream, batch.classes, declared)
         are_fixed = declared is not None or (stream is not None and stream.classes_are_fixed)
         self._check_class_weight(are_fixed)
         sizes = np.zeros(len(self.classes_), dtype=int)
@@ -251,25 +253,23 @@ class AECOCClassifier(SubspaceClassifier):
         if stream is not None:
             earlier = stream.moments
             sizes[self.classes_.searchsorted(earlier.classes)] += earlier.scatters.sizes
-        code = self._stream_code()
-        d = self._check_size(sizes, stored_per_row(X), code, n_copies=1)
+        code = self._choose_stream_code()
+        self._check_memory(sizes, X, code, n_extra=1)
 
         moments = class_moments(batch)
         if stream is not None:
             moments = merge(stream.moments, moments)
         if len(moments.classes) < len(self.classes_):
-            moments = merge(moments, no_moments(self.classes_, X.shape[1]))
+            moments = merge(moments, make_empty_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
-        settings = self._settings_for(moments, d)
-        self._stream = _Stream(moments, code, self._design(), are_fixed, settings)
+        settings = self._resolve_settings(moments)
+        self._stream = _Stream(moments, code, self._describe_code(), are_fixed, settings)
         self._solution = None
-        self._note_own_features_of(moments)
+        self._flag_identifying_features(moments)
         return self
 
-    def _forget_rows(self) -> None:
-        self._stream = None
-
     def _check_parameters(self) -> None:
+        "Raise ValueError if any parameter is invalid."
         super()._check_parameters()
         check_alpha(self.alpha, also=["auto"])
         check_number("pooling", self.pooling, 0, 1, also=["auto"])
@@ -280,101 +280,110 @@ class AECOCClassifier(SubspaceClassifier):
         check_number("temperature", self.temperature, strict=True, also=["auto"])
 
     def _check_class_weight(self, classes_are_fixed: bool) -> None:
-        "A weight may name a class that is still to come, if the name is of the right kind."
+        "Validate `class_weight`, allowing keys for classes that a later batch may bring."
         weights, names = self.class_weight, self.classes_.tolist()
         if isinstance(weights, Mapping) and not classes_are_fixed:
             is_text = isinstance(names[0], str)
-            to_come = {name for name in weights if isinstance(name, str) == is_text} - {*names}
-            weights = {name: weights[name] for name in weights.keys() - to_come}
+            unseen = {name for name in weights if isinstance(name, str) == is_text} - {*names}
+            weights = {name: weights[name] for name in weights.keys() - unseen}
         resolve_class_weight(weights, self.classes_, np.ones(len(names)))
 
-    def _check_size(self, sizes: Array, per_row: int, code: Array | None, n_copies: int = 0) -> int:
-        "The dimension, if a fit of classes of those sizes has room for more copies of the moments."
-        n_features = self.n_features_in_
-        with_spreads = self.decoder == "density" and isinstance(self.alpha, str)
-        usual = default_n_components(n_features, len(sizes), with_spreads)
-        d = choose_dimension(self.n_components, n_features, usual)
+    def _choose_dimension(self, is_pooled: bool = False) -> int:
+        "Return `n_components`, or the default, which is smaller if the classes share a covariance."
+        with_spreads = self.decoder == "density" and isinstance(self.alpha, str) and not is_pooled
+        default = default_n_components(self.n_features_in_, len(self.classes_), with_spreads)
+        return choose_dimension(self.n_components, self.n_features_in_, default)
+
+    def _check_memory(self, sizes: Array, X: Matrix, code: Array | None, n_extra: int = 0) -> None:
+        """Raise MemoryLimitError if a fit to classes of those sizes would exceed `max_memory_gb`.
+
+        The rows are stored as those of X are, and `n_extra` more copies of the moments are held.
+        """
+        d = self._choose_dimension()
         n_columns = count_columns(code, len(sizes), self.alpha)
-        footprint = solve_footprint(sizes, n_features, per_row, n_columns, d)
-        n_copies += 1 + self._scales_features() + (self.class_weight is not None)
+        footprint = solve_footprint(sizes, self.n_features_in_, stored_per_row(X), n_columns, d)
+        n_copies = 1 + n_extra + self._scales_features() + (self.class_weight is not None)
         footprint._replace(moments=n_copies).check(self.max_memory_gb)
-        return d
 
     def _scales_features(self) -> bool:
+        "Return whether the features are to be scaled, resolving `scale_features='auto'`."
         if isinstance(self.scale_features, str):
             return isinstance(self.alpha, str) and not self.trace_weight
         return bool(self.scale_features)
 
-    def _settings_for(self, moments: Moments, d: int) -> SolveSettings:
-        "The parameters, with each that is 'auto' chosen from the moments."
+    def _resolve_settings(self, moments: Moments) -> SolveSettings:
+        "Build the settings of a solve, choosing each parameter that is 'auto' from the moments."
         is_automatic = isinstance(self.alpha, str)
-        moments = moments.in_whole_rows() if is_automatic else moments
-        scales, _, alpha, pooling = choose_defaults(moments, self._scales_features())
-        if not isinstance(self.pooling, str):
-            pooling = self.pooling
-        elif not is_automatic:
-            pooling = 0.0
-        if self.n_components is None and pooling == 1:  # the learners then use only the means
-            d = default_n_components(self.n_features_in_, len(moments.classes), with_spreads=False)
-        ridge = alpha if is_automatic else self.alpha
-        return self._settings(d, ridge, pooling, Penalty(self.trace_weight)).replace(
+        moments = moments.raise_mean_weight_to_one() if is_automatic else moments
+        defaults = choose_defaults(moments, self._scales_features())
+        alpha, pooling = (defaults.alpha, defaults.pooling) if is_automatic else (self.alpha, 0.0)
+        pooling = pooling if isinstance(self.pooling, str) else self.pooling
+        d = self._choose_dimension(is_pooled=pooling == 1)
+        return self._make_settings(d, alpha, pooling, Penalty(self.trace_weight)).replace(
             shrinkage=None if self.shrinkage == "auto" else self.shrinkage,
             temperature=None if self.temperature == "auto" else self.temperature,
-            scales=scales,
-            allows_for_fit=is_automatic,
+            scales=defaults.scales,
+            corrects_overfitting=is_automatic,
         )
 
-    def _design(self) -> str:
+    def _describe_code(self) -> str:
+        "Return a string of the parameters that determine a named code, to detect a change in them."
         return f"{self._code_design()} {self.n_columns}" if isinstance(self.code, str) else ""
 
-    def _stream_code(self) -> Array | None:
-        "The stream's code, which is drawn again only if the classes or the design have changed."
+    def _choose_stream_code(self) -> Array | None:
+        "Return the code for `partial_fit`, made again only if the classes or its parameters changed."
         stream, n_classes = self._stream, len(self.classes_)
         if n_classes == 1 and not self._code_is_adaptive():
             return np.zeros((1, 0), dtype=np.int8)
         if stream is None or not isinstance(self.code, str):
             return self._choose_code()
-        if len(stream.moments.classes) == n_classes and stream.design == self._design():
-            return stream.code
-        return self._choose_code()
+        same_classes = len(stream.moments.classes) == n_classes
+        same_parameters = stream.code_description == self._describe_code()
+        return stream.code if same_classes and same_parameters else self._choose_code()
 
     @restore_on_error
-    def __fit_partitions__(self, partitions: Partitions) -> Self:
-        "What `fit_dask` calls in place of `fit`."
+    def _fit_partitions(self, partitions: Partitions) -> Self:
+        "Fit the model to distributed rows, from their merged moments. `fit_dask` calls this."
         self._check_parameters()
         validate_data(self, partitions.header, skip_check_array=True)
-        moments = partitions.moments(self.max_memory_gb)
+        moments = partitions.compute_moments(self.max_memory_gb)
         class_weights = compute_class_weights(moments.classes, moments.counts, self.class_weight)
         moments = moments.take(class_weights > 0)
         self.classes_, scatters = moments.classes, moments.scatters
         code = self._choose_code()
-        d = self._check_size(scatters.sizes, stored_per_row(scatters.rows), code)
-        self._solution = self._solve(moments, code, self._settings_for(moments, d))
-        self._stream = _Stream(moments, code, self._design())
-        self._note_own_features_of(moments)
+        self._check_memory(scatters.sizes, scatters.rows, code)
+        self._solution = self._solve(moments, code, self._resolve_settings(moments))
+        self._stream = _Stream(moments, code, self._describe_code())
+        self._flag_identifying_features(moments)
         return self
 
-    def _note_own_features_of(self, moments: Moments) -> None:
-        "With fewer rows than features, the moments still have them all."
+    def _flag_identifying_features(self, moments: Moments) -> None:
+        """Record whether any feature identifies a single row, which matters only if features outnumber rows.
+
+        In that case the moments still hold all the rows.
+        """
         is_wide = moments.n_rows < self.n_features_in_
         self._note_own_features(moments.scatters.rows if is_wide else np.zeros((0, 0)))
 
-    def _solved(self) -> Solution:
+    def _get_solution(self) -> Solution:
+        "Return the fitted solution, first solving for it if `partial_fit` has added rows."
         stream = self._stream
-        if stream is not None and stream.unsolved and self._solution is None:
+        if stream is not None and (settings := stream.pending_settings) and self._solution is None:
             with stream.lock:
-                if self._solution is None:
-                    self._solution = self._solve(stream.moments, stream.code, stream.unsolved)
-        return super()._solved()
+                if self._solution is None:  # another thread may have solved it meanwhile
+                    self._solution = self._solve(stream.moments, stream.code, settings)
+        return super()._get_solution()
 
     # scikit-learn's HTML view reads these two, and displaying a model must not solve it.
 
     @property
     def _n_features_out(self) -> int:
-        settings = self._stream.unsolved if self._stream else None
+        "The number of components, found without running a pending solve."
+        settings = self._stream.pending_settings if self._stream else None
         return settings.n_components if settings else len(self.components_)
 
     def __dir__(self) -> list[str]:
+        "List the attributes, leaving out the properties that would run a pending solve."
         if self._stream is None or self._solution is not None:
             return super().__dir__()
         properties = dict(getmembers(type(self), isdatadescriptor))

@@ -7,7 +7,7 @@ __all__ = ['fit_dask', 'predict_dask']
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #a78ce473
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import deepcopy
 from functools import partial, reduce
 from typing import TypeVar
@@ -41,8 +41,8 @@ except ImportError as error:
     ) from error
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #9be76243
-def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> LabelledRows | None:
-    "Validated rows, or None for an empty partition."
+def _check_partition(X: Matrix, y: Array, weights: WeightsLike = None) -> LabelledRows | None:
+    "Validate one partition's features, labels and weights, and return None if it is empty."
     check_length(y, X.shape[0])
     indexes = [part.index for part in (X, y, weights) if isinstance(part, pd.DataFrame | pd.Series)]
     if not all(index.equals(indexes[0]) for index in indexes):
@@ -55,8 +55,8 @@ def _partition_rows(X: Matrix, y: Array, weights: WeightsLike = None) -> Labelle
     return check_labelled_rows(check_array(X, accept_sparse="csr", input_name="X"), y, weights)
 
 
-def _whole_rows(X: DaskCollection) -> DaskCollection:
-    "The collection, with each partition holding all the columns."
+def _merge_column_chunks(X: DaskCollection) -> DaskCollection:
+    "Check that X is a 2-D Dask collection, and rechunk it so that each partition has every column."
     if not dask.is_dask_collection(X) or X.ndim != 2:
         raise ValueError(
             "X must be a 2-D Dask array or a Dask DataFrame. For data in memory, use fit."
@@ -64,16 +64,19 @@ def _whole_rows(X: DaskCollection) -> DaskCollection:
     return X.rechunk({1: -1}) if isinstance(X, da.Array) else X
 
 
-def _pieces(collection: DaskCollection) -> list[Delayed]:
-    "The delayed partitions. Dask's optimiser would fuse small files differently for X and for y."
+def _to_delayed(collection: DaskCollection) -> list[Delayed]:
+    """Convert a Dask collection to a list of delayed partitions.
+
+    The graph is not optimised, since Dask would fuse small files differently for X and for y.
+    """
     if hasattr(collection, "simplify"):  # this step alone makes a reader skip the unused columns
         collection = collection.simplify()
-    pieces = collection.to_delayed(optimize_graph=False)
-    return list(pieces.ravel()) if isinstance(pieces, np.ndarray) else pieces
+    partitions = collection.to_delayed(optimize_graph=False)
+    return list(partitions.ravel()) if isinstance(partitions, np.ndarray) else partitions
 
 
-def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
-    "The labels or weights, cut as X is."
+def _align_partitions(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
+    "Return the labels or the weights as delayed partitions that match those of X."
     if isinstance(X, da.Array) and not np.isnan(X.shape[0]) and not hasattr(column, "divisions"):
         if not isinstance(column, da.Array):
             values = as_label_array(column) if np.ndim(column) else np.full(len(X), column)
@@ -82,61 +85,61 @@ def _pieces_like(X: DaskCollection, column: DaskCollection) -> list[Delayed]:
         column = column.rechunk({0: X.chunks[0]})
     if not dask.is_dask_collection(column) or column.npartitions != X.npartitions:
         raise ValueError("y and sample_weight must be Dask collections, partitioned as X is.")
-    return _pieces(column)
+    return _to_delayed(column)
 
 
-def _shuffles(collection: DaskCollection) -> set[object]:
-    "The tasks behind it that move a DataFrame's rows in no fixed order."
+def _find_shuffles(collection: DaskCollection) -> set[object]:
+    "Find the tasks in a collection's graph that move a DataFrame's rows in no fixed order."
     tasks = collection.dask if dask.is_dask_collection(collection) else []
     return {key for key in tasks if re.search("diskshuffle|shuffle-transfer|hash-join", str(key))}
 
 
-def _paired(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delayed]:
-    "Each partition's rows, with their own labels and weights."
+def _pair_partitions(X: DaskCollection, columns: Sequence[DaskCollection]) -> list[Delayed]:
+    "Pair each partition of X with its labels and weights, as delayed and validated rows."
     are_frames = all(hasattr(part, "simplify") for part in (X, *columns))
-    if not are_frames and any(_shuffles(column) != _shuffles(X) for column in columns):
+    if not are_frames and any(_find_shuffles(column) != _find_shuffles(X) for column in columns):
         raise ValueError(
             "X, y and sample_weight come from separate shuffles, so their rows may not match. "
             "Pass them as columns of one Dask DataFrame, and not as arrays."
         )
-    pieces = [_pieces_like(X, column) for column in columns]  # which also checks their sizes
+    aligned = [_align_partitions(X, column) for column in columns]  # which also checks their sizes
     if are_frames:
-        packed = X.map_partitions(_packed_rows, *columns, meta=(0, object), align_dataframes=False)
-        return [piece.iloc[0] for piece in _pieces(packed)]
-    by_partition = zip(_pieces(X), *pieces, strict=True)
-    return [dask.delayed(_partition_rows)(*parts) for parts in by_partition]
+        rows = X.map_partitions(_check_and_wrap, *columns, meta=(0, object), align_dataframes=False)
+        return [partition.iloc[0] for partition in _to_delayed(rows)]
+    by_partition = zip(_to_delayed(X), *aligned, strict=True)
+    return [dask.delayed(_check_partition)(*parts) for parts in by_partition]
 
 
-def _packed_rows(*parts: pd.DataFrame) -> pd.Series:
-    "A partition of a Dask DataFrame has to be a pandas object."
-    return pd.Series({0: _partition_rows(*parts)}, dtype=object)
+def _check_and_wrap(*parts: pd.DataFrame) -> pd.Series:
+    "Validate one partition of a Dask DataFrame, and wrap the rows in a Series, as Dask requires."
+    return pd.Series({0: _check_partition(*parts)}, dtype=object)
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #54f3540b
 _Summary = TypeVar("_Summary")
-_BRANCHES = 4  # a task holds this many summaries at once
+_TREE_FAN_IN = 4  # a task holds this many summaries at once
 
 
-def _summarise(
+def _tree_reduce(
     partitions: list[Delayed],
-    summary: Callable[[LabelledRows], _Summary],
+    summarise: Callable[[LabelledRows], _Summary],
     combine: Callable[[_Summary, _Summary], _Summary],
 ) -> _Summary:
     "Summarise each non-empty partition, and combine the summaries in a tree."
 
-    def of_partition(
-        rows: LabelledRows | None, summary: Callable[[LabelledRows], _Summary]
+    def summarise_partition(
+        rows: LabelledRows | None, summarise: Callable[[LabelledRows], _Summary]
     ) -> _Summary | None:
-        return None if rows is None else summary(rows)
+        return None if rows is None else summarise(rows)
 
-    def of_group(*group: _Summary | None) -> _Summary | None:
+    def combine_group(*group: _Summary | None) -> _Summary | None:
         present = [item for item in group if item is not None]
         return reduce(combine, present) if present else None
 
-    shared = dask.delayed(summary, traverse=False)  # sent once, not once for each task
-    level = [dask.delayed(of_partition)(partition, shared) for partition in partitions]
+    shared = dask.delayed(summarise, traverse=False)  # sent once, not once for each task
+    level = [dask.delayed(summarise_partition)(partition, shared) for partition in partitions]
     while len(level) > 1:
-        starts = range(0, len(level), _BRANCHES)
-        level = [dask.delayed(of_group)(*level[i : i + _BRANCHES]) for i in starts]
+        starts = range(0, len(level), _TREE_FAN_IN)
+        level = [dask.delayed(combine_group)(*level[i : i + _TREE_FAN_IN]) for i in starts]
     result = level[0].compute()
     if result is None:
         raise ValueError("X has no rows.")
@@ -144,57 +147,54 @@ def _summarise(
 
 
 class _DaskPartitions:
-    def __init__(self, X: DaskCollection, *columns: DaskCollection) -> None:
-        self.header = _header(X)
-        self.partitions = _paired(X, columns)
+    "Training rows in Dask collections, which compute the summaries that an estimator asks for."
 
-    def moments(self, max_memory_gb: float, features: FeatureFunction | None = None) -> Moments:
+    def __init__(self, X: DaskCollection, *columns: DaskCollection) -> None:
+        self.header = np.empty((0, X.shape[1]))
+        if hasattr(X, "columns"):
+            self.header = pd.DataFrame(columns=X.columns, dtype=float)
+        self.partitions = _pair_partitions(X, columns)
+
+    def compute_moments(self, max_gb: float, features: FeatureFunction | None = None) -> Moments:
+        "Compute the class moments of the rows, or of their `features`, within the memory limit."
         if features is not None:  # the survey has found the classes, so the size has been checked
-            return _summarise(self.partitions, partial(class_moments, features=features), merge)
+            return _tree_reduce(self.partitions, partial(class_moments, features=features), merge)
         n_features = self.header.shape[1]
 
-        def check(sizes: Array, X: Matrix, n_copies: int) -> None:
+        def check_memory(sizes: Array, X: Matrix, n_copies: int) -> None:
             per_row = stored_per_row(X)
-            Footprint(sizes, n_features, per_row, n_features, moments=n_copies).check(max_memory_gb)
+            Footprint(sizes, n_features, per_row, n_features, moments=n_copies).check(max_gb)
 
-        def summary(rows: LabelledRows) -> Moments:
-            check(rows.class_sizes(), rows.X, n_copies=1)
+        def summarise(rows: LabelledRows) -> Moments:
+            check_memory(rows.class_sizes(), rows.X, n_copies=1)
             return class_moments(rows)
 
         def combine(first: Moments, second: Moments) -> Moments:
-            # A merger is at most as large as its parts together, and all are held at once.
+            # Merged moments are at most as large as their parts together, and all are held at once.
             sizes = np.append(first.scatters.sizes, second.scatters.sizes)
-            check(sizes, first.scatters.rows, n_copies=2)
+            check_memory(sizes, first.scatters.rows, n_copies=2)
             return merge(first, second)
 
-        return _summarise(self.partitions, summary, combine)
+        return _tree_reduce(self.partitions, summarise, combine)
 
-    def survey(
-        self, n_rows: int, seed: int, ignored: Sequence[object]
-    ) -> tuple[Array, Array, Array]:
-        def lowest(X: Matrix, weights: Array) -> Array:
+    def survey(self, n_rows: int, seed: int, ignored: list[Hashable]) -> tuple[pd.Series, Array]:
+        "Return each class's total weight, and `n_rows` candidate landmarks outside `ignored` classes."
+
+        def draw_landmarks(X: Matrix, weights: Array) -> Array:
             return as_dense(X[choose_landmarks(X, weights, n_rows, seed)])
 
-        def summary(rows: LabelledRows) -> tuple[pd.Series, Array]:
+        def summarise(rows: LabelledRows) -> tuple[pd.Series, Array]:
             totals = pd.Series(np.bincount(rows.labels, rows.weights), rows.classes)
             is_ignored = totals.index.isin(ignored)[rows.labels]
-            return totals, lowest(rows.X, np.where(is_ignored, 0, rows.weights))
+            return totals, draw_landmarks(rows.X, np.where(is_ignored, 0, rows.weights))
 
         def combine(*parts: tuple[pd.Series, Array]) -> tuple[pd.Series, Array]:
             totals, candidates = zip(*parts, strict=True)
             X = np.vstack(candidates)
-            kept = lowest(X, np.ones(len(X))) if len(X) else X
+            kept = draw_landmarks(X, np.ones(len(X))) if len(X) else X
             return totals[0].add(totals[1], fill_value=0), kept
 
-        totals, candidates = _summarise(self.partitions, summary, combine)
-        return totals.index.to_numpy(), totals.to_numpy(), candidates
-
-
-def _header(X: DaskCollection) -> Array | pd.DataFrame:
-    "No rows, but the columns of X."
-    if hasattr(X, "columns"):
-        return pd.DataFrame(columns=X.columns, dtype=float)
-    return np.empty((0, X.shape[1]))
+        return _tree_reduce(self.partitions, summarise, combine)
 
 # %% ../nbs/aecoc/internals/11_distributed.ipynb #9f18fa24
 _Model = TypeVar("_Model", AECOCClassifier, KernelAECOCClassifier)
@@ -243,15 +243,16 @@ def fit_dask(
         )
     check_one_pass(estimator.code, estimator.decoder, "fit_dask")
     columns = [y] if sample_weight is None else [y, sample_weight]
-    return estimator.__fit_partitions__(_DaskPartitions(_whole_rows(X), *columns))
+    partitions = _DaskPartitions(_merge_column_chunks(X), *columns)
+    return estimator._fit_partitions(partitions)  # noqa: SLF001, RUF100
 
 
-def _empty_output(estimator: BaseEstimator, method: str) -> Array:
-    "An array of no rows, with the type and the columns that the method returns."
+def _make_empty_output(estimator: BaseEstimator, method: str) -> Array:
+    "Make an array of no rows, with the dtype and the columns that the estimator's method returns."
     if isinstance(estimator, Pipeline):
-        return _empty_output(estimator[-1], method)
+        return _make_empty_output(estimator[-1], method)
     if hasattr(estimator, "best_estimator_"):
-        return _empty_output(estimator.best_estimator_, method)
+        return _make_empty_output(estimator.best_estimator_, method)
     if method == "transform":
         return np.empty((0, len(estimator.get_feature_names_out())))
     classes = np.asarray(estimator.classes_)
@@ -262,7 +263,8 @@ def _empty_output(estimator: BaseEstimator, method: str) -> Array:
     return np.empty((0, len(classes)))
 
 
-def _apply(rows: Matrix, model: BaseEstimator, method: str, empty: Array) -> Array:
+def _predict_partition(rows: Matrix, model: BaseEstimator, method: str, empty: Array) -> Array:
+    "Call a fitted model's method on one partition, and cast the result to the dtype of `empty`."
     if rows.shape[0] == 0:
         return empty
     output = np.asarray(getattr(model, method)(rows))
@@ -300,14 +302,12 @@ def predict_dask(estimator: BaseEstimator, X: DaskCollection, method: str = "pre
     check_is_fitted(estimator)
     if not hasattr(estimator, method):
         raise AttributeError(f"This {type(estimator).__name__} has no {method}.")
-    X = _whole_rows(X)
-    empty = _empty_output(estimator, method)
+    X = _merge_column_chunks(X)
+    empty = _make_empty_output(estimator, method)
     sizes = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * X.npartitions
     model = dask.delayed(deepcopy(estimator), traverse=False)  # a later fit must not reach it
-    results = [
-        da.from_delayed(
-            dask.delayed(_apply)(rows, model, method, empty), (size, *empty.shape[1:]), meta=empty
-        )
-        for rows, size in zip(_pieces(X), sizes, strict=True)
-    ]
+    results = []
+    for rows, size in zip(_to_delayed(X), sizes, strict=True):
+        output = dask.delayed(_predict_partition)(rows, model, method, empty)
+        results.append(da.from_delayed(output, (size, *empty.shape[1:]), meta=empty))
     return da.concatenate(results, allow_unknown_chunksizes=True)

@@ -24,8 +24,8 @@ from aecoc_nb._aecoc.kernel_features import (
     KernelFunction,
     choose_landmarks,
     feature_map,
-    near_origin,
-    roughness,
+    roughness_matrix,
+    shift_to_origin,
 )
 from ._aecoc.moments import Moments, class_moments
 from ._aecoc.objective import Penalty
@@ -36,7 +36,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     check_alpha,
     choose_dimension,
     count_columns,
-    in_like_units,
+    scale_robustly,
 )
 from ._base import types
 from ._base.anonymising import group_means, group_rows
@@ -55,21 +55,25 @@ _MAX_AUTO_LANDMARKS = 1000  # 8 MB for each class's scatter
 _MAX_AUTO_FLOPS = 5e11  # some ten seconds
 
 
-def _auto_landmarks(n_distinct: int, n_classes: int) -> int:
+def _choose_n_landmarks(n_distinct: int, n_classes: int) -> int:
+    "Choose the number of landmarks: every distinct row of a small table, or else a few hundred."
     n_pairs = n_classes * (n_classes - 1) / 2
     ceiling = min(_MAX_AUTO_LANDMARKS, int((_MAX_AUTO_FLOPS / n_pairs) ** (1 / 3)))
     return n_distinct if n_distinct <= ceiling else min(max(400, 40 * n_classes), ceiling)
 
 
 def _scale_gamma(rows: Matrix) -> float:
-    _, variances = mean_variance_axis(sparse.csr_matrix(near_origin(rows, rows)), axis=0)
+    "Return the kernel's `gamma='scale'` value, which is one over the rows' total variance."
+    _, variances = mean_variance_axis(sparse.csr_matrix(shift_to_origin(rows, rows)), axis=0)
     variance = variances.sum()
     return float(1 / variance) if variance > 0 else 1.0
 
 # %% ../nbs/aecoc/10_kernel.ipynb #6f238b92
-def _with_damped_slopes(book: Codebook) -> Codebook:
-    loss_per_row = 2 / book.slopes
-    return book.replace(slopes=2 / (loss_per_row + 1 / 4), offsets=np.zeros_like(book.offsets))
+def _damp_slopes(codebook: Codebook) -> Codebook:
+    "Reduce the slopes of the learners' log odds and drop their offsets, against overconfidence."
+    loss_per_row = 2 / codebook.slopes
+    slopes = 2 / (loss_per_row + 1 / 4)
+    return codebook.replace(slopes=slopes, offsets=np.zeros_like(slopes))
 
 # %% ../nbs/aecoc/10_kernel.ipynb #00b832fb
 @with_parameters
@@ -112,7 +116,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     {class_weight}
     {n_init}
     tol : float, default=1e-4
-        The search stops when it expects to gain less than this share of the objective.
+        The search stops when it expects to gain less than this fraction of the objective.
     {max_iter}
     {max_memory_gb}
     random_state : int or RandomState, default=None
@@ -167,11 +171,11 @@ class KernelAECOCClassifier(SubspaceClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
-    dual_coef_ = property(lambda self: self._solved().components.T)
+    dual_coef_ = property(lambda self: self._get_solution().components.T)
 
     @restore_on_error
     def fit(self, X: MatrixLike, y: LabelsLike, sample_weight: WeightsLike = None) -> Self:
-        """Choose the landmarks, and learn the subspace and the learners.
+        """Choose the landmarks, and fit the subspace and the binary learners in kernel space.
 
         Parameters
         ----------
@@ -180,7 +184,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it.
+            A row of weight 3 counts as three duplicate rows.
 
         Returns
         -------
@@ -193,24 +197,25 @@ class KernelAECOCClassifier(SubspaceClassifier):
         rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         weighted = rows.apply_class_weights(class_weights)
         self.classes_ = rows.classes
-        drawn = choose_landmarks(X, rows.weights, *self._landmark_draw())
-        chosen = drawn[: self._landmark_count(len(drawn))]
-        self._check_room(rows.class_sizes(), len(chosen), code=None)  # before the landmarks' kernel
+        drawn = choose_landmarks(X, rows.weights, *self._plan_landmark_draw())
+        chosen = drawn[: self._count_landmarks(len(drawn))]
+        # Once before the landmarks' kernel is computed, and again when the code is known.
+        self._check_memory(rows.class_sizes(), len(chosen), code=None)
         features = self._set_landmarks(X[drawn], len(chosen), chosen)
         code = self._choose_code(weighted, self.alpha, features)
-        self._check_room(rows.class_sizes(), len(chosen), code, self.alpha)
+        self._check_memory(rows.class_sizes(), len(chosen), code, self.alpha)
         penalty = Penalty()
         if self.laplacian_weight > 0:
-            matrix = roughness(X, weighted.weights, features, self.n_neighbors)
+            matrix = roughness_matrix(X, weighted.weights, features, self.n_neighbors)
             penalty = Penalty(roughness=self.laplacian_weight * matrix)
-        self._fit_features(class_moments(rows, features), code, features, penalty)
+        self._fit_moments(class_moments(rows, features), code, features, penalty)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
 
     @restore_on_error
-    def __fit_partitions__(self, partitions: Partitions) -> Self:
-        "What `fit_dask` calls in place of `fit`."
+    def _fit_partitions(self, partitions: Partitions) -> Self:
+        "Fit the model to distributed rows, in one pass for landmarks and one for moments."
         self._check_parameters()
         if self.kernel == "precomputed" or self.laplacian_weight > 0:
             raise ValueError(
@@ -219,40 +224,45 @@ class KernelAECOCClassifier(SubspaceClassifier):
         validate_data(self, partitions.header, skip_check_array=True)
         by_label = self.class_weight if isinstance(self.class_weight, Mapping) else {}
         ignored = [name for name, factor in by_label.items() if not factor]
-        classes, totals, candidates = partitions.survey(*self._landmark_draw(), ignored)
-        kept = compute_class_weights(classes, totals, self.class_weight) > 0
+        totals, candidates = partitions.survey(*self._plan_landmark_draw(), ignored)
+        classes = totals.index.to_numpy()
+        kept = compute_class_weights(classes, totals.to_numpy(), self.class_weight) > 0
         self.classes_ = classes[kept]
-        landmarks = candidates[: self._landmark_count(len(candidates))]
+        landmarks = candidates[: self._count_landmarks(len(candidates))]
         code = self._choose_code()
-        self._check_room(np.full(kept.sum(), len(landmarks)), len(landmarks), code, self.alpha)
+        self._check_memory(np.full(kept.sum(), len(landmarks)), len(landmarks), code, self.alpha)
         features = self._set_landmarks(candidates, len(landmarks))
-        moments = partitions.moments(self.max_memory_gb, features)
-        self._fit_features(moments.take(kept), code, features, Penalty())
+        moments = partitions.compute_moments(self.max_memory_gb, features)
+        self._fit_moments(moments.take(kept), code, features, Penalty())
         return self
 
-    def _fit_features(
+    def _fit_moments(
         self, moments: Moments, code: Array | None, features: FeatureMap, penalty: Penalty
     ) -> None:
-        d = self._dimension(moments.means.shape[1], code)
-        solution = self._solve(moments, code, self._settings(d, self.alpha, self.pooling, penalty))
+        "Solve linear AECOC on the kernel features' moments, and store it as weights on the landmarks."
+        d = self._choose_dimension(moments.means.shape[1], code)
+        settings = self._make_settings(d, self.alpha, self.pooling, penalty)
+        solution = self._solve(moments, code, settings)
         if self.kernel != "linear":
-            solution = solution.replace(codebook=_with_damped_slopes(solution.codebook))
+            solution = solution.replace(codebook=_damp_slopes(solution.codebook))
         if not solution.needs_density(self.decoder):
             solution = solution.replace(density=None)
         self._solution = solution.replace(components=solution.components @ features.normaliser.T)
 
-    def _dimension(self, n_features: int, code: Array | None) -> int:
-        "Curved classes use more than C - 1 dimensions. An adaptive code has few columns to use them."
+    def _choose_dimension(self, n_features: int, code: Array | None) -> int:
+        "Return `n_components`, or a default for this code and this number of kernel features."
         n_classes = len(self.classes_)
-        usual = n_classes - 1 if code is None else min(3 * n_classes, code.shape[1])
-        return choose_dimension(self.n_components, n_features, min(usual, _MAX_KERNEL_DIMENSIONS))
+        # Curved classes use more than C - 1 dimensions, but an adaptive code has too few columns to.
+        default = n_classes - 1 if code is None else min(3 * n_classes, code.shape[1])
+        return choose_dimension(self.n_components, n_features, min(default, _MAX_KERNEL_DIMENSIONS))
 
-    def _check_room(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
-        "Refuse a fit on m landmarks that is past the memory limit."
-        n_columns, d = count_columns(code, len(sizes), alpha), self._dimension(m, code)
+    def _check_memory(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
+        "Raise MemoryLimitError if a fit on m landmarks would need more than `max_memory_gb`."
+        n_columns, d = count_columns(code, len(sizes), alpha), self._choose_dimension(m, code)
         solve_footprint(sizes, m, m, n_columns, d).check(self.max_memory_gb, "Lower n_landmarks")
 
     def _check_parameters(self) -> None:
+        "Raise ValueError if any parameter is invalid."
         super()._check_parameters()
         check_alpha(self.alpha)
         check_number("pooling", self.pooling, 0, 1)
@@ -265,18 +275,23 @@ class KernelAECOCClassifier(SubspaceClassifier):
         check_number("laplacian_weight", self.laplacian_weight)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
 
-    def _landmark_draw(self) -> tuple[int, int]:
-        "How many candidates to draw, and the seed. One spare shows whether rows were left over."
+    def _plan_landmark_draw(self) -> tuple[int, int]:
+        """Return how many candidate landmarks to draw, and the seed to draw them with.
+
+        One more than the automatic limit is drawn, to show whether the table has more distinct
+        rows.
+        """
         given = 0 if self.n_landmarks == "auto" else int(self.n_landmarks)
         return max(given, _MAX_AUTO_LANDMARKS + 1), draw_seed(self.random_state or 0)
 
-    def _landmark_count(self, n_candidates: int) -> int:
+    def _count_landmarks(self, n_candidates: int) -> int:
+        "Return how many of the candidate landmarks to use, resolving `n_landmarks='auto'`."
         if self.n_landmarks == "auto":
-            return _auto_landmarks(n_candidates, len(self.classes_))
+            return _choose_n_landmarks(n_candidates, len(self.classes_))
         return min(int(self.n_landmarks), n_candidates)
 
     def _set_landmarks(self, drawn: Matrix, m: int, positions: Array | None = None) -> FeatureMap:
-        "The first m of the `drawn` rows are the landmarks."
+        "Store the first m drawn rows as landmarks, choose gamma and the scales, and fit the feature map."
         rows = drawn[:m].astype(float)
         self.landmarks_ = positions if self.kernel == "precomputed" else rows
         self._landmarks_are_means = False
@@ -285,22 +300,22 @@ class KernelAECOCClassifier(SubspaceClassifier):
         if self.gamma == "auto" and self.kernel == "rbf" and not has_common_scale(drawn):
             self._scales = robust_scales(drawn) * np.sqrt(self.gamma_)
         with limit_threads(m**3):
-            return feature_map(self._kernel(), rows)
+            return feature_map(self._make_kernel(), rows)
 
-    def _kernel(self) -> Kernel:
+    def _make_kernel(self) -> Kernel:
+        "Build the kernel function from the parameters and the fitted landmarks."
         parameters = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
         parameters = {} if callable(self.kernel) else parameters
         return Kernel(self.kernel, parameters, self.landmarks_, self._scales)
 
     def _project(self, X: Matrix) -> Array:
-        kernel = self._kernel()
-        parts = iter_blocks(
-            X.shape[0], len(self.dual_coef_), BLOCK // 2
-        )  # kernels make temporaries
-        return np.vstack([kernel(X[part]) @ self.dual_coef_ for part in parts])
+        "Project validated rows onto the subspace, through their kernel with the landmarks."
+        kernel, dual_coef = self._make_kernel(), self.dual_coef_
+        blocks = iter_blocks(X.shape[0], len(dual_coef), BLOCK // 2)  # kernels make temporaries
+        return np.vstack([kernel(X[block]) @ dual_coef for block in blocks])
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        "Means of three landmarks take their place, and are fitted to the same projection."
+        "Return a copy whose landmarks are means of three training rows, refitted to the same projection."
         if self._landmarks_are_means:
             return self
         if not may_refit:
@@ -308,14 +323,13 @@ class KernelAECOCClassifier(SubspaceClassifier):
         landmarks = as_dense(self.landmarks_)
         projected = self._project(landmarks)
         predicted = self._projected_scores(projected).argmax(axis=1)
-        groups = group_rows(in_like_units(landmarks), predicted)
+        groups = group_rows(scale_robustly(landmarks), predicted)
         means = group_means(landmarks, groups)
-        to_means = self._kernel()._replace(landmarks=means)(landmarks)
+        to_means = self._make_kernel()._replace(landmarks=means)(landmarks)
         dual_coef = np.linalg.lstsq(to_means, projected, rcond=None)[0]
-        solution = self._solved().replace(components=dual_coef.T)
-        return self._copy_with(
-            landmarks_=means, _solution=solution, _landmarks_are_means=True
-        ).compact()
+        solution = self._get_solution().replace(components=dual_coef.T)
+        model = self._copy_with(landmarks_=means, _solution=solution, _landmarks_are_means=True)
+        return model.compact()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

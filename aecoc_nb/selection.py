@@ -9,7 +9,7 @@ from __future__ import annotations
 __all__ = ['AECOCClassifierCV']
 
 # %% ../nbs/aecoc/internals/10_selection.ipynb #e413f25f
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from inspect import signature
 from itertools import product
@@ -30,9 +30,9 @@ from sklearn.utils.metadata_routing import (
 from aecoc_nb._aecoc.candidates import (
     Candidate,
     CrossValidation,
-    Scored,
+    FoldResults,
     SolutionScorer,
-    validation_folds,
+    make_validation_folds,
 )
 from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import class_moments
@@ -44,7 +44,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     SubspaceClassifier,
     count_columns,
     default_n_components,
-    in_like_units,
+    scale_robustly,
 )
 from ._aecoc.wide import rows_in_span
 from ._base import types
@@ -68,38 +68,45 @@ _RELATIVE_SHRINKAGES = 4.0 ** np.arange(-6, 6)  # from a class's own covariance 
 
 
 class _Grid(NamedTuple):
-    axes: list[list[Any]]  # the values of each setting
+    "The values to try for each hyperparameter, and a starting index for those that are searched."
+
+    axes: list[Sequence[float | None]]  # the values of each hyperparameter
     guesses: dict[int, int]  # for each axis that is searched, where to start
 
 
-def _given(name: str, given: Any, *limits: float, **options: Any) -> list[Any]:
-    "The distinct values that the user gave for one axis, checked and sorted."
-    values = [given] if np.ndim(given) == 0 else list(given)
-    if not values:
+def _check_grid_values(
+    name: str, given: ArrayLike, *limits: float, integer: bool = False, strict: bool = False
+) -> list[float]:
+    "Check the one or more values that the user gave for a hyperparameter, and return them sorted."
+    values = np.atleast_1d(np.array(given, dtype=object))
+    if not len(values):
         raise ValueError(f"{name} is empty; give at least one value.")
     for value in values:
-        check_number(f"Each of {name}", value, *limits, **options)
-    return sorted({int(value) if options.get("integer") else float(value) for value in values})
+        check_number(f"Each of {name}", value, *limits, integer=integer, strict=strict)
+    return sorted({float(value) for value in values})
 
 
-def _nearest(values: Array, guess: float) -> int:
-    "The position of the value that is nearest to `guess`, by ratio."
+def _find_nearest(values: Array, guess: float) -> int:
+    "Return the index of the value that is nearest to `guess` on a log scale."
     return int(np.abs(np.log(values / guess)).argmin())
 
 
-def _search(
+def _search_grid(
     grid: _Grid, validation: CrossValidation, verbose: bool
-) -> tuple[dict[Candidate, Array], Scored]:
-    "The scores of every candidate that ran on all the folds, and the best of those candidates."
-    scores: dict[Candidate, Array] = {}
-    best = leader = None
+) -> tuple[dict[Candidate, Array], FoldResults]:
+    """Cross-validate the grid's candidates, and return the fold scores of each and the best one.
 
-    def attempt(
-        position: Position, near: Trial[Scored] | None, race: bool = True
-    ) -> Trial[Scored] | None:
+    Candidates that were dropped before their last fold are left out.
+    """
+    scores: dict[Candidate, Array] = {}
+    best = current = None  # the lowest loss so far, and the trial that the search moves from
+
+    def evaluate(
+        position: Position, current: Trial[FoldResults] | None, race: bool = True
+    ) -> Trial[FoldResults] | None:
         nonlocal best
-        candidate = Candidate(*(axis[i] for axis, i in zip(grid.axes, position, strict=True)))
-        trial = validation.run(candidate, near.result if near else None, race)
+        candidate = Candidate._make(axis[i] for axis, i in zip(grid.axes, position, strict=True))
+        trial = validation.run(candidate, current.result if current else None, race)
         bar.update()
         if trial is not None:
             scores[candidate] = trial.result.scores
@@ -107,7 +114,7 @@ def _search(
                 best = trial
         return trial
 
-    # Each combination of the user's values is tried, and the other axes are climbed from there.
+    # Each combination of the user's values is tried, and the other axes are searched from there.
     lengths = {k: len(grid.axes[k]) for k in grid.guesses}
     alphas, poolings, dimensions, shrinkages = (
         [grid.guesses[k]] if k in lengths else range(len(axis)) for k, axis in enumerate(grid.axes)
@@ -116,20 +123,20 @@ def _search(
     with search_progress_bar(verbose, "Candidates", n_candidates, "candidate") as bar:
         for d, pooling, alpha, shrinkage in product(dimensions, poolings, alphas, shrinkages):
             start = (alpha, pooling, d, shrinkage)
-            first = attempt(start, leader, race=False)
+            first = evaluate(start, current, race=False)
             assert first is not None  # only a race can drop a candidate
-            leader = coordinate_search(start, lengths, attempt, first)
+            current = coordinate_search(start, lengths, evaluate, first)
     assert best is not None
     return scores, best.result
 
 
-def _score_table(results: dict[Candidate, Array]) -> dict[str, Any]:
-    "The candidates' scores in the layout of GridSearchCV's `cv_results_`."
+def _make_cv_results(results: dict[Candidate, Array]) -> dict[str, Any]:
+    "Lay out the candidates' fold scores as GridSearchCV's `cv_results_` does."
     scores = np.transpose([*results.values()])
     if np.isnan(scores).all():
         raise ValueError("No split of cv could be scored. Use fewer folds, or another scoring.")
     scores = scores[~np.isnan(scores).all(axis=1)]
-    params = [candidate.as_params() for candidate in results]
+    params = [candidate.to_params() for candidate in results]
     means = scores.mean(axis=0)
     return {
         "params": params,
@@ -145,15 +152,16 @@ _ScoreFunction = Callable[..., float]
 
 
 class _FittedCandidate(AECOCClassifier):
-    "A candidate's solution as a fitted estimator, which is what a scorer takes."
+    "An AECOCClassifier around one fold's solution, since a scikit-learn scorer needs an estimator."
 
-    def holding(self, solution: Solution, classes: Array) -> Self:
+    def load_solution(self, solution: Solution, classes: Array) -> None:
+        "Make the estimator fitted, by giving it an existing solution and its classes."
         self._solution, self.classes_ = solution, classes
         self.n_features_in_ = solution.components.shape[1]
-        return self
 
 
-def _takes_weights(scorer: _ScoreFunction) -> bool:
+def _accepts_sample_weight(scorer: _ScoreFunction) -> bool:
+    "Return whether a scorer should be given sample weights, and warn if it cannot take them."
     if is_routing() and hasattr(scorer, "get_metadata_routing"):
         return get_routing_for_object(scorer).score.requests.get("sample_weight") is not False
     parameters = signature(scorer).parameters.values()
@@ -163,9 +171,13 @@ def _takes_weights(scorer: _ScoreFunction) -> bool:
     return False
 
 
-def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer:
+def _make_solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer:
+    """Wrap the model's scikit-learn scorer as a function of a candidate, its solution and some rows.
+
+    The score is NaN if it is undefined because the rows lack a class.
+    """
     scorer = check_scoring(model, model.scoring)
-    is_weighted = np.ptp(weights[weights > 0]) > 0 and _takes_weights(scorer)
+    is_weighted = np.ptp(weights[weights > 0]) > 0 and _accepts_sample_weight(scorer)
 
     def score(candidate: Candidate, solution: Solution, rows: LabelledRows) -> float:
         X, classes, labels, weights = rows
@@ -176,21 +188,22 @@ def _solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionScorer
             X = X[np.append(np.arange(len(labels)), np.zeros_like(absent))]
             labels = np.append(labels, absent)
             options = {"sample_weight": np.append(weights, np.zeros(len(absent)))}
-        fitted = _FittedCandidate(code=model.code, decoder=model.decoder, **candidate.as_params())
+        fitted = _FittedCandidate(code=model.code, decoder=model.decoder)
+        fitted.set_params(**candidate.to_params()).load_solution(solution, classes)
         try:
-            value = scorer(fitted.holding(solution, classes), X, classes[labels], **options)
+            value = scorer(fitted, X, classes[labels], **options)
         except ValueError:
             if len(np.unique(labels)) == len(classes):
                 raise
             return np.nan
         if isinstance(value, dict):
-            raise ValueError(_ONE_SCORE)
+            raise ValueError(_MULTIMETRIC_ERROR)
         return value
 
     return score
 
 
-_ONE_SCORE = "scoring must give one score to choose by. For several, use GridSearchCV."
+_MULTIMETRIC_ERROR = "scoring must give one score to choose by. For several, use GridSearchCV."
 
 # %% ../nbs/aecoc/internals/10_selection.ipynb #7e5d727d
 @with_parameters
@@ -208,13 +221,13 @@ class AECOCClassifierCV(SubspaceClassifier):
         default.
     alphas : float or list of float, default=None
         The ridge strengths to try. `None` searches a wide range, on features that are scaled to
-        like spreads and rid of wild cells. Numbers apply to the features as they are.
+        similar spreads, with outliers clipped. Numbers apply to the features as they are.
     poolings : float or list of float, default=None
         The amounts of pooling to try. `None` searches 0, 0.5 and 1.
     shrinkages : float or list of float, default=None
         The density decoder's shrinkages to try. `None` searches a wide range.
     cv : int, splitter or list of splits, default=5
-        The folds. A number of them is stratified, keeps copies of a row together, and does not
+        The folds. A number of them is stratified, keeps duplicate rows together, and does not
         depend on the rows' order.
     scoring : str or callable, default=None
         A scikit-learn scorer or its name; `None` is log loss for the density decoder, else accuracy.
@@ -296,7 +309,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     __metadata_request__fit = {"groups": False}  # noqa: RUF012
     _own_decoders = ("density",)
 
-    components_ = property(lambda self: self._solved().components)
+    components_ = property(lambda self: self._get_solution().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
 
     @restore_on_error
@@ -308,7 +321,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         groups: LabelsLike | None = None,
         **params: object,
     ) -> Self:
-        """Score every candidate, and refit the best.
+        """Cross-validate the candidate hyperparameters, and refit the best on all the rows.
 
         Parameters
         ----------
@@ -317,7 +330,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         y : array-like of shape (n_rows,)
             Their labels.
         sample_weight : array-like of shape (n_rows,), default=None
-            A row of weight 3 counts as three copies of it.
+            A row of weight 3 counts as three duplicate rows.
         groups : array-like of shape (n_rows,), default=None
             Rows of one group are held out together. A splitter in `cv` receives them.
         **params : dict
@@ -327,30 +340,30 @@ class AECOCClassifierCV(SubspaceClassifier):
         -------
         self
         """
-        # Validate the rows, clip any wild cells in a copy, and divide the rows into folds.
+        # Validate the rows, clip any outliers in a copy, and divide the rows into folds.
         self._check_parameters()
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
         scales_features = self.alphas is None and not self.trace_weight
         rows = clip_outliers(rows) if scales_features else rows
-        weighted_rows = rows.apply_class_weights(
-            class_weights
-        )  # for the code and the score, not the moments
-        splits = make_folds(self.cv, rows, **self._split_params(groups, params))
-        code = self._choose_code(weighted_rows, features=in_like_units if scales_features else None)
-        dimensions = self._dimensions()
+        weighted_rows = rows.apply_class_weights(class_weights)  # for the code and the score
+        splits = make_folds(self.cv, rows, **self._route_split_params(groups, params))
+        features = scale_robustly if scales_features else None
+        code = self._choose_code(weighted_rows, features=features)
+        default_d = default_n_components(X.shape[1], len(rows.classes), self.decoder == "density")
+        dimensions = self._list_dimensions(default_d)
         self._check_memory(rows, code, max(dimensions), len(splits))
 
         # Sum the rows into class means and scatters: of all of them, and of each training fold.
         moments = class_moments(rows)
         scales, variances, _, _ = choose_defaults(moments, scales_features)  # `solve` applies them
         search_rows, span = rows_in_span(rows, max(dimensions), scales)  # `rows`, unless X is wide
-        folds = validation_folds(search_rows, splits)
+        folds = make_validation_folds(search_rows, splits)
 
         # Search. A candidate is solved from each fold's moments, and scored on its held-out rows.
         # Here d, alpha and pooling are placeholders, which each candidate fills in.
-        settings = self._settings(d=1, alpha=1, pooling=0, penalty=Penalty(self.trace_weight))
+        settings = self._make_settings(d=1, alpha=1, pooling=0, penalty=Penalty(self.trace_weight))
         validation = CrossValidation(
             search_rows,
             folds,
@@ -358,15 +371,15 @@ class AECOCClassifierCV(SubspaceClassifier):
             code=code,
             settings=settings.replace(scales=None if span else scales),  # a span is scaled already
             decoder=self.decoder,
-            scoring=self._scoring(rows.weights),
+            scoring=self._resolve_scoring(rows.weights),
         )
-        grid = self._grid(rows, variances, dimensions)
+        grid = self._make_grid(rows, variances, dimensions, default_d)
         with limit_threads(search_rows.X.shape[1] ** 3):
-            scores, best = _search(grid, validation, self.verbose)
-        self.cv_results_ = _score_table(scores)
+            scores, best = _search_grid(grid, validation, self.verbose)
+        self.cv_results_ = _make_cv_results(scores)
 
         # Solve the best candidate from the moments of all the rows.
-        settings = best.candidate.applied_to(settings).replace(scales=scales)
+        settings = best.candidate.apply_to(settings).replace(scales=scales)
         solution = self._solve(moments, code, settings)
 
         # Calibrate it, by the scores that the folds gave to their held-out rows.
@@ -376,7 +389,7 @@ class AECOCClassifierCV(SubspaceClassifier):
 
         # Store what was chosen.
         self.alpha_, self.pooling_, self.n_components_, self.shrinkage_ = best.candidate
-        self.best_params_ = best.candidate.as_params()
+        self.best_params_ = best.candidate.to_params()
         if self.temperature_ is not None:
             self.best_params_["temperature"] = self.temperature_
         if scales_features:
@@ -388,13 +401,14 @@ class AECOCClassifierCV(SubspaceClassifier):
 
     @property
     def temperature_(self) -> float | None:
-        solution = self._solved()
+        "The temperature fitted for the current decoder, or None if it gives no probabilities."
+        solution = self._get_solution()
         if self.decoder == "density":
             return solution.density.temperature if solution.density else None
         return solution.codebook.temperature if self.decoder in PROBABILISTIC_DECODERS else None
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Say where scikit-learn should route metadata: `groups` goes to the splitter in `cv`.
+        """Return scikit-learn's metadata routing, which sends `groups` to the splitter in `cv`.
 
         Returns
         -------
@@ -406,71 +420,73 @@ class AECOCClassifierCV(SubspaceClassifier):
         splitter = self.cv if hasattr(self.cv, "split") else None
         return router.add(splitter=splitter, method_mapping=to_split)
 
-    def _split_params(self, groups: LabelsLike, params: Params) -> Params:
+    def _route_split_params(self, groups: LabelsLike, params: Params) -> Params:
+        "Return the keyword arguments for the splitter: `groups`, and any routed metadata."
         if params and not is_routing():
             raise TypeError(f"fit got {[*params]}, which it takes only with metadata routing on.")
         routed = process_routing(self, "fit", **params).splitter.split if params else {}
         return {"groups": groups, **routed}
 
     def _check_parameters(self) -> None:
+        "Raise ValueError if a parameter is invalid, or if the scoring does not suit the decoder."
         super()._check_parameters()
         check_number("trace_weight", self.trace_weight)
         if isinstance(self.scoring, list | tuple | set | dict):
-            raise ValueError(_ONE_SCORE)
+            raise ValueError(_MULTIMETRIC_ERROR)
         check_scoring(self, self.scoring)
         if self.scoring == "neg_log_loss" and self.decoder not in PROBABILISTIC_DECODERS:
             raise ValueError(f"Log loss needs probabilities, which decoder={self.decoder!r} lacks.")
 
-    def _scoring(self, weights: Array) -> str | SolutionScorer:
+    def _resolve_scoring(self, weights: Array) -> str | SolutionScorer:
+        "Return 'accuracy' or 'neg_log_loss', which have fast paths, or else a wrapped scorer."
         if self.scoring is None:
             return "neg_log_loss" if self.decoder == "density" else "accuracy"
         if isinstance(self.scoring, str) and self.scoring in ("accuracy", "neg_log_loss"):
             return self.scoring
-        return _solution_scorer(self, weights)
+        return _make_solution_scorer(self, weights)
 
-    def _usual_dimension(self) -> int:
-        return default_n_components(
-            self.n_features_in_, len(self.classes_), self.decoder == "density"
-        )
-
-    def _dimensions(self) -> list[int]:
-        "The values of `n_components` to try, from the most to the fewest."
-        n_features, usual = self.n_features_in_, self._usual_dimension()
-        if self.n_components is not None:
-            return _given("n_components", self.n_components, 1, n_features, integer=True)[::-1]
-        most = max(usual, min(n_features, MAX_AUTO_DIMENSIONS))
-        return sorted({min(ceil(usual * 2.0**k), most) for k in range(-3, 3)}, reverse=True)
+    def _list_dimensions(self, default: int) -> list[int]:
+        "List the values of `n_components` to try, in decreasing order: the user's, or a grid."
+        given, n_features = self.n_components, self.n_features_in_
+        if given is not None:
+            values = _check_grid_values("n_components", given, 1, n_features, integer=True)
+            return [int(value) for value in reversed(values)]
+        largest = max(default, min(n_features, MAX_AUTO_DIMENSIONS))
+        return sorted({min(ceil(default * 2.0**k), largest) for k in range(-3, 3)}, reverse=True)
 
     def _check_memory(self, rows: LabelledRows, code: Array | None, d: int, n_folds: int) -> None:
+        "Raise MemoryLimitError if the search would need more than `max_memory_gb`."
         sizes, n_columns = rows.class_sizes(), count_columns(code, len(rows.classes))
         footprint = solve_footprint(sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d)
         # Beside the folds' moments are those of all the rows, and the two that a merge or a solve takes.
         footprint._replace(moments=n_folds + 3).check(self.max_memory_gb)
 
-    def _grid(self, rows: LabelledRows, variances: Array, dimensions: list[int]) -> _Grid:
-        "The user's values of each setting, or else ours with a guess."
-        n_classes, n_features = len(rows.classes), rows.X.shape[1]
-        class_weight = rows.weights.sum() / n_classes
-        class_rows = min(class_weight, _MAX_MEAN_WEIGHT * rows.class_sizes().mean())
-        usual = self._usual_dimension()
-        has_few_rows = class_rows < 3 * n_features
-        axes: list[list[Any]] = [[], [0.0, 0.5, 1.0], dimensions, [None]]
+    def _make_grid(self, rows: LabelledRows, variances: Array, dims: list[int], d: int) -> _Grid:
+        """Build the grid from the user's values, or else from default ranges with a first guess.
+
+        `variances` are the features' within-class variances, `dims` are the dimensions to try, and
+        `d` is the default dimension.
+        """
+        class_total = rows.weights.sum() / len(rows.classes)
+        class_rows = min(class_total, _MAX_MEAN_WEIGHT * rows.class_sizes().mean())
+        has_few_rows = class_rows < 3 * rows.X.shape[1]
+        axes: list[Sequence[float | None]] = [[], [0.0, 0.5, 1.0], dims, [None]]
         guesses: dict[int, int] = {}
         if self.shrinkages is not None:
-            given = _given("shrinkages", self.shrinkages, strict=True)
+            given = _check_grid_values("shrinkages", self.shrinkages, strict=True)
             axes[_SHRINKAGE] = given if self.decoder == "density" else [None]
         elif self.decoder == "density":
-            axes[_SHRINKAGE] = (_RELATIVE_SHRINKAGES * class_weight).tolist()
-            guesses[_SHRINKAGE] = _nearest(_RELATIVE_SHRINKAGES, (2 * usual + 5) / class_rows)
+            axes[_SHRINKAGE] = (_RELATIVE_SHRINKAGES * class_total).tolist()
+            guesses[_SHRINKAGE] = _find_nearest(_RELATIVE_SHRINKAGES, (2 * d + 5) / class_rows)
         if self.alphas is not None:
-            axes[_ALPHA] = _given("alphas", self.alphas, strict=True)
+            axes[_ALPHA] = _check_grid_values("alphas", self.alphas, strict=True)
         else:
-            axes[_ALPHA] = (_RELATIVE_ALPHAS * class_weight * gmean(variances)).tolist()
-            guesses[_ALPHA] = _nearest(_RELATIVE_ALPHAS, len(variances) / 3 / class_rows)
+            axes[_ALPHA] = (_RELATIVE_ALPHAS * class_total * gmean(variances)).tolist()
+            guesses[_ALPHA] = _find_nearest(_RELATIVE_ALPHAS, len(variances) / 3 / class_rows)
         if self.poolings is not None:
-            axes[_POOLING] = _given("poolings", self.poolings, 0, 1)
+            axes[_POOLING] = _check_grid_values("poolings", self.poolings, 0, 1)
         else:
             guesses[_POOLING] = axes[_POOLING].index(1 if has_few_rows else 0)
         if self.n_components is None:
-            guesses[_DIMENSION] = dimensions.index(usual)
+            guesses[_DIMENSION] = dims.index(d)
         return _Grid(axes, guesses)

@@ -20,30 +20,33 @@ RIDGE_PER_FEATURE = 2  # chosen on the benchmark sets, where half or twice this 
 
 
 class Defaults(NamedTuple):
+    "The feature scales, ridge strength and pooling that are chosen from the class moments."
+
     scales: Array | None  # (D,) infinite for a constant feature
-    variances: Array  # within classes, of the scaled features that have any; or else one 1
+    variances: Array  # within classes, of the scaled features that vary; [1] if none does
     alpha: float
     pooling: float
 
 
 def choose_defaults(moments: Moments, scale: bool) -> Defaults:
+    "Choose the ridge strength, the pooling and, if `scale`, the feature scales from class moments."
     moments = moments.take(moments.counts > 0) if moments.counts.any() else moments
     counts, means = np.maximum(moments.counts, np.finfo(float).tiny), moments.means
-    shares = counts / counts.sum()
+    priors = counts / counts.sum()
     class_variances = moments.scatters.diagonals() / counts[:, None]
     rounding = (ROUNDING_SPREAD * np.abs(means).max(axis=0)) ** 2
-    within = shares @ class_variances
+    within = priors @ class_variances
     varies = within > rounding
     scales = None
-    if scale and not moments.scatters.are_words():
-        of_scatter = shares[:, None] * class_variances / np.where(varies, within, np.inf)
-        between = shares @ (means - shares @ means) ** 2
-        total = between + np.sum(of_scatter * class_variances, axis=0)
+    if scale and not moments.scatters.looks_like_text():
+        scatter_fractions = priors[:, None] * class_variances / np.where(varies, within, np.inf)
+        between = priors @ (means - priors @ means) ** 2
+        total = between + np.sum(scatter_fractions * class_variances, axis=0)
         scales = np.sqrt(np.where(total > rounding, total, np.inf))
         within = within / scales**2
     variances = within[varies] if varies.any() else np.ones(1)
-    n_free = max(degrees_of_freedom(counts).sum(), min(counts.sum(), 1))
-    trace = variances.sum() * counts.sum() / n_free
+    dof = max(degrees_of_freedom(counts).sum(), min(counts.sum(), 1))
+    trace = variances.sum() * counts.sum() / dof
     alpha = 2 * RIDGE_PER_FEATURE * trace / len(counts)
     pooling = min(len(variances) / counts.mean(), 1.0)
     return Defaults(scales, variances, alpha, pooling)

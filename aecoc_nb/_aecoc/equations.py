@@ -22,7 +22,7 @@ from .._codes.coding import check_code
 def tasks(
     X: ArrayLike, y: ArrayLike, code: ArrayLike, alpha: ArrayLike
 ) -> Iterator[tuple[Array, Array, Array, float]]:
-    "For each column of the code: its rows, their ±1 targets, their centring matrix, and its alpha."
+    "Yield each code column's binary task: its rows, ±1 targets, centring matrix and ridge strength."
     classes, labels = np.unique(y, return_inverse=True)
     M = check_code(code, len(classes))
     for column, alpha_l in zip(M.T, np.broadcast_to(alpha, M.shape[1]), strict=True):
@@ -35,7 +35,7 @@ def tasks(
 def lemma_1(
     A: Array, X: ArrayLike, y: ArrayLike, code: ArrayLike, alpha: ArrayLike = 0.1
 ) -> tuple[Array, Array]:
-    """Eqs. (6) and (7): the best learners for the projection A.
+    """Fit each code column's ridge learner for a fixed projection A, by Eqs. (6) and (7).
 
     Parameters
     ----------
@@ -85,7 +85,7 @@ def objective(
     alpha: ArrayLike = 0.1,
     gamma: float = 0.0,
 ) -> float:
-    """Eq. (11): the least value of Eq. (5) for the projection A.
+    """Compute AECOC's loss for the projection A with its best learners, by Eq. (11).
 
     Parameters
     ----------
@@ -125,7 +125,7 @@ def gradient(
     alpha: ArrayLike = 0.1,
     gamma: float = 0.0,
 ) -> Array:
-    """Eq. (15): the gradient of `objective`, as if the entries of A were free.
+    """Compute the gradient of `objective` in A, ignoring the constraint, by Eq. (15).
 
     Parameters
     ----------
@@ -159,7 +159,7 @@ def gradient(
 
 # %% ../../nbs/aecoc/01_from_scratch.ipynb #8d762a9f
 def cayley_step(A: Array, G: Array, tau: float) -> Array:
-    """Eqs. (17) and (18): rotate A against the gradient G.
+    """Rotate A against the gradient G, keeping its columns orthonormal, by Eqs. (17) and (18).
 
     Parameters
     ----------
@@ -190,6 +190,8 @@ def cayley_step(A: Array, G: Array, tau: float) -> Array:
 
 # %% ../../nbs/aecoc/01_from_scratch.ipynb #36c187d0
 class SearchResult(NamedTuple):
+    "The result of `stiefel_search`: the last matrix, the objective's values, and whether it converged."
+
     A: Array  # the last point
     values: list[float]  # the objective at the start and after each step
     converged: bool
@@ -217,9 +219,9 @@ def stiefel_search(
     start : ndarray of shape (n_features, n_components)
         The first matrix, with orthonormal columns.
     tol : float, default=1e-6
-        The search ends when the slope along the manifold is this share of its size at the start.
+        The search ends when the slope along the manifold is this fraction of its size at the start.
     max_iter : int, default=1000
-        The most steps. A search that ends short of `tol` gives a `ConvergenceWarning`.
+        The maximum number of steps. A search that ends short of `tol` gives a `ConvergenceWarning`.
     callback : callable, default=None
         Called with the new matrix after each step.
 
@@ -252,11 +254,11 @@ def stiefel_search(
     first_slope = np.linalg.norm(slope)
     tau = 0.1 / (first_slope or 1)  # the first step turns by about a tenth of a radian
     while not np.linalg.norm(slope) <= tol * first_slope and len(values) <= max_iter:
-        fall = 1e-4 * np.vdot(G, slope)  # a small part of the fall that the slope promises
+        min_decrease = 1e-4 * np.vdot(G, slope)  # Armijo's rule: a little of the predicted fall
         for _ in range(50):
             Q = cayley_step(A, G, tau)
             value = objective(Q)
-            if value < max(values[-5:]) - tau * fall:
+            if value < max(values[-5:]) - tau * min_decrease:
                 break
             tau /= 2
         else:

@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['FeatureFunction', 'MIN_CHUNK_ROWS', 'LARGEST_VALUE', 'TOO_LARGE', 'Moments', 'no_moments', 'merge', 'add_rows',
-           'class_moments', 'moments_as_rows', 'moments_as_matrices']
+__all__ = ['FeatureFunction', 'MIN_CHUNK_ROWS', 'MAX_ABS_VALUE', 'Moments', 'make_empty_moments', 'merge', 'add_rows',
+           'class_moments', 'summarise_small_classes', 'summarise_large_classes']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
 from collections.abc import Callable
@@ -32,22 +32,28 @@ from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #419c71bb
 class Moments(Record, tag="Moments"):
+    "The total weight, mean and scatter matrix of each class: the statistics that AECOC is fitted to."
+
     classes: Array  # (C,) sorted labels
     counts: Array  # (C,) total weight; 0 for a class not yet seen
     means: Array  # (C, D)
     scatters: Scatters
-    n_rows: int = 0  # of those that have weight
+    n_rows: int = 0  # the number of rows of non-zero weight
 
     def take(self, kept: Array) -> Moments:
-        "The moments of the classes marked in `kept`."
+        "Return the moments of the classes that the boolean mask `kept` selects."
         if kept.all():
             return self
         scatters = self.scatters.take(kept)
         classes, counts, means = self.classes[kept], self.counts[kept], self.means[kept]
         return Moments(classes, counts, means, scatters, self.n_rows)
 
-    def in_whole_rows(self) -> Moments:
-        "With a mean weight of at least 1, for rules that take the counts for numbers of rows."
+    def raise_mean_weight_to_one(self) -> Moments:
+        """Rescale the moments so that the mean sample weight is at least 1.
+
+        The automatic rules read a class's total weight as its number of rows, which fractional
+        weights would understate.
+        """
         factor = self.n_rows / (self.counts.sum() or 1)
         if factor <= 1:
             return self
@@ -57,95 +63,98 @@ class Moments(Record, tag="Moments"):
         return self.replace(counts=factor * self.counts, scatters=scatters)
 
     def project(self, A: Array) -> Moments:
-        "The moments of XA."
+        "Return the class moments of the projected rows `X @ A`."
         return self.replace(means=self.means @ A, scatters=self.scatters.project(A)[0])
 
-    def divided(self, scales: Array | None) -> Moments:
-        "The moments of X / scales."
-        if scales is None:
-            return self
-        return self.replace(means=self.means / scales, scatters=self.scatters.divided(scales))
+    def divide_features(self, scales: Array) -> Moments:
+        "Return the class moments of `X / scales`."
+        scatters = self.scatters.divide_features(scales)
+        return self.replace(means=self.means / scales, scatters=scatters)
 
     def weighted(self, factors: Array) -> Moments:
-        "With each class's weight multiplied by its factor, and the scatters ready for a solve."
+        "Multiply each class's weight and scatter by its factor, and convert stored rows to roots."
         return self.replace(counts=self.counts * factors, scatters=self.scatters.rooted(factors))
 
 
-def no_moments(classes: Array, n_features: int) -> Moments:
+def make_empty_moments(classes: Array, n_features: int) -> Moments:
+    "Return moments in which every class has no rows and zero weight."
     means = np.zeros((len(classes), n_features))
     return Moments(classes, np.zeros(len(classes)), means, Scatters.zeros(*means.shape))
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #7b03891b
 def merge(first: Moments, second: Moments) -> Moments:
-    "The moments of two sets of rows taken together. Their classes may differ."
+    "Combine the class moments of two sets of rows into those of their union. The classes may differ."
     classes = np.union1d(first.classes, second.classes)
-    own, theirs = (np.searchsorted(classes, part.classes) for part in (first, second))
+    in_first, in_second = (np.searchsorted(classes, part.classes) for part in (first, second))
     counts = np.zeros(len(classes))
     means = np.zeros((len(classes), first.means.shape[1]))
-    counts[own], means[own] = first.counts, first.means
+    counts[in_first], means[in_first] = first.counts, first.means
 
-    gaps = np.zeros_like(means)
-    gaps[theirs] = second.means - means[theirs]
-    shares = np.zeros(len(classes))  # n₂ / n
-    shares[theirs] = second.counts / np.where(second.counts > 0, counts[theirs] + second.counts, 1)
-    means += shares[:, None] * gaps
-    gaps *= np.sqrt(counts * shares)[:, None]
-    counts[theirs] += second.counts
-    scatters = first.scatters.placed(own, len(classes))
-    scatters = scatters.merge(second.scatters.placed(theirs, len(classes)), gaps)
+    deltas = np.zeros_like(means)
+    deltas[in_second] = second.means - means[in_second]
+    fractions = np.zeros(len(classes))  # n₂ / n
+    totals = counts[in_second] + second.counts
+    fractions[in_second] = second.counts / np.where(second.counts > 0, totals, 1)
+    means += fractions[:, None] * deltas
+    deltas *= np.sqrt(counts * fractions)[:, None]
+    counts[in_second] = totals
+    scatters = first.scatters.insert_empty_classes(in_first, len(classes))
+    scatters = scatters.merge(second.scatters.insert_empty_classes(in_second, len(classes)), deltas)
     return Moments(classes, counts, means, scatters, first.n_rows + second.n_rows)
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #cdb17275
 def add_rows(moments: Moments, c: int, rows: Array, weights: Array) -> None:
-    "Add float64 rows of class `c` to the matrices of `moments`, in place. `rows` is overwritten."
+    "Add float64 rows of class `c` to its count, mean and scatter, in place, overwriting `rows`."
     count = weights.sum()
     total = moments.counts[c] + count
     mean = weights @ rows / count
-    gap = mean - moments.means[c]
-    centre = mean - np.sqrt(moments.counts[c] / total) * gap
+    delta = mean - moments.means[c]
+    centre = mean - np.sqrt(moments.counts[c] / total) * delta
     # This is rows -= centre, which BLAS does in half of NumPy's time.
     rows = dger(-1, centre, np.ones(len(rows)), a=rows.T, overwrite_a=True).T
     if (weights != 1).any():
         rows *= np.sqrt(weights)[:, None]
     moments.scatters.matrices[c] += rows.T @ rows
-    moments.means[c] += count / total * gap
+    moments.means[c] += count / total * delta
     moments.counts[c] = total
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #544ae361
 FeatureFunction = Callable[[Matrix], Array]  # from a few rows to a dense float64 array
 MIN_CHUNK_ROWS = 512  # with fewer, adding to the scatter costs more than the product
-LARGEST_VALUE = 1e140  # its square, summed over any number of rows, stays finite
-TOO_LARGE = "X has values too large to square (past about 1e140). Rescale it."
+MAX_ABS_VALUE = 1e140  # its square, summed over any number of rows, stays finite
 
 
 def class_moments(rows: LabelledRows, features: FeatureFunction = as_dense) -> Moments:
-    "The moments of `features(X)`."
+    "Compute each class's total weight, mean and scatter of `features(X)`, in one pass over the rows."
     n_features = features(rows.X[:1]).shape[1]
     is_large = rows.class_sizes() >= n_features
     with np.errstate(invalid="ignore", over="ignore"):
-        moments = moments_as_rows(rows, is_large, n_features, features)
+        moments = summarise_small_classes(rows, is_large, n_features, features)
         if is_large.any():
-            summed = moments_as_matrices(rows, is_large, n_features, features)
+            summed = summarise_large_classes(rows, is_large, n_features, features)
             moments.counts[is_large], moments.means[is_large] = summed.counts, summed.means
             matrices = summed.scatters.matrices
             scatters = moments.scatters.replace(has_matrix=is_large, matrices=matrices)
             moments = moments.replace(scatters=scatters)
     # NaN and infinity spread to the moments, so X needs no pass of its own unless they show.
     spreads = np.einsum("cjj->cj", moments.scatters.matrices) ** 0.5
-    kept = moments.scatters.rows
-    kept_values = np.asarray(kept.data) if sparse.issparse(kept) else kept
-    for values in (spreads, moments.means, kept_values):
-        if not float(np.maximum(values.max(initial=0), -values.min(initial=0))) < LARGEST_VALUE:
+    stored = moments.scatters.rows
+    stored_values = np.asarray(stored.data) if sparse.issparse(stored) else stored
+    for values in (spreads, moments.means, stored_values):
+        if not float(np.maximum(values.max(initial=0), -values.min(initial=0))) < MAX_ABS_VALUE:
             assert_all_finite(rows.X, input_name="X")
-            raise ValueError(TOO_LARGE)
+            raise ValueError("X has values too large to square (past about 1e140). Rescale it.")
     return moments.replace(n_rows=np.count_nonzero(rows.weights))
 
 
-def moments_as_rows(
+def summarise_small_classes(
     rows: LabelledRows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
-    "The moments of the classes that are small. The others are left empty."
-    empty = no_moments(rows.classes, n_features)
+    """Compute the moments of the classes that have fewer rows than features, by keeping their rows.
+
+    The large classes are left empty.
+    """
+    empty = make_empty_moments(rows.classes, n_features)
     if is_large.all():
         return empty
     chosen = np.flatnonzero(~is_large[rows.labels] & (rows.weights > 0))
@@ -160,21 +169,21 @@ def moments_as_rows(
     else:
         X = np.asarray(X, dtype=np.float32 if X.dtype == np.float32 else float)
     counts = np.bincount(labels, weights, len(classes))
-    shares = (weights / counts[labels], (labels, np.arange(len(labels))))
-    means = as_dense(sparse.csr_array(shares, (len(classes), len(labels))) @ X)
+    averaging = (weights / counts[labels], (labels, np.arange(len(labels))))
+    means = as_dense(sparse.csr_array(averaging, (len(classes), len(labels))) @ X)
     scatters = empty.scatters.replace(rows=X, labels=labels, weights=weights)
     return Moments(classes, counts, means, scatters)
 
 
-def moments_as_matrices(
+def summarise_large_classes(
     rows: LabelledRows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
-    "The moments of the large classes alone."
+    "Accumulate the means and scatter matrices of the large classes alone, a chunk of rows at a time."
     X, classes, labels, weights = rows
     classes = classes[is_large]
     positions = np.where(is_large, np.cumsum(is_large) - 1, len(classes))
     scatters = Scatters.of_matrices(np.zeros((len(classes), n_features, n_features)))
-    moments = no_moments(classes, n_features).replace(scatters=scatters)
+    moments = make_empty_moments(classes, n_features).replace(scatters=scatters)
     chunk_rows = max(MIN_CHUNK_ROWS, SMALL_BLOCK // n_features)
     # Sorting takes room too, so a row counts as at least 32 numbers.
     for block in iter_blocks(X.shape[0], max(stored_per_row(X), 32), LARGE_BLOCK):
@@ -184,9 +193,9 @@ def moments_as_matrices(
         order = np.argsort(keys.astype(np.min_scalar_type(len(classes))), kind="stable")
         by_class = np.split(order, np.cumsum(np.bincount(keys, minlength=len(classes))))
         with limit_threads(MIN_CHUNK_ROWS * n_features**2):
-            for c, members in enumerate(by_class[: len(classes)]):
-                for start in range(0, len(members), chunk_rows):
-                    chunk = members[start : start + chunk_rows]
+            for c, indices in enumerate(by_class[: len(classes)]):
+                for start in range(0, len(indices), chunk_rows):
+                    chunk = indices[start : start + chunk_rows]
                     gathered = part[chunk] if sparse.issparse(X) else part.take(chunk, axis=0)
                     add_rows(moments, c, features(gathered), weights[block][chunk])
     return moments

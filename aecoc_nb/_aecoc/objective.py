@@ -13,22 +13,23 @@ from .._persist.records import Record
 
 # %% ../../nbs/aecoc/03_objective.ipynb #1c904626
 def trace_rotation(A: Array) -> Array:
-    "The d × d rotation R that minimises tr(AR)."
+    "Return the d × d orthogonal matrix R that minimises the trace of A R."
     left, _, right = np.linalg.svd(A[: A.shape[1]])
     return -right.T @ left.T
 
 # %% ../../nbs/aecoc/03_objective.ipynb #6a70b5f1
 class Penalty(Record, tag="Penalty"):
-    "A cost on the subspace itself."
+    "A regulariser on the subspace itself: the paper's trace term, and a quadratic roughness term."
 
     trace_weight: float = 0.0
     roughness: Array | None = None  # (D, D), the matrix Ψ
 
     def is_zero(self) -> bool:
+        "Return whether the penalty is zero for every subspace."
         return self.trace_weight == 0 and self.roughness is None
 
     def __call__(self, A: Array) -> tuple[float, Array]:
-        "The value and the gradient, for any basis A of the subspace."
+        "Return the penalty's value and its gradient in A, for any basis A of the subspace."
         d = A.shape[1]
         Q, R = np.linalg.qr(A)
         rotation = trace_rotation(Q)
@@ -36,7 +37,7 @@ class Penalty(Record, tag="Penalty"):
         gradient = np.zeros_like(Q)
         gradient[:d] = self.trace_weight * rotation.T
         if self.roughness is not None:
-            rough = self.roughness @ Q
-            value += np.vdot(Q, rough)
-            gradient += 2 * rough
+            Psi_Q = self.roughness @ Q
+            value += np.vdot(Q, Psi_Q)
+            gradient += 2 * Psi_Q
         return value, np.linalg.solve(R, (gradient - Q @ (Q.T @ gradient)).T).T

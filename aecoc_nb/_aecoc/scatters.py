@@ -18,52 +18,57 @@ from scipy.linalg import helmert, null_space
 from .._base.resources import as_dense
 from .._base.scaling import divide_columns, has_common_scale, is_all_sparse
 from .._base.types import Array, Matrix
-from .._persist.records import Record
+from .._persist.records import Record, stored_as
 
 # %% ../../nbs/aecoc/internals/02_scatters.ipynb #e9150bdf
 class Scatters(Record, tag="Scatters"):
-    "The scatters S_c of C classes: a matrix for each large class, and the rows of each small one."
+    "The scatter of each class, held as a matrix if the class is large and as its rows if it is small."
 
     has_matrix: Array  # (C,) bool
     matrices: Array  # (large classes, D, D)
     rows: Matrix  # (R, D) class by class
     labels: Array  # (R,) sorted
     weights: Array | None  # (R,), or None once the rows have been made into roots
-    were_words: bool = False  # as `are_words` found, before the rows were mixed for saving
+    is_text: bool = stored_as("were_words", default=False)  # of the rows before they were saved
 
     @classmethod
     def of_matrices(cls, matrices: Array) -> Scatters:
+        "Build scatters from a C × D × D array, with a matrix for every class."
         no_rows = np.zeros((0, matrices.shape[1]))
         return cls(np.ones(len(matrices), bool), matrices, no_rows, np.zeros(0, int), np.zeros(0))
 
     @classmethod
     def zeros(cls, n_classes: int, n_features: int) -> Scatters:
-        nothing = cls.of_matrices(np.zeros((0, n_features, n_features)))
-        return nothing.replace(has_matrix=np.zeros(n_classes, bool))
+        "Build the scatters of classes that have no rows."
+        empty = cls.of_matrices(np.zeros((0, n_features, n_features)))
+        return empty.replace(has_matrix=np.zeros(n_classes, bool))
 
     @cached_property
     def starts(self) -> Array:
-        "Where each class's rows begin, and where the last one's end."
+        "The index of each class's first stored row, followed by the number of stored rows."
         return np.searchsorted(self.labels, np.arange(len(self.has_matrix) + 1))
 
     @property
     def sizes(self) -> Array:
-        "The number of rows in each class, counting a large one as D."
+        "The number of stored rows of each class, counting a scatter matrix as D rows."
         return np.where(self.has_matrix, self.rows.shape[1], np.diff(self.starts))
 
     def root(self, c: int, columns: Array | None = None) -> Array:
-        "The root of a small class, in all the columns or in those given."
-        own = slice(self.starts[c], self.starts[c + 1])
-        rows = as_dense(self.rows[own] if columns is None else self.rows[own][:, columns])
+        """Return a small class's centred, weighted rows R, whose RᵀR is its scatter.
+
+        If `columns` is given, R has only those columns.
+        """
+        in_class = slice(self.starts[c], self.starts[c + 1])
+        rows = as_dense(self.rows[in_class] if columns is None else self.rows[in_class][:, columns])
         if self.weights is None or not len(rows):
             return rows
-        weights = self.weights[own]
+        weights = self.weights[in_class]
         root = rows - weights @ rows / weights.sum()
         root *= np.sqrt(weights)[:, None]
         return root
 
-    def add_to(self, matrices: Array, classes: Array) -> None:
-        "Add the scatter of each of `classes` to its own one of `matrices`, in place."
+    def add_scatters_to(self, matrices: Array, classes: Array) -> None:
+        "Add the scatter matrix of each of `classes` to the matching one of `matrices`, in place."
         positions = np.cumsum(self.has_matrix) - 1
         for matrix, c in zip(matrices, classes, strict=True):
             if self.has_matrix[c]:
@@ -73,77 +78,81 @@ class Scatters(Record, tag="Scatters"):
                 matrix += root.T @ root
 
     def dense(self) -> Array:
-        "Every class's matrix (C × D × D)."
+        "Return every class's scatter as a full matrix, in a C × D × D array."
         if self.has_matrix.all():
             return self.matrices
         matrices = np.zeros((len(self.has_matrix), *self.matrices.shape[1:]))
-        self.add_to(matrices, np.arange(len(self.has_matrix)))
+        self.add_scatters_to(matrices, np.arange(len(self.has_matrix)))
         return matrices
 
     def diagonals(self) -> Array:
-        "The diagonal of each class's scatter (C × D)."
+        "Return the diagonal of each class's scatter matrix, in a C × D array."
         diagonals = np.zeros((len(self.has_matrix), self.rows.shape[1]))
         diagonals[self.has_matrix] = np.einsum("cjj->cj", self.matrices)
         for c in np.unique(self.labels).tolist():
-            columns = self.used_columns(c)
+            columns = self.find_nonzero_columns(c)
             root = self.root(c, columns)
             diagonals[c][columns] = np.einsum("nj,nj->j", root, root)
         return diagonals
 
-    def used_columns(self, c: int) -> Array | None:
-        "If the rows are sparse, the columns that a small class uses."
+    def find_nonzero_columns(self, c: int) -> Array | None:
+        "Return the columns in which a small class's sparse rows have values, or None if rows are dense."
         rows = self.rows[self.starts[c] : self.starts[c + 1]]
         return None if isinstance(rows, np.ndarray) else np.unique(rows.indices)
 
-    def divided(self, scales: Array) -> Scatters:
-        "The scatters of X / scales."
+    def divide_features(self, scales: Array) -> Scatters:
+        "Return the class scatters of `X / scales`."
         matrices = self.matrices / scales / scales[:, None]
         return self.replace(matrices=matrices, rows=divide_columns(self.rows, scales))
 
-    def are_words(self) -> bool:
-        "Whether the rows look like texts: sparse, and of unit length or fewer than the features."
+    def looks_like_text(self) -> bool:
+        "Return whether the rows resemble text features: sparse, and unit length or fewer than D."
         is_wide = is_all_sparse(self.rows) and self.sizes.sum() < self.rows.shape[1]
-        return self.were_words or is_wide or has_common_scale(self.rows)
+        return self.is_text or is_wide or has_common_scale(self.rows)
 
     def prepare_for_saving(self) -> Scatters:
-        "Rows of the same mean and scatter, which tell nothing more."
+        "Replace the stored training rows by mixtures of them with the same class means and scatters."
         if self.weights is None or not len(self.labels):
             return self
         mixes, mean_weights = [], np.zeros(len(self.has_matrix))
         for c in np.unique(self.labels).tolist():
             weights = self.weights[self.starts[c] : self.starts[c + 1]]
-            shares, root = weights / weights.sum(), self.root(c, self.used_columns(c))
-            contrasts = null_space(np.sqrt(shares)[None])  # the weighted root has no other part
+            fractions, root = weights / weights.sum(), self.root(c, self.find_nonzero_columns(c))
+            contrasts = null_space(np.sqrt(fractions)[None])  # the weighted root has no other part
             axes = contrasts @ np.linalg.eigh(contrasts.T @ (root @ root.T) @ contrasts)[1]
-            spread = helmert(len(weights)).T @ axes.T * np.sqrt(shares * len(weights))
-            mixes.append(sparse.coo_array(shares + spread))
+            spread = helmert(len(weights)).T @ axes.T * np.sqrt(fractions * len(weights))
+            mixes.append(sparse.coo_array(fractions + spread))
             mean_weights[c] = weights.mean()
         rows = sparse.csr_array(sparse.block_diag(mixes)) @ self.rows
         weights = mean_weights[self.labels]
-        return self.replace(rows=rows, weights=weights, were_words=self.are_words())
+        return self.replace(rows=rows, weights=weights, is_text=self.looks_like_text())
 
     def take(self, kept: Array) -> Scatters:
-        "The scatters of the classes marked in `kept`."
+        "Return the scatters of the classes that the boolean mask `kept` selects."
         rows = np.flatnonzero(kept[self.labels])
         labels = (np.cumsum(kept) - 1)[self.labels[rows]]
         weights = None if self.weights is None else self.weights[rows]
         matrices = self.matrices[kept[self.has_matrix]]
         has_matrix = self.has_matrix[kept]
-        return Scatters(has_matrix, matrices, self.rows[rows], labels, weights, self.were_words)
+        return Scatters(has_matrix, matrices, self.rows[rows], labels, weights, self.is_text)
 
-    def placed(self, positions: Array, n_classes: int) -> Scatters:
-        "The same scatters, at those increasing positions among more classes."
+    def insert_empty_classes(self, positions: Array, n_classes: int) -> Scatters:
+        "Move the classes to increasing `positions` among `n_classes`, leaving the others empty."
         has_matrix = np.zeros(n_classes, bool)
         has_matrix[positions] = self.has_matrix
         return self.replace(has_matrix=has_matrix, labels=positions[self.labels])
 
-    def merge(self, other: Scatters, gaps: Array) -> Scatters:
-        "The scatters of two sets of rows together. A large class adds its gap's outer product."
+    def merge(self, other: Scatters, deltas: Array) -> Scatters:
+        """Combine the class scatters of two sets of rows.
+
+        A small class stacks its rows. A large class adds its two matrices and the outer product of
+        its row of `deltas`, the weighted difference between its two means.
+        """
         assert self.weights is not None and other.weights is not None
-        has_matrix = self.sizes + other.sizes >= gaps.shape[1]
-        matrices = gaps[has_matrix, :, None] * gaps[has_matrix, None, :]
-        self.add_to(matrices, np.flatnonzero(has_matrix))
-        other.add_to(matrices, np.flatnonzero(has_matrix))
+        has_matrix = self.sizes + other.sizes >= deltas.shape[1]
+        matrices = deltas[has_matrix, :, None] * deltas[has_matrix, None, :]
+        self.add_scatters_to(matrices, np.flatnonzero(has_matrix))
+        other.add_scatters_to(matrices, np.flatnonzero(has_matrix))
         labels = np.concatenate([self.labels, other.labels])
         order = np.argsort(labels, kind="stable")
         order = order[~has_matrix[labels[order]]]
@@ -154,15 +163,15 @@ class Scatters(Record, tag="Scatters"):
             rows = np.vstack(parts)
         weights = np.concatenate([self.weights, other.weights])
         rows, labels, weights = rows[order], labels[order], weights[order]
-        return Scatters(has_matrix, matrices, rows, labels, weights, self.were_words)
+        return Scatters(has_matrix, matrices, rows, labels, weights, self.is_text)
 
     def project(self, A: Array) -> tuple[Scatters, Array]:
-        "The scatters of XA, and the large classes' products S_c A, which `pull_back` reuses."
+        "Return the scatters of `X @ A`, and the large classes' products S_c A for `pull_back`."
         products = (self.matrices.reshape(-1, len(A)) @ A).reshape(-1, *A.shape)
         return self.replace(matrices=A.T @ products, rows=self.rows @ A), products
 
     def rooted(self, factors: Array | None = None) -> Scatters:
-        "The form that the methods below work on, with each scatter multiplied by its factor."
+        "Centre and weight the stored rows into roots, and multiply each class's scatter by its factor."
         scatters = self
         if self.weights is not None:
             roots = np.empty(self.rows.shape)
@@ -177,19 +186,19 @@ class Scatters(Record, tag="Scatters"):
 
     @cached_property
     def total(self) -> Array:
-        "The sum of the scatters (D × D)."
+        "The within-class scatter matrix, which is the sum of the classes' scatters (D × D)."
         return self.matrices.sum(axis=0) + self.rows.T @ self.rows
 
     def pull_back(self, projected: Scatters, products: Array, factors: Array) -> Array:
-        "The sum of S_c A F_c over the classes, from `project(A)` and the d × d factors F_c."
+        "Compute the gradient term Σ_c S_c A F_c, from `project(A)` and a d × d factor F_c per class."
         total = (products @ factors[self.has_matrix]).sum(axis=0)
         if len(self.labels):
-            pulls = [projected.root(c) @ factors[c] for c in np.unique(self.labels).tolist()]
-            total += self.rows.T @ np.vstack(pulls)
+            terms = [projected.root(c) @ factors[c] for c in np.unique(self.labels).tolist()]
+            total += self.rows.T @ np.vstack(terms)
         return total
 
-    def padded_roots(self) -> Array:
-        "The roots of classes that are all small, filled out with zeros (C × most rows × D)."
+    def stack_roots(self) -> Array:
+        "Stack the roots of classes that are all small, padded with zero rows (C × max rows × D)."
         roots = np.zeros((len(self.has_matrix), self.sizes.max(), self.rows.shape[1]))
         roots[self.labels, np.arange(len(self.labels)) - self.starts[self.labels]] = self.rows
         return roots

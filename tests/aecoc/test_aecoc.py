@@ -62,7 +62,7 @@ def test_too_few_iterations_warn():
         AECOCClassifier(max_iter=2).fit(*load_digits(return_X_y=True))
 
 
-def test_features_in_wildly_different_units():
+def test_features_on_very_different_scales():
     X, y = blobs()
     units = np.array([1e9, 1e4, 1, 1, 1])
     plain, mixed = (AECOCClassifier(alpha=1e-9).fit(rows, y) for rows in (X, X * units))
@@ -77,7 +77,7 @@ def test_named_kernels(kernel):
     assert model.fit(X, y).score(X, y) > 0.6
 
 
-def test_kernel_given_three_other_ways():
+def test_precomputed_and_callable_kernels_match_the_named_one():
     X, y = blobs(n_rows=40)
 
     def held_out(rows, **options):
@@ -133,9 +133,9 @@ def test_selection_when_a_fold_lacks_a_class(scoring):
 @pytest.mark.parametrize(
     "model", [AECOCClassifier(3), KernelAECOCClassifier(n_landmarks=30)], ids=str
 )
-def test_quick_prediction_is_the_argmax(model):
+def test_blockwise_predict_is_the_argmax_of_predict_proba(model):
     X, y = blobs(n_rows=300, n_classes=20)
-    X[y == 19] = X[y == 18]  # twins, which tie
+    X[y == 19] = X[y == 18]  # duplicate classes, which tie
     rows = np.vstack([X, 1e4 * X, blobs(1, n_rows=5000)[0]])
     assert_array_equal(model.fit(X, y).predict(rows), model.predict_proba(rows).argmax(axis=1))
 
@@ -151,7 +151,7 @@ def test_folds_that_cannot_be_scored_are_left_out():
         AECOCClassifierCV(scoring=lambda *_: np.nan).fit(X, y)
 
 
-def test_quick_accuracy_is_the_accuracy():
+def test_the_fast_accuracy_matches_the_accuracy_scorer():
     X, y = blobs(n_rows=400, n_classes=8)
     quick, plain = (
         AECOCClassifierCV(alphas=1, scoring=scoring).fit(X, y, sample_weight=1 + y).cv_results_

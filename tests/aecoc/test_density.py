@@ -1,4 +1,4 @@
-"""The density decoder, and the calibration of the self-tuning form."""
+"""The density decoder, and the calibration of AECOCClassifierCV."""
 
 import tracemalloc
 
@@ -78,7 +78,7 @@ def test_classes_that_share_a_covariance_are_shrunk_together():
     assert scores[0] > scores[1] + 0.02
 
 
-def test_spare_dimensions_do_not_follow_rounding_error():
+def test_unused_dimensions_do_not_follow_rounding_error():
     model = density(5, pooling=1)  # five classes of one size use only four
     expected = clone(model).fit(X, y).predict_proba(X)
     assert_allclose(model.fit(X[::-1], y[::-1]).predict_proba(X), expected, atol=1e-5)
@@ -94,7 +94,7 @@ def test_prediction_memory_does_not_grow_as_rows_times_classes_times_dimensions(
     assert peak < 8 * 30_000 * 30 * 29 / 5
 
 
-def test_the_kernel_form_refuses_it():
+def test_the_kernel_estimator_refuses_the_density_decoder():
     with pytest.raises(ValueError, match="decoder must be one of"):
         KernelAECOCClassifier(decoder="density").fit(X, y)
     with pytest.raises(ValueError, match="decoder must be one of"):

@@ -1,4 +1,4 @@
-"""Short classes, the adaptive code, compact models, and the memory limit."""
+"""Small classes, the adaptive code, compact models, and the memory limit."""
 
 import os
 import pickle
@@ -28,7 +28,7 @@ MANY = blobs(n_rows=480, n_features=12, n_classes=40)
 @pytest.mark.parametrize("to_rows", [np.asarray, sparse.csr_array])
 def test_any_fit_takes_more_rows_and_classes(n_features, to_rows):
     X, y = blobs(n_rows=90, n_features=n_features, n_classes=6)
-    y[60:] = 0  # which makes that class tall, if the features are few
+    y[60:] = 0  # which makes that class large, if the features are few
     model = AECOCClassifier(alpha=30, pooling=0.5, decoder="density", tol=1e-13)
     early = np.flatnonzero(y[:40] < 4)
     stream = clone(model).fit(to_rows(X[early]), y[early])
@@ -54,17 +54,17 @@ def test_the_saved_state_is_no_larger_than_the_rows():
 def test_the_pooled_start_is_the_answer_for_equal_classes():
     X, y = blobs(n_rows=400, n_features=60, n_classes=20)
     exact = AECOCClassifier(pooling=1).fit(X, y)
-    with patch("aecoc_nb._aecoc.subspace.CHEAP_FLOPS", 0):
+    with patch("aecoc_nb._aecoc.subspace.MAX_EXACT_START_FLOPS", 0):
         cheap = AECOCClassifier(pooling=1).fit(X, y)
     assert cheap.n_iter_ == 1
     assert_allclose(cheap.coef_, exact.coef_, atol=1e-9)
 
 
-def test_no_cliff_where_rows_and_features_meet():
+def test_the_search_is_short_with_as_many_features_as_rows():
     assert AECOCClassifier().fit(*blobs(n_rows=400, n_features=399, n_classes=5)).n_iter_ < 100
 
 
-def test_no_cliff_past_64_features():
+def test_a_slow_search_is_skipped_by_keeping_all_65_features():
     assert AECOCClassifier(pooling=1).fit(*blobs(0, 1000, 65, 100)).components_.shape == (65, 65)
 
 
@@ -94,18 +94,18 @@ def test_the_adaptive_code_is_short_and_connected(model):
 @pytest.mark.parametrize("decoder", ["coupling", "density"])
 def test_the_adaptive_code_is_nearly_as_accurate_on_average(decoder):
     """No direction is better than another here, so one draw can differ by three points."""
-    gaps = []
+    differences = []
     for seed in range(5):
         X, y = blobs(seed, n_rows=2400, n_features=12, n_classes=40)
         short, whole = (
             AECOCClassifier(4, code=code, decoder=decoder).fit(X[:800], y[:800])
             for code in ("adaptive", "one_vs_one")
         )
-        gaps.append(short.score(X[800:], y[800:]) - whole.score(X[800:], y[800:]))
-    assert np.mean(gaps) > -0.02
+        differences.append(short.score(X[800:], y[800:]) - whole.score(X[800:], y[800:]))
+    assert np.mean(differences) > -0.02
 
 
-def test_an_adaptive_stream_with_classes_still_to_come():
+def test_an_adaptive_stream_with_unseen_classes():
     X, y = MANY
     stream = AECOCClassifier(3, code="adaptive").partial_fit(X[:1], y[:1], classes=range(40))
     assert_array_equal(stream.predict(X), 0)
@@ -117,12 +117,12 @@ def test_an_adaptive_stream_with_classes_still_to_come():
     ("options", "cause"),
     [({"decoder": "hamming"}, "Use 'coupling' or 'density'"), ({"alpha": [1, 2]}, "one number")],
 )
-def test_what_the_adaptive_code_cannot_serve(options, cause):
+def test_the_adaptive_code_refuses_unsupported_parameters(options, cause):
     with pytest.raises(ValueError, match=cause):
         AECOCClassifier(code="adaptive", **options).fit(*MANY)
 
 
-def test_nor_after_fitting():
+def test_the_adaptive_code_refuses_an_unsupported_decoder_after_fitting():
     with pytest.raises(ValueError, match="Use 'coupling' or 'density'"):
         AECOCClassifier(code="adaptive").fit(*MANY).set_params(decoder="hamming").predict(MANY[0])
 
@@ -175,7 +175,7 @@ for model, X, y in pickle.load(sys.stdin.buffer):
 """
 
 
-def stated_need(model, X, y):
+def estimated_bytes(model, X, y):
     """The bytes that the fit says it needs, found by raising the limit past each refusal."""
     limit = 1e-4
     for _ in range(4):
@@ -201,6 +201,6 @@ def test_the_limit_bounds_resident_memory():
     environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"}  # freed arrays leave at once
     output = subprocess.check_output(run, input=pickle.dumps(problems), env=environment)
     for problem, used in zip(problems, map(int, output.split()), strict=True):
-        need = stated_need(*problem)
+        need = estimated_bytes(*problem)
         # The estimate leaves out blocks of fixed size, and the libraries' own buffers.
         assert need / 3 < used < 1.5 * need + 50e6, (problem[0], need, used)

@@ -75,7 +75,7 @@ def test_failed_batch_changes_nothing(X, y, cause):
 
 
 @pytest.mark.parametrize("options", [{"code": "forest"}, {"decoder": "loss_weighted"}])
-def test_stream_names_the_alternative(options):
+def test_partial_fit_refuses_two_pass_settings_and_names_the_fix(options):
     with pytest.raises(ValueError, match=r"needs the rows again.*Use"):
         AECOCClassifier(**options).partial_fit(T, T_LABELS)
 
@@ -158,7 +158,7 @@ def test_oversized_problems_are_refused_before_allocating(shape, n_classes, fix)
     assert peak_bytes(refused) < 50e6
 
 
-def test_wide_data_with_a_timestamp_a_weightless_outlier_or_no_spread():
+def test_wide_data_with_a_timestamp_a_zero_weight_outlier_or_no_variance():
     X, y = blobs(n_rows=30, n_features=400, n_classes=3)
     stamped = np.column_stack([X, 1.7e9 + 3e8 * np.random.default_rng(0).random(30)])
     with patch("aecoc_nb._aecoc.wide.is_wide", return_value=False):

@@ -1,4 +1,4 @@
-"""The self-tuning form's search, and its conventions."""
+"""AECOCClassifierCV's search, scoring and metadata routing."""
 
 import numpy as np
 import pytest
@@ -42,7 +42,7 @@ def test_the_automatic_search_is_short_and_nearly_as_good_as_a_full_grid(decoder
     assert search.best_score_ > full.best_score_ - 0.03
 
 
-def test_its_own_log_loss_is_the_scorers():
+def test_the_fast_log_loss_matches_the_log_loss_scorer():
     fast, general = (
         small(scoring=scoring).fit(X, y, WEIGHTS).cv_results_["mean_test_score"]
         for scoring in ("neg_log_loss", get_scorer("neg_log_loss"))
@@ -99,11 +99,11 @@ def test_tuning_does_not_undo_class_weights(decoder, seed):
     model = AECOCClassifierCV(decoder=decoder, class_weight="balanced").fit(X[:3000], y[:3000])
     assert model.predict(X[3000:][y[3000:] == 1]).mean() > 0.65
     midway = model.predict_proba(np.full((1, 4), 0.75 / 2))
-    # The rare class's mean is estimated from 150 rows, which moves the border a little.
+    # The rare class's mean is estimated from 150 rows, which moves the boundary a little.
     assert midway[0, 1] == pytest.approx(0.5, abs=0.12)
 
 
-def test_the_first_guess_counts_every_row_of_a_tall_class():
+def test_the_first_guess_counts_every_row_of_a_large_class():
     """It is a third of the variance within classes, however many rows there are."""
     rng = np.random.default_rng(0)
     y = np.arange(6000) % 3

@@ -64,7 +64,7 @@ def test_set_params_has_no_effect_until_the_next_fit(change):
         assert_allclose(stream.partial_fit(X, y).coef_, expected.coef_, atol=1e-6)
 
 
-def test_editing_a_parameter_in_place_does_not_reach_a_waiting_solve():
+def test_editing_a_parameter_in_place_does_not_reach_a_pending_solve():
     alpha, weights = np.full(66, 0.1), {0: 2.0}
     stream = AECOCClassifier(alpha=alpha, class_weight=weights).partial_fit(X, y, range(12))
     expected = clone(stream).fit(X, y).coef_
@@ -73,7 +73,7 @@ def test_editing_a_parameter_in_place_does_not_reach_a_waiting_solve():
     assert_allclose(stream.coef_, expected, atol=1e-8)
 
 
-def test_looking_at_a_stream_does_not_solve_it():
+def test_inspecting_a_stream_does_not_solve_it():
     stream = AECOCClassifier().partial_fit(X, y)
     with counting_solves() as solves:
         repr(stream), estimator_html_repr(stream), clone(stream), pickle.dumps(stream)
