@@ -1,7 +1,6 @@
 # Every target sets up what it needs in .venv. It takes only Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
-export PATH := $(CURDIR)/$(BIN):$(PATH)
 PYTEST := pytest -q -n 2 --dist loadgroup
 
 .PHONY: run test test-oldest lint quarto export outputs docs docs-check notebooks bench
@@ -25,6 +24,9 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# nbdev looks for Quarto on the PATH, and Quarto's hooks for Python.
+quarto export docs: export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 quarto: .venv/.dev
 	tools/install_quarto.sh
