@@ -1,11 +1,12 @@
-"""Flags in, a report and an exit status out."""
+"""The subcommands of `aecoc`. Each takes its parsed arguments, and returns an exit status."""
 
 import argparse
 import os
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
-from importlib import import_module
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -16,21 +17,22 @@ from sklearn.datasets import load_digits
 from aecoc_nb._base.folds import N_FOLDS
 from aecoc_nb._base.resources import progress_bar
 from aecoc_nb._base.types import Split
-from aecoc_nb._command import html_report, report, result_files
-from aecoc_nb._command.evaluate import Result, evaluate
+from aecoc_nb._command import report, result_files
+from aecoc_nb._command.comparison import Comparison
+from aecoc_nb._command.evaluate import Result, cross_validate
 from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
 from aecoc_nb._command.flags import format_shared_arguments
+from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.offers import DEFAULT_MODELS
-from aecoc_nb._command.pictures import Projections, confusion_png
+from aecoc_nb._command.pictures import Projections, draw_confusion_matrix
 from aecoc_nb._command.predict import Extras, Predictor
 from aecoc_nb._command.splits import check_folds, how_tested, outer_splits
 from aecoc_nb._command.spreadsheets import SHEET_ROWS, csv_bytes, workbook_bytes
 from aecoc_nb._command.terminal import print_lines
-from aecoc_nb._command.verdict import Comparison
-from aecoc_nb._command.workers import fitting, with_warnings, workers
-from aecoc_nb._persist.model_file import SavedModel, dump_model, read_model
+from aecoc_nb._command.workers import FitRunner, run_recording_warnings
+from aecoc_nb._persist.model_file import dump_model, read_model
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables.cells import ReadOptions
@@ -40,7 +42,10 @@ from aecoc_nb.export import to_onnx
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Stop if a file could not be written at `path`, or would replace an input."""
+    """Raise ValueError if a file could not be written at a path, or would replace an input.
+
+    Each subcommand checks this before it does any slow work.
+    """
     real = Path(os.path.realpath(path))
     for source in filter(Path.exists, inputs):
         if real.exists() and real.samefile(source):
@@ -55,6 +60,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def load_table(args: argparse.Namespace) -> Table:
+    """Read the labelled table that the arguments name, or scikit-learn's digits if they name none."""
     options = ReadOptions.among(vars(args))
     if args.tables:
         return read_labelled(args.tables, options, args.time, args.positive)
@@ -65,7 +71,8 @@ def load_table(args: argparse.Namespace) -> Table:
     return make_table(cells, "scikit-learn's digits", options, positive=args.positive)
 
 
-def fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
+def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
+    """Collect the training flags as `FitOptions`, and raise ValueError if they conflict."""
     if args.miss_cost and table.positive is None:
         raise ValueError(f"--miss-cost needs --positive, to name one of {quoted(table.classes)}.")
     if args.miss_cost and args.class_weight:
@@ -75,9 +82,9 @@ def fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
     return FitOptions(args.seed, args.class_weight, miss_cost=args.miss_cost)
 
 
-def announce(table: Table, splits: list[Split], options: FitOptions) -> None:
-    """Say what was read, and how the models will be tested."""
-    print_lines(*report.describe(table), "", how_tested(table, splits, options.seed))
+def print_plan(table: Table, splits: list[Split], options: FitOptions) -> None:
+    """Print what was read from the table, and how the models will be cross-validated."""
+    print_lines(*report.describe_table(table), "", how_tested(table, splits, options.seed))
     sizes = zip(table.classes, np.bincount(table.labels), strict=True)
     if small := quoted(name for name, size in sizes if size < len(splits)):
         print_lines(f"Tested in only some folds, having under {len(splits)} rows: {small}.")
@@ -90,109 +97,106 @@ def announce(table: Table, splits: list[Split], options: FitOptions) -> None:
 
 
 OTHER_FILES = ["out_of_fold.csv", "confusion.csv", "confusion.png", "projection.png", "report.html"]
-RUN_FLAGS = ["groups", "time", "seed", "class_weight", "miss_cost"]  # that results.json records
+RECORDED_FLAGS = ["groups", "time", "seed", "class_weight", "miss_cost"]  # in results.json
 
 
-def evaluation_files(
-    args: argparse.Namespace, comparison: Comparison, splits: list[Split]
+def make_evaluation_files(
+    args: argparse.Namespace,
+    comparison: Comparison,
+    splits: list[Split],
+    next_step: tuple[str, str],
 ) -> dict[str, bytes]:
+    """Return the content of every file that `aecoc evaluate` saves, by the file's name."""
     table, results = comparison.table, comparison.results
     if args.save == "csv":
-        files = result_files.csv_files(table, results)
+        files = result_files.make_csv_results(table, results)
     else:
-        run = {"folds": len(splits)} | {name: getattr(args, name) for name in RUN_FLAGS}
-        files = result_files.json_files(table, results, run)
+        run = {"folds": len(splits)} | {name: getattr(args, name) for name in RECORDED_FLAGS}
+        files = result_files.make_json_results(table, results, run)
     first = next(result for result in results if not result.error)
-    files["out_of_fold.csv"] = result_files.out_of_fold_csv(table, results, splits)
-    files["confusion.csv"] = result_files.confusion_csv(table, first)
-    with fitting() as messages:
-        projections = Projections(table, args.picture, comparison.options)
-        files["confusion.png"] = confusion_png(table, first)
-        files["projection.png"] = projections.both_png()
-        tested = how_tested(table, splits, args.seed)
-        files["report.html"] = html_report.page(
-            comparison, projections, tested, next_step(args, comparison)
-        )
-    no_glyph = "its font lacks some characters. Name another as font.family in matplotlibrc."
-    for text in dict.fromkeys(no_glyph if "Glyph" in text else text for text in messages):
-        print_lines(f"Warning from the picture: {text}")
-    return files
-
-
-def next_step(args: argparse.Namespace, comparison: Comparison) -> tuple[str, str]:
-    return report.next_step(comparison, format_shared_arguments(args) if args.tables else "")
+    projections = Projections(table, args.picture, comparison.options)
+    tested = how_tested(table, splits, args.seed)
+    return files | {
+        "out_of_fold.csv": result_files.make_out_of_fold_csv(table, results, splits),
+        "confusion.csv": result_files.make_confusion_csv(table, first),
+        "confusion.png": draw_confusion_matrix(table.classes, first),
+        "projection.png": projections.draw_beside_lda(),
+        "report.html": render_report(comparison, projections, tested, next_step),
+    }
 
 
 def run_evaluate(args: argparse.Namespace) -> int:
+    """Run `aecoc evaluate`: cross-validate the models, print how they compare, and save a report."""
     table = load_table(args)
-    options = fit_options(args, table)
+    options = make_fit_options(args, table)
     splits = outer_splits(table, args.folds, args.seed)
     names = ["results.csv", "classes.csv"] if args.save == "csv" else ["results.json"]
     for name in [*names, *OTHER_FILES]:
         check_output(args.out / name, args.tables)
 
-    announce(table, splits, options)
+    print_plan(table, splits, options)
     keys = dict.fromkeys(chain(*args.models or [DEFAULT_MODELS]))
-    with workers() as pool:
-        results = [evaluate(key, table, splits, options, pool) for key in keys]
+    with FitRunner(len(keys) * len(splits), table.features.size) as runner:
+        results = [cross_validate(key, table, splits, options, runner) for key in keys]
     if all(result.error for result in results):
-        print_lines(*report.model_lines(results))
+        print_lines(*report.tabulate_models(results))
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
         return 1
     comparison = Comparison(table, results, options)
-    print_lines(*report.result_lines(comparison), "")
+    print_lines(*report.describe_results(comparison), "")
 
-    files = evaluation_files(args, comparison, splits)
+    arguments = format_shared_arguments(args) if args.tables else ""
+    next_step = report.suggest_next_step(comparison, arguments)
+    make_files = partial(make_evaluation_files, args, comparison, splits, next_step)
+    files, warnings = run_recording_warnings(make_files)
+    print_lines(*(f"Warning from the picture: {text}" for text in warnings))
     write_files({args.out / name: [content] for name, content in files.items()})
     print_lines(f"Saved in {args.out}: {', '.join(files)}")
-    print_lines(*next_step(args, comparison), wrap=False)
+    print_lines(*next_step, wrap=False)
     return 0
 
 
-def fit_and_estimate(
-    args: argparse.Namespace, table: Table, options: FitOptions
-) -> tuple[SavedModel | None, Result]:
-    """There is no model if the result has an error."""
+def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions) -> Result:
+    """Fit a model to all the rows, and estimate its metrics on rows that were held out.
+
+    The default model gives its own estimate from a single fit, unless --time or --folds says how it
+    is to be tested. Otherwise the model is cross-validated.
+    """
     reading = ReadOptions.among(vars(args))
-    if args.model == "auto" and args.time is None and args.folds is None:
-        if table.groups is not None:
-            check_folds(table, N_FOLDS)
-        print_lines(*report.describe(table), "")
-        with workers() as pool:
-            job = pool.submit(with_warnings, fit_with_own_estimate, table, options, reading)
-            import_module("skops.io")  # saving needs it, and it takes half a second
-            (saved, result), messages = job.result()
-        n_tested = len(result.held_out.rows)
-        who = "Each row was" if n_tested == len(table.labels) else f"{n_tested:,} rows were"
-        how = "held out" if table.groups is None else "held out, in whole groups,"
-        print_lines(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
-    else:
+    if args.model != "auto" or args.time is not None or args.folds is not None:
         splits = outer_splits(table, args.folds, args.seed)
-        announce(table, splits, options)
-        with workers() as pool:
-            last_fit = pool.submit(with_warnings, fit_model, args.model, table, options, reading)
-            result = evaluate(args.model, table, splits, options, pool)
-            if result.error:
-                return None, result
-            saved, messages = last_fit.result()
-    result.warnings = list(dict.fromkeys([*result.warnings, *messages]))
-    return saved._replace(estimate=result.measures()), result
+        print_plan(table, splits, options)
+        final_fit = partial(fit_model, args.model, table, options, reading)
+        with FitRunner(len(splits) + 1, table.features.size) as runner:
+            return cross_validate(args.model, table, splits, options, runner, final_fit)
+
+    if table.groups is not None:
+        check_folds(table, N_FOLDS)
+    print_lines(*report.describe_table(table), "")
+    only_fit = partial(fit_with_own_estimate, table, options, reading)
+    (saved, result), warnings = run_recording_warnings(only_fit)
+    n_tested = len(result.held_out.rows)
+    who = "Each row was" if n_tested == len(table.labels) else f"{n_tested:,} rows were"
+    how = "held out" if table.groups is None else "held out, in whole groups,"
+    print_lines(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
+    return replace(result, warnings=warnings, final_model=saved)
 
 
 def run_fit(args: argparse.Namespace) -> int:
+    """Run `aecoc fit`: fit one model to all the rows, print its estimated metrics, and save it."""
     check_output(args.out, args.tables)
     if args.out.suffix.lower() in (".csv", ".tsv", *FORMATS):
         raise ValueError(f"{args.out} is the name of a table. Use --out {args.out.stem}.skops.")
     table = load_table(args)
-    options = fit_options(args, table)._replace(keep_rows=args.keep_rows)
-    saved, result = fit_and_estimate(args, table, options)
-    if saved is None:
-        print_lines(*report.model_lines([result]))
+    options = make_fit_options(args, table)._replace(keep_rows=args.keep_rows)
+    result = fit_and_estimate(args, table, options)
+    if result.final_model is None:
+        print_lines(*report.tabulate_models([result]))
         print("aecoc: Nothing was saved. Try another --model.", file=sys.stderr)
         return 1
-    print_lines(*report.result_lines(Comparison(table, [result], options)), "")
+    print_lines(*report.describe_results(Comparison(table, [result], options)), "")
 
-    content = dump_model(saved)
+    content = dump_model(result.final_model._replace(estimate=result.metrics))
     write_files({args.out: [content]})
     rows = counted(len(table.labels), "row")
     print_lines(f"Fitted to all {rows}, and saved as {args.out} ({len(content) / 1000:,.0f} kB).")
@@ -207,6 +211,11 @@ SECONDS_BEFORE_PROGRESS = 1.0  # a quicker run shows no bar
 
 
 def run_predict(args: argparse.Namespace) -> int:
+    """Run `aecoc predict`: predict a table's rows with a saved model, and write CSV or Excel.
+
+    One batch is in memory at a time, and its predictions are written before the next is read. Only
+    --sort holds them all.
+    """
     check_output(args.out, [args.model, args.table])
     suffix = args.out.suffix.lower()
     is_workbook = suffix == ".xlsx"
@@ -220,21 +229,23 @@ def run_predict(args: argparse.Namespace) -> int:
     extras = Extras(args.keep, args.coverage, args.explain, args.sort, args.positive, is_workbook)
     predictor = Predictor(model, list(first.columns), options, extras)
 
-    def outputs() -> Iterator[pd.DataFrame]:
+    def predict_batches() -> Iterator[pd.DataFrame]:
         with progress_bar(True, "Predicting", unit=" rows", delay=SECONDS_BEFORE_PROGRESS) as bar:
             for batch in chain([first], batches):
                 for output in predictor.predict(batch):
                     yield output
                     bar.update(len(output))
 
-    def parts() -> Iterator[bytes]:
-        frames = [predictor.likeliest_first(outputs())] if args.sort else outputs()
+    def encode_output() -> Iterator[bytes]:
+        frames: Iterable[pd.DataFrame] = predict_batches()
+        if args.sort:
+            frames = [predictor.likeliest_first(frames)]
         if is_workbook:
             yield workbook_bytes(frames)
         else:
             yield from (csv_bytes(frame, header=k == 0) for k, frame in enumerate(frames))
 
-    write_files({args.out: parts()})
+    write_files({args.out: encode_output()})
     print_lines(*predictor.lines(), f"Saved as {args.out}.")
     if is_workbook and predictor.n_predicted.sum() >= SHEET_ROWS:
         print_lines(f"A sheet holds {SHEET_ROWS:,} rows, so they go on to further sheets.")
@@ -242,6 +253,7 @@ def run_predict(args: argparse.Namespace) -> int:
 
 
 def run_export(args: argparse.Namespace) -> int:
+    """Run `aecoc export`: convert a saved model to an ONNX file."""
     check_output(args.out, [args.model])
     if args.out.suffix.lower() != ".onnx":
         raise ValueError(f"The graph is an ONNX file. Use --out {args.out.stem}.onnx.")
@@ -255,6 +267,6 @@ def run_export(args: argparse.Namespace) -> int:
     content = graph.SerializeToString()
     write_files({args.out: [content]})
     print_lines(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
-    print_lines(f"Its inputs are {quoted((one.name for one in graph.graph.input), limit=100)}.")
+    print_lines(f"Its inputs are {quoted((node.name for node in graph.graph.input), limit=100)}.")
     print_lines("Its outputs are 'label' and 'probabilities'.")
     return 0

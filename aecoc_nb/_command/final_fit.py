@@ -10,9 +10,9 @@ from aecoc_nb._base.types import Array
 from aecoc_nb._base.wrapped import replace_inner_estimator
 from aecoc_nb._command.evaluate import OutOfFold, Result, costs_for, scored
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.measures import cheapest
 from aecoc_nb._command.models import FitOptions, Fitted, fit_rows
 from aecoc_nb._command.offers import MODEL_SPECS
+from aecoc_nb._decisions.min_cost import choose_min_cost
 from aecoc_nb._persist.model_file import Layout, SavedModel, number_scales
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb.costs import MinimumCostClassifier
@@ -79,7 +79,9 @@ def fit_with_own_estimate(
     class_positions = np.searchsorted(fitted.classifier.classes_, restore_label_type(table.classes))
     probabilities = probabilities[:, class_positions]
     costs = costs_for(table, options)
-    predicted = probabilities.argmax(axis=1) if costs is None else cheapest(probabilities, costs)
+    predicted = (
+        probabilities.argmax(axis=1) if costs is None else choose_min_cost(probabilities, costs)
+    )
     held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
     result = scored(MODEL_SPECS["auto"].title, table, held_out, options)
     result = replace(result, fit_seconds=fitted.seconds)

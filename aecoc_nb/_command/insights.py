@@ -1,4 +1,7 @@
-"""Whether its chances hold, which labels are in doubt, and what each column does."""
+"""Diagnostics for the HTML report: calibration, doubtful labels and partial dependence."""
+
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -6,70 +9,97 @@ from sklearn.base import BaseEstimator
 
 from aecoc_nb._base.types import Array
 
-FAIR_GAP = 0.05  # between stated and true chances; a smaller one changes few decisions
-ERRORS_ALLOWED = 3  # standard errors, and not two, since each of several bands is tried
-
-
-def calibration(
-    chances: Array, happened: Array, edges: list[float], groups: Array | None
-) -> pd.DataFrame:
-    """For each band of chances: its rows, what was said, what happened, and whether they differ."""
-    rows = pd.DataFrame({"said": chances, "happened": happened})
-    rows["band"] = np.digitize(chances, edges)
-    rows["group"] = np.arange(len(rows)) if groups is None else groups
-    rows["spread"] = np.sqrt(np.maximum(chances * (1 - chances), 0))
-    bands = rows.groupby("band")[["said", "happened"]].mean()
-    bands["rows"] = rows.groupby("band").size()
-    variances = (rows.groupby(["band", "group"])["spread"].sum() ** 2).groupby("band").sum()
-    allowed = (ERRORS_ALLOWED * np.sqrt(variances) + 1) / bands["rows"]  # one row is no evidence
-    return bands.assign(is_off=(bands["said"] - bands["happened"]).abs() > allowed.clip(FAIR_GAP))
-
-
+MAX_CALIBRATION_ERROR = 0.05  # that is always tolerated, since it changes few decisions
+MAX_STANDARD_ERRORS = 3  # and not two, since each of several bins is tested
 TUKEY_FENCE = 3  # interquartile ranges below the lower quartile
+MAX_GRID_VALUES = 7  # enough to show a bend, in a few lines
+MIN_MISSING_SHARE = 0.05  # of a column's rows, for a missing value to be worth showing
+
+
+class CalibrationBin(NamedTuple):
+    """One range of predicted probabilities, with their mean and the event's observed frequency."""
+
+    low: float
+    high: float
+    n_rows: int
+    predicted: float
+    observed: float
+    error: float  # the absolute difference between the two
+    is_miscalibrated: bool  # by more than noise would explain
+
+
+def compute_calibration_bins(
+    probabilities: Array, outcomes: Array, edges: list[float], groups: Array | None
+) -> list[CalibrationBin]:
+    """Bin predicted probabilities, and compare each bin's mean with the observed frequency.
+
+    If the probabilities are right, they give the variance of a bin's count of events. Independent
+    rows add their variances. Rows of one group may all go one way, so they add standard deviations.
+    """
+    rows = pd.DataFrame({"predicted": probabilities, "observed": outcomes})
+    rows["group"] = np.arange(len(rows)) if groups is None else groups
+    rows["sd"] = np.sqrt(np.maximum(probabilities * (1 - probabilities), 0))
+    ranges = list(pairwise([0, *edges, 1]))
+    bins = []
+    for k, in_bin in rows.groupby(np.digitize(probabilities, edges)):
+        low, high = ranges[k]
+        predicted, observed = in_bin["predicted"].mean(), in_bin["observed"].mean()
+        count_sd = np.linalg.norm(in_bin.groupby("group")["sd"].sum())
+        margin = (MAX_STANDARD_ERRORS * count_sd + 1) / len(in_bin)  # one row is no evidence
+        error = abs(predicted - observed)
+        is_off = error > max(margin, MAX_CALIBRATION_ERROR)
+        bins.append(CalibrationBin(low, high, len(in_bin), predicted, observed, error, is_off))
+    return bins
 
 
 def class_log_odds(probabilities: Array, classes: Array) -> Array:
+    """Return each row's log odds of one class, whose index is given for each row."""
     is_own = np.arange(probabilities.shape[1]) == classes[:, None]
     probabilities = np.maximum(probabilities, np.finfo(float).tiny)
     return np.log(probabilities[is_own]) - np.log((probabilities * ~is_own).sum(axis=1))
 
 
-def doubtful_rows(labels: Array, probabilities: Array) -> Array:
-    """Their positions, with the least likely label first."""
+def find_doubtful_labels(labels: Array, probabilities: Array) -> Array:
+    """Return the positions of the rows that may be mislabelled, with the least likely label first.
+
+    An unlikely label is not enough: of a thousand customers with a 2% probability of leaving, twenty
+    should leave. So a row must be misclassified, and its label's log odds must be an outlier, by
+    Tukey's rule, among the rows with that label. Where a class is often missed its log odds spread
+    widely, and a miss is seldom an outlier.
+    """
     log_odds = pd.Series(class_log_odds(probabilities, labels))
     low, high = (log_odds.groupby(labels).transform("quantile", share) for share in (0.25, 0.75))
-    is_far_out = log_odds < low - TUKEY_FENCE * (high - low)
-    is_mistaken = probabilities.argmax(axis=1) != labels
-    return log_odds[is_far_out & is_mistaken].sort_values(kind="stable").index.to_numpy()
+    is_outlier = log_odds < low - TUKEY_FENCE * (high - low)
+    is_misclassified = probabilities.argmax(axis=1) != labels
+    return log_odds[is_outlier & is_misclassified].sort_values(kind="stable").index.to_numpy()
 
 
-MAX_VALUES = 7  # enough to show a bend, in a few lines
-COMMON_GAPS = 0.05  # in this share of rows, a gap is a value worth showing
+def choose_grid_values(column: pd.Series, is_ordered: bool) -> pd.Series:
+    """Choose a few of a column's own values, at which to compute its partial dependence.
 
-
-def values_to_try(column: pd.Series, is_ordered: bool) -> pd.Series:
-    """Some of the column's own cells."""
+    They are evenly spaced quantiles of numbers and dates, with a missing value too if those are
+    common. Of words, they are the commonest.
+    """
     if is_ordered and column.dtype == object:  # there are words among its numbers
         numbers = pd.to_numeric(column, errors="coerce")
         column = numbers if numbers.nunique() > 1 else column
     if column.dtype == object:
-        commonest = column.value_counts().index[:MAX_VALUES]
-        return pd.Series(commonest, dtype=object)
-    known = column.dropna().sort_values()
-    if known.nunique() > MAX_VALUES:
-        quantiles = (np.arange(MAX_VALUES) + 0.5) / MAX_VALUES
-        inner = known.iloc[(quantiles * len(known)).astype(int)]
-        known = inner if inner.nunique() > 1 else known.iloc[[0, -1]]  # nearly all are one value
-    gaps = column[column.isna()]
-    if len(gaps) >= COMMON_GAPS * len(column):
-        known = pd.concat([known, gaps])
-    return known.drop_duplicates()
+        return pd.Series(column.value_counts().index[:MAX_GRID_VALUES], dtype=object)
+    values = column.dropna().sort_values()
+    if values.nunique() > MAX_GRID_VALUES:
+        quantiles = (np.arange(MAX_GRID_VALUES) + 0.5) / MAX_GRID_VALUES
+        inner = values.iloc[(quantiles * len(values)).astype(int)]
+        values = inner if inner.nunique() > 1 else values.iloc[[0, -1]]  # nearly all are one value
+    missing = column[column.isna()]
+    if len(missing) >= MIN_MISSING_SHARE * len(column):
+        values = pd.concat([values, missing])
+    return values.drop_duplicates()
 
 
-def dependence(
-    model: BaseEstimator, rows: pd.DataFrame, name: str, values: pd.Series, k: int
+def compute_partial_dependence(
+    model: BaseEstimator, rows: pd.DataFrame, column: str, values: pd.Series, class_index: int
 ) -> Array:
-    """For each value, the mean probability of the model's k-th class."""
+    """Return a class's mean predicted probability when every row is given each value of a column."""
     changed = rows.iloc[np.tile(np.arange(len(rows)), len(values))].reset_index(drop=True)
-    changed[name] = values.repeat(len(rows)).reset_index(drop=True)
-    return model.predict_proba(changed)[:, k].reshape(len(values), -1).mean(axis=1)
+    changed[column] = values.repeat(len(rows)).reset_index(drop=True)
+    return model.predict_proba(changed)[:, class_index].reshape(len(values), -1).mean(axis=1)

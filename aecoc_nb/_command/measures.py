@@ -1,14 +1,16 @@
-"""How well its rows are ranked, and what the decisions cost."""
+"""The metrics that `aecoc evaluate`, `aecoc fit` and `aecoc predict` report."""
 
+from collections import defaultdict
 from math import ceil
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
+from sklearn.metrics import average_precision_score, log_loss, roc_auc_score, roc_curve
 
 from aecoc_nb._base.types import Array
+from aecoc_nb._decisions.min_cost import choose_min_cost
 
-MEASURES = {  # as the files name them, and as a reader is told
+METRIC_TITLES = {  # from each metric's name in the result files
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
     "log_loss": "Log loss",
@@ -20,49 +22,97 @@ MEASURES = {  # as the files name them, and as a reader is told
     "cost_of_everyone": "Cost of acting on everyone",
     "cost_of_no_one": "Cost of acting on no one",
 }
-OF_ALL_CLASSES = ["accuracy", "balanced_accuracy", "log_loss", "cost"]  # the rest are of one
+# The metrics that do not depend on which class is the positive one.
+OF_ALL_CLASSES = ["accuracy", "balanced_accuracy", "log_loss", "cost"]
 
 
-def found_among(n_first: ArrayLike, is_positive: Array, chances: Array) -> Array:
-    """How many rows of the class are among that many of the likeliest."""
-    false_rate, true_rate, _ = roc_curve(is_positive, chances)
-    found = true_rate * is_positive.sum()
-    contacted = found + false_rate * (~is_positive).sum()
-    return np.asarray(np.interp(np.asarray(n_first), contacted, found))
+def count_top_positives(n_top: ArrayLike, is_positive: Array, probabilities: Array) -> Array:
+    """Count the positive rows among the `n_top` rows with the highest probabilities.
+
+    Tied rows count as if they were shuffled, so the order of the file cannot flatter a model. The
+    ROC curve has the count at the end of each tie, and between those the count is a straight line.
+    """
+    false_positive_rate, true_positive_rate, _ = roc_curve(is_positive, probabilities)
+    true_positives = true_positive_rate * is_positive.sum()
+    false_positives = false_positive_rate * (~is_positive).sum()
+    return np.interp(np.asarray(n_top), true_positives + false_positives, true_positives)
 
 
-def ranking_measures(is_positive: Array, chances: Array) -> dict[str, float]:
-    """There are none unless some rows are of the class, and some are not."""
+def score_ranking(is_positive: Array, probabilities: Array) -> dict[str, float]:
+    """Return the AUC, the average precision, and the precision and recall in the top tenth of rows.
+
+    The result is empty unless there are both positive and negative rows.
+    """
     if is_positive.all() or not is_positive.any():
         return {}
-    tenth = ceil(len(chances) / 10)
-    found = float(found_among(tenth, is_positive, chances))
+    n_top = ceil(len(probabilities) / 10)
+    n_found = float(count_top_positives(n_top, is_positive, probabilities))
     return {
-        "auc": roc_auc_score(is_positive, chances),
-        "average_precision": average_precision_score(is_positive, chances),
-        "top_tenth_precision": found / tenth,
-        "top_tenth_recall": found / is_positive.sum(),
+        "auc": roc_auc_score(is_positive, probabilities),
+        "average_precision": average_precision_score(is_positive, probabilities),
+        "top_tenth_precision": n_found / n_top,
+        "top_tenth_recall": n_found / is_positive.sum(),
     }
 
 
-def cost_matrix(n_classes: int, positive: int, miss_cost: float) -> Array:
-    """True classes × decisions."""
-    costs = 1 - np.eye(n_classes)
-    costs[positive] *= miss_cost
-    return costs
+class RunningMetrics:
+    """Accumulates classification metrics over batches of predictions.
 
+    It keeps sums, but for the ranking metrics, which need every row's probability of the positive
+    class at once. That takes nine bytes a row. Costs are true classes × decisions.
+    """
 
-def cheapest(probabilities: Array, costs: Array) -> Array:
-    """Each row's decision. Rounding lets the first of two equal costs win, as in the saved model."""
-    return (probabilities @ costs).round(12).argmin(axis=1)
+    def __init__(self, n_classes: int, positive: int | None, costs: Array | None) -> None:
+        self.n_classes, self.positive, self.costs = n_classes, positive, costs
+        self.n_true = np.zeros(n_classes, dtype=int)
+        self.n_predicted = np.zeros(n_classes, dtype=int)
+        self.n_correct = np.zeros(n_classes, dtype=int)
+        self.sums: dict[str, float] = defaultdict(float)  # of the metrics that are means over rows
+        self.is_positive: list[Array] = []
+        self.positive_probabilities: list[Array] = []
 
+    def add(self, labels: Array, predicted: Array, probabilities: Array | None) -> None:
+        """Add a batch of true and predicted class indices, and the probabilities if there are any.
 
-def total_costs(
-    labels: Array, decided: Array, probabilities: Array, costs: Array, positive: int | None
-) -> dict[str, float]:
-    totals = {"cost": costs[labels, decided].sum()}
-    if positive is not None:
-        others = np.delete(costs, positive, axis=1)
-        totals["cost_of_everyone"] = costs[labels, positive].sum()
-        totals["cost_of_no_one"] = others[labels, cheapest(probabilities, others)].sum()
-    return totals
+        An index past the classes is a further decision, such as declining to predict.
+        """
+        n_classes = self.n_classes
+        self.n_true += np.bincount(labels, minlength=n_classes)
+        self.n_predicted += np.bincount(predicted, minlength=n_classes)[:n_classes]
+        self.n_correct += np.bincount(labels[predicted == labels], minlength=n_classes)
+        if probabilities is None or not len(labels):
+            return
+        classes = np.arange(n_classes)
+        self.sums["log_loss"] += log_loss(labels, probabilities, labels=classes, normalize=False)
+        if self.costs is not None:
+            self.sums["cost"] += self.costs[labels, predicted].sum()
+        if self.positive is None:
+            return
+        self.is_positive.append(labels == self.positive)
+        # A view of the column would keep every class's probabilities in memory.
+        self.positive_probabilities.append(probabilities[:, self.positive].copy())
+        if self.costs is not None:
+            # To act on everyone is to predict the positive class for every row. To act on no one is
+            # never to predict it, so the model still chooses among any other classes.
+            self.sums["cost_of_everyone"] += self.costs[labels, self.positive].sum()
+            other_costs = np.delete(self.costs, self.positive, axis=1)
+            decisions = choose_min_cost(probabilities, other_costs)
+            self.sums["cost_of_no_one"] += other_costs[labels, decisions].sum()
+
+    def divide_correct_by(self, counts: Array) -> list[float | None]:
+        """Divide each class's number of correct predictions by its count, giving None for zero."""
+        return [hits / n if n else None for hits, n in zip(self.n_correct, counts, strict=True)]
+
+    def compute(self, n_unknown: int = 0) -> dict[str, float]:
+        """Return each metric that applies to the rows so far, by name.
+
+        `n_unknown` further rows, with labels that the model lacks, count as errors in accuracy alone.
+        """
+        n_rows, is_present = self.n_true.sum(), self.n_true > 0
+        metrics = {name: total / n_rows for name, total in self.sums.items()}
+        metrics["accuracy"] = self.n_correct.sum() / (n_rows + n_unknown)
+        metrics["balanced_accuracy"] = np.mean(self.n_correct[is_present] / self.n_true[is_present])
+        if self.is_positive:
+            probabilities = np.concatenate(self.positive_probabilities)
+            metrics |= score_ranking(np.concatenate(self.is_positive), probabilities)
+        return metrics

@@ -1,8 +1,7 @@
-"""Every figure of a comparison, for other programs."""
+"""Make the CSV and JSON files of `aecoc evaluate`, for other programs to read."""
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,23 +10,29 @@ from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.joining import places
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.report import MAX_LISTED, confusion_counts, table_warnings
+from aecoc_nb._command.report import MAX_LISTED, format_table_warnings
 from aecoc_nb._command.spreadsheets import csv_bytes, with_copied
 
+NOT_IN_FILES = ["held_out", "final_model"]  # of the fields of `Result`
 
-def csv_files(table: Table, results: Sequence[Result]) -> dict[str, bytes]:
-    """One table with a row for each model, and one with a row for each class."""
-    models = pd.DataFrame(map(vars, results)).drop(columns=["recall", "precision", "held_out"])
+
+def make_csv_results(table: Table, results: Sequence[Result]) -> dict[str, bytes]:
+    """Return the contents of results.csv, with a row for each model, and classes.csv, by name."""
+    models = pd.DataFrame(map(vars, results)).drop(columns=["recall", "precision", *NOT_IN_FILES])
     models["warnings"] = models["warnings"].map(" ".join)
     classes = {"class": table.classes, "rows": np.bincount(table.labels)}
-    recalls = {f"{one.model} recall": one.recall for one in results if one.recall}
-    precisions = {f"{one.model} precision": one.precision for one in results if one.recall}
+    succeeded = [result for result in results if not result.error]
+    recalls = {f"{result.model} recall": result.recall for result in succeeded}
+    precisions = {f"{result.model} precision": result.precision for result in succeeded}
     by_class = pd.DataFrame(classes | recalls | precisions)
     return {"results.csv": csv_bytes(models), "classes.csv": csv_bytes(by_class)}
 
 
-def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) -> dict[str, bytes]:
-    unsaved = ("held_out", "was_skipped")
+def make_json_results(
+    table: Table, results: Sequence[Result], run: Mapping[str, object]
+) -> dict[str, bytes]:
+    """Return the content of results.json, by name: the table's summary, the flags and the metrics."""
+    keys = [name for name in vars(results[0]) if name not in ("was_skipped", *NOT_IN_FILES)]
     report = {
         "source": table.source,
         "target": table.target,
@@ -36,21 +41,27 @@ def json_files(table: Table, results: Sequence[Result], run: Mapping[str, Any]) 
         "classes": table.classes,
         "class_counts": np.bincount(table.labels).tolist(),
         "positive": None if table.positive is None else table.classes[table.positive],
-        "notes": [*table.notes, *table_warnings(table)],
+        "notes": [*table.notes, *format_table_warnings(table)],
         **run,
-        "results": [{k: v for k, v in vars(one).items() if k not in unsaved} for one in results],
+        "results": [{name: getattr(result, name) for name in keys} for result in results],
     }
     text = json.dumps(report, indent=2, ensure_ascii=False) + "\n"
     return {"results.json": text.encode(errors="replace")}
 
 
-def confusion_csv(table: Table, result: Result) -> bytes:
-    counts = pd.DataFrame(confusion_counts(table, result), columns=table.classes)
+def make_confusion_csv(table: Table, result: Result) -> bytes:
+    """Return a model's out-of-fold confusion matrix as CSV, with a row for each true class."""
+    counts = pd.DataFrame(result.confusion_matrix, columns=table.classes)
     counts.insert(0, "true \\ predicted", table.classes, allow_duplicates=True)
     return csv_bytes(counts)
 
 
-def probability_columns(table: Table, result: Result) -> dict[str, Array]:
+def make_probability_columns(table: Table, result: Result) -> dict[str, Array]:
+    """Return a model's out-of-fold probabilities as named columns, one for each class.
+
+    With many classes that would make the file enormous. Only the positive class then has its own
+    column, beside the probabilities of each row's label and of its prediction.
+    """
     rows, labels, predicted, probabilities = result.held_out
     if probabilities is None:
         return {}
@@ -61,23 +72,25 @@ def probability_columns(table: Table, result: Result) -> dict[str, Array]:
     }
     if len(table.classes) > MAX_LISTED:
         for name, classes in {"label": labels, "prediction": predicted}.items():
-            chances = probabilities[np.arange(len(rows)), classes]
-            columns[f"{result.model} probability of {name}"] = chances
+            heading = f"{result.model} probability of {name}"
+            columns[heading] = probabilities[np.arange(len(rows)), classes]
     return columns
 
 
-def out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequence[Split]) -> bytes:
-    """For each tested row: its ids, its place, its fold, its label, and what each model said."""
+def make_out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequence[Split]) -> bytes:
+    """Return a CSV of each held-out row's ids, position, fold and label, and every prediction."""
     names = np.array(table.classes, dtype=object)
     folds = np.zeros(len(table.labels), dtype=int)
     for number, (_, test) in enumerate(splits, 1):
         folds[test] = number
     tested = np.flatnonzero(folds)
     columns = {"fold": folds[tested], "label": names[table.labels[tested]]}
-    ran = [result for result in results if not result.error]
-    columns |= {f"{one.model} prediction": names[one.held_out.predicted] for one in ran}
-    for result in ran:
-        columns |= probability_columns(table, result)
+    succeeded = [result for result in results if not result.error]
+    columns |= {
+        f"{result.model} prediction": names[result.held_out.predicted] for result in succeeded
+    }
+    for result in succeeded:
+        columns |= make_probability_columns(table, result)
     rows = table.features.index[tested]
-    ours = pd.concat([places(rows), pd.DataFrame(columns, rows)], axis=1)
-    return csv_bytes(with_copied(table.ids.iloc[tested], ours))
+    output = pd.concat([places(rows), pd.DataFrame(columns, rows)], axis=1)
+    return csv_bytes(with_copied(table.ids.iloc[tested], output))

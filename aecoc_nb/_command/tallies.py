@@ -1,6 +1,5 @@
-"""Its scores, and a sample of its rows, kept from batch to batch."""
+"""What `aecoc predict` keeps from batch to batch: scores, unseen values and a sample of rows."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.measures import MEASURES, ranking_measures, total_costs
-from aecoc_nb._command.report import figure_text
+from aecoc_nb._command.measures import METRIC_TITLES, RunningMetrics
+from aecoc_nb._command.report import format_metric
 from aecoc_nb._tables.cells import NO_NUMBER
 from aecoc_nb._tables.columns import CategoryIndex
 from aecoc_nb._tables.names import counted, quoted
@@ -19,12 +18,13 @@ MAX_EXAMPLES = 5  # of the unseen values in a column: enough to see what kind th
 
 @dataclass
 class Unseen:
-    """How many rows hold a value that the model does not know, and a few such values."""
+    """A count of the rows that hold a value which the model never saw, with a few examples."""
 
     n_rows: int = 0
     examples: Sequence[str] = ()
 
     def add(self, values: pd.Series) -> None:
+        """Count a batch's unseen values, and keep the first few distinct ones as examples."""
         self.n_rows += len(values)
         self.examples = list(dict.fromkeys([*self.examples, *values]))[:MAX_EXAMPLES]
 
@@ -33,76 +33,60 @@ class Unseen:
 
 
 class Scores:
+    """Scores batches of predictions against a table's own labels, which are given as text.
+
+    A row without a label is left out. A label that the model lacks counts as an error in accuracy,
+    and is left out of the other metrics.
+    """
+
     def __init__(self, classes: Sequence[str], positive: int | None, costs: Array | None) -> None:
-        self.classes, self.positive, self.costs = classes, positive, costs
-        self.n_rows = np.zeros(len(classes))
-        self.n_right = np.zeros(len(classes))
-        self.totals: dict[str, float] = defaultdict(float)  # of the measures that are means
-        self.is_positive: list[Array] = []
-        self.chances: list[Array] = []
+        self.classes, self.positive = classes, positive
+        self.metrics = RunningMetrics(len(classes), positive, costs)
         self.unseen = Unseen()
 
-    def add(self, labels: pd.Series, decided: Array, probabilities: Array) -> None:
-        """`decided` has positions among the classes, or one past them where a row was declined."""
-        positions = CategoryIndex(self.classes).positions(labels.tolist())
-        others = labels[positions < 0]
-        self.unseen.add(others[~others.str.lower().isin(NO_NUMBER)])
-        is_known = positions >= 0
-        true, decided, probabilities = (
-            positions[is_known],
-            decided[is_known],
-            probabilities[is_known],
-        )
-        self.n_rows += np.bincount(true, minlength=len(self.classes))
-        self.n_right += np.bincount(true, decided == true, len(self.classes))
-        own = probabilities[np.arange(len(true)), true]
-        self.totals["log_loss"] -= np.log(np.maximum(own, np.finfo(float).eps)).sum()
-        if self.costs is not None:
-            costs = total_costs(true, decided, probabilities, self.costs, self.positive)
-            for name, total in costs.items():
-                self.totals[name] += total
-        if self.positive is not None:
-            self.is_positive.append(true == self.positive)
-            self.chances.append(
-                probabilities[:, self.positive].copy()
-            )  # a view would keep them all
-
-    def measures(self) -> dict[str, float]:
-        n_known, present = self.n_rows.sum(), self.n_rows > 0
-        found = {name: total / n_known for name, total in self.totals.items()}
-        found["accuracy"] = self.n_right.sum() / (n_known + self.unseen.n_rows)
-        found["balanced_accuracy"] = np.mean(self.n_right[present] / self.n_rows[present])
-        if self.positive is not None:
-            found |= ranking_measures(
-                np.concatenate(self.is_positive), np.concatenate(self.chances)
-            )
-        return found
+    def add(self, labels: pd.Series, predicted: Array, probabilities: Array) -> None:
+        """Add a batch's labels, as text, with its predicted class indices and probabilities."""
+        indices = CategoryIndex(self.classes).positions(labels.tolist())
+        is_known = indices >= 0
+        unknown = labels[~is_known]
+        self.unseen.add(unknown[~unknown.str.lower().isin(NO_NUMBER)])
+        self.metrics.add(indices[is_known], predicted[is_known], probabilities[is_known])
 
     def lines(self, target: str, estimate: Mapping[str, float]) -> Iterator[str]:
+        """Yield the lines of a table that shows each metric beside its estimate from `aecoc fit`."""
         if self.unseen.n_rows:
             yield f"Warning: {target!r} has labels that the model lacks, in {self.unseen}."
-        if not self.n_rows.any():
+        n_known = int(self.metrics.n_true.sum())
+        if not n_known:
             return
-        rows = counted(int(self.n_rows.sum()) + self.unseen.n_rows, "row")
+        rows = counted(n_known + self.unseen.n_rows, "row")
         aim = "" if self.positive is None else f", looking for {self.classes[self.positive]!r}"
         yield f"Scored {rows} against {target!r}{aim}:"
         row = "{:<26}  {:>10}  {:>14}" if estimate else "{:<26}  {:>10}"
         yield row.format("", "This table", "Fit's estimate")
-        found = self.measures()
-        for name, title in MEASURES.items():
-            if name in found:
-                yield row.format(title, figure_text(found[name]), figure_text(estimate.get(name)))
+        values = self.metrics.compute(self.unseen.n_rows)
+        for name, title in METRIC_TITLES.items():
+            if name in values:
+                estimated = format_metric(estimate.get(name))
+                yield row.format(title, format_metric(values[name]), estimated)
 
 
 class UniformSample:
+    """A reservoir sample: a fixed number of rows, drawn uniformly from a stream of batches.
+
+    Drift is judged once, on such a sample. The first batch alone would mislead if the table is
+    sorted, and a test of every batch would multiply the false alarms.
+    """
+
     def __init__(self, size: int) -> None:
         self.size = size
-        self.random = np.random.default_rng(0)  # so that one table always gets one answer
-        self.draws = np.zeros(0)
+        self.rng = np.random.default_rng(0)  # so that one table always gets one answer
+        self.keys = np.zeros(0)
         self.rows = pd.DataFrame()
 
     def add(self, batch: pd.DataFrame) -> None:
+        """Give each row of a batch a random key, and keep the rows so far with the smallest keys."""
         rows = pd.concat([self.rows, batch]) if len(self.rows) else batch
-        draws = np.append(self.draws, self.random.random(len(batch)))
-        kept = np.sort(np.argsort(draws)[: self.size])
-        self.rows, self.draws = rows.iloc[kept], draws[kept]
+        keys = np.append(self.keys, self.rng.random(len(batch)))
+        kept = np.sort(np.argsort(keys)[: self.size])
+        self.rows, self.keys = rows.iloc[kept], keys[kept]

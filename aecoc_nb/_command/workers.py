@@ -1,69 +1,134 @@
-"""One thread each, in processes that end with the command."""
+"""Run fits on one thread each, in joblib's worker processes when that pays."""
 
-import multiprocessing
+# More threads can slow a small fit many times over, and would not slow all models alike, so the
+# reported times could not be compared. The cores are used by running several fits at once.
+
 import os
 import signal
+import sys
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Thread
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from threading import Thread, current_thread, main_thread
+from time import perf_counter
+from typing import Self, TypeVar
 
-from joblib import cpu_count
+from joblib import cpu_count, parallel_config
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
+from aecoc_nb._base.resources import progress_bar, run_in_parallel
 from aecoc_nb._tables.errors import ColumnWarning
 
-FOR_DEVELOPERS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
+T = TypeVar("T")
+
+# The first four are for developers, and the table's notes already say what a ColumnWarning would.
+UNREPORTED_WARNINGS = (
+    DeprecationWarning,
+    PendingDeprecationWarning,
+    FutureWarning,
+    ResourceWarning,
+    ColumnWarning,
+)
+MAX_WORKERS = 3  # each holds a fit's memory; five folds and the final fit then take two turns
+MIN_SECONDS_FOR_WORKERS = 4.0  # of fits still to run; a worker takes about two seconds to start
+MIN_CELLS_FOR_WORKERS = 500_000  # for so large a table they start at once, with no fit timed first
+
+# Nothing is ever sent. A worker's read ends when this process does, even if it is killed outright.
+PARENT_READER, PARENT_WRITER = Pipe(duplex=False)
 
 
-def first_line(message: object) -> str:
+def get_first_line(message: object) -> str:
+    """Return the first line of an error's or a warning's message."""
     return str(message).strip().partition("\n")[0]
 
 
-@contextmanager
-def fitting() -> Iterator[list[str]]:
-    """One thread, and a list that gets each distinct warning in place of its being printed."""
-    messages: list[str] = []
+def run_recording_warnings(task: Callable[[], T]) -> tuple[T, list[str]]:
+    """Run a task on one thread, and return its result and the first line of each distinct warning."""
     with warnings.catch_warnings(record=True, action="always") as caught, threadpool_limits(1):
-        yield messages
-    relevant = [w for w in caught if not issubclass(w.category, (*FOR_DEVELOPERS, ColumnWarning))]
-    messages += dict.fromkeys(first_line(w.message) for w in relevant)
+        result = task()
+    reported = [one for one in caught if not issubclass(one.category, UNREPORTED_WARNINGS)]
+    return result, list(dict.fromkeys(get_first_line(one.message) for one in reported))
 
 
-MAX_WORKERS = 3  # each holds a fit's memory; five folds and the last fit then take two turns
-
-
-def start_worker() -> None:
-    """Leave Ctrl-C to the parent, and end when the parent does, however that comes about."""
+def init_worker(parent: Connection) -> None:
+    """Make a worker process leave Ctrl-C to its parent, and exit as soon as the parent has ended."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
+        os._exit(1)
 
-    Thread(target=end_with_parent, daemon=True).start()
+    Thread(target=exit_with_parent, daemon=True).start()
 
 
 @contextmanager
-def workers() -> Iterator[Executor]:
-    """Processes for the folds, if they can start as copies of this one. New ones would take seconds."""
-    others = set(multiprocessing.active_children())
-    pool: Executor = ThreadPoolExecutor(1)
-    if multiprocessing.get_start_method() == "fork":
-        pool = ProcessPoolExecutor(min(cpu_count(), MAX_WORKERS), initializer=start_worker)
+def ignore_interrupts() -> Iterator[None]:
+    """Ignore Ctrl-C inside the block, so that processes which start there inherit that.
+
+    A worker would otherwise print a traceback if Ctrl-C came while it was importing.
+    """
+    if current_thread() is not main_thread():  # no other may set a handler
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        with warnings.catch_warnings(action="ignore"):  # of BLAS's threads, which `fitting` stills
-            pool.submit(int).result()  # starts them
-        yield pool
+        yield
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()  # so that Ctrl-C need not wait for a fit
-        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, handler)
 
 
-def with_warnings(work: Callable[..., Any], *arguments: object) -> tuple[Any, list[str]]:
-    with fitting() as messages:
-        return work(*arguments), messages
+class FitRunner:
+    """Runs a command's fits in this process, or in worker processes once they prove slow enough.
+
+    It is given the number of fits to expect, and the size of the table. As a context manager, it
+    stops the workers on exit, and does not wait for their fits after an error or an interruption.
+    """
+
+    def __init__(self, n_fits: int, n_cells: int) -> None:
+        self.n_fits_left = n_fits
+        self.uses_workers = n_cells >= MIN_CELLS_FOR_WORKERS
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self.uses_workers:  # joblib would keep them, and their memory, for minutes
+            executor = get_reusable_executor(reuse=True)
+            executor.shutdown(wait=False, kill_workers=error_type is not None)
+
+    def run(self, fits: Sequence[Callable[[], T]], label: str) -> list[tuple[T, list[str]]]:
+        """Run the fits under a progress bar, and return each one's result and warnings, in order."""
+        tasks = [partial(run_recording_warnings, fit) for fit in fits]
+        self.n_fits_left -= len(fits)
+        outcomes = []
+        with progress_bar(sys.stdout.isatty(), label, total=len(tasks), leave=False) as bar:
+            while tasks and not self.uses_workers:
+                started = perf_counter()
+                outcomes.append(tasks.pop(0)())
+                bar.update()
+                n_left = len(tasks) + self.n_fits_left
+                seconds_left = n_left * (perf_counter() - started)
+                self.uses_workers = n_left > 1 and seconds_left > MIN_SECONDS_FOR_WORKERS
+            if tasks:
+                with warnings.catch_warnings(action="ignore"):  # joblib's, about cancelled tasks
+                    for outcome in submit_to_workers(tasks):
+                        outcomes.append(outcome)
+                        bar.update()
+        return outcomes
+
+
+def submit_to_workers(tasks: Sequence[Callable[[], T]]) -> Iterable[T]:
+    """Start the tasks in joblib's worker processes, and return an iterator over their results."""
+    config = parallel_config(
+        "loky",
+        inner_max_num_threads=1,
+        max_nbytes=None,  # no read-only memory maps, and no temporary files to leave behind
+        initializer=init_worker,
+        initargs=(PARENT_READER,),
+    )
+    with config, ignore_interrupts():
+        return run_in_parallel(tasks, min(cpu_count(), MAX_WORKERS))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -21,12 +22,18 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 
 from aecoc_nb._command.final_fit import fit_model
-from aecoc_nb._command.flags import PICTURE_MODELS
+from aecoc_nb._command.flags import (
+    FILE_FORMATS,
+    PICTURE_MODELS,
+    format_shared_arguments,
+    make_parser,
+)
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS
 from aecoc_nb._command.splits import outer_splits
-from aecoc_nb._tables.files import ReadOptions
+from aecoc_nb._command.terminal import escape_unprintable
+from aecoc_nb._tables.files import READERS, ReadOptions
 
 IRIS = load_iris(as_frame=True).frame
 OUT = Path("aecoc-results")
@@ -36,7 +43,7 @@ OUT = Path("aecoc-results")
 def aecoc(command, monkeypatch):
     """Save a table as t.csv, run a command, and return what it printed."""
     # This section of report.html costs a fit of its own. test_trust.py covers it.
-    monkeypatch.setattr("aecoc_nb._command.html_report.important_columns", lambda *_: [])
+    monkeypatch.setattr("aecoc_nb._command.html_report.summarise_column_effects", lambda *_: None)
 
     def run(line, table=IRIS, status=0):
         table.to_csv("t.csv", index=False)
@@ -45,7 +52,7 @@ def aecoc(command, monkeypatch):
     return run
 
 
-def results():
+def read_results():
     return pd.read_csv(OUT / "results.csv", index_col="model")
 
 
@@ -57,10 +64,10 @@ def test_first_run_on_digits(aecoc):
     assert "1,797 rows, 64 features, 10 classes" in printed
     assert "Warning" not in printed
     assert "flags" not in printed  # some pixels are only ever 0 or 1
-    scores = results()
+    scores = read_results()
     assert list(scores.index) == [MODEL_SPECS[name].title for name in line.split()[2:]]
     assert (scores["accuracy"] > 0.94).all()
-    page = (OUT / "report.html").read_text("utf-8")
+    page = " ".join((OUT / "report.html").read_text("utf-8").split())
     assert re.search(r"use 64 columns: \d+ as numbers, \d+ as flags", page)
     assert "The classes in a picture" in page
     assert (OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
@@ -71,28 +78,28 @@ def test_the_command_is_installed():
     assert help_text.startswith(b"usage: aecoc")
 
 
-def reported_folds():
+def read_folds():
     return PredefinedSplit(pd.read_csv(OUT / "out_of_fold.csv")["fold"])
 
 
 def test_scores_are_those_of_a_pipeline_on_the_same_folds(aecoc):
-    gappy = IRIS.mask(np.random.default_rng(0).random(IRIS.shape) < [0.2, 0.2, 0.2, 0.2, 0])
-    printed = aecoc("evaluate t.csv --models lda --folds 3 --seed 7 --save json", gappy)
+    incomplete = IRIS.mask(np.random.default_rng(0).random(IRIS.shape) < [0.2, 0.2, 0.2, 0.2, 0])
+    printed = aecoc("evaluate t.csv --models lda --folds 3 --seed 7 --save json", incomplete)
     assert "Missing values" in printed
     report = json.loads((OUT / "results.json").read_text("utf-8"))
     expected = cross_validate(
         make_pipeline(
             SimpleImputer(strategy="median", add_indicator=True), LinearDiscriminantAnalysis()
         ),
-        gappy.iloc[:, :4],
-        gappy["target"],
-        cv=reported_folds(),
+        incomplete.iloc[:, :4],
+        incomplete["target"],
+        cv=read_folds(),
         scoring=["accuracy", "neg_log_loss"],
     )
     (lda,) = report["results"]
     assert lda["accuracy"] == pytest.approx(expected["test_accuracy"].mean())
     assert lda["log_loss"] == pytest.approx(-expected["test_neg_log_loss"].mean())
-    assert np.mean(lda["recall"]) == pytest.approx(lda["accuracy"])  # the classes are level
+    assert np.mean(lda["recall"]) == pytest.approx(lda["accuracy"])  # the classes are balanced
     assert (report["rows"], report["class_counts"], report["seed"]) == (150, [50] * 3, 7)
 
 
@@ -110,11 +117,11 @@ AWKWARD = {
 def test_every_model_copes(aecoc, table):
     n_folds = 3 if table["target"].value_counts().min() == 2 else 2  # one fold lacks that class
     aecoc(f"evaluate t.csv --models all --folds {n_folds}", table)
-    assert len(results()) == len(MODEL_SPECS)
-    assert results()["error"].isna().all(), results()["error"].dropna().to_dict()
-    assert list(results().index[results()["log_loss"].isna()]) == ["One-vs-one ridge"]
+    assert len(read_results()) == len(MODEL_SPECS)
+    assert read_results()["error"].isna().all(), read_results()["error"].dropna().to_dict()
+    assert list(read_results().index[read_results()["log_loss"].isna()]) == ["One-vs-one ridge"]
     # LDA minds a singular covariance, and boosting makes no split of under 40 rows.
-    assert (results()["accuracy"].drop(["LDA", "Gradient boosting"]) > 0.7).all()
+    assert (read_results()["accuracy"].drop(["LDA", "Gradient boosting"]) > 0.7).all()
 
 
 def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
@@ -123,13 +130,14 @@ def test_a_failing_model_does_not_stop_the_rest(aecoc, monkeypatch):
     assert not OUT.exists()
     printed = aecoc("evaluate t.csv --models aecoc,lda")
     assert re.search("in 5 shuffled.*AECOC +failed: .*alpha", printed, re.DOTALL)
-    assert results()["accuracy"].notna().tolist() == [False, True]
+    assert read_results()["accuracy"].notna().tolist() == [False, True]
 
 
 def test_labels_stay_text(aecoc):
     names = np.array(["=1+1", r"$\oops$", "_\x1b[31m花"])
     printed = aecoc("evaluate t.csv --models lda", IRIS.assign(target=names[IRIS["target"]]))
     assert "\x1b" not in printed
+    assert escape_unprintable("café\x1b[2J") == r"café\x1b[2J"
     assert set(pd.read_csv(OUT / "classes.csv")["class"]) == {"'=1+1", *names[1:]}
     for name in ("confusion.csv", "out_of_fold.csv"):
         cells = pd.read_csv(OUT / name, header=None, dtype=str).to_numpy()
@@ -140,7 +148,8 @@ def test_labels_stay_text(aecoc):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("absent.csv", "no file at absent.csv"),
+        ("absent.csv", "aecoc: There is no file at absent.csv."),
+        ("--miss-cost 5", "needs --positive"),
         (".", "no file"),
         ("t.csv --target petal", "--target"),
         ("t.csv --target 1", "continuous"),
@@ -172,6 +181,33 @@ def test_bad_input_gets_one_line_and_changes_nothing(aecoc, flags, message):
     assert [path.read_bytes() for path in OUT.iterdir()] == [before]
 
 
+def test_flags_are_parsed(aecoc):
+    assert set(FILE_FORMATS) == set(READERS)
+    args = make_parser().parse_args(
+        ["evaluate", "--sep", "tab", "--no-header", "--drop", "1", "id"]
+    )
+    assert (args.sep, args.header, args.drop) == ("\t", False, ["1", "id"])
+    assert aecoc("--version").startswith("aecoc ")
+
+
+def test_formatted_arguments_parse_to_the_same_values():
+    line = "evaluate 'my table.csv' --no-header --missing=-999 --drop a 'b c' --miss-cost 5"
+    args = make_parser().parse_args(shlex.split(line))
+    again = ["evaluate", *shlex.split(format_shared_arguments(args))]
+    assert make_parser().parse_args(again) == args
+
+
+def test_every_model_spec_builds_a_classifier():
+    assert all(hasattr(spec.build(), "predict") for spec in MODEL_SPECS.values())
+    assert MODEL_SPECS["forest"].build().n_estimators == 300
+
+
+@pytest.mark.parametrize(("label", "n_warnings"), [("é…", 0), ("花鳥", 1)])
+def test_missing_glyphs_get_one_warning(aecoc, label, n_warnings):
+    printed = aecoc("evaluate t.csv --models lda", IRIS.replace({"target": {0: label}}))
+    assert printed.count("Warning") == printed.count("its font lacks") == n_warnings
+
+
 def test_help_and_the_guide_cover_every_flag(aecoc):
     assert "reproduce" in aecoc("")
     assert "--data-dir" in aecoc("reproduce --help")
@@ -186,7 +222,7 @@ def test_help_and_the_guide_cover_every_flag(aecoc):
     assert [flag for flag in flags if f"`{flag}" not in guide] == []
 
 
-def with_a_rare_class():
+def make_imbalanced_table():
     rng = np.random.default_rng(0)
     labels = np.repeat(["common", "other", "rare"], [140, 100, 15])
     centres = np.repeat([[0, 0], [5, 0], [0, 1.3]], [140, 100, 15], axis=0)
@@ -194,23 +230,25 @@ def with_a_rare_class():
 
 
 def test_what_accuracy_hides(aecoc):
-    table = with_a_rare_class()
+    table = make_imbalanced_table()
     printed = aecoc(
         "evaluate t.csv --models lda aecoc", table.assign(tag=[f"t{k}" for k in table.index])
     )
     assert re.search("most rows of 'rare' are missed by (LDA; AECOC|AECOC; LDA)", printed)
-    folds = reported_folds()
+    folds = read_folds()
     y = table["target"]
     expected = cross_val_predict(LinearDiscriminantAnalysis(), table[["u", "v"]], y, cv=folds)
     rows = pd.read_csv(OUT / "out_of_fold.csv")
     assert list(rows["LDA prediction"]) == list(expected)
+    likeliest = rows.filter(like="LDA probability_").idxmax(axis=1)
+    assert list(likeliest.str.removeprefix("LDA probability_")) == list(expected)
     assert rows.loc[7, ["tag", "row", "label"]].tolist() == ["t7", 9, "common"]
     counts = pd.read_csv(OUT / "confusion.csv", index_col=0)
     assert counts.to_numpy().tolist() == confusion_matrix(y, expected).tolist()
     precision = precision_score(y, expected, average=None, zero_division=np.nan)
     found = pd.read_csv(OUT / "classes.csv")["LDA precision"]
     assert list(found) == pytest.approx(precision, abs=1e-5, nan_ok=True)
-    balanced = results().loc["LDA", "balanced_accuracy"]
+    balanced = read_results().loc["LDA", "balanced_accuracy"]
     assert balanced == pytest.approx(balanced_accuracy_score(y, expected), abs=1e-5)
     assert (OUT / "confusion.png").read_bytes().startswith(b"\x89PNG")
 
@@ -218,9 +256,9 @@ def test_what_accuracy_hides(aecoc):
 def test_balanced_weights_reach_every_model(aecoc):
     recalls, losses = [], []
     for flags in ("", "--class-weight balanced"):
-        aecoc(f"evaluate t.csv --models all --folds 2 {flags}", with_a_rare_class())
+        aecoc(f"evaluate t.csv --models all --folds 2 {flags}", make_imbalanced_table())
         recalls.append(pd.read_csv(OUT / "classes.csv").filter(like="recall").iloc[2])
-        losses.append(results().loc["Random forest", "log_loss"])
+        losses.append(read_results().loc["Random forest", "log_loss"])
     assert len(recalls[1]) == len(MODEL_SPECS)
     gains = recalls[1] - recalls[0]
     assert (gains.drop("Random forest recall") > 0).all(), recalls
@@ -228,8 +266,8 @@ def test_balanced_weights_reach_every_model(aecoc):
     assert losses[1] != losses[0]
 
 
-def subjects():
-    """Each subject's rows are alike, and its label is chance."""
+def make_subjects():
+    """Each subject's rows are alike, and its label is arbitrary."""
     rng = np.random.default_rng(0)
     subject = np.arange(150) // 5
     rows = rng.normal(size=(30, 25))[subject] + rng.normal(0, 0.05, (150, 25))
@@ -239,24 +277,24 @@ def subjects():
 def test_each_model_draws_a_picture_of_its_own(aecoc):
     pictures = set()
     for key in PICTURE_MODELS:
-        aecoc(f"evaluate t.csv --models lda --picture {key}", subjects())
+        aecoc(f"evaluate t.csv --models lda --picture {key}", make_subjects())
         pictures.add((OUT / "projection.png").read_bytes())
     assert len(pictures) == len(PICTURE_MODELS)
 
 
 def test_groups_are_held_out_whole(aecoc):
-    aecoc("evaluate t.csv --models lda --drop subject", subjects())
-    assert results().loc["LDA", "accuracy"] > 0.9
-    aecoc("evaluate t.csv --models lda --groups subject --picture kernel", subjects())
-    assert results().loc["LDA", "accuracy"] < 0.6
+    aecoc("evaluate t.csv --models lda --drop subject", make_subjects())
+    assert read_results().loc["LDA", "accuracy"] > 0.9
+    aecoc("evaluate t.csv --models lda --groups subject --picture kernel", make_subjects())
+    assert read_results().loc["LDA", "accuracy"] < 0.6
     assert (pd.read_csv(OUT / "out_of_fold.csv").groupby("subject")["fold"].nunique() == 1).all()
 
 
 @pytest.mark.parametrize("key", ["density", "annealed", "prototypes", "annealed-aecoc", "ecoc"])
 def test_a_model_tunes_itself_on_whole_groups(key):
-    """The label follows the subject alone, so only a model that ignores the groups is sure."""
+    """The label follows the subject alone, so only a model that ignores the groups is confident."""
     blind, aware = (
-        make_table(subjects(), "t", ReadOptions(**option))
+        make_table(make_subjects(), "t", ReadOptions(**option))
         for option in ({"drop": ["subject"]}, {"groups": "subject"})
     )
 
@@ -268,7 +306,7 @@ def test_a_model_tunes_itself_on_whole_groups(key):
     assert confidence(aware) < confidence(blind) - 0.1
 
 
-def test_copies_of_a_row_are_held_out_together():
+def test_duplicates_of_a_row_are_held_out_together():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(40, 5))).add_prefix("x").assign(label=["a", "b"] * 20)
     table = make_table(pd.concat([noise] * 4, ignore_index=True), "t", ReadOptions())

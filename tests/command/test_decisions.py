@@ -1,5 +1,6 @@
-"""A class of interest: its measures, its costs, its reasons, and the list to act on."""
+"""A class of interest: its metrics, its costs, its reasons, and the list to act on."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -18,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from aecoc_nb import AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._command import spreadsheets
 from aecoc_nb._command.main import main
-from aecoc_nb._command.measures import MEASURES
+from aecoc_nb._command.measures import METRIC_TITLES
 from aecoc_nb._persist.model_file import read_model
 from aecoc_nb.tables import load_model
 
@@ -26,8 +27,8 @@ OUT = Path("aecoc-results")
 NUMBERS = ["tenure", "price"]
 
 
-def customers(n_rows, seed):
-    """New customers, dear plans and the word "cancel" each raise the chance of leaving."""
+def make_customers(n_rows, seed):
+    """New customers, dear plans and the word "cancel" each raise the probability of leaving."""
     rng = np.random.default_rng(seed)
     tenure, price = rng.integers(1, 60, n_rows), rng.normal(60, 15, n_rows).round(2)
     is_angry = rng.random(n_rows) < 0.25
@@ -45,14 +46,14 @@ def customers(n_rows, seed):
     )
 
 
-OLD, NEW = customers(500, 0), customers(200, 1)
+OLD, NEW = make_customers(500, 0), make_customers(200, 1)
 
 
-def by_scikit_learn(is_positive, chances):
-    is_top = chances >= np.sort(chances)[-len(chances) // 10]
+def score_with_scikit_learn(is_positive, probabilities):
+    is_top = probabilities >= np.sort(probabilities)[-len(probabilities) // 10]
     return {
-        "auc": metrics.roc_auc_score(is_positive, chances),
-        "average_precision": metrics.average_precision_score(is_positive, chances),
+        "auc": metrics.roc_auc_score(is_positive, probabilities),
+        "average_precision": metrics.average_precision_score(is_positive, probabilities),
         "top_tenth_precision": metrics.precision_score(is_positive, is_top),
         "top_tenth_recall": metrics.recall_score(is_positive, is_top),
     }
@@ -77,50 +78,52 @@ def predict(command, model):
     return run
 
 
-def test_evaluate_gives_the_measures_of_scikit_learn(command):
+def test_evaluate_gives_the_metrics_of_scikit_learn(command):
     OLD[[*NUMBERS, "status"]].to_csv("t.csv", index=False)
     printed = command("evaluate t.csv --models logistic --miss-cost 5 --save json")
     rows, y = pd.read_csv(OUT / "out_of_fold.csv"), OLD["status"]
     pipeline = make_pipeline(StandardScaler(), LogisticRegression())
     folds = PredefinedSplit(rows["fold"])
-    chances = cross_val_predict(pipeline, OLD[NUMBERS], y, cv=folds, method="predict_proba")[:, 0]
-    assert_allclose(rows["Logistic regression probability_left"], chances, atol=1e-5)
+    probabilities = cross_val_predict(pipeline, OLD[NUMBERS], y, cv=folds, method="predict_proba")[
+        :, 0
+    ]
+    assert_allclose(rows["Logistic regression probability_left"], probabilities, atol=1e-5)
 
-    has_left, is_called = y == "left", chances > 1 / 6
+    has_left, is_called = y == "left", probabilities > 1 / 6
     (_, false_alarms), (misses, _) = metrics.confusion_matrix(has_left, is_called)
-    expected = by_scikit_learn(has_left, chances) | {
+    expected = score_with_scikit_learn(has_left, probabilities) | {
         "cost": (5 * misses + false_alarms) / 500,
         "cost_of_everyone": 1 - has_left.mean(),
         "cost_of_no_one": 5 * has_left.mean(),
     }
     saved = json.loads((OUT / "results.json").read_text("utf-8"))
-    page = (OUT / "report.html").read_text("utf-8")
+    page = re.sub(r">\s+<", "><", html.unescape((OUT / "report.html").read_text("utf-8")))
     assert (saved["positive"], saved["miss_cost"]) == ("left", 5)
     for name, value in expected.items():
         assert saved["results"][0][name] == pytest.approx(value)
         assert f"{value:.3f}" in printed
-        assert f"<td>{MEASURES[name]}</td><td>{value:.3f}</td>" in page
+        assert f"<td>{METRIC_TITLES[name]}</td><td>{value:.3f}</td>" in page
     assert f"<td>50\xa0(10%)</td><td>{50 * expected['top_tenth_precision']:.0f}\xa0(" in page
 
 
-def test_predict_gives_them_beside_the_estimate(predict, model, monkeypatch):
+def test_predict_gives_the_metrics_beside_the_estimate(predict, model, monkeypatch):
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 300)
     printed, loaded, estimate = predict(), load_model(model), read_model(model).estimate
     assert type(loaded) is MinimumCostClassifier
     assert type(loaded.estimator_) is AutoAECOCClassifier
     assert loaded.estimator_.n_jobs is None
-    chances = loaded.predict_proba(NEW)[:, 0]
-    assert list(pd.read_csv("p.csv")["prediction"] == "left") == list(chances > 1 / 6)
-    expected = by_scikit_learn(NEW["status"] == "left", chances)
+    probabilities = loaded.predict_proba(NEW)[:, 0]
+    assert list(pd.read_csv("p.csv")["prediction"] == "left") == list(probabilities > 1 / 6)
+    expected = score_with_scikit_learn(NEW["status"] == "left", probabilities)
     expected["cost"] = 1 - loaded.score(NEW, NEW["status"])
     for name, value in expected.items():
-        assert f"{MEASURES[name]} {value:.3f} {estimate[name]:.3f}" in printed
+        assert f"{METRIC_TITLES[name]} {value:.3f} {estimate[name]:.3f}" in printed
     assert re.search(r"Average precision \S+ - ", predict("--positive stayed"))
     assert "AUC" not in predict(table=NEW[NEW["status"] == "left"])
 
 
 def test_the_estimate_from_one_fit_holds_on_new_rows(model):
-    rows, saved = customers(3000, 2), read_model(model)
+    rows, saved = make_customers(3000, 2), read_model(model)
     auc = metrics.roc_auc_score(rows["status"] == "left", saved.model.predict_proba(rows)[:, 0])
     assert saved.estimate["auc"] == pytest.approx(auc, abs=0.04)  # two standard errors of 500 rows
 
@@ -208,7 +211,7 @@ def test_reasons_point_toward_the_class_of_interest(predict, model):
     assert list(turned) == list(output["reason_1"][:20].str.endswith("lowers"))
 
 
-def test_reasons_for_rows_with_gaps_and_no_words(predict):
+def test_reasons_for_rows_with_missing_values_and_no_words(predict):
     predict("--explain", NEW[:3].assign(note=["", "12345", "?"], price=np.nan, tenure=1))
     assert (pd.read_csv("p.csv").filter(like="reason_") == "tenure is 1: raises").any(axis=1).all()
 
@@ -233,8 +236,8 @@ def test_a_workbook_keeps_text_as_text_and_loses_nothing(predict, monkeypatch):
     assert [sheet.max_row for sheet in sheets] == [5, 5, 2]
     assert {cell.data_type for sheet in sheets for cell in sheet["C"]} == {"s"}
     assert [cell.data_type for cell in sheets[0][2]][:7] == list("snssnnb")
-    as_written = {"dtype": {"=remark": str}, "keep_default_na": False}
-    found = pd.concat(pd.read_excel("p.xlsx", None, engine="calamine", **as_written))
+    as_text = {"dtype": {"=remark": str}, "keep_default_na": False}
+    found = pd.concat(pd.read_excel("p.xlsx", None, engine="calamine", **as_text))
     assert list(found["=remark"]) == texts
     assert list(found["price"]) == list(table["price"])
 
@@ -247,7 +250,7 @@ def test_a_workbook_keeps_text_as_text_and_loses_nothing(predict, monkeypatch):
 def test_drift_is_judged_on_the_whole_table(predict, monkeypatch):
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 1000)
     monkeypatch.setattr("aecoc_nb._command.predict.ROWS_FOR_DRIFT", 600)
-    table = customers(1000, 3).sort_values("tenure")  # no batch is like the training rows
+    table = make_customers(1000, 3).sort_values("tenure")  # no batch is like the training rows
     assert "shifted" not in predict(table=table)
     dearer = table.assign(price=table["price"] * 1.3)
     assert "shifted since the fit: 'price'." in predict(table=dearer)

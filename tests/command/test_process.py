@@ -5,12 +5,17 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from sklearn.datasets import load_iris
+from threadpoolctl import threadpool_info
 
+from aecoc_nb._command import workers
+from aecoc_nb._persist.model_file import read_model
 from aecoc_nb.tables import load_model
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
@@ -62,24 +67,66 @@ def test_a_stopped_prediction_leaves_nothing(command, name):
     assert sorted(os.listdir()) == ["m.skops", "t.csv"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the folds run in threads")
-@pytest.mark.parametrize("name", ["SIGHUP", "SIGKILL"])
+WITH_WORKERS = (
+    "from aecoc_nb._command import workers\n"
+    "workers.MIN_CELLS_FOR_WORKERS, workers.cpu_count = 0, lambda: 2\n"
+)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_workers_end_with_their_parent(name):
+    number = signal.Signals[name]
     stall = (
-        "import multiprocessing, signal, time\nfrom aecoc_nb._command import evaluate\n"
-        "multiprocessing.set_start_method('fork')\nsignal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
-        "evaluate.fit_rows = lambda *_: (open('started', 'w').close(), time.sleep(1000))"
+        "import os, signal, time\nfrom aecoc_nb._command import evaluate\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+        "evaluate.run_fold = lambda *_: (open(f'{os.getpid()}.pid', 'w').close(), time.sleep(1000))"
     )
-    process = start(FIT, before=stall, stdout=subprocess.DEVNULL, start_new_session=True)
+    streams = {"stdout": subprocess.DEVNULL, "start_new_session": True}
+    process = start(FIT, before=WITH_WORKERS + stall, **streams)
     try:
-        while process.poll() is None and not Path("started").exists():
+        while process.poll() is None and len(list(Path().glob("*.pid"))) < 2:  # two at once
             time.sleep(0.05)
-        process.send_signal(signal.Signals[name])
-        process.communicate(timeout=60)  # the pipe stays open while any worker lives
-        assert process.returncode in (128 + signal.SIGHUP, -signal.SIGKILL)
+        send = os.killpg if name == "SIGINT" else os.kill  # Ctrl-C reaches the workers too
+        send(process.pid, number)
+        _, errors = process.communicate(timeout=60)  # the pipe stays open while any worker lives
+        if name == "SIGKILL":
+            assert process.returncode == -number
+        else:
+            assert (process.returncode, errors) == (128 + number, "")
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_workers_give_the_same_model_and_estimate(command):
+    command(FIT.replace("m.skops", "alone.skops"))
+    assert outcome(start(FIT, before=WITH_WORKERS, stdout=subprocess.DEVNULL)) == (0, "")
+    alone, shared = read_model(Path("alone.skops")), read_model(Path("m.skops"))
+    assert shared.estimate == alone.estimate
+    assert (shared.model.predict_proba(IRIS) == alone.model.predict_proba(IRIS)).all()
+
+
+def test_quick_fits_start_no_workers():
+    with workers.FitRunner(n_fits=3, n_cells=100) as runner:
+        assert runner.run([os.getpid] * 3, "") == [(os.getpid(), [])] * 3
+
+
+def test_slow_fits_move_to_workers_with_one_thread_each_and_report_warnings(monkeypatch):
+    def fit():
+        warnings.warn("Too few rows.\nAdd some.", stacklevel=1)
+        warnings.warn("This is for developers.", FutureWarning, stacklevel=1)
+        return os.getpid(), {pool["num_threads"] for pool in threadpool_info()}
+
+    monkeypatch.setattr(workers, "MIN_SECONDS_FOR_WORKERS", 0)
+    monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+    with workers.FitRunner(n_fits=5, n_cells=100) as runner:
+        outcomes = runner.run([fit] * 3, "")
+        with pytest.raises(TerminatedWorkerError):  # as when one runs out of memory
+            runner.run([lambda: os._exit(1)], "")
+        outcomes += runner.run([fit], "")
+    assert [pid == os.getpid() for (pid, _), _ in outcomes] == [True, False, False, False]
+    assert [(threads, texts) for (_, threads), texts in outcomes] == [({1}, ["Too few rows."])] * 4
 
 
 def test_an_interruption_while_the_commands_are_imported():

@@ -22,21 +22,22 @@ def report(command):
         page = Path("aecoc-results/report.html").read_text("utf-8").partition("</h1>")[2]
         sections = {}
         for section in f"Opening{page}".split("<h2>"):
-            texts = [html.unescape(text) for text in re.split("<[^>]*>", section) if text.strip()]
-            sections[texts[0].strip()] = texts[1:]
+            parts = [" ".join(part.split()) for part in re.split("<[^>]*>", section)]
+            texts = [html.unescape(part) for part in parts if part]
+            sections[texts[0]] = texts[1:]
         return printed, sections
 
     return run
 
 
-def rows(n_rows, rule):
+def make_rows(n_rows, rule):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(3), columns=["u", "v", "w"])
     return table.assign(label=np.where(rng.logistic(size=n_rows) < rule(table), "yes", "no"))
 
 
 def test_noise_opens_by_saying_so(report):
-    _, page = report(rows(600, lambda table: -2.4), "--folds 3")
+    _, page = report(make_rows(600, lambda table: -2.4), "--folds 3")
     verdict, warning, *_ = page["Opening"]
     assert verdict.startswith("Nothing beats guessing")
     assert "most rows of 'yes' are missed" in warning
@@ -47,7 +48,7 @@ def test_noise_opens_by_saying_so(report):
 
 
 def test_a_leak_comes_first_and_the_next_command_removes_it(report, command):
-    table = rows(120, lambda table: 3 * table["u"])
+    table = make_rows(120, lambda table: 3 * table["u"])
     ids = {f"shop{k}_id": np.arange(120) % (7 + k) for k in range(9)}
     leaks = {
         "closed on": table["label"].map({"yes": "May", "no": ""}),
@@ -65,7 +66,7 @@ def test_a_leak_comes_first_and_the_next_command_removes_it(report, command):
 
 
 def test_the_page_is_about_the_best_model(report, command):
-    ring = rows(300, lambda table: 6 * (table["u"] ** 2 + table["v"] ** 2 - 2))
+    ring = make_rows(300, lambda table: 6 * (table["u"] ** 2 + table["v"] ** 2 - 2))
     printed, page = report(ring, "--models lda forest auto --folds 3")
     assert page["Opening"][0].startswith("Auto AECOC did best")
     titles = ["Auto AECOC", "Random forest", "LDA"]
@@ -75,16 +76,18 @@ def test_the_page_is_about_the_best_model(report, command):
         assert "Auto AECOC" in page[heading][0], heading
     assert "The classes in a picture" not in page
 
-    curves = page["How the chance depends on them"]
+    curves = page["How the probability depends on them"]
     start = curves.index("u") + 1
-    chances = [float(text.rstrip("%")) for text in curves[start + 1 : start + 14 : 2]]
-    assert min(chances[0], chances[-1]) > chances[3] + 20  # high at both ends, as in a ring
+    probabilities = [float(text.rstrip("%")) for text in curves[start + 1 : start + 14 : 2]]
+    assert (
+        min(probabilities[0], probabilities[-1]) > probabilities[3] + 20
+    )  # high at both ends, as in a ring
     assert {curves[1], curves[16]} == {"u", "v"}
     assert "saved as model.skops" in command(printed.splitlines()[-1].removeprefix("aecoc"))
 
 
 def test_only_labels_beyond_the_usual_errors_are_listed(report):
-    table = rows(1000, lambda table: 2 * table["u"] - 1)
+    table = make_rows(1000, lambda table: 2 * table["u"] - 1)
     _, page = report(table, "--models logistic")
     assert page["Labels to check"][0].startswith("None.")
     assert page["Can the probabilities be believed?"][0].startswith("Yes")
@@ -97,7 +100,7 @@ def test_only_labels_beyond_the_usual_errors_are_listed(report):
 
 def test_weighted_probabilities_are_not_believed(report):
     _, page = report(
-        rows(1000, lambda table: table["u"] - 2), "--models lda --class-weight balanced"
+        make_rows(1000, lambda table: table["u"] - 2), "--models lda --class-weight balanced"
     )
     assert page["Can the probabilities be believed?"][0].startswith("Not all")
 

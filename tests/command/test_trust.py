@@ -18,7 +18,7 @@ from aecoc_nb._command.offers import MODEL_SPECS, SAVABLE
 from aecoc_nb.tables import load_model
 
 
-def survey():
+def make_survey():
     """Three classes of 30 rows, and one of two. One row alone in its class has the flag."""
     rng = np.random.default_rng(0)
     kinds = np.append(np.arange(90) % 3, [3, 3])
@@ -27,33 +27,33 @@ def survey():
     return table.assign(kind=np.array(["ash", "elm", "oak", "yew"])[kinds])
 
 
-def tables_in(state):
-    """Every two-dimensional table of floats in a saved state, and in each stack of them."""
+def iter_matrices(state):
+    """Yield every matrix of floats in a saved state, and in each stack of them."""
     if isinstance(state, dict | list | tuple):
         for part in state.values() if isinstance(state, dict) else state:
-            yield from tables_in(part)
+            yield from iter_matrices(part)
     elif (
         isinstance(state, np.ndarray) and state.dtype.kind == "f" and state.ndim > 1 and state.size
     ):
         yield from (state.reshape(-1, state.shape[-1]), state.reshape(len(state), -1).T)
 
 
-def guesses_at_rows(model):
+def guess_rows(model):
     """What a reader of the file could take for encoded rows, in every way that we know."""
     state = model.__getstate__()
-    found = [table for table in tables_in(state) if table.shape[1] == 5]
+    found = [table for table in iter_matrices(state) if table.shape[1] == 5]
     if isinstance(model, AutoAECOCClassifier):
         squashing = model._features.squashing
         for linear in (one for one in model._ensemble.members if one.names == ("linear",)):
-            found += moment_guesses(linear.components, linear.density)
+            found += guess_rows_from_moments(linear.components, linear.density)
         found = [unsquashed(Z) * squashing.scales + squashing.offsets for Z in found]
         found = [rows[:, np.argsort(model._features.kept)] for rows in found]
     elif getattr(model, "_solution", None) and hasattr(model, "components_"):
-        found += moment_guesses(model.components_, model._solution.density)
+        found += guess_rows_from_moments(model.components_, model._solution.density)
     return np.vstack([np.zeros((1, 5)), *found])
 
 
-def moment_guesses(components, density):
+def guess_rows_from_moments(components, density):
     """A class of two rows lies along its scatter, and so does a row that alone has a flag."""
     if density is None:
         return
@@ -67,45 +67,45 @@ def moment_guesses(components, density):
         yield np.vstack([mean, mean + strays, mean - strays])
 
 
-def rows_recovered(path):
-    model, rows = load_model(path), survey().iloc[:, :5].to_numpy(float)
+def find_recovered_rows(path):
+    model, rows = load_model(path), make_survey().iloc[:, :5].to_numpy(float)
     if isinstance(model, Pipeline):
-        model, rows = model[-1], model[0].transform(survey())
-    gaps = cdist(rows, guesses_at_rows(model), "chebyshev")
-    return set(np.flatnonzero(gaps.min(axis=1) < 0.01))
+        model, rows = model[-1], model[0].transform(make_survey())
+    distances = cdist(rows, guess_rows(model), "chebyshev")
+    return set(np.flatnonzero(distances.min(axis=1) < 0.01))
 
 
 @pytest.mark.parametrize("key", SAVABLE)
 def test_no_row_can_be_recovered_from_a_default_file(key, command):
-    survey().to_csv("survey.csv", index=False)
+    make_survey().to_csv("survey.csv", index=False)
     command(f"fit survey.csv --model {key} --folds 2 --out model.skops")
-    assert not rows_recovered("model.skops")
+    assert not find_recovered_rows("model.skops")
 
 
 @pytest.mark.parametrize(
     ("key", "rows"), [("auto", range(92)), ("kernel", range(92)), ("aecoc", [0, 90, 91])]
 )
 def test_the_same_attempt_succeeds_when_rows_are_kept(key, rows, command):
-    survey().to_csv("survey.csv", index=False)
+    make_survey().to_csv("survey.csv", index=False)
     said = command(f"fit survey.csv --model {key} --folds 2 --keep-rows --out model.skops")
     assert "may hold training rows" in said
-    assert rows_recovered("model.skops") >= set(rows)
+    assert find_recovered_rows("model.skops") >= set(rows)
 
 
 def test_the_estimate_is_of_the_model_that_is_saved(command):
-    survey().to_csv("survey.csv", index=False)
+    make_survey().to_csv("survey.csv", index=False)
 
-    def figures(line):
+    def read_metrics(line):
         (row,) = (row for row in command(line).splitlines() if row.startswith("Auto AECOC  "))
         return row.split()[2:6]
 
-    kept = figures("fit survey.csv --folds 2 --keep-rows --out model.skops")
-    assert kept == figures("evaluate survey.csv --folds 2 --models auto")
-    assert kept != figures("fit survey.csv --folds 2 --out model.skops")
+    kept = read_metrics("fit survey.csv --folds 2 --keep-rows --out model.skops")
+    assert kept == read_metrics("evaluate survey.csv --folds 2 --models auto")
+    assert kept != read_metrics("fit survey.csv --folds 2 --out model.skops")
 
 
 def test_unusual_rows_sets_and_reasons(command):
-    table = survey()[:90].replace({"kind": {"ash": "=ash"}}).rename(columns={"a": "@a"})
+    table = make_survey()[:90].replace({"kind": {"ash": "=ash"}}).rename(columns={"a": "@a"})
     table.to_csv("survey.csv", index=False)
     table.loc[0, "d"] = 500
     table.to_csv("new.csv", index=False)
@@ -143,7 +143,9 @@ class Page(HTMLParser):
 def test_the_report_stands_alone_and_keeps_text_as_text(command):
     label, name = "<script>alert(1)</script>", "<marquee>&amp;"
     table = (
-        survey()[:90].replace({"kind": {"ash": label}}).rename(columns={"a": name, "kind": "<i>"})
+        make_survey()[:90]
+        .replace({"kind": {"ash": label}})
+        .rename(columns={"a": name, "kind": "<i>"})
     )
     table.loc[3, [name, "<i>"]] = 6, "oak"  # plainly of the first class
     table.to_csv("survey.csv", index=False)
@@ -156,7 +158,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
     section = page.texts[page.texts.index("Which columns matter") + 1 :]
     ranked = [text for text in section if text.strip()]
-    # Each of these marks one class equally well, so their order is chance. The others are noise.
+    # Each of these marks one class equally well, so their order is arbitrary. The others are noise.
     assert set(ranked[1:7:2]) == {name, "b", "c"}
     assert sum(float(share.rstrip("%")) for share in ranked[2:8:2]) > 90
 
@@ -165,14 +167,15 @@ def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypat
     monkeypatch.setitem(
         MODEL_SPECS, "auto", MODEL_SPECS["auto"]._replace(params={"max_memory_gb": 1e-9})
     )
-    survey()[:90].to_csv("survey.csv", index=False)
+    make_survey()[:90].to_csv("survey.csv", index=False)
     command("evaluate survey.csv --folds 3 --models lda")
     page = Page(Path("aecoc-results/report.html").read_text("utf-8"))
     assert "How each column was read" in page.texts
     assert "Which columns matter" not in page.texts
 
 
-def test_help_imports_nothing_heavy():
-    run = "import sys; from aecoc_nb._command.main import main; main(['fit', '--help'])"
+@pytest.mark.parametrize("flag", ["--help", "--no-such-flag"])
+def test_help_and_a_bad_flag_import_nothing_heavy(flag):
+    run = f"import sys; from aecoc_nb._command.main import main; main(['fit', {flag!r}])"
     check = f"{run}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True).returncode == 0

@@ -1,0 +1,206 @@
+"""Rank the cross-validated models, and test whether the best one beats guessing."""
+
+# Two models are tested on the same rows, so they are compared row by row. That needs a score for
+# each row, whose mean is the metric and whose spread gives the metric's standard error.
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from aecoc_nb._base.types import Array
+from aecoc_nb._command.evaluate import Result, costs_for
+from aecoc_nb._command.labelled import Table
+from aecoc_nb._command.models import FitOptions
+
+Metric = Literal["accuracy", "balanced_accuracy", "auc", "cost"]  # those that can rank the models
+
+# Three standard errors: it is the best of several models that is tried, and folds share their rows.
+MIN_MARGINS_OVER_GUESSING = 1.5
+
+
+class Difference(NamedTuple):
+    """The mean difference between two sets of row scores, with a margin of two standard errors."""
+
+    mean: float
+    margin: float
+
+    @property
+    def is_significant(self) -> bool:
+        """Whether the mean difference, in either direction, is larger than its margin of error."""
+        return abs(self.mean) > self.margin
+
+
+def estimate_difference(differences: Array, groups: Array | None) -> Difference:
+    """Return the mean of paired differences between rows' scores, and its margin of error.
+
+    Rows of one group are not independent, so their deviations are summed first.
+    """
+    deviations = differences - differences.mean()
+    if groups is not None:
+        deviations = np.bincount(pd.factorize(groups)[0], deviations)
+    if len(deviations) < 2:
+        return Difference(differences.mean(), np.inf)
+    error_of_sum = deviations.std(ddof=1) * np.sqrt(len(deviations))
+    return Difference(differences.mean(), 2 * error_of_sum / len(differences))
+
+
+def center_by_class(values: Array, labels: Array) -> tuple[Array, Array]:
+    """Return each class's mean value, and each row's deviation from its class's mean.
+
+    A row of a small class moves that mean further, so a deviation is divided by the class's share.
+    """
+    _, indices, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    means = np.bincount(indices, values) / sizes
+    return means, (values - means[indices]) * len(values) / sizes[indices]
+
+
+def score_rows_for_balanced_accuracy(labels: Array, predicted: Array) -> Array:
+    """Give each row a score, such that the mean of the scores is the balanced accuracy."""
+    recalls, deviations = center_by_class(predicted == labels, labels)
+    return recalls.mean() + deviations / len(recalls)
+
+
+def score_rows_for_auc(is_positive: Array, probabilities: Array) -> Array:
+    """Give each row a score, such that the mean of the scores is the ROC AUC.
+
+    As in DeLong's test, a row gets the share of the other side's rows that it is correctly ranked
+    against. The mean of either side, positive or negative, is then the AUC.
+    """
+    others_below = rankdata(probabilities)
+    for side in (is_positive, ~is_positive):
+        others_below[side] -= rankdata(probabilities[side])
+    n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
+    placements = np.where(is_positive, others_below / n_negative, 1 - others_below / n_positive)
+    means, deviations = center_by_class(placements, is_positive)
+    return means.mean() + deviations
+
+
+@dataclass
+class Comparison:
+    """The results of several models on one table, ranked and compared with guessing."""
+
+    table: Table
+    results: Sequence[Result]  # at least one has no error
+    options: FitOptions
+
+    @cached_property
+    def skill_metric(self) -> Metric:
+        """The name of the metric by which the best model is compared with guessing.
+
+        It is AUC for a positive class, balanced accuracy under --class-weight, or else accuracy.
+        """
+        if any(result.auc is not None for result in self.results):
+            return "auc"
+        return "balanced_accuracy" if self.options.class_weight else "accuracy"
+
+    @cached_property
+    def ranking_metric(self) -> Metric:
+        """The name of the metric that ranks the models: cost under --miss-cost, or `skill_metric`."""
+        has_costs = any(result.cost is not None for result in self.results)
+        return "cost" if has_costs else self.skill_metric
+
+    @cached_property
+    def ranked(self) -> list[Result]:
+        """The models' results, best first. Those that lack the ranking metric come last."""
+        metric = self.ranking_metric
+        sign = 1 if metric == "cost" else -1
+        return sorted(
+            self.results, key=lambda result: sign * result.metrics.get(metric, sign * np.inf)
+        )
+
+    @property
+    def succeeded(self) -> list[Result]:
+        """The results of the models that neither failed nor were skipped, best first."""
+        return [result for result in self.ranked if not result.error]
+
+    @property
+    def best(self) -> Result:
+        """The result of the model that ranks first."""
+        return self.ranked[0]
+
+    @property
+    def positive_label(self) -> str:
+        """The name of the positive class, which the command calls the class of interest."""
+        assert self.table.positive is not None
+        return self.table.classes[self.table.positive]
+
+    @property
+    def groups(self) -> Array | None:
+        """The group of each held-out row, or None if the table has no groups."""
+        return None if self.table.groups is None else self.table.groups[self.best.held_out.rows]
+
+    def score_rows(self, result: Result, metric: Metric) -> Array:
+        """Give each of a model's held-out rows a score, such that their mean is the metric."""
+        _, labels, predicted, probabilities = result.held_out
+        positive = self.table.positive
+        if metric == "cost":
+            costs = costs_for(self.table, self.options)
+            assert costs is not None
+            return costs[labels, predicted]
+        if metric == "auc":
+            assert probabilities is not None
+            return score_rows_for_auc(labels == positive, probabilities[:, positive])
+        if metric == "balanced_accuracy":
+            return score_rows_for_balanced_accuracy(labels, predicted)
+        return result.held_out.is_correct.astype(float)
+
+    def compare_with_best(self, result: Result) -> Difference:
+        """Return a model's ranking metric minus the best model's, with its margin of error."""
+        metric = self.ranking_metric
+        differences = self.score_rows(result, metric) - self.score_rows(self.best, metric)
+        return estimate_difference(differences, self.groups)
+
+    @cached_property
+    def guessing_scores(self) -> Array:
+        """Each held-out row's score for `skill_metric`, if the commonest class is always guessed."""
+        labels = self.best.held_out.labels
+        if self.skill_metric == "accuracy":
+            return (labels == np.bincount(labels).argmax()).astype(float)
+        score = 0.5 if self.skill_metric == "auc" else 1 / len(np.unique(labels))
+        return np.full(len(labels), score)
+
+    @cached_property
+    def beats_guessing(self) -> bool:
+        """Whether the best model is significantly better than always guessing the commonest class."""
+        differences = self.score_rows(self.best, self.skill_metric) - self.guessing_scores
+        gain, margin = estimate_difference(differences, self.groups)
+        return gain > MIN_MARGINS_OVER_GUESSING * margin
+
+    def describe_verdict(self) -> str:
+        """Say in one sentence which model did best, or why the results should not be trusted."""
+        if not self.beats_guessing:
+            aim = f" at finding {self.positive_label!r}" if self.skill_metric == "auc" else ""
+            return f"Nothing beats guessing{aim}, as far as these rows can show."
+        if self.table.leaks:
+            return "These figures may be too good to be true."
+        if len(self.succeeded) == 1:
+            return f"{self.best.model} does better than guessing."
+        return f"{self.best.model} did best, and better than guessing."
+
+    def describe_evidence(self) -> Iterator[str]:
+        """Yield sentences that set the best model's metrics beside what guessing would get."""
+        best, baseline = self.best, self.guessing_scores.mean()
+        if self.skill_metric == "auc":
+            prevalence = np.mean(best.held_out.labels == self.table.positive)
+            yield f"{best.model} has an AUC of {best.auc:.3f}, where guessing has 0.5."
+            yield (
+                f"Of the tenth of rows that it finds likeliest, {best.top_tenth_precision:.0%} are "
+                f"{self.positive_label!r}, against {prevalence:.0%} of all rows."
+            )
+        elif self.skill_metric == "accuracy":
+            yield f"{best.model} was right for {best.accuracy:.1%} of the rows."
+            yield f"Always guessing the commonest class would be right for {baseline:.1%}."
+        else:
+            yield f"{best.model} found {best.balanced_accuracy:.1%} of a class, on average."
+            yield f"Guessing would find {baseline:.1%}."
+        if best.cost is not None:
+            yield (
+                f"If a miss costs {self.options.miss_cost:g} and a false alarm 1, its decisions cost "
+                f"{best.cost:.3f} a row. Acting on everyone costs {best.cost_of_everyone:.3f}, and "
+                f"on no one {best.cost_of_no_one:.3f}."
+            )

@@ -1,0 +1,212 @@
+"""The command's metrics, comparisons and diagnostics, against independent computations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import ttest_rel
+from sklearn import metrics
+from sklearn.datasets import load_wine
+from sklearn.inspection import partial_dependence
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from aecoc_nb import AECOCClassifier, MinimumCostClassifier
+from aecoc_nb._command.comparison import (
+    Comparison,
+    estimate_difference,
+    score_rows_for_auc,
+    score_rows_for_balanced_accuracy,
+)
+from aecoc_nb._command.evaluate import cross_validate
+from aecoc_nb._command.html_report import render_report, summarise_doubtful_labels
+from aecoc_nb._command.insights import (
+    choose_grid_values,
+    compute_calibration_bins,
+    compute_partial_dependence,
+    find_doubtful_labels,
+)
+from aecoc_nb._command.labelled import make_table
+from aecoc_nb._command.measures import RunningMetrics, score_ranking
+from aecoc_nb._command.models import FitOptions
+from aecoc_nb._command.pictures import Projections
+from aecoc_nb._command.report import suggest_next_step
+from aecoc_nb._command.splits import outer_splits
+from aecoc_nb._command.tallies import Scores, UniformSample
+from aecoc_nb._command.workers import FitRunner
+from aecoc_nb._tables.cells import ReadOptions
+
+WINE = load_wine(as_frame=True).frame
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def wine():
+    return make_table(WINE[["ash", "hue", "target"]], "wine", ReadOptions(), positive="1")
+
+
+def compare(table, *keys, splits=None):
+    """Cross-validate the models under those keys, and return their comparison."""
+    splits = splits or outer_splits(table, 5, seed=0)
+    with FitRunner(len(keys) * len(splits), table.features.size) as runner:
+        results = [cross_validate(key, table, splits, FitOptions(), runner) for key in keys]
+    return Comparison(table, results, FitOptions())
+
+
+def test_precision_and_recall_in_the_top_tenth(rng):
+    probabilities = rng.random(200)
+    is_positive = rng.random(200) < probabilities
+    is_top = probabilities >= np.sort(probabilities)[-20]
+    found = score_ranking(is_positive, probabilities)
+    assert_allclose(found["top_tenth_precision"], metrics.precision_score(is_positive, is_top))
+    assert_allclose(found["top_tenth_recall"], metrics.recall_score(is_positive, is_top))
+
+
+def test_the_order_of_tied_rows_does_not_flatter_a_model():
+    found = score_ranking(np.arange(200) < 50, np.zeros(200))
+    assert_allclose([found["top_tenth_precision"], found["top_tenth_recall"]], [0.25, 0.1])
+
+
+def test_costs_are_those_of_the_minimum_cost_classifier(rng):
+    labels = np.arange(300) % 3
+    X, costs = rng.normal(labels)[:, None], np.array([[0, 1, 1], [2, 0, 2], [1, 1, 0]])
+    model = MinimumCostClassifier(LogisticRegression(), costs).fit(X, labels)
+    probabilities = model.predict_proba(X)
+    running = RunningMetrics(3, positive=1, costs=costs)
+    running.add(labels, model.predict(X), probabilities)
+    found = running.compute()
+    assert_allclose(found["cost"], 1 - model.score(X, labels))
+    assert found["cost_of_everyone"] == 200 / 300
+    never_positive = np.where(probabilities[:, 0] > probabilities[:, 2], 0, 2)
+    assert_allclose(found["cost_of_no_one"], costs[labels, never_positive].mean())
+
+
+def test_metrics_over_batches_are_those_of_the_whole(rng):
+    probabilities, labels = rng.dirichlet([1, 1], 100), pd.Series(rng.choice(["a", "b"], 100))
+    predicted = probabilities.argmax(axis=1)
+    scores = Scores(["a", "b"], positive=1, costs=None)
+    for batch in (slice(1), slice(1, 30), slice(30, None)):
+        scores.add(labels[batch], predicted[batch], probabilities[batch])
+    scores.add(pd.Series(["c", ""]), predicted[:2], probabilities[:2])  # unknown, and unlabelled
+    found = scores.metrics.compute(scores.unseen.n_rows)
+    assert_allclose(found["auc"], metrics.roc_auc_score(labels, probabilities[:, 1]))
+    assert_allclose(found["log_loss"], metrics.log_loss(labels, probabilities))
+    assert_allclose(found["accuracy"], np.sum((labels == "b") == predicted) / 101)
+
+
+def test_a_sample_covers_every_batch_evenly():
+    sample = UniformSample(1000)
+    for start in range(0, 20_000, 500):
+        sample.add(pd.DataFrame({"position": range(start, start + 500)}))
+    assert sample.rows["position"].nunique() == 1000
+    assert_allclose(np.bincount(sample.rows["position"] // 5000), 250, atol=50)
+
+
+def test_cross_validation_agrees_with_scikit_learn(wine):
+    result = compare(wine, "aecoc").best
+    pipeline = make_pipeline(StandardScaler(), AECOCClassifier(random_state=0))
+    X, y, splits = wine.features, wine.labels, outer_splits(wine, 5, seed=0)
+    probabilities = cross_val_predict(pipeline, X, y, cv=splits, method="predict_proba")
+    expected = probabilities.argmax(axis=1)
+    precision, recall, _, _ = metrics.precision_recall_fscore_support(y, expected, average=None)
+    assert_array_equal(result.held_out.predicted, expected)
+    assert_allclose([result.precision, result.recall], [precision, recall])
+    assert_allclose(result.balanced_accuracy, metrics.balanced_accuracy_score(y, expected))
+    assert_allclose(result.auc, metrics.roc_auc_score(y == 1, probabilities[:, 1]))
+
+
+def test_a_failed_fit_becomes_the_results_error(wine):
+    one_class_to_learn = [(np.flatnonzero(wine.labels == 0), np.flatnonzero(wine.labels != 0))]
+    (failed,) = compare(wine, "aecoc", splits=one_class_to_learn).results
+    assert failed.accuracy is None
+    assert "class" in failed.error
+
+
+def test_a_difference_is_judged_as_by_a_paired_t_test(rng):
+    first, second = rng.integers(2, size=(2, 200))
+    difference = estimate_difference(first - second, None)
+    assert_allclose(2 * difference.mean / difference.margin, ttest_rel(first, second).statistic)
+    repeated = estimate_difference(np.repeat(first - second, 5), np.arange(1000) // 5)
+    assert_allclose(repeated, difference)
+
+
+def test_row_scores_give_the_metric_and_the_bootstraps_standard_error(rng):
+    is_positive = np.arange(400) < 60
+    scores = rng.normal(is_positive).round(1)
+    auc, margin = estimate_difference(score_rows_for_auc(is_positive, scores), None)
+    assert_allclose(auc, metrics.roc_auc_score(is_positive, scores))
+    resamples = rng.integers(400, size=(300, 400))
+    bootstrap = [metrics.roc_auc_score(is_positive[rows], scores[rows]) for rows in resamples]
+    assert_allclose(margin / 2, np.std(bootstrap), rtol=0.15)
+    balanced = score_rows_for_balanced_accuracy(is_positive, scores > 1).mean()
+    assert_allclose(balanced, metrics.balanced_accuracy_score(is_positive, scores > 1))
+
+
+@pytest.mark.parametrize(("dropped", "is_useful"), [("noise", True), ("mass", False)])
+def test_only_a_useful_column_beats_guessing(rng, dropped, is_useful):
+    worn = np.arange(400) < 60
+    cells = pd.DataFrame({"mass": rng.normal(worn), "noise": rng.normal(size=400), "worn": worn})
+    table = make_table(cells, "parts", ReadOptions(drop=[dropped]))
+    comparison = compare(table, "ovo-ridge", "lda")
+    assert (comparison.best.model, comparison.beats_guessing) == ("LDA", is_useful)
+
+
+def test_the_next_step_saves_the_best_model(wine):
+    _, command = suggest_next_step(compare(wine, "lda"), "wine.csv")
+    assert command == "aecoc fit wine.csv --model lda --out model.skops"
+
+
+def test_only_wrong_probabilities_are_miscalibrated(rng):
+    probabilities = rng.random(2000)
+    outcomes = rng.random(2000) < probabilities
+    for power, is_wrong in [(1, False), (2, True)]:
+        bins = compute_calibration_bins(probabilities**power, outcomes, [0.2, 0.5, 0.8], None)
+        assert any(one.is_miscalibrated for one in bins) == is_wrong
+
+
+def test_only_outlying_labels_are_doubtful(rng):
+    positive = rng.random(2000)
+    labels = (rng.random(2000) < positive).astype(int)
+    probabilities = np.column_stack([1 - positive, positive])
+    assert len(find_doubtful_labels(labels, probabilities)) == 0
+    labels[:3], probabilities[:3] = 0, [1e-4, 1 - 1e-4]
+    assert list(find_doubtful_labels(labels, probabilities)) == [0, 1, 2]
+
+
+def test_partial_dependence_agrees_with_scikit_learn():
+    X = WINE[["ash", "hue"]].assign(grade=np.arange(178) % 4 + WINE["target"].astype(float))
+    model = LogisticRegression().fit(X, WINE["target"])
+    expected = partial_dependence(model, X, ["grade"])
+    values = choose_grid_values(X["grade"], is_ordered=True)
+    assert_allclose(values, expected["grid_values"][0])
+    assert_allclose(
+        compute_partial_dependence(model, X, "grade", values, 1), expected["average"][1]
+    )
+    with_missing = pd.Series([2, np.nan, 1, 2])
+    assert_allclose(choose_grid_values(with_missing, is_ordered=True), [1, 2, np.nan])
+
+
+def test_the_projections_separate_the_classes(wine):
+    projections = Projections(wine, "aecoc", FitOptions())
+    assert min(projections.accuracies.values()) > 0.6
+    assert projections.draw_beside_lda().startswith(b"\x89PNG")
+    assert projections.draw_alone().startswith(b"\x89PNG")
+
+
+def test_the_page_escapes_the_positive_label_and_lists_a_wrong_one():
+    cells = WINE.assign(target=WINE["target"].map({0: "<b>", 1: "a & b", 2: "c"}))
+    cells.loc[0, "target"] = "c"
+    table = make_table(cells, "wine", ReadOptions(), positive="<b>")
+    comparison = compare(table, "lda")
+    projections = Projections(table, "aecoc", FitOptions())
+    page = render_report(comparison, projections, "", ("", "")).decode()
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
+    listed = summarise_doubtful_labels(comparison).listed
+    assert [0, "c"] in listed[["number", "label"]].to_numpy().tolist()
