@@ -223,7 +223,7 @@ def run_predict(args: argparse.Namespace) -> int:
         stem = args.out.stem
         raise ValueError(f"Predictions cannot be saved as {suffix}. Use --out {stem}.csv or .xlsx.")
     model = read_model(args.model)
-    options = ReadOptions.among(vars(args) | {"layout": model.layout})
+    options = replace(ReadOptions.among(vars(args)), layout=model.layout)
     batches = read_batches(args.table, options)
     first = next(batches)
     extras = Extras(args.keep, args.coverage, args.explain, args.sort, args.positive, is_workbook)

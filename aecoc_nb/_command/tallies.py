@@ -1,9 +1,8 @@
-"""What `aecoc predict` keeps from batch to batch: scores, unseen values and a sample of rows."""
+"""What `aecoc predict` keeps from batch to batch: its scores, and counts of unseen values."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import Array
@@ -69,24 +68,3 @@ class Scores:
             if name in values:
                 estimated = format_metric(estimate.get(name))
                 yield row.format(title, format_metric(values[name]), estimated)
-
-
-class UniformSample:
-    """A reservoir sample: a fixed number of rows, drawn uniformly from a stream of batches.
-
-    Drift is judged once, on such a sample. The first batch alone would mislead if the table is
-    sorted, and a test of every batch would multiply the false alarms.
-    """
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.rng = np.random.default_rng(0)  # so that one table always gets one answer
-        self.keys = np.zeros(0)
-        self.rows = pd.DataFrame()
-
-    def add(self, batch: pd.DataFrame) -> None:
-        """Give each row of a batch a random key, and keep the rows so far with the smallest keys."""
-        rows = pd.concat([self.rows, batch]) if len(self.rows) else batch
-        keys = np.append(self.keys, self.rng.random(len(batch)))
-        kept = np.sort(np.argsort(keys)[: self.size])
-        self.rows, self.keys = rows.iloc[kept], keys[kept]

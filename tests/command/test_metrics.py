@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from aecoc_nb import AECOCClassifier, MinimumCostClassifier
+from aecoc_nb._command.batches import UniformSample
 from aecoc_nb._command.comparison import (
     Comparison,
     estimate_difference,
@@ -34,9 +35,10 @@ from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.pictures import Projections
 from aecoc_nb._command.report import suggest_next_step
 from aecoc_nb._command.splits import outer_splits
-from aecoc_nb._command.tallies import Scores, UniformSample
+from aecoc_nb._command.tallies import Scores
 from aecoc_nb._command.workers import FitRunner
 from aecoc_nb._tables.cells import ReadOptions
+from aecoc_nb._tables.typed import TypedTable
 
 WINE = load_wine(as_frame=True).frame
 
@@ -103,9 +105,9 @@ def test_metrics_over_batches_are_those_of_the_whole(rng):
 def test_a_sample_covers_every_batch_evenly():
     sample = UniformSample(1000)
     for start in range(0, 20_000, 500):
-        sample.add(pd.DataFrame({"position": range(start, start + 500)}))
-    assert sample.rows["position"].nunique() == 1000
-    assert_allclose(np.bincount(sample.rows["position"] // 5000), 250, atol=50)
+        sample.add(TypedTable({}, pd.RangeIndex(start, start + 500)))
+    assert sample.rows.index.nunique() == 1000
+    assert_allclose(np.bincount(sample.rows.index // 5000), 250, atol=50)
 
 
 def test_cross_validation_agrees_with_scikit_learn(wine):
