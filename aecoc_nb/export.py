@@ -1,4 +1,4 @@
-"""`to_onnx`."""
+"""Export a fitted model to ONNX, to serve it without Python."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ def to_onnx(model: BaseEstimator) -> onnx.ModelProto:
     """Turn a compact model into a standard ONNX graph. It needs the extra `[onnx]`.
 
     The graph has an input of shape (n_rows, 1) for each column that the model uses, under its name.
-    Categories are strings, and empty for a gap. Numbers, flags as 1 or 0, durations in seconds and
-    dates in seconds since 1970 are float64, and NaN for a gap. A percentage is a fraction. A column
+    Categories are strings, and empty if missing. Numbers, flags as 1 or 0, durations in seconds and
+    dates in seconds since 1970 are float64, and NaN if missing. A percentage is a fraction. A column
     with words among its numbers or dates is a string: the word, or that number in plain digits.
     The outputs are `label`, and `probabilities` in the order of `classes_`.
 
@@ -50,9 +50,9 @@ def to_onnx(model: BaseEstimator) -> onnx.ModelProto:
     """
     if not find_spec("onnx"):
         raise ImportError(
-            """Exporting needs the onnx package. Install the extra [onnx], or pip install onnx."""
+            "Exporting needs the onnx package. Install the extra [onnx], or pip install onnx."
         )
-    from aecoc_nb._export.whole import whole_graph
+    from aecoc_nb._export.model import build_onnx_model
 
     has_costs = isinstance(model, MinimumCostClassifier)
     check_is_fitted(model)
@@ -62,6 +62,6 @@ def to_onnx(model: BaseEstimator) -> onnx.ModelProto:
             f"{type(unwrap(model)).__name__}. It reads a table itself, and so needs no pipeline."
         )
     model = copy_without_rows(model)
-    if has_costs:
-        return whole_graph(model.estimator_._get_parts(), model.decisions_, model.costs_)  # noqa: SLF001
-    return whole_graph(model._get_parts(), model.classes_, costs=None)  # noqa: SLF001
+    fitted = (model.estimator_ if has_costs else model)._get_model()  # noqa: SLF001
+    decisions, costs = (model.decisions_, model.costs_) if has_costs else (model.classes_, None)
+    return build_onnx_model(fitted, model.classes_, decisions, costs)

@@ -21,17 +21,18 @@ METHODS = ["predict", "decision_function", "predict_proba", "transform", "predic
 
 
 def saved_rows():
-    """The rows that the saved models were fitted to."""
+    """Return the rows that the saved models were fitted to."""
     X, y = blobs(n_rows=30, n_features=3, n_classes=3)
     return X, np.array(["ash", "elm", "oak"])[y]
 
 
 def keep_all(trials, rows):
+    """Finish every member, whatever its trial showed."""
     return [trial.member for trial in trials]
 
 
 def fitted_models(X, y):
-    """One of each estimator, and others that between them hold every kind of saved state."""
+    """Fit one of each estimator, and others that between them hold every kind of saved state."""
     models = {}
     for estimator in ESTIMATORS:
         name = type(estimator).__name__
@@ -55,14 +56,15 @@ def fitted_models(X, y):
         models["auto_with_every_member"] = AutoAECOCClassifier().fit(X, y)
     models["compact_auto_with_every_member"] = models["auto_with_every_member"].compact()
     models["auto_with_encoder"] = AutoAECOCClassifier().fit(np.where(X > 1, np.nan, X), y)
-    with patch("aecoc_nb._auto.kernel_learners.REGION_ROWS", 20):
+    with patch("aecoc_nb._auto.kernel_member.MAX_REGION_ROWS", 20):
         models["auto_with_regions"] = AutoAECOCClassifier().fit(X, y)
-    with patch("aecoc_nb._auto.features.MAX_UNSCREENED", 2):
+    with patch("aecoc_nb._auto.features.MAX_UNSCREENED_FEATURES", 2):
         models["auto_with_ridges"] = AutoAECOCClassifier().fit(X, y)
     return models
 
 
 def save_estimators(folder):
+    """Write each fitted model as a skops file and a pickle, with the outputs that it must keep."""
     folder.mkdir(parents=True)  # never overwrite a release's models
     X, y = saved_rows()
     rows = X[:5] + 0.1
@@ -76,7 +78,7 @@ def save_estimators(folder):
 
 
 def mixed_table(n_rows=72):
-    """A column of every kind, each of which tells a little about the label."""
+    """Make a table with a column of every kind, each of which tells a little about the label."""
     rng = np.random.default_rng(0)
     kind = np.arange(n_rows) % 3
     hints = (kind + rng.poisson(0.5, size=(6, n_rows))) % 3
@@ -99,6 +101,7 @@ def mixed_table(n_rows=72):
 
 
 def save_command_model(folder):
+    """Fit a model with the command, and write it with a table and that table's predictions."""
     folder.mkdir(parents=True)
     table = mixed_table()
     model, new, predictions = (

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
-from aecoc_nb._auto.preparing import own_footprint
+from aecoc_nb._auto.fitting import own_footprint
 from tools.pages import (
     NBS,
     NOTEBOOKS,

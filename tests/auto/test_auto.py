@@ -15,7 +15,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import normalize
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, AutoAECOCClassifier, plots
-from aecoc_nb._auto import ensemble, kernel_learners
+from aecoc_nb._auto import ensemble, kernel_member
 from aecoc_nb._auto.member import Member, MemberFit
 from aecoc_nb.tables import load_model, save_model
 
@@ -61,7 +61,7 @@ def model(request, full):
 
 @pytest.fixture
 def small_regions(monkeypatch):
-    monkeypatch.setattr(kernel_learners, "REGION_ROWS", 400)
+    monkeypatch.setattr(kernel_member, "MAX_REGION_ROWS", 400)
 
 
 def test_it_learns_what_no_linear_model_can(model):
@@ -89,12 +89,12 @@ def test_sets_cover(model, coverage):
 
 
 @pytest.mark.parametrize("coverage", [0, 90, "0.9", np.nan])
-def test_a_coverage_must_be_a_share(full, coverage):
+def test_a_coverage_must_be_a_fraction(full, coverage):
     with pytest.raises(ValueError, match="coverage must be"):
         full.predict_set(X, coverage)
 
 
-def test_held_out_rows_are_fair_where_the_map_could_overfit():
+def test_held_out_rows_are_out_of_fold_where_the_map_could_overfit():
     rng = np.random.default_rng(0)
     noise, labels = rng.normal(size=(1200, 60)), np.arange(1200) % 3
     model = AutoAECOCClassifier().fit(noise[:200], labels[:200])
@@ -102,17 +102,17 @@ def test_held_out_rows_are_fair_where_the_map_could_overfit():
     assert log_loss(labels[200:], model.predict_proba(noise[200:])) < 1.05 * np.log(3)
 
 
-def test_novelty_is_even_on_ordinary_rows_and_sees_columns_that_the_map_drops(model):
+def test_novelty_is_uniform_on_ordinary_rows_and_sees_columns_that_the_map_drops(model):
     assert 0.02 < np.mean(model.novelty(X_NEW) > 0.95) < 0.08
-    strange = X_NEW[:200].copy()
-    strange[:, 7] += 8
-    assert np.mean(model.novelty(strange) > 0.95) > 0.95
+    outliers = X_NEW[:200].copy()
+    outliers[:, 7] += 8
+    assert np.mean(model.novelty(outliers) > 0.95) > 0.95
 
 
 def test_explanations_find_an_interaction_among_noise(model):
-    shares = model.feature_importances_
-    assert shares.sum() == pytest.approx(1)
-    assert shares[:2].min() > 0.35
+    importances = model.feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[:2].min() > 0.35
     assert np.mean(model.explain(X_NEW[:200]).argmax(axis=1) < 2) > 0.9
 
 
@@ -121,14 +121,14 @@ def test_a_rows_answers_do_not_depend_on_its_batch(model):
         assert_allclose(method(X_NEW[:1]), method(X_NEW[:50])[:1], atol=0.02)
 
 
-def test_flipped_labels_are_the_least_believed():
+def test_flipped_labels_get_the_lowest_probabilities():
     is_flipped = np.arange(700) % 20 == 0
     given = np.where(is_flipped, (y + 1) % 3, y)
     held_out = AutoAECOCClassifier().fit(X, given).held_out_proba_
     assert roc_auc_score(is_flipped, -held_out[np.arange(700), given]) > 0.92
 
 
-def test_copies_and_groups_are_held_out_together():
+def test_duplicates_and_groups_are_held_out_together():
     rng = np.random.default_rng(0)
     subjects = np.arange(300) // 5
     rows, labels = rng.normal(size=(60, 6))[subjects], subjects % 2  # nothing tells the class
@@ -142,7 +142,7 @@ def test_copies_and_groups_are_held_out_together():
     assert max(held_out_accuracy(rows), held_out_accuracy(near, groups=subjects)) < 0.7
 
 
-def test_rows_that_are_equal_by_chance_are_evidence():
+def test_rows_that_happen_to_be_equal_all_count():
     rng = np.random.default_rng(0)
     flags = rng.integers(2, size=(900, 2))
     labels = np.where(rng.random(900) < 0.8, flags[:, 0] ^ flags[:, 1], rng.integers(2, size=900))
@@ -204,15 +204,15 @@ def test_regions_lose_little_and_are_the_same_on_a_cluster(full, small_regions, 
         joblib.parallel_config("dask"),
         get_task_stream() as stream,
     ):
-        spread = AutoAECOCClassifier(n_jobs=-1).fit(X, y)
+        parallel = AutoAECOCClassifier(n_jobs=-1).fit(X, y)
     assert len(stream.data) >= 3
-    for each in (spread, pickle.loads(pickle.dumps(model))):
+    for each in (parallel, pickle.loads(pickle.dumps(model))):
         assert_allclose(each.predict_proba(X_NEW), model.predict_proba(X_NEW), atol=1e-6)
 
 
 def test_processes_give_the_same_model(full):
-    spread = AutoAECOCClassifier(n_jobs=2).fit(X, y)
-    assert_allclose(spread.predict_proba(X_NEW), full.predict_proba(X_NEW), atol=1e-6)
+    parallel = AutoAECOCClassifier(n_jobs=2).fit(X, y)
+    assert_allclose(parallel.predict_proba(X_NEW), full.predict_proba(X_NEW), atol=1e-6)
 
 
 def fit_within(limit, rows, labels):
@@ -255,11 +255,11 @@ class Idle(Member):
     names = ("idle",)
     n_tasks = 10
 
-    def task(self, rows, number):
+    def make_task(self, rows, number):
         assert number == 0
         return dict
 
-    def assembled(self, rows, results):
+    def assemble(self, rows, results):
         return MemberFit(self, np.full((len(rows.Z), 3), 1 / 3))
 
 
@@ -273,7 +273,7 @@ def test_equal_rows_share_a_mean_however_their_coordinates_are_rounded(monkeypat
     rows = np.repeat(rng.normal(size=(40, 3)), 3, axis=0)  # each with all three labels
     model = AutoAECOCClassifier().fit(rows, np.arange(120) % 3)
     monkeypatch.setattr(
-        "aecoc_nb._auto.ensemble.Ensemble.coordinates",
+        "aecoc_nb._auto.ensemble.Ensemble.transform",
         lambda self, Z: Z + 1e-9 * rng.normal(size=Z.shape),
     )
     assert len(model.compact()._ensemble.points) <= 40 // 3
@@ -298,8 +298,8 @@ def test_a_mixed_table_is_explained_in_its_own_columns(tmp_path):
     (table, teams), (new, new_teams) = tickets(400), tickets(200, seed=1)
     model = AutoAECOCClassifier().fit(table, teams)
     assert model.score(new, new_teams) > 0.95
-    shares = pd.Series(model.feature_importances_, table.columns)
-    assert shares[["plan", "opened"]].sum() > 0.9 and shares["ticket_id"] == 0
+    importances = pd.Series(model.feature_importances_, table.columns)
+    assert importances[["plan", "opened"]].sum() > 0.9 and importances["ticket_id"] == 0
     assert model.explain(new[:3]).shape == (3, 5)
     assert len(model.predict(new.assign(plan="unheard of", repeat="maybe", rating=None))) == 200
     assert len(plots.ProjectionDisplay.from_estimator(model, new, new_teams).scatters_) == 3
@@ -325,7 +325,7 @@ def test_polars_gives_the_model_of_pandas():
     assert_allclose(by_polars, by_pandas)
 
 
-def test_gaps_in_an_array():
+def test_missing_values_in_an_array():
     rows, labels = blobs(n_rows=400, n_classes=2)
     clean = AutoAECOCClassifier().fit(rows[:200], labels[:200])
     rows[:, 1:] = np.random.default_rng(1).normal(size=(400, 4))

@@ -9,10 +9,11 @@ import onnxruntime
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.datasets import load_wine
 from sklearn.frozen import FrozenEstimator
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
-from aecoc_nb._auto import ensemble, kernel_learners
+from aecoc_nb._auto import ensemble, kernel_member
 from aecoc_nb._command.main import main
 from aecoc_nb.export import to_onnx
 from aecoc_nb.tables import load_model
@@ -76,7 +77,7 @@ def orders(n_rows, seed):
     ]
 
 
-def test_every_kind_of_column_with_gaps_and_unseen_values():
+def test_every_kind_of_column_with_missing_and_unseen_values():
     model = (
         AutoAECOCClassifier(missing=[-999], class_weight={"top": 2}).fit(*orders(500, 0)).compact()
     )
@@ -89,7 +90,17 @@ def test_every_kind_of_column_with_gaps_and_unseen_values():
     assert_agree(model, new.assign(rooms=None, plan=None)[:3])
 
 
-def test_costs_and_declined_rows():
+def test_plain_numbers_agree_closely():
+    table, labels = load_wine(return_X_y=True, as_frame=True)
+    model = AutoAECOCClassifier().fit(table[::2], labels[::2]).compact()
+    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
+    inputs = {name: table[[name]].to_numpy(float) for name in table}
+    label, probabilities = session.run(None, inputs)
+    assert_allclose(probabilities, model.predict_proba(table), atol=1e-5)
+    assert (label == model.predict(table)).all()
+
+
+def test_costs_and_abstentions():
     table, labels = orders(200, 0)
     table = table[["plan", "p", "van"]]
     fitted = FrozenEstimator(AutoAECOCClassifier().fit(table, labels == "top"))
@@ -101,7 +112,7 @@ def test_costs_and_declined_rows():
 
 
 def test_regions(monkeypatch):
-    monkeypatch.setattr(kernel_learners, "REGION_ROWS", 250)
+    monkeypatch.setattr(kernel_member, "MAX_REGION_ROWS", 250)
     X = np.random.default_rng(0).normal(size=(900, 4))
     model = AutoAECOCClassifier().fit(X[:600], np.digitize(X[:600, 0] * X[:600, 1], [-0.3, 0.3]))
     X[600:610, 0] = np.nan
