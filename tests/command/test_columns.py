@@ -1,4 +1,4 @@
-"""What the command makes of dates, ids, wild cells and labels, and says about them."""
+"""What the command makes of dates, ids, outliers and labels, and says about them."""
 
 import os
 import re
@@ -34,9 +34,9 @@ def fit(command):
 
 
 @pytest.mark.parametrize("model", ["density", "aecoc", "lda", "logistic"])
-def test_a_wild_cell_is_named_and_does_no_harm(fit, model):
-    wild = TABLE.assign(mass=TABLE["mass"].mask(TABLE.index == 7, 999))
-    printed = fit(wild, f"--model {model}")
+def test_an_outlier_is_named_and_does_no_harm(fit, model):
+    with_outlier = TABLE.assign(mass=TABLE["mass"].mask(TABLE.index == 7, 999))
+    printed = fit(with_outlier, f"--model {model}")
     assert "row 9 of 'mass' (999)" in printed
     assert accuracy(printed) > accuracy(fit(TABLE, f"--model {model}")) - 0.02
 
@@ -90,14 +90,16 @@ def test_a_model_from_python(command, encodes):
 
 @pytest.mark.skipif("AECOC_DATA_DIR" not in os.environ, reason="needs the public data sets")
 @pytest.mark.parametrize(
-    ("name", "target", "least"), [("seattle-weather", "weather", 0.72), ("cars", "Origin", 0.95)]
+    ("name", "target", "min_accuracy"),
+    [("seattle-weather", "weather", 0.72), ("cars", "Origin", 0.95)],
 )
-def test_real_tables(command, name, target, least):
+def test_real_tables(command, name, target, min_accuracy):
     path = Path(os.environ["AECOC_DATA_DIR"], "tables", f"{name}.csv")
     if not path.exists():
         pytest.skip("needs the mixed tables")
     assert (
-        accuracy(command(f"fit '{path}' --target {target} --model density --out m.skops")) > least
+        accuracy(command(f"fit '{path}' --target {target} --model density --out m.skops"))
+        > min_accuracy
     )
 
 

@@ -143,7 +143,7 @@ def test_any_arrangement_gives_the_same_predictions(aecoc, name):
     assert_predicts(NEW)
 
 
-def test_a_single_row_with_a_gap_and_an_unseen_category(aecoc):
+def test_a_single_row_with_a_missing_value_and_an_unseen_category(aecoc):
     row = NEW[:1].assign(height=np.nan, site="east", kind="yew")
     row.to_csv("new.csv", index=False)
     printed = aecoc(PREDICT)
@@ -218,10 +218,12 @@ REFUSED = {
 }
 
 
-def test_a_late_word_among_numbers_is_a_gap_with_a_warning(aecoc, monkeypatch):
+def test_a_late_word_among_numbers_is_missing_with_a_warning(aecoc, monkeypatch):
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
     LONG.replace(LONG["mass"][299], "heavy").to_csv("new.csv")
-    assert "cells such as 'heavy', in row 301, are read as missing values" in " ".join(aecoc(PREDICT).split())
+    assert "cells such as 'heavy', in row 301, are read as missing values" in " ".join(
+        aecoc(PREDICT).split()
+    )
 
 
 @pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
@@ -283,11 +285,11 @@ def test_no_spreadsheet_finds_a_formula_inside_a_value(aecoc, sep):
 def test_marks_and_missing_values_are_remembered(command, fit):
     coded = {"sep": ";", "decimal": ",", "na_rep": "-999"}
     fit("--categorical zone --decimal , --thousands . --missing -999", **coded)
-    gappy = NEW.assign(height=NEW["height"].mask(NEW.index < 3))
+    incomplete = NEW.assign(height=NEW["height"].mask(NEW.index < 3))
     for style in (coded, {}):
-        gappy.to_csv("new.csv", index=False, **style)
+        incomplete.to_csv("new.csv", index=False, **style)
         command(PREDICT)
-        assert_predicts(gappy)
+        assert_predicts(incomplete)
     NEW.assign(mass="1.250").to_csv("new.csv", index=False)
     assert "two readings" in command(PREDICT, status=2)
     for flags, mass in [("--decimal .", 1.25), ("--decimal , --thousands .", 1250)]:

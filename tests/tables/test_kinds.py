@@ -53,7 +53,7 @@ SIGNALS = {
     "hour": (TIMES, TIMES.dt.hour.between(6, 17)),
     "duration": (SPANS, LABELS),
     "text": (REMARKS, LABELS),
-    "a gap": (np.where(LABELS, np.nan, RNG.integers(1, 6, 300)), LABELS),
+    "missing values": (np.where(LABELS, np.nan, RNG.integers(1, 6, 300)), LABELS),
 }
 
 
@@ -142,7 +142,7 @@ def test_case_counts_only_in_single_letters():
 
 
 @pytest.mark.parametrize("scaling", ["min-max", "standard"])
-def test_a_wild_cell_and_rounding_set_no_scale(scaling):
+def test_outliers_and_rounding_do_not_set_the_scale(scaling):
     clean = column(RNG.normal(3, 0.5, 300))
     encoder = TableEncoder(scaling).fit(column([*clean["x"], 999]))
     assert_allclose(encoder.transform(clean), TableEncoder(scaling).fit_transform(clean), atol=0.1)
@@ -209,7 +209,7 @@ def test_a_saved_model_keeps_its_outputs(tmp_path, model, X, y):
     assert loaded.score(X, y) == model.score(X, y)
 
 
-def test_a_model_that_never_saw_a_gap_refuses_one(tmp_path):
+def test_a_model_that_never_saw_a_missing_value_refuses_one(tmp_path):
     save_model(AECOCClassifier().fit(X_IRIS, Y_IRIS), tmp_path / "m.skops")
     with pytest.raises(ValueError, match="is empty, and this model takes no missing values"):
         load_model(tmp_path / "m.skops").predict(X_IRIS.mask(X_IRIS > 7))

@@ -68,10 +68,10 @@ def classes_with_a_flag(n_flagged, n_classes=4):
 
 
 @pytest.mark.parametrize("keep_rows", [True, False])
-@pytest.mark.parametrize("copies", [1, 50])
-def test_the_prototypes_of_a_class_of_one_row(path, keep_rows, copies):
+@pytest.mark.parametrize("n_repeats", [1, 50])
+def test_the_prototypes_of_a_class_of_one_row(path, keep_rows, n_repeats):
     X, labels = classes_with_a_flag(0)
-    X, labels = np.vstack([X[:, :3], [[4, -3, 5]] * copies]), np.append(labels, [4] * copies)
+    X, labels = np.vstack([X[:, :3], [[4, -3, 5]] * n_repeats]), np.append(labels, [4] * n_repeats)
     model = aecoc_nb.AnnealedPrototypeClassifier(temperature=1).fit(X, labels)
     save_model(model, path, keep_rows=keep_rows)
     saved = content_of(path)["classifier"]
@@ -130,8 +130,8 @@ def test_many_learners_give_the_moments(path, decoder, keep_rows):
     means = np.array([X[labels == c].mean(axis=0) for c in range(12)])  # as if they were known
     system, targets = np.zeros((66, 4, 12, 4, 4)), np.zeros((66, 4))
     for j, (a, b) in enumerate(zip(*np.triu_indices(12, 1), strict=True)):
-        gap, w = means[a] - means[b], weights[j]
-        targets[j] = 30 * gap - 15 * gap * (gap @ w) - 0.1 * w
+        difference, w = means[a] - means[b], weights[j]
+        targets[j] = 30 * difference - 15 * difference * (difference @ w) - 0.1 * w
         by_entry = np.einsum("ik,l->ikl", np.eye(4), w)
         system[j, :, a] = system[j, :, b] = by_entry + by_entry.transpose(0, 2, 1)
     halves = np.linalg.lstsq(system.reshape(264, -1), targets.ravel(), rcond=None)[0]
@@ -244,7 +244,7 @@ def test_the_words_of_an_oversampled_row(path):
     assert [holds(path, word) for word in ("north", "zanzibar", "quentin")] == [True, False, False]
 
 
-def test_the_words_of_rows_of_no_weight(path):
+def test_the_words_of_zero_weight_rows(path):
     table, labels = people()
     table.loc[:3, ["town", "note"]] = "zanzibar", "seen by quentin"
     model = AutoAECOCClassifier().fit(table, labels, sample_weight=np.arange(60) > 3)
@@ -278,9 +278,9 @@ def test_an_estimator_that_does_not_vouch_for_its_state_is_refused(path, monkeyp
         save_model(aecoc_nb.AnnealedLinearClassifier().fit(*classes_with_a_flag(0)), path)
 
 
-@pytest.mark.parametrize("copies", [1, 10])
-def test_too_few_rows_to_hide_are_refused(path, copies):
-    X, labels = np.tile([[1.0, 2], [3, 5]], (copies, 1)), [0, 1] * copies
+@pytest.mark.parametrize("n_repeats", [1, 10])
+def test_too_few_rows_to_hide_are_refused(path, n_repeats):
+    X, labels = np.tile([[1.0, 2], [3, 5]], (n_repeats, 1)), [0, 1] * n_repeats
     with pytest.raises(ValueError, match="keep_rows=True"):
         save_model(AECOCClassifier().fit(X, labels), path)
     with pytest.raises(ValueError, match="under three distinct rows"):

@@ -27,7 +27,7 @@ def stored_surnames(encoder):
 
 
 @pytest.mark.parametrize("names", [list(PEOPLE), ["name"]])
-def test_an_oversamplers_copies_count_once(names):
+def test_an_oversamplers_duplicates_count_once(names):
     rows = np.r_[:100, np.repeat(np.r_[100:110], 10)]
     encoder = TableEncoder("standard").fit(PEOPLE[names].iloc[rows], IS_ILL[rows])
     assert stored_surnames(encoder) == []
@@ -40,7 +40,7 @@ def test_a_large_weight_stores_no_surname():
 
 
 @pytest.mark.parametrize("scaling", ["min-max", "standard"])
-def test_rows_of_no_weight_shape_nothing(scaling):
+def test_rows_of_zero_weight_have_no_effect(scaling):
     others = pd.DataFrame({"name": f"eve {SURNAMES[0]}", "family": SURNAMES[1], "age": range(300)})
     others["age"] = others["age"].astype(object).mask(others.index > 5, "unknown")
     weights = np.r_[np.ones(110), np.zeros(300)]
@@ -50,9 +50,9 @@ def test_rows_of_no_weight_shape_nothing(scaling):
 
 
 @pytest.mark.parametrize("cell", [pd.Timestamp("1961-08-04"), 73.25])
-@pytest.mark.parametrize("n_copies", [1, 20])
-def test_a_column_with_one_known_cell_is_left_out(cell, n_copies):
-    table = PEOPLE.assign(secret=pd.Series({109: cell})).iloc[[*range(109), *[109] * n_copies]]
+@pytest.mark.parametrize("n_repeats", [1, 20])
+def test_a_column_with_one_known_cell_is_left_out(cell, n_repeats):
+    table = PEOPLE.assign(secret=pd.Series({109: cell})).iloc[[*range(109), *[109] * n_repeats]]
     encoder = TableEncoder().fit(table)
     assert encoder.left_out_ == {"secret": "under three rows have a value"}
     assert list(encoder.medians_) == ["age"]

@@ -21,7 +21,7 @@ MIXED = pd.DataFrame(
         "mass": ["1.5", "n/a", " 2", "-999"],
     }
 ).iloc[[0, 1, 2, 3] * 3]
-MIXED["visit"] = np.repeat([0.5, 1.5, 2.5], 4)  # so that no row is a copy
+MIXED["visit"] = np.repeat([0.5, 1.5, 2.5], 4)  # so that no row is a duplicate
 
 
 @estimator_checks.parametrize_with_checks([TableEncoder(s) for s in ("min-max", "standard", None)])

@@ -103,7 +103,7 @@ KINDS = {
     "sorted incomes": (np.sort(RNG.choice(90_000, 200, replace=False)), "numbers"),
     "shuffled years": (RNG.permutation(np.arange(1900, 2020)), "numbers"),
     "sorted ages": (np.sort(RNG.choice(np.arange(18, 66), 30, replace=False)), "numbers"),
-    "booleans with gaps": ([True, False, None] * 9, "flags"),
+    "booleans with missing values": ([True, False, None] * 9, "flags"),
     "Arrow's booleans": (pd.array([True, False, None] * 9, "bool[pyarrow]"), "flags"),
     "months": (pd.period_range("2020-01", periods=40, freq="M"), "dates"),
     "bins": (pd.cut(AMOUNTS, 4), "categories"),
