@@ -136,7 +136,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
 
     print_plan(table, splits, options)
     keys = dict.fromkeys(chain(*args.models or [DEFAULT_MODELS]))
-    with FitRunner(len(keys) * len(splits), table.features.size) as runner:
+    with FitRunner(len(keys) * len(splits), table.typed.size) as runner:
         results = [cross_validate(key, table, splits, options, runner) for key in keys]
     if all(result.error for result in results):
         print_lines(*report.tabulate_models(results))
@@ -167,7 +167,7 @@ def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions
         splits = outer_splits(table, args.folds, args.seed)
         print_plan(table, splits, options)
         final_fit = partial(fit_model, args.model, table, options, reading)
-        with FitRunner(len(splits) + 1, table.features.size) as runner:
+        with FitRunner(len(splits) + 1, table.typed.size) as runner:
             return cross_validate(args.model, table, splits, options, runner, final_fit)
 
     if table.groups is not None:

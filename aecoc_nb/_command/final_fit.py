@@ -69,9 +69,8 @@ def fit_with_own_estimate(
 
     So one fit gives both the model and its estimate, where cross-validation would take five more.
     """
-    fitted = fit_all_rows(
-        "auto", table, options._replace(missing=read_options.missing, keep_rows=True)
-    )
+    with_rows = options._replace(missing=read_options.missing, keep_rows=True)
+    fitted = fit_all_rows("auto", table, with_rows)
     classifier, tested, probabilities = fitted.classifier._estimate_out_of_fold(  # noqa: SLF001
         not options.keep_rows
     )

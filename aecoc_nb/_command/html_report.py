@@ -89,7 +89,7 @@ def summarise_column_effects(table: Table, options: FitOptions) -> ColumnEffects
         model = fit_rows("auto", table, np.arange(n_rows), table.labels, unweighted).classifier
     except ValueError:
         return None
-    importances = pd.Series(model.feature_importances_, table.features.columns)
+    importances = pd.Series(model.feature_importances_, list(table.kinds))
     importances = importances[importances.round(3) > 0].nlargest(MAX_LINES)
     dependence = {}
     if table.positive is not None:
@@ -156,7 +156,7 @@ def summarise_doubtful_labels(comparison: Comparison) -> DoubtfulLabels | None:
     doubtful = find_doubtful_labels(labels, probabilities)
     shown, names = doubtful[:MAX_LINES], np.array(table.classes, dtype=object)
     columns = {
-        "number": table.features.index[rows[shown]],
+        "number": table.typed.index[rows[shown]],
         "label": names[labels[shown]],
         "probability": probabilities[shown, labels[shown]],
         "likeliest": names[probabilities[shown].argmax(axis=1)],

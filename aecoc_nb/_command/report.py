@@ -27,7 +27,7 @@ def abbreviate(name: str, limit: int = 20) -> str:
 
 def describe_table(table: Table) -> Iterator[str]:
     """Yield lines that give a table's size, target and classes, and then its notes and warnings."""
-    n_rows, n_features = table.features.shape
+    n_rows, n_features = table.typed.shape
     sizes = dict(zip(table.classes, np.bincount(table.labels), strict=True))
     shape = [counted(n_rows, "row"), counted(n_features, "feature"), counted(len(sizes), "class")]
     yield f"Read {table.source}: {', '.join(shape)}."

@@ -37,7 +37,7 @@ def make_json_results(
         "source": table.source,
         "target": table.target,
         "rows": len(table.labels),
-        "features": list(table.features.columns),
+        "features": list(table.typed.columns),
         "classes": table.classes,
         "class_counts": np.bincount(table.labels).tolist(),
         "positive": None if table.positive is None else table.classes[table.positive],
@@ -91,6 +91,6 @@ def make_out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequen
     }
     for result in succeeded:
         columns |= make_probability_columns(table, result)
-    rows = table.features.index[tested]
+    rows = table.typed.index[tested]
     output = pd.concat([places(rows), pd.DataFrame(columns, rows)], axis=1)
     return csv_bytes(with_copied(table.ids.iloc[tested], output))

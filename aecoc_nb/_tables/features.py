@@ -16,7 +16,7 @@ from scipy.linalg import eigh
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._persist.records import Record
+from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.columns import (
     MAX_CATEGORY_LENGTH,
     CategoryIndex,
@@ -55,8 +55,14 @@ class ColumnEncoder(Record):
 
     kind: str
     _: KW_ONLY
-    # A missing value may be information: one class may never have a score.
-    marks_gaps: bool = False  # whether a last feature indicates the missing values
+    # Whether a last feature marks the missing values. They may be information: one class may never
+    # have a score.
+    add_indicator: bool = stored_as("marks_gaps", default=False)
+
+    @property
+    def marks_gaps(self) -> bool:
+        """Whether a last feature marks the missing values, as `add_indicator` says."""
+        return self.add_indicator
 
     @cached_property
     def column_type(self) -> ColumnType:
@@ -65,7 +71,7 @@ class ColumnEncoder(Record):
 
     def suffixes(self) -> list[str]:
         """List what each feature's name adds to its column's name."""
-        return self.value_suffixes() + (["_(missing)"] if self.marks_gaps else [])
+        return self.value_suffixes() + (["_(missing)"] if self.add_indicator else [])
 
     def value_suffixes(self) -> list[str]:
         """List the suffixes of the features' names, leaving out the missing-value indicator."""
@@ -163,7 +169,7 @@ class NumberFeatures(ColumnEncoder, tag="NumberFeatures"):
             # Rounded, so that noon's sine is midnight's.
             features += [np.sin(angles).round(6), np.cos(angles).round(6)]
         features += [positions == k for k in range(len(self.levels))]
-        if self.marks_gaps:
+        if self.add_indicator:
             features.append(self.is_missing(numbers, positions))
         return np.array(features).T
 
@@ -218,7 +224,7 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberFeatures:
     return encoder.replace(
         median=weighted_median(known, weights) if has_median else 0.0,
         cycles=find_varying_cycles(known) if kind in DATE_KINDS else [],
-        marks_gaps=bool(n_missing >= MIN_SUPPORT),
+        add_indicator=bool(n_missing >= MIN_SUPPORT),
     )
 
 
@@ -323,19 +329,21 @@ class TextFeatures(ColumnEncoder, tag="TextFeatures"):
         texts = column.texts()
         embeddings = {text: self.embed(text) for text in set(texts)}
         features = np.array([embeddings[text] for text in texts])
-        return np.column_stack([features, column.is_missing()]) if self.marks_gaps else features
+        return np.column_stack([features, column.is_missing()]) if self.add_indicator else features
 
 
 def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
     """Learn a short vector for each word of a text column, by latent semantic analysis of tf-idf."""
-    marks_gaps = bool(support.counts[column.is_missing()].sum() >= MIN_SUPPORT)
+    add_indicator = bool(support.counts[column.is_missing()].sum() >= MIN_SUPPORT)
     tf_idf = TfidfVectorizer(
         analyzer=tokenize_short_words, min_df=MIN_SUPPORT, max_features=MAX_VOCABULARY
     )
     try:
         weights = tf_idf.fit_transform(compress(column.texts(), support.is_distinct))
     except ValueError:  # no word is common enough
-        return TextFeatures("text", np.array([], str), np.zeros((0, 0)), marks_gaps=marks_gaps)
+        return TextFeatures(
+            "text", np.array([], str), np.zeros((0, 0)), add_indicator=add_indicator
+        )
     n_words = weights.shape[1]
     strongest = max(n_words - MAX_TEXT_FEATURES, 0), n_words - 1
     _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
@@ -343,7 +351,7 @@ def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
     # transform spreads each axis over all the features, and keeps every distance.
     vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
     words = tf_idf.get_feature_names_out().astype(str)
-    return TextFeatures("text", words, vectors, marks_gaps=marks_gaps)
+    return TextFeatures("text", words, vectors, add_indicator=add_indicator)
 
 
 def fit_column_encoder(column: TypedColumn, support: Support) -> ColumnEncoder:

@@ -91,14 +91,6 @@ def has_two_readings(text: str) -> bool:
     return parse_date(text, "day-first") != parse_date(text, "month-first")
 
 
-def with_month_named(text: str, order: str) -> str:
-    """Rewrite a numeric date with the month's name, so that its order is unambiguous."""
-    if not (pair := DAY_AND_MONTH.search(text)) or not (date := parse_date(text, order)):
-        return text
-    month = dateutil_parser.parserinfo.MONTHS[date.month - 1][0]
-    return f"{text[: pair.start()]}{date.day:02} {month} {text[pair.end() :]}"
-
-
 def first_year_for(years: Iterable[int], this_year: int) -> int:
     """Choose the first year of the 100-year window in which to place a column's two-digit years.
 

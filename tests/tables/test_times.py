@@ -11,7 +11,6 @@ from aecoc_nb._tables.times import (
     parse_date,
     parse_duration,
     shown_order,
-    with_month_named,
     zone_of,
 )
 
@@ -39,7 +38,6 @@ def test_the_order_of_day_and_month():
     assert shown_order(["03/04/2024", "19/03/2024"]) == "day-first"
     assert has_two_readings("03/04/2024")
     assert not has_two_readings("04/04/2024")
-    assert with_month_named("3/4/68 10:00", "day-first") == "03 Apr 68 10:00"
 
 
 @pytest.mark.parametrize(
