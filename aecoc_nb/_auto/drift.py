@@ -19,7 +19,7 @@ from .._base.anonymising import MIN_GROUP_ROWS
 from .._base.resources import as_dense
 from .._base.types import Array, Matrix
 from .._persist.records import Record, stored_as
-from .._tables.columns import CategoryIndex, Values
+from .._tables.columns import CategoryIndex, TypedColumn
 from .._tables.features import count_values
 from .._tables.model_input import EncodedRows
 from .._tables.support import MIN_SUPPORT
@@ -87,15 +87,15 @@ def compare_histograms(
 MISSING, UNKNOWN, UNCOMMON, FIRST_COMMON = range(4)  # the first bins of a column of categories
 
 
-def iter_columns(inputs: EncodedRows) -> Iterator[Values]:
+def iter_columns(inputs: EncodedRows) -> Iterator[TypedColumn]:
     "Iterate over a table's used columns in the order of their names, or over an array's columns."
     if inputs.values:
         return (inputs.values[name] for name in sorted(inputs.values))
     X = as_dense(inputs.X)
-    return (Values("", pd.RangeIndex(len(X)), numbers) for numbers in X.T)
+    return (TypedColumn("", pd.RangeIndex(len(X)), numbers) for numbers in X.T)
 
 
-def measure_column(values: Values, kind: str) -> Array:
+def measure_column(values: TypedColumn, kind: str) -> Array:
     "Return the number to bin for each row: a value, a text's length, 0 for a date, or NaN if missing."
     if kind == "text":
         return np.array([len(text) or np.nan for text in values.texts()], dtype=float)
@@ -127,7 +127,7 @@ def count_nonzeros(X: Matrix) -> Array:
     return np.column_stack([0 * n_nonzero, X.shape[0] - n_nonzero, n_nonzero])
 
 
-def learn_bins(values: Values, kind: str, support: Array) -> tuple[Array, Array]:
+def learn_bins(values: TypedColumn, kind: str, support: Array) -> tuple[Array, Array]:
     "Choose a column's bin edges or common categories. Return those, and each training row's bin."
     if kind != "categories":
         numbers = measure_column(values, kind)
@@ -193,7 +193,7 @@ class DriftProfile(Record, tag="Profile"):
         counts = self.count_new_rows(inputs, categories)
         return compare_histograms(self.counts, counts, np.array(are_ordered), row_weights)
 
-    def move_dates_back(self, values: Mapping[str, Values]) -> dict[str, Values]:
+    def move_dates_back(self, values: Mapping[str, TypedColumn]) -> dict[str, TypedColumn]:
         "Move dates that are later than the training period back into it, keeping their weekday."
         moved = dict(values)
         for name, (first, last) in self.periods.items():

@@ -169,9 +169,8 @@ def calibrate_ensemble(
     group_points = sparse.csr_array((np.ones(len(rows.Z)), (rows.groups, row_points)))
     is_excluded = group_points[rows.groups[chosen]]
     unused = np.zeros(len(rows.Z)) if rows.unused_distances is None else rows.unused_distances
-    scores = model.score_novelty(
-        rows.Z[chosen], unused[chosen], predict_held_out(chosen), is_excluded
-    )
+    probabilities = predict_held_out(chosen)
+    scores = model.score_novelty(rows.Z[chosen], unused[chosen], probabilities, is_excluded)
     return model.replace(thresholds=thresholds, novelty_scale=NoveltyScale.fit(scores)), held_out
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #5b27a2e3
@@ -269,9 +268,8 @@ def fit_ensemble(
         trial_tasks = {member: range(member.n_trial_tasks) for member in members}
         results = run_tasks(trial_tasks, rows, n_jobs, bar)
         fits = {member: member.assemble(rows, results[member]) for member in members}
-        kept = worth_finishing(
-            [MemberFit(member, fits[member].held_out) for member in members], rows
-        )
+        trials = [MemberFit(member, fits[member].held_out) for member in members]
+        kept = worth_finishing(trials, rows)
 
         other_tasks = {member: range(member.n_trial_tasks, member.n_tasks) for member in kept}
         bar.total = bar.n + sum(map(len, other_tasks.values()))
@@ -279,7 +277,7 @@ def fit_ensemble(
             if rest:
                 fits[member] = member.assemble(rows, results[member] + rest)
     fitted = [fits[member] for member in kept]
-    del fits, results  # the dropped members' outputs may be large
+    del fits, results, trials  # the dropped members' outputs may be large
     return calibrate_ensemble(fitted, rows, mean_weights)
 
 

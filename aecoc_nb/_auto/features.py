@@ -6,7 +6,7 @@
 __all__ = ['N_RANK_KNOTS', 'MIN_KNOT_SPACING', 'MAX_ONE_HOT_ONLY', 'MAX_UNSCREENED_FEATURES', 'MAX_DIFFUSE_FEATURES',
            'MAX_SELECTED_FEATURES', 'MAX_SCREENING_ROWS', 'MAX_SCALING_ROWS', 'find_rank_knots', 'to_ranks',
            'SquashingScaler', 'UnusedFeatures', 'FeatureBuilder', 'choose_encoders', 'screen_features', 'sort_features',
-           'cross_fit_encoder', 'choose_score_scales', 'fit_features']
+           'cross_fit_encoder', 'fit_score_scaler', 'fit_features']
 
 # %% ../../nbs/auto/internals/03_features.ipynb #e62c41df
 from collections.abc import Sequence
@@ -239,12 +239,13 @@ def cross_fit_encoder(
     return fit_to(np.ones(len(targets), bool)), scores, fold_scores
 
 
-def choose_score_scales(encoder: SupervisedEncoder, scores: Array) -> Array:
-    "Return the scale that each of an encoder's scores is divided by. It is infinite for a constant."
+def fit_score_scaler(encoder: SupervisedEncoder, scores: Array) -> SquashingScaler:
+    "Fit the scaler of an encoder's class scores, with one scale for them all if the encoder asks."
     variances = scores.var(axis=0, dtype=float)
     if encoder.has_common_scale:
         variances = np.full(len(variances), variances.sum() / min(len(variances), 3))
-    return np.where(variances > 1e-20, np.sqrt(variances), np.inf)
+    scales = np.where(variances > 1e-20, np.sqrt(variances), np.inf)
+    return SquashingScaler(scores.mean(axis=0, dtype=float), scales)
 
 
 def fit_features(
@@ -262,29 +263,25 @@ def fit_features(
     kept = candidates
     if len(candidates) > min(MAX_UNSCREENED_FEATURES, max_dense):
         kept = screen_features(X, candidates, rows, max_dense)
-        labelled = LabelledRows(X, np.arange(rows.n_classes), rows.labels, rows.weights)
-        clipped = clip_outliers(labelled._replace(X=X.astype(float))).X
+        classes = np.arange(rows.n_classes)
+        clipped = clip_outliers(LabelledRows(X.astype(float), classes, rows.labels, rows.weights)).X
         tokens = {**tokens, WideRidgeEncoder(robust_scales(clipped, rows.weights)): clipped}
     kept = sort_features(X, kept)
 
     plain = SquashingScaler.fit(as_dense(X[:MAX_SCALING_ROWS][:, kept]))
+    offsets, scales = plain.offsets, plain.scales
     encoders, all_scores, all_fold_scores = [], [], []
-    offsets, scales = [plain.offsets], [plain.scales]
     for unfitted in tokens:
         encoder, scores, fold_scores = cross_fit_encoder(unfitted, tokens[unfitted], rows)
-        scaler = SquashingScaler(
-            scores.mean(axis=0, dtype=float), choose_score_scales(encoder, scores)
-        )
+        scaler = fit_score_scaler(encoder, scores)
+        offsets, scales = np.append(offsets, scaler.offsets), np.append(scales, scaler.scales)
         encoders.append(encoder)
         all_scores.append(scores)
         all_fold_scores.append([scaler.transform(version, np.float32) for version in fold_scores])
-        offsets.append(scaler.offsets)
-        scales.append(scaler.scales)
 
-    squashing = plain.replace(offsets=np.concatenate(offsets), scales=np.concatenate(scales))
     unseen = np.setdiff1d(candidates, kept[np.isfinite(plain.scales)])
     unused = UnusedFeatures.fit(X, unseen) if isinstance(X, np.ndarray) else None
-    features = FeatureBuilder(kept, squashing, encoders, unused)
+    features = FeatureBuilder(kept, plain.replace(offsets=offsets, scales=scales), encoders, unused)
     return features, rows.replace(
         Z=features.stack_and_scale(X, all_scores, np.float32),
         fold_scores=np.concatenate(all_fold_scores, axis=2) if encoders else None,

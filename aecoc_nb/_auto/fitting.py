@@ -204,9 +204,8 @@ def fit_model(
     with limit_threads(0):
         hashed = given._replace(X=append_text_hashes(inputs, encoders))
         merged, distinct, positions = merge_duplicates(hashed, seed)
-        rows, mean_weights = assign_folds(
-            merged, None if groups is None else groups[distinct], seed
-        )
+        groups = None if groups is None else groups[distinct]
+        rows, mean_weights = assign_folds(merged, groups, seed)
 
         X = inputs.X[distinct] if encoders else merged.X
         tokens = {encoder: encoder.tokenise(inputs)[distinct] for encoder in encoders}
@@ -249,10 +248,9 @@ def predict_out_of_fold(
     model: FittedModel, cache: FitCache, n_jobs: int | None, compact: bool = False
 ) -> Array:
     "Return every given training row's out-of-fold probabilities, under the model or its compact form."
+    ensemble, held_out, rows = model.ensemble, cache.held_out, cache.rows
     with limit_threads(0):
-        ensemble, held_out, rows = hold_out_every_fold(
-            model.ensemble, cache.held_out, cache.rows, n_jobs
-        )
+        ensemble, held_out, rows = hold_out_every_fold(ensemble, held_out, rows, n_jobs)
         if compact:
             ensemble, held_out = compact_ensemble(ensemble, rows)
     probabilities = mix_held_out(model._replace(ensemble=ensemble), held_out, cache.positions)

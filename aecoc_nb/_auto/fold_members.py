@@ -69,7 +69,8 @@ MAX_VALIDATION_ROWS = 20_000  # enough to see such a gain
 class ScoreModel(Protocol):
     "A fitted model that gives class scores, which are log probabilities up to a shift."
 
-    def predict_scores(self, Z: Array) -> Array: ...
+    def predict_scores(self, Z: Array) -> Array:
+        "Return the class scores of each row, as rows × classes."
 
 
 Model = TypeVar("Model", bound=ScoreModel)
@@ -214,9 +215,8 @@ def make_network_ramps(Z: Array) -> FeatureView:
     "Make quantile ramps from -1 to 1, for each feature that has more than two values."
     sample = Z[:SAMPLE_ROWS]
     columns = np.flatnonzero(np.count_nonzero(np.diff(np.sort(sample.T)), axis=1) > 1).tolist()
-    n_bins = int(
-        np.clip(MAX_NETWORK_RAMPS // max(len(columns), 1), 2, MAX_NETWORK_RAMPS_PER_COLUMN)
-    )
+    per_column = MAX_NETWORK_RAMPS // max(len(columns), 1)
+    n_bins = int(np.clip(per_column, 2, MAX_NETWORK_RAMPS_PER_COLUMN))
     ordered = np.sort(sort_and_smooth(sample))
     ramps = [ramp for k in columns for ramp in make_quantile_ramps(k, ordered[k], n_bins)]
     sources, lows, highs, _ = np.array(ramps, np.float32).reshape(-1, 4).T

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['SCORES_PER_PAIR', 'MAX_PAIR_SCORES', 'CATEGORY_RIDGE', 'TOKEN', 'MAX_TOKENS', 'SupervisedEncoder', 'find_positions',
-           'pack_pairs', 'CategoryTargetEncoder', 'char_ngrams', 'count_tokens', 'select_frequent_tokens', 'TokenLists',
-           'flatten_tokens', 'split_texts', 'TextRidgeEncoder', 'WideRidgeEncoder']
+           'pack_pairs', 'CategoryTargetEncoder', 'char_ngrams', 'count_tokens', 'document_frequencies',
+           'select_frequent_tokens', 'TokenLists', 'flatten_tokens', 'split_texts', 'TextRidgeEncoder',
+           'WideRidgeEncoder']
 
 # %% ../../nbs/auto/internals/02_encoders.ipynb #ae0c6638
 import re
@@ -22,7 +23,7 @@ from .target_encoding import fit_category_rates, fit_dual_ridge
 from .._base.scaling import divide_columns
 from .._base.types import Array, Matrix, Sparse
 from .._persist.records import Record, stored_as, until_fitted
-from .._tables.columns import CategoryIndex, Values
+from .._tables.columns import CategoryIndex, TypedColumn
 from .._tables.features import MAX_WORD_LENGTH
 from .._tables.model_input import EncodedRows
 from .._tables.support import MIN_SUPPORT, Support
@@ -100,9 +101,8 @@ class CategoryTargetEncoder(SupervisedEncoder, tag="CategoryScorer"):
         singles = self.tokenise(inputs).T
         known_pairs = []
         for first, second in pairs:
-            keys, which = np.unique(
-                pack_pairs(singles[first], singles[second]), return_inverse=True
-            )
+            packed = pack_pairs(singles[first], singles[second])
+            keys, which = np.unique(packed, return_inverse=True)
             is_common = np.bincount(which, support.counts) >= MIN_SUPPORT
             known_pairs.append(keys[(keys >= 0) & is_common])
         return self.replace(pairs=pairs, known_pairs=known_pairs)
@@ -159,9 +159,14 @@ def count_tokens(rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
     return sparse.csr_array((np.ones(is_known.sum()), (rows[is_known], columns[is_known])), shape)
 
 
+def document_frequencies(counts: Sparse) -> Array:
+    "Return the number of texts that have each token, from sparse counts of texts × tokens."
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
 def select_frequent_tokens(counts: Sparse) -> Array:
     "Return the sorted columns of a count matrix that the most texts have, and at least three."
-    n_texts = np.bincount(counts.indices, minlength=counts.shape[1])
+    n_texts = document_frequencies(counts)
     best = np.argsort(-n_texts, kind="stable")[:MAX_TOKENS]
     return np.sort(best[n_texts[best] >= MIN_SUPPORT])
 
@@ -213,30 +218,26 @@ class TextRidgeEncoder(SupervisedEncoder, tag="TextScorer"):
     intercepts: Array = until_fitted()
 
     @classmethod
-    def learn_vocabulary(cls, values: Values, support: Support) -> Self:
+    def learn_vocabulary(cls, values: TypedColumn, support: Support) -> Self:
         "Build an unfitted encoder with the frequent tokens of a column's distinct rows."
         words, ngrams = split_texts([*compress(values.texts(), support.is_distinct)])
         word_counts = words.count()
         frequent = select_frequent_tokens(word_counts)
         kept_words = [k for k in frequent if len(words.distinct[k]) <= MAX_WORD_LENGTH]
         vocabulary = pd.Index(words.distinct[kept_words], dtype=object)
+        n_texts = [document_frequencies(word_counts)[kept_words]]
 
         rows, keys = words.find_bigrams(vocabulary)
         bigrams, which = np.unique(keys[keys >= 0], return_inverse=True)
         bigram_counts = count_tokens(rows[keys >= 0], which, (words.n_lists, len(bigrams)))
         kept_bigrams = select_frequent_tokens(bigram_counts)
+        n_texts.append(document_frequencies(bigram_counts)[kept_bigrams])
 
         ngram_counts = word_counts @ ngrams.count()
         kept_ngrams = select_frequent_tokens(ngram_counts)
+        n_texts.append(document_frequencies(ngram_counts)[kept_ngrams])
 
-        kept = (
-            word_counts[:, kept_words],
-            bigram_counts[:, kept_bigrams],
-            ngram_counts[:, kept_ngrams],
-        )
-        counts = sparse.csr_array(sparse.hstack(kept))
-        n_texts = np.bincount(counts.indices, minlength=counts.shape[1])
-        idf = 1 + np.log((1 + words.n_lists) / (1 + n_texts))
+        idf = 1 + np.log((1 + words.n_lists) / (1 + np.concatenate(n_texts)))
         ngram_lines = "\n".join(ngrams.distinct[kept_ngrams])
         return cls(values.name, "\n".join(vocabulary), bigrams[kept_bigrams], ngram_lines, idf)
 
@@ -253,10 +254,9 @@ class TextRidgeEncoder(SupervisedEncoder, tag="TextScorer"):
         shape = words.n_lists, len(self.bigrams)
         bigram_counts = count_tokens(rows, find_positions(keys, self.bigrams), shape)
         ngram_counts = words.count() @ ngrams.count(known_ngrams)
+        counts = [words.count(known_words), bigram_counts, ngram_counts]
 
-        tfidf = sparse.csr_array(
-            sparse.hstack([words.count(known_words), bigram_counts, ngram_counts])
-        )
+        tfidf = sparse.csr_array(sparse.hstack(counts))
         tfidf.data = (1 + np.log(tfidf.data)) * self.idf[tfidf.indices]
         rows = np.repeat(np.arange(words.n_lists), np.diff(tfidf.indptr))
         halves = 2 * rows + (tfidf.indices >= tfidf.shape[1] - len(known_ngrams))

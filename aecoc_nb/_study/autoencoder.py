@@ -57,7 +57,7 @@ MASKING_NOISE = 0.25  # the fraction of a denoiser's inputs that is zeroed; the 
 
 def train_layers(
     layers: list[Array],
-    draw_X: Callable[[], Array],
+    get_X: Callable[[], Array],
     targets: Array,
     output: Activation,
     epochs: int,
@@ -65,7 +65,7 @@ def train_layers(
     "Train a stack of layers in place by full-batch Adam, drawing the inputs afresh in each epoch."
     optimisers = [Adam(layer, epsilon=1e-8) for layer in layers]
     for _ in range(epochs):
-        gradients = backpropagate(layers, draw_X(), targets, output)
+        gradients = backpropagate(layers, get_X(), targets, output)
         for layer, gradient, adam in zip(layers, gradients, optimisers, strict=True):
             layer -= LEARNING_RATE * adam.compute_step(gradient)
 

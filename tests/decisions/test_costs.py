@@ -78,7 +78,10 @@ def test_defaults_change_nothing():
 
 def test_labelled_costs_in_any_order():
     shuffled = TABLE.iloc[[2, 0, 1], [1, 2, 0]]
-    for abstain_costs in ({"oak": 3, "ash": 1, "elm": 2}, pd.Series([2, 3, 1], ["elm", "oak", "ash"])):
+    for abstain_costs in (
+        {"oak": 3, "ash": 1, "elm": 2},
+        pd.Series([2, 3, 1], ["elm", "oak", "ash"]),
+    ):
         model = wrap(shuffled, abstain_cost=abstain_costs).fit(X, Y)
         assert_array_equal(model.costs_, np.column_stack([COSTS, [1, 2, 3]]))
 
