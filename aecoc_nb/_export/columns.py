@@ -126,7 +126,7 @@ def emit_number_features(
     for flag in has_level:
         features.append(flag.cast(TensorProto.DOUBLE))
         is_missing = is_missing.apply("And", flag.apply("Not"))
-    return [*features, is_missing.cast(TensorProto.DOUBLE)] if learned.marks_gaps else features
+    return [*features, is_missing.cast(TensorProto.DOUBLE)] if learned.add_indicator else features
 
 
 def emit_table_encoding(graph: Graph, encoding: Encoding) -> tuple[Tensor, dict[str, Tensor]]:
