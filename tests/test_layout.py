@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 from tools.pages import NBS, ROOT
@@ -117,6 +118,42 @@ def test_each_part_has_its_tests():
     folders = {path.parent.name for path in ROOT.glob("tests/*/test_*.py")}
     assert set(PARTS.values()) == MAY_IMPORT.keys()
     assert folders >= MAY_IMPORT.keys() - {"persist"}
+
+
+def definitions(node):
+    """Yield the functions and classes that a module or a class defines, also under an `if`."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FunctionDef | ast.ClassDef):
+            yield child
+        elif isinstance(child, ast.stmt | ast.ExceptHandler):
+            yield from definitions(child)
+
+
+def find_undocumented(node, owner):
+    """Yield the names in a module or a class that lack a docstring, given its syntax and itself.
+
+    Closures, special methods and overrides are exempt. One docstring serves all the definitions of
+    a name, as those of a property or of overloads. ruff's rules would skip every private name.
+    """
+    documented = {child.name for child in definitions(node) if ast.get_docstring(child)}
+    inherited = {name for base in getattr(owner, "__mro__", [])[1:] for name in vars(base)}
+    for child in definitions(node):
+        if child.name not in documented | inherited and not re.fullmatch(r"__\w+__", child.name):
+            yield child.name
+        if isinstance(child, ast.ClassDef):
+            members = find_undocumented(child, getattr(owner, child.name, None))
+            yield from (f"{child.name}.{name}" for name in members)
+
+
+def test_every_function_class_and_method_has_a_docstring():
+    missing = [
+        f"{module}.{name}"
+        for module, source in SOURCES.items()
+        for name in find_undocumented(
+            ast.parse(source), import_module(module.removesuffix(".__init__"))
+        )
+    ]
+    assert not missing, "\n".join(missing)
 
 
 def test_limits_are_named_max_and_min():

@@ -22,12 +22,12 @@ def sources(notebook: Path, cell_type: str) -> list[str]:
 
 
 def is_shown(cell: str) -> bool:
-    """Whether a code cell is on its page, folded or not."""
+    """Return whether a code cell is on its page, folded or not."""
     return not HIDDEN.search(cell)
 
 
 def as_shown(cell: str) -> str:
-    """With each numpydoc docstring cut to its summary, as nbs/docstrings.lua does."""
+    """Return a cell's code with each numpydoc docstring cut to its summary, as nbs/docstrings.lua does."""
 
     def shorten(docstring: re.Match[str]) -> str:
         is_long = re.search(r"\n\s*Parameters\n\s*---", docstring[1])
@@ -41,7 +41,7 @@ def title_of(notebook: Path) -> str:
 
 
 def extras_of(notebook: Path) -> tuple[str, ...]:
-    """A page asks for one of the package's extras by giving the command that installs it."""
+    """Return the package's extras that a page asks for, by giving the command to install them."""
     asked = re.findall(r"pip install '\.\[(\w+)\]'", "\n".join(sources(notebook, "markdown")))
     return tuple(sorted(set(asked)))
 
@@ -55,5 +55,5 @@ def is_guide(notebook: Path) -> bool:
 
 
 def is_offered(notebook: Path) -> bool:
-    """Whether it is offered for download, and so must run alone, with only its extras."""
+    """Return whether a page is offered for download, and so must run alone, with its extras."""
     return (is_teaching(notebook) or is_guide(notebook)) and bool(sources(notebook, "code"))
