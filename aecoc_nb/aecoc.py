@@ -23,7 +23,7 @@ from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import Moments, class_moments, make_empty_moments, merge
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
-from ._aecoc.solve import SolveSettings, solve_footprint
+from ._aecoc.solve import SolveSettings, estimate_solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
@@ -166,7 +166,7 @@ class AECOCClassifier(SubspaceClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
-    _own_decoders = ("density",)
+    _extra_decoders = ("density",)
     _training_state = ("_stream",)
     _stream = cast(_Stream | None, None)
 
@@ -290,8 +290,10 @@ class AECOCClassifier(SubspaceClassifier):
 
     def _choose_dimension(self, is_pooled: bool = False) -> int:
         "Return `n_components`, or the default, which is smaller if the classes share a covariance."
-        with_spreads = self.decoder == "density" and isinstance(self.alpha, str) and not is_pooled
-        default = default_n_components(self.n_features_in_, len(self.classes_), with_spreads)
+        for_covariances = (
+            self.decoder == "density" and isinstance(self.alpha, str) and not is_pooled
+        )
+        default = default_n_components(self.n_features_in_, len(self.classes_), for_covariances)
         return choose_dimension(self.n_components, self.n_features_in_, default)
 
     def _check_memory(self, sizes: Array, X: Matrix, code: Array | None, n_extra: int = 0) -> None:
@@ -301,7 +303,9 @@ class AECOCClassifier(SubspaceClassifier):
         """
         d = self._choose_dimension()
         n_columns = count_columns(code, len(sizes), self.alpha)
-        footprint = solve_footprint(sizes, self.n_features_in_, stored_per_row(X), n_columns, d)
+        footprint = estimate_solve_footprint(
+            sizes, self.n_features_in_, stored_per_row(X), n_columns, d
+        )
         n_copies = 1 + n_extra + self._scales_features() + (self.class_weight is not None)
         footprint._replace(moments=n_copies).check(self.max_memory_gb)
 
@@ -328,7 +332,7 @@ class AECOCClassifier(SubspaceClassifier):
 
     def _describe_code(self) -> str:
         "Return a string of the parameters that determine a named code, to detect a change in them."
-        return f"{self._code_design()} {self.n_columns}" if isinstance(self.code, str) else ""
+        return f"{self._resolve_code()} {self.n_columns}" if isinstance(self.code, str) else ""
 
     def _choose_stream_code(self) -> Array | None:
         "Return the code for `partial_fit`, made again only if the classes or its parameters changed."
@@ -363,7 +367,7 @@ class AECOCClassifier(SubspaceClassifier):
         In that case the moments still hold all the rows.
         """
         is_wide = moments.n_rows < self.n_features_in_
-        self._note_own_features(moments.scatters.rows if is_wide else np.zeros((0, 0)))
+        self._note_identifying_features(moments.scatters.rows if is_wide else np.zeros((0, 0)))
 
     def _get_solution(self) -> Solution:
         "Return the fitted solution, first solving for it if `partial_fit` has added rows."

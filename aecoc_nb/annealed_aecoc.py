@@ -14,7 +14,7 @@ import numpy as np
 from ._aecoc.defaults import choose_defaults
 from ._aecoc.density import Density
 from ._aecoc.subspace import orthonormalise
-from ._aecoc.wide import rows_in_span
+from ._aecoc.wide import reduce_rows_to_span
 from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
 from ._base.duplicates import hash_rows
 from ._base.folds import encode_groups
@@ -138,7 +138,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         folds = stopping.make_validation_masks(rows, sample, groups)
 
         # With far more features than rows, cool in the rows' own span, where every gradient lies.
-        rows, span = rows_in_span(rows, d)
+        rows, span = reduce_rows_to_span(rows, d)
         settings = stopping.CoolingSettings(d, float(alpha), class_weights, self.verbose)
         reduced = stopping.compute_stable_moments(rows) if span else moments
         path, best, A = stopping.cool_with_early_stopping(rows, reduced, sample, folds, settings)
@@ -147,7 +147,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
         priors = moments.counts * class_weights / (moments.counts @ class_weights)
         decoder = Density(moments.project(A), priors, settings.alpha, None, best.output_temperature)
-        self._decoder = decoder.without_rows().replace(to_scaled=to_scaled)
+        self._decoder = decoder.drop_rows().replace(to_scaled=to_scaled)
         self.components_ = Q.T
         self.cooled_to_ = float(best.temperature)
         self.temperature_ = best.output_temperature
@@ -157,7 +157,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a copy with noise in its decoder, so that no training row can be recovered."
         self._check_weights_hide_rows()
-        return self._copy_with(_decoder=self._decoder.blurred())
+        return self._copy_with(_decoder=self._decoder.blur())
 
     def _projected_scores(self, projected: Array) -> Array:
         "Return the density decoder's log class probabilities for projected rows, up to a shift."

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ._annealing import linear, schedule
 from ._annealing.free_energy import Loss, mean_entropy
-from ._annealing.linear import Cooling, LinearProblem, PenaltyName
+from ._annealing.linear import CoolingSolver, LinearProblem, PenaltyName
 from ._annealing.validation_plan import AnnealedClassifier
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
@@ -157,7 +157,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
         with limit_threads(X.size * min(X.shape)):
             design = linear.make_design(X, weights, may_rotate)
         problem = LinearProblem(design.rows, labels, weights, self.margin, self.penalty, self.loss)
-        cooling = Cooling(linear.add_float32_rows(problem, design.variances), self.max_iter)
+        cooling = CoolingSolver(linear.add_float32_rows(problem, design.variances), self.max_iter)
 
         # Solve each step of the path loosely. Then go back to the chosen one, and finish it.
         with limit_threads(2 * design.rows.size * len(classes)):

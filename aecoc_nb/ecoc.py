@@ -42,7 +42,12 @@ from ._codes import learners
 from ._codes.code_classifier import CodeClassifier
 from ._codes.coding import FIXED_CODES, side_matrix
 from ._codes.coupling import fit_sigmoid
-from ._codes.decoding import PROBABILISTIC_DECODERS, Codebook, decode_scores, row_blocks
+from aecoc_nb._codes.decoding import (
+    PROBABILISTIC_DECODERS,
+    Codebook,
+    decode_scores,
+    iter_score_slices,
+)
 from ._codes.learned_codes import MAX_SAMPLE_ROWS, sample_rows
 from ._codes.learners import LearnerTrainer, score_learner
 
@@ -442,7 +447,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         "Yield the learners' scores (learners × rows) on successive blocks of rows."
         n_rows, n_columns = count_rows(X), len(self.estimators_)
         if self._stacked is not None and score is score_learner:
-            for block in row_blocks(n_rows, n_columns):
+            for block in iter_score_slices(n_rows, n_columns):
                 yield self._stacked[:, :-1] @ X[block].T + self._stacked[:, -1:]
             return
         for block in iter_blocks(n_rows, n_columns, _MAX_SCORES):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from aecoc_nb._persist.model_file import unwrap
+from aecoc_nb._base.wrapped import unwrap
 from aecoc_nb._persist.training_rows import copy_without_rows
 from aecoc_nb.auto import AutoAECOCClassifier
 from aecoc_nb.costs import MinimumCostClassifier

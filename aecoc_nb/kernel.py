@@ -23,13 +23,13 @@ from aecoc_nb._aecoc.kernel_features import (
     Kernel,
     KernelFunction,
     choose_landmarks,
-    feature_map,
+    fit_feature_map,
     roughness_matrix,
     shift_to_origin,
 )
 from ._aecoc.moments import Moments, class_moments
 from ._aecoc.objective import Penalty
-from ._aecoc.solve import solve_footprint
+from ._aecoc.solve import estimate_solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
@@ -259,7 +259,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
     def _check_memory(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
         "Raise MemoryLimitError if a fit on m landmarks would need more than `max_memory_gb`."
         n_columns, d = count_columns(code, len(sizes), alpha), self._choose_dimension(m, code)
-        solve_footprint(sizes, m, m, n_columns, d).check(self.max_memory_gb, "Lower n_landmarks")
+        estimate_solve_footprint(sizes, m, m, n_columns, d).check(
+            self.max_memory_gb, "Lower n_landmarks"
+        )
 
     def _check_parameters(self) -> None:
         "Raise ValueError if any parameter is invalid."
@@ -300,7 +302,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         if self.gamma == "auto" and self.kernel == "rbf" and not has_common_scale(drawn):
             self._scales = robust_scales(drawn) * np.sqrt(self.gamma_)
         with limit_threads(m**3):
-            return feature_map(self._make_kernel(), rows)
+            return fit_feature_map(self._make_kernel(), rows)
 
     def _make_kernel(self) -> Kernel:
         "Build the kernel function from the parameters and the fitted landmarks."

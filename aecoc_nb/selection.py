@@ -38,7 +38,7 @@ from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import class_moments
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
-from ._aecoc.solve import solve_footprint
+from ._aecoc.solve import estimate_solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     MAX_AUTO_DIMENSIONS,
     SubspaceClassifier,
@@ -46,7 +46,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     default_n_components,
     scale_robustly,
 )
-from ._aecoc.wide import rows_in_span
+from ._aecoc.wide import reduce_rows_to_span
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.folds import make_folds
@@ -307,7 +307,7 @@ class AECOCClassifierCV(SubspaceClassifier):
 
     # `groups` is for the splitter, which asks for it if it needs it.
     __metadata_request__fit = {"groups": False}  # noqa: RUF012
-    _own_decoders = ("density",)
+    _extra_decoders = ("density",)
 
     components_ = property(lambda self: self._get_solution().components)
     coef_ = property(lambda self: self.learner_weights_ @ self.components_)
@@ -358,7 +358,9 @@ class AECOCClassifierCV(SubspaceClassifier):
         # Sum the rows into class means and scatters: of all of them, and of each training fold.
         moments = class_moments(rows)
         scales, variances, _, _ = choose_defaults(moments, scales_features)  # `solve` applies them
-        search_rows, span = rows_in_span(rows, max(dimensions), scales)  # `rows`, unless X is wide
+        search_rows, span = reduce_rows_to_span(
+            rows, max(dimensions), scales
+        )  # `rows`, unless X is wide
         folds = make_validation_folds(search_rows, splits)
 
         # Search. A candidate is solved from each fold's moments, and scored on its held-out rows.
@@ -457,7 +459,9 @@ class AECOCClassifierCV(SubspaceClassifier):
     def _check_memory(self, rows: LabelledRows, code: Array | None, d: int, n_folds: int) -> None:
         "Raise MemoryLimitError if the search would need more than `max_memory_gb`."
         sizes, n_columns = rows.class_sizes(), count_columns(code, len(rows.classes))
-        footprint = solve_footprint(sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d)
+        footprint = estimate_solve_footprint(
+            sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d
+        )
         # Beside the folds' moments are those of all the rows, and the two that a merge or a solve takes.
         footprint._replace(moments=n_folds + 3).check(self.max_memory_gb)
 

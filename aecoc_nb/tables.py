@@ -20,6 +20,7 @@ from aecoc_nb._base.inputs import check_number, check_option
 from aecoc_nb._base.rows import take_rows
 from aecoc_nb._base.scaling import inlier_range, standard_scales
 from aecoc_nb._base.types import Array, MatrixLike, WeightsLike
+from aecoc_nb._base.wrapped import unwrap
 from aecoc_nb._persist import model_file
 from aecoc_nb._persist.estimators import SavableEstimator
 from aecoc_nb._persist.training_rows import HoldsRowsError, copy_without_rows
@@ -27,8 +28,8 @@ from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import columns, files, ids
 from aecoc_nb._tables.cells import Format, ReadOptions
 from aecoc_nb._tables.encoding import Encoding
-from aecoc_nb._tables.errors import ColumnWarning, TableError, as_reader_parameter
-from aecoc_nb._tables.features import CategoryFeatures, NumberFeatures
+from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_reader_parameter
+from aecoc_nb._tables.features import CategoryColumnEncoder, NumberColumnEncoder
 from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.model_input import (
     as_list,
@@ -40,7 +41,7 @@ from aecoc_nb._tables.model_input import (
     validate_table,
 )
 from aecoc_nb._tables.names import find_columns
-from aecoc_nb._tables.numerals import PLAIN
+from aecoc_nb._tables.numerals import PLAIN_MARKS
 from aecoc_nb._tables.typed import UNUSABLE
 
 __all__ = ["read_table", "TableEncoder", "save_model", "load_model"]
@@ -65,7 +66,7 @@ def _convert_column(cells: pd.Series, options: ReadOptions) -> pd.Series:
 
     column = columns.parse_numbers(cells, marks)
     if column.text is not None:  # an encoder would not know the file's marks
-        return verbatim if marks == PLAIN else column.to_series()
+        return verbatim if marks == PLAIN_MARKS else column.to_series()
     numbers = column.to_series()
     are_whole = (numbers.dropna() % 1 == 0).all()
     too_long = are_whole and (numbers.abs() >= 2**53).any()  # for a float to hold every digit
@@ -150,7 +151,7 @@ def read_table(
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None; got {header!r}. See also skip_rows.")
     drop, categorical, missing = map(as_list, (drop, categorical, missing))
-    options = ReadOptions.among(locals())
+    options = ReadOptions.from_arguments(locals())
     try:
         cells = files.read_cells(Path(path), options)
         dropped = find_columns(list(cells), drop, "drop")
@@ -159,7 +160,7 @@ def read_table(
         kept = [name for name in cells if name not in dropped]
         converted = {name: _convert_column(declared[name], options) for name in kept}
     except TableError as error:
-        raise error.worded(as_reader_parameter) from None
+        raise error.use_formatter(format_as_reader_parameter) from None
     for note in cells.attrs.get("notes", []):
         warnings.warn(ColumnWarning(note), stacklevel=2)
     table = pd.DataFrame(converted).reset_index(drop=True)
@@ -321,13 +322,15 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     def columns_(self) -> pd.DataFrame:
         """A table of each column's kind, its number of features, and why it is left out."""
         encoding = self._encoding
-        return encoding.report(np.bincount(encoding.feature_columns, minlength=len(encoding.names)))
+        return encoding.describe_columns(
+            np.bincount(encoding.feature_columns, minlength=len(encoding.names))
+        )
 
     @property
     def medians_(self) -> dict[str, float]:
         """The median of each column of numbers, flags, durations or dates."""
         named = self._encoders.items()
-        return {name: one.median for name, one in named if isinstance(one, NumberFeatures)}
+        return {name: one.median for name, one in named if isinstance(one, NumberColumnEncoder)}
 
     @property
     def categories_(self) -> dict[str, Array]:
@@ -339,7 +342,9 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         """The columns that have one more feature, for their rare and unseen categories."""
         named = self._encoders.items()
         return [
-            name for name, one in named if isinstance(one, CategoryFeatures) and one.pools_others
+            name
+            for name, one in named
+            if isinstance(one, CategoryColumnEncoder) and one.pools_others
         ]
 
     @property
@@ -416,7 +421,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
         encoder = encoder if encoder is None or keep_rows else copy_without_rows(encoder)
     except HoldsRowsError as error:
         raise HoldsRowsError(f"{error} To save it with its rows, pass keep_rows=True.") from None
-    report = (encoder or model_file.unwrap(classifier)).columns_
+    report = (encoder or unwrap(classifier)).columns_
     used = list(report.index[report["kind"] != ""])
     layout = model_file.Layout(list(report.index), used, target="", has_header=True)
     id_columns = list(report.index[report["left_out"] == UNUSABLE["ids"]])

@@ -29,15 +29,21 @@ from aecoc_nb._annealing.prototype_fit import (
     refine_prototypes,
 )
 from aecoc_nb._base.calibration import fit_temperature
-from aecoc_nb._study.cross_validation import Fold, score_fold, shuffled_splits
-from benchmarks.common import ALL_SETS, data_file, folds, load, peak_mb
+from aecoc_nb._study.cross_validation import Fold, make_shuffled_splits, score_fold
+from benchmarks.common import (
+    ALL_DATASETS,
+    find_data_file,
+    iter_scaled_folds,
+    load_study_dataset,
+    measure_peak_mb,
+)
 
 PEERS_GRID = {"C": [0.01, 0.1, 1, 10]}
 
 
 def standardised_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
     """Return the standardised folds, with the labels numbered from 0."""
-    return folds(X, np.unique(y, return_inverse=True)[1], "standard")
+    return iter_scaled_folds(X, np.unique(y, return_inverse=True)[1], "standard")
 
 
 def compare(models: list[str], sets: Iterable[tuple[str, Iterable[Fold]]]) -> pd.DataFrame:
@@ -66,7 +72,7 @@ def tables() -> pd.DataFrame:
 
     Times are of one whole fit, tuning included.
     """
-    sets = ((name, standardised_folds(*load(name))) for name in ALL_SETS)
+    sets = ((name, standardised_folds(*load_study_dataset(name))) for name in ALL_DATASETS)
     return compare(["linear", "prototypes", "logistic"], sets)
 
 
@@ -75,11 +81,11 @@ def texts() -> pd.DataFrame:
 
     Neither is rescaled, and only the first two folds are used.
     """
-    stored = np.load(data_file("debian_sections.npz"))
+    stored = np.load(find_data_file("debian_sections.npz"))
     X, texts = stored["X"].astype(float), stored["texts"]
     y = np.unique(stored["y"], return_inverse=True)[1]
     sets: dict[str, list[Fold]] = {"TF-IDF": [], "embeddings": []}
-    for train, test in list(shuffled_splits(y))[:2]:
+    for train, test in list(make_shuffled_splits(y))[:2]:
         words = TfidfVectorizer().fit(texts[train]).transform(texts)
         for name, rows in [("TF-IDF", words), ("embeddings", X)]:
             sets[name].append(Fold(rows[train], y[train], rows[test], y[test]))
@@ -92,10 +98,10 @@ def exactness() -> pd.DataFrame:
     The error is the largest difference from the posteriors of LogisticRegression solved to 1e-10.
     """
     rows = []
-    for name in ALL_SETS:
-        X, y, X_test, _ = next(standardised_folds(*load(name)))
+    for name in ALL_DATASETS:
+        X, y, X_test, _ = next(standardised_folds(*load_study_dataset(name)))
         model = AnnealedLinearClassifier(alpha=1)  # a number, so that it adds no scaling
-        memory = peak_mb(partial(model.fit, X, y))
+        memory = measure_peak_mb(partial(model.fit, X, y))
         temperature = model.temperature_
         model.set_params(temperature=temperature).fit(X, y)
         exact = LogisticRegression(C=1 / (len(y) * temperature), solver="newton-cg", tol=1e-10)
@@ -113,7 +119,7 @@ def starts() -> pd.DataFrame:
     names = "glass vehicle vowel segmentation satimage pendigits waveform21 letter"
     rows = []
     for name in names.split():
-        X, y = load(name)
+        X, y = load_study_dataset(name)
         kept = np.random.default_rng(0).permutation(len(y))[:1500]
         for seed, (X_train, labels, X_test, y_test) in enumerate(
             standardised_folds(X[kept], y[kept])
@@ -153,8 +159,8 @@ def many_classes() -> pd.DataFrame:
         "svm": GridSearchCV(LinearSVC(dual=False, tol=1e-3), PEERS_GRID, cv=3),
     }
     rows = []
-    for name in ALL_SETS:
-        X, y = load(name)
+    for name in ALL_DATASETS:
+        X, y = load_study_dataset(name)
         rng = np.random.default_rng(0)
         sample = rng.permutation(len(y))[:1000]
         classes = rng.permutation(np.unique(y))

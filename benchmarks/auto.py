@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from aecoc_nb import AECOCClassifierCV, AutoAECOCClassifier
 from aecoc_nb._study.cross_validation import Fold
 from aecoc_nb.tables import TableEncoder
-from benchmarks.common import data_file, fit_and_score, load_uci
+from benchmarks.common import find_data_file, fit_and_score, load_uci
 from benchmarks.peers import make_quick_peers
 
 AUTO = {"AutoAECOCClassifier": AutoAECOCClassifier()}
@@ -52,12 +52,12 @@ def compare_on_mixed_tables() -> Iterator[dict]:
         name: make_pipeline(TableEncoder(), m) for name, m in (make_quick_peers() | LINEAR).items()
     }
     for name, target in TARGETS.items():
-        table = pd.read_csv(data_file(f"tables/{name}.csv"))
+        table = pd.read_csv(find_data_file(f"tables/{name}.csv"))
         y = table.pop(target).to_numpy(str)
         splits = StratifiedKFold(5, shuffle=True, random_state=0).split(table, y)
         folds = (Fold(table.iloc[a], y[a], table.iloc[b], y[b]) for a, b in splits)
         yield from compare("mixed", name, AUTO | others, *folds)
-    stored = np.load(data_file("debian_sections.npz"))
+    stored = np.load(find_data_file("debian_sections.npz"))
     fold = split_once(stored["X"].astype(float), stored["y"], 0.3)
     yield from compare("mixed", "Debian embeddings", AUTO | make_quick_peers() | LINEAR, fold)
 

@@ -1,6 +1,6 @@
 """Every code and decoder of ECOCClassifier, beside scikit-learn's wrappers, on the 18 sets.
 
-The learner is RidgeClassifier(), and the folds and scaling are `common.folds`. Each model is
+The learner is RidgeClassifier(), and the folds and scaling are `common.iter_scaled_folds`. Each model is
 fitted once a fold, and read with each decoder. OutputCodeClassifier gets as many columns as
 `dense_random`. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
 """
@@ -15,7 +15,7 @@ from sklearn.multiclass import OneVsOneClassifier, OutputCodeClassifier
 from aecoc_nb import ECOCClassifier
 from aecoc_nb._codes.decoding import DECODERS
 from aecoc_nb._study.cross_validation import Fold
-from benchmarks.common import ALL_SETS, folds, load
+from benchmarks.common import ALL_DATASETS, iter_scaled_folds, load_study_dataset
 
 CODES = ["one_vs_one", "one_vs_all", "ordinal", "dense_random", "sparse_random"]
 CODES += ["decoc", "forest", "ecoc_one"]
@@ -55,9 +55,9 @@ def measure_fold(fold: Fold, seed: int) -> list[dict]:
 def run() -> pd.DataFrame:
     """Return the mean scores of each code and decoder on each data set."""
     rows = []
-    for name in ALL_SETS:
+    for name in ALL_DATASETS:
         n_folds = 1 if name == "plants_margin" else 5
-        for seed, fold in enumerate(islice(folds(*load(name)), n_folds)):
+        for seed, fold in enumerate(islice(iter_scaled_folds(*load_study_dataset(name)), n_folds)):
             rows += [{"dataset": name, **row} for row in measure_fold(fold, seed)]
     groups = pd.DataFrame(rows).groupby(["dataset", "code", "decoder"], sort=False)
     return groups.mean().reset_index()

@@ -17,27 +17,27 @@ from sklearn.model_selection import StratifiedKFold
 from aecoc_nb._study.cross_validation import (
     Fold,
     Scaling,
+    make_shuffled_splits,
     prepare_fold,
     score_fold,
-    shuffled_splits,
 )
 from aecoc_nb.datasets import list_datasets, load_dataset
 
-ALL_SETS = list(list_datasets().index)
+ALL_DATASETS = list(list_datasets().index)
 
 
-def load(name: str) -> tuple[np.ndarray, np.ndarray]:
+def load_study_dataset(name: str) -> tuple[np.ndarray, np.ndarray]:
     """Load one of the study's data sets from AECOC_DATA_DIR, as features and labels.
 
     No other source is tried, since another version of the data could give other figures.
     """
-    X, y = load_dataset(name, data_file(f"{name}.csv.gz").parent, return_X_y=True)
+    X, y = load_dataset(name, find_data_file(f"{name}.csv.gz").parent, return_X_y=True)
     with suppress(ValueError):  # a code matrix's rows follow the labels' order, where 2 precedes 10
         return X, y.astype(int)
     return X, y.astype(object)
 
 
-def data_file(name: str) -> Path:
+def find_data_file(name: str) -> Path:
     """Return the path of a file in AECOC_DATA_DIR, or raise FileNotFoundError."""
     path = Path(os.environ.get("AECOC_DATA_DIR") or ".", name)
     if not path.exists():
@@ -47,13 +47,15 @@ def data_file(name: str) -> Path:
 
 def load_uci(name: str) -> tuple[np.ndarray, np.ndarray]:
     """Load a data set of the UCI suite from AECOC_DATA_DIR, as features and labels."""
-    table = pd.read_csv(data_file(f"uci/{name}.csv.gz"))
+    table = pd.read_csv(find_data_file(f"uci/{name}.csv.gz"))
     return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
 
 
 def list_uci_datasets() -> list[str]:
     """List the names of the UCI suite's data sets in AECOC_DATA_DIR."""
-    return sorted(path.name.removesuffix(".csv.gz") for path in data_file("uci").glob("*.csv.gz"))
+    return sorted(
+        path.name.removesuffix(".csv.gz") for path in find_data_file("uci").glob("*.csv.gz")
+    )
 
 
 def iter_uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
@@ -71,13 +73,13 @@ def iter_uci_folds(X: np.ndarray, y: np.ndarray) -> Iterator[Fold]:
 
 def list_whole_tables() -> list[str]:
     """List the names of the unprocessed tables in AECOC_DATA_DIR."""
-    paths = data_file("whole").glob("*.csv.gz")
+    paths = find_data_file("whole").glob("*.csv.gz")
     return sorted((path.name.removesuffix(".csv.gz") for path in paths), key=str.lower)
 
 
 def load_whole_table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
     """Load an unprocessed table from AECOC_DATA_DIR, as a DataFrame and its labels."""
-    table = pd.read_csv(data_file(f"whole/{name}.csv.gz"), low_memory=False)
+    table = pd.read_csv(find_data_file(f"whole/{name}.csv.gz"), low_memory=False)
     return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
 
 
@@ -116,16 +118,18 @@ def fit_and_score(estimator: BaseEstimator, fold: Fold) -> tuple[BaseEstimator, 
         return model, {"seconds": perf_counter() - started, **score_model(model, *fold[2:])}
 
 
-def folds(X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max") -> Iterator[Fold]:
+def iter_scaled_folds(X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max") -> Iterator[Fold]:
     """Yield five shuffled stratified folds, each imputed and scaled by its own training rows."""
-    return (prepare_fold(X, y, split, scaling) for split in shuffled_splits(y))
+    return (prepare_fold(X, y, split, scaling) for split in make_shuffled_splits(y))
 
 
 def cross_validate_means(
     estimator: BaseEstimator, X: np.ndarray, y: np.ndarray, scaling: Scaling = "min-max"
 ) -> pd.Series:
     """Return an estimator's mean accuracy, times and log loss over five stratified folds."""
-    return pd.DataFrame(score_fold(estimator, fold) for fold in folds(X, y, scaling)).mean()
+    return pd.DataFrame(
+        score_fold(estimator, fold) for fold in iter_scaled_folds(X, y, scaling)
+    ).mean()
 
 
 def time_best_run(work: Callable[[], object], budget: float = 3.0) -> float:
@@ -138,7 +142,7 @@ def time_best_run(work: Callable[[], object], budget: float = 3.0) -> float:
     return min(times)
 
 
-def peak_mb(work: Callable[[], object]) -> float:
+def measure_peak_mb(work: Callable[[], object]) -> float:
     """Run a function, and return the peak megabytes that Python and NumPy allocated for it."""
     tracemalloc.start()
     try:

@@ -1,8 +1,8 @@
 """The three couplings of one-vs-one learners, ridge and SVC, on the 18 sets.
 
-The folds and scaling are `common.folds`. Sets are subsampled to 2,000 rows at most, in the classes'
-proportions. One-vs-one has 4,950 columns on plants_margin, so there only the first fold is used.
-Each decoder is read with and without its temperature.
+The folds and scaling are `common.iter_scaled_folds`. Sets are subsampled to 2,000 rows at most, in
+the classes' proportions. One-vs-one has 4,950 columns on plants_margin, so there only the first
+fold is used. Each decoder is read with and without its temperature.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from aecoc_nb import ECOCClassifier
 from aecoc_nb._codes.decoding import decode_scores
 from aecoc_nb._study.cross_validation import Fold, draw_stratified_sample
-from benchmarks.common import ALL_SETS, folds, load
+from benchmarks.common import ALL_DATASETS, iter_scaled_folds, load_study_dataset
 
 MAX_ROWS = 2000
 COUPLINGS = ["coupling", "kl_coupling", "quadratic_coupling"]
@@ -48,13 +48,13 @@ def measure_fold(fold: Fold) -> Iterator[dict]:
 
 def measure(name: str) -> pd.DataFrame:
     """Return the mean scores of each learner and coupling on one data set."""
-    X, y = load(name)
+    X, y = load_study_dataset(name)
     kept = draw_stratified_sample(y, MAX_ROWS, seed=0)
-    chosen = islice(folds(X[kept], y[kept]), 1 if name == "plants_margin" else 5)
+    chosen = islice(iter_scaled_folds(X[kept], y[kept]), 1 if name == "plants_margin" else 5)
     rows = pd.DataFrame({"dataset": name} | row for fold in chosen for row in measure_fold(fold))
     return rows.groupby(["dataset", "learner", "decoder"], sort=False).mean().reset_index()
 
 
 def run() -> pd.DataFrame:
     """Compare the three couplings on every data set."""
-    return pd.concat(map(measure, ALL_SETS), ignore_index=True)
+    return pd.concat(map(measure, ALL_DATASETS), ignore_index=True)

@@ -20,7 +20,7 @@ from aecoc_nb import (
     KernelAECOCClassifier,
 )
 from aecoc_nb._study.cross_validation import Fold
-from benchmarks.common import make_gaussian_classes, peak_mb, time_best_run
+from benchmarks.common import make_gaussian_classes, measure_peak_mb, time_best_run
 
 SHAPES = {
     "base": (3000, 16, 4),
@@ -55,7 +55,7 @@ def measure(model: BaseEstimator, fold: Fold) -> dict[str, float]:
     return {
         "fit_seconds": time_best_run(lambda: model.fit(X, y), budget=0.5),
         "predict_seconds": time_best_run(lambda: model.predict(X_test), budget=0.2),
-        "peak_mb": peak_mb(lambda: model.fit(X, y)),
+        "peak_mb": measure_peak_mb(lambda: model.fit(X, y)),
         "accuracy": model.score(X_test, y_test),
     }
 

@@ -1,6 +1,6 @@
 """Accuracy of 15 nearest neighbours in a 2-D projection, on the twelve sets of 4 to 26 classes.
 
-The folds and scaling are `common.folds`. NCA's cost grows with the square of the rows, so it
+The folds and scaling are `common.iter_scaled_folds`. NCA's cost grows with the square of the rows, so it
 learns from at most 2,000 of them, and annealed AECOC is fitted to those same rows as well as to all.
 The neighbours always come from all the training rows. Times are the mean CPU seconds of a fit, on
 one thread.
@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier, NeighborhoodComponentsAnalys
 
 from aecoc_nb import AECOCClassifier, AnnealedAECOCClassifier
 from aecoc_nb.datasets import list_datasets
-from benchmarks.common import folds, load
+from benchmarks.common import iter_scaled_folds, load_study_dataset
 
 DATASETS = list(list_datasets().query("4 <= classes <= 26").index)
 MAX_NCA_ROWS = 2000
@@ -32,7 +32,7 @@ METHODS = {  # each projection, and the most rows that it learns from
 def measure(name: str) -> pd.DataFrame:
     """Return each 2-D projection's mean 15-NN accuracy and fit time on one data set."""
     rows = []
-    for X, y, X_test, y_test in folds(*load(name)):
+    for X, y, X_test, y_test in iter_scaled_folds(*load_study_dataset(name)):
         shuffled = np.random.default_rng(0).permutation(len(y))
         for method, (estimator, max_rows) in METHODS.items():
             used = np.sort(shuffled[:max_rows])

@@ -19,7 +19,7 @@ from benchmarks.common import load_whole_table, time_best_run
 from benchmarks.peers import list_text_columns
 
 
-def onnx_inputs(
+def make_onnx_inputs(
     session: onnxruntime.InferenceSession, model: AutoAECOCClassifier, X: pd.DataFrame | np.ndarray
 ) -> dict[str, np.ndarray]:
     """Convert a table's columns to the named, typed arrays that a model's ONNX graph takes."""
@@ -71,7 +71,7 @@ def run() -> pd.DataFrame:
     def predict_catboost(rows: object) -> object:
         return peer.predict_proba(rows, thread_count=1)
 
-    onnx_rows = [onnx_inputs(session, ours, frame) for frame in frames]
+    onnx_rows = [make_onnx_inputs(session, ours, frame) for frame in frames]
     cases = {
         "Python, a dict": (
             ours.predict_proba,
@@ -80,7 +80,12 @@ def run() -> pd.DataFrame:
             sizes["ours"],
         ),
         "Python, a DataFrame": (ours.predict_proba, frames, table, sizes["ours"]),
-        "onnxruntime": (predict_onnx, onnx_rows, onnx_inputs(session, ours, table), len(graph)),
+        "onnxruntime": (
+            predict_onnx,
+            onnx_rows,
+            make_onnx_inputs(session, ours, table),
+            len(graph),
+        ),
         "CatBoost, a DataFrame": (predict_catboost, frames, table, sizes["peer"]),
         "CatBoost, a list": (
             predict_catboost,

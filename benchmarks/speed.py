@@ -17,11 +17,11 @@ from sklearn.svm import SVC
 
 from aecoc_nb import AECOCClassifier, ECOCClassifier, KernelAECOCClassifier, make_code
 from benchmarks.common import (
-    folds,
-    load,
+    iter_scaled_folds,
+    load_study_dataset,
     make_gaussian_classes,
     make_waveforms,
-    peak_mb,
+    measure_peak_mb,
     time_best_run,
 )
 
@@ -32,7 +32,7 @@ def time_against_peer(case: str, ours: Work, peer: str, theirs: Work, **more: fl
     """Time our function and a peer's, and return a row with both times and our peak memory."""
     own, other = time_best_run(ours), time_best_run(theirs)
     row = {"case": case, "peer": peer, "seconds": own, "peer_seconds": other}
-    return row | {"times_faster": other / own, "peak_mb": peak_mb(ours)} | more
+    return row | {"times_faster": other / own, "peak_mb": measure_peak_mb(ours)} | more
 
 
 def time_fit_and_predict(
@@ -53,7 +53,7 @@ def time_fit_and_predict(
 
 def time_letter() -> Iterator[dict]:
     """Time AECOC against one-vs-one ridge on the letter data set."""
-    fold = next(folds(*load("letter")))
+    fold = next(iter_scaled_folds(*load_study_dataset("letter")))
     peer = OneVsOneClassifier(RidgeClassifier())
     yield from time_fit_and_predict("letter", AECOCClassifier(), "one-vs-one ridge", peer, *fold)
 
@@ -64,7 +64,7 @@ def time_code_designs() -> Iterator[dict]:
         yield time_alone(
             f"{name} code for 1,000 classes", partial(make_code, name, 1000, random_state=0)
         )
-    X, y = next(folds(*load("letter")))[:2]
+    X, y = next(iter_scaled_folds(*load_study_dataset("letter")))[:2]
     yield time_alone("ECOC with DECOC, letter: fit", lambda: ECOCClassifier(code="decoc").fit(X, y))
 
 
@@ -72,7 +72,7 @@ def time_projection() -> Iterator[dict]:
     """Time AECOC against NCA at learning a 2-D projection of 3,000 rows."""
 
     def time_on(name: str) -> dict:
-        X, y = (part[:3000] for part in next(folds(*load(name)))[:2])
+        X, y = (part[:3000] for part in next(iter_scaled_folds(*load_study_dataset(name)))[:2])
         nca = NeighborhoodComponentsAnalysis(n_components=2, random_state=0)
         case = f"d = 2 on 3,000 rows of {name}: fit"
         return time_against_peer(
@@ -109,7 +109,7 @@ def time_kernel() -> Iterator[dict]:
 
 def time_alone(case: str, work: Work, **more: float) -> dict:
     """Return a row with the time and peak memory of a function that has no peer."""
-    return {"case": case, "seconds": time_best_run(work), "peak_mb": peak_mb(work)} | more
+    return {"case": case, "seconds": time_best_run(work), "peak_mb": measure_peak_mb(work)} | more
 
 
 def time_wide_data() -> Iterator[dict]:

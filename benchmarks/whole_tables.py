@@ -29,7 +29,7 @@ from benchmarks.common import (
     tabarena_error,
 )
 from benchmarks.peers import make_table_peers
-from benchmarks.serving import onnx_inputs
+from benchmarks.serving import make_onnx_inputs
 
 TFIDF = make_column_transformer((TfidfVectorizer(), 0))
 TEXT_PEERS = {"TF-IDF and logistic regression": make_pipeline(TFIDF, LogisticRegression(C=10))}
@@ -40,7 +40,7 @@ def measure_onnx_difference(model: AutoAECOCClassifier, X: pd.DataFrame) -> floa
     graph = to_onnx(model)
     onnx.checker.check_model(graph)
     session = onnxruntime.InferenceSession(graph.SerializeToString())
-    _, probabilities = session.run(None, onnx_inputs(session, model, X))
+    _, probabilities = session.run(None, make_onnx_inputs(session, model, X))
     return np.abs(probabilities - model.predict_proba(X)).max()
 
 

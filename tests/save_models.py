@@ -52,7 +52,7 @@ def fitted_models(X, y):
     models["compact_auto"] = models["AutoAECOCClassifier"].compact()
     deciding = MinimumCostClassifier(AutoAECOCClassifier(), costs).fit(X, y)
     models["compact_auto_with_costs"] = deciding.compact()
-    with patch("aecoc_nb._auto.ensemble.worth_finishing", keep_all):
+    with patch("aecoc_nb._auto.ensemble.select_members", keep_all):
         models["auto_with_every_member"] = AutoAECOCClassifier().fit(X, y)
     models["compact_auto_with_every_member"] = models["auto_with_every_member"].compact()
     models["auto_with_encoder"] = AutoAECOCClassifier().fit(np.where(X > 1, np.nan, X), y)
@@ -111,7 +111,7 @@ def save_command_model(folder):
     with TemporaryDirectory() as scratch:
         table[:-12].to_csv(f"{scratch}/trees.csv", index=False)
         costs = ["--positive", "oak", "--miss-cost", "3"]
-        with patch("aecoc_nb._auto.ensemble.worth_finishing", keep_all):
+        with patch("aecoc_nb._auto.ensemble.select_members", keep_all):
             assert main(["fit", f"{scratch}/trees.csv", *costs, "--out", str(model)]) == 0
     assert main(["predict", str(model), str(new), "--out", str(predictions)]) == 0
 

@@ -96,7 +96,7 @@ def test_the_speedup_is_the_peers_time_over_ours(monkeypatch):
 
 def test_peak_memory_counts_what_was_freed_but_not_what_was_there():
     already_there = np.ones(1_000_000)  # 8 MB, as is its copy
-    assert common.peak_mb(lambda: already_there.copy().sum()) == pytest.approx(8, abs=0.1)
+    assert common.measure_peak_mb(lambda: already_there.copy().sum()) == pytest.approx(8, abs=0.1)
 
 
 def test_gaussian_classes_keep_their_means_under_another_seed():
@@ -142,8 +142,8 @@ def test_the_annealing_parts_share_one_table(monkeypatch):
     stored = pd.read_csv(runner.FOLDER / "results/annealing.csv")
     assert stored["part"].unique().tolist() == [part.__name__ for part in annealing.PARTS]
 
-    monkeypatch.setattr(annealing, "ALL_SETS", ["wine"])
-    monkeypatch.setattr(annealing, "load", lambda name: (X, y))
+    monkeypatch.setattr(annealing, "ALL_DATASETS", ["wine"])
+    monkeypatch.setattr(annealing, "load_study_dataset", lambda name: (X, y))
     monkeypatch.setattr(annealing, "PARTS", [annealing.exactness, annealing.many_classes])
     table = annealing.run()
     assert table["part"].tolist() == ["exactness"] + 3 * ["many_classes"]

@@ -14,10 +14,10 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from sklearn.metrics.pairwise import euclidean_distances
 
-from .density import inverse_factor
+from .density import inverse_cholesky
 from .moments import Moments
 from .._base.types import Array, Sparse
-from .._codes.coding import code_of_pairs
+from .._codes.coding import make_pairwise_code
 from .._codes.coupling import MAX_EXPONENT
 from .._persist.records import Record
 
@@ -35,7 +35,7 @@ def class_distances(moments: Moments, alpha: float, A: Array | None = None) -> A
     scatter, gram = moments.scatters.total, np.eye(means.shape[1])
     if A is not None:
         means, scatter, gram = means @ A, A.T @ scatter @ A, A.T @ A
-    whitened = means @ inverse_factor(scatter + len(means) * alpha / 2 * gram).T
+    whitened = means @ inverse_cholesky(scatter + len(means) * alpha / 2 * gram).T
     distances = euclidean_distances(whitened, squared=True)
     np.fill_diagonal(distances, np.inf)
     return distances
@@ -66,7 +66,7 @@ def add_distant_pairs(graph: Array, distances: Array) -> Array:
 def graph_to_code(graph: Array) -> Array:
     "Build a code with one one-vs-one column for each edge of a graph on the classes."
     first, second = np.nonzero(np.triu(graph))
-    return code_of_pairs(first, second, len(graph))
+    return make_pairwise_code(first, second, len(graph))
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #09a50d83
 MAX_GROWTH_ROUNDS = 6  # later rounds add only a few edges
@@ -109,7 +109,7 @@ def fit_pooled_discriminant(projected: Moments, alpha: float) -> PooledDiscrimin
     counts, scatter = projected.counts, projected.scatters.total
     centre = np.average(projected.means, axis=0, weights=counts)
     ridged = scatter + len(counts) * alpha / 2 * np.eye(len(centre))
-    whitener = inverse_factor(ridged / counts.sum())
+    whitener = inverse_cholesky(ridged / counts.sum())
     means = (projected.means - centre) @ whitener.T
     weights = means @ whitener
     intercepts = np.log(counts) - np.sum(means**2, axis=1) / 2 - weights @ centre

@@ -32,7 +32,7 @@ def blur_moments(moments: Moments) -> Moments:
     if n_rows - n_classes < d:
         raise HoldsRowsError("The model has too few rows for any of them to be hidden.")
     mean_weight = moments.counts.sum() / n_rows
-    scatters = moments.scatters.dense() / mean_weight
+    scatters = moments.scatters.to_matrices() / mean_weight
     pooled = scatters.sum(axis=0) / (n_rows - n_classes)
     if not pooled.any():
         raise HoldsRowsError("The rows of each class are all equal, so its mean is one of them.")
@@ -55,4 +55,4 @@ def blur_moments(moments: Moments) -> Moments:
         root += draw_noise(root)
         noisy = root.T @ root
         scatters[c] = noisy * (sizes[c] / relative_size(noisy))  # the class must get no wider
-    return moments.replace(means=means, scatters=Scatters.of_matrices(mean_weight * scatters))
+    return moments.replace(means=means, scatters=Scatters.from_matrices(mean_weight * scatters))

@@ -66,7 +66,7 @@ def make_validation_folds(rows: LabelledRows, splits: list[Split]) -> list[Valid
         if len(test) * len(splits) > min(MAX_TEMPERATURE_ROWS, LARGE_BLOCK // len(rows.classes)):
             test = np.random.default_rng(0).permutation(test)
         if moments.counts.any() and len(test):
-            rooted = moments.replace(scatters=moments.scatters.rooted())
+            rooted = moments.replace(scatters=moments.scatters.convert_to_roots())
             folds.append(ValidationFold(rooted, train, test))
     return folds
 
@@ -166,7 +166,7 @@ class CrossValidation:
         if best is not None and best.candidate._replace(shrinkage=candidate.shrinkage) == candidate:
             return best.solutions[k].replace_density_fields(shrinkage=candidate.shrinkage)
         fold = self.folds[k]
-        search = self.settings.search.loosened()
+        search = self.settings.search.loosen_tolerance()
         start = None
         if best is not None and best.candidate.n_components == candidate.n_components:
             search = search.replace(n_init=1)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_SHRINKAGE', 'MIN_SIGNAL_FRACTION', 'MAX_CLASSES_COMPARED', 'MIN_SHRINKAGE_TO_SHARE', 'pooled_covariance',
-           'degrees_of_freedom', 'class_covariances', 'inverse_factor', 'auto_shrinkage', 'default_temperature',
+           'degrees_of_freedom', 'class_covariances', 'inverse_cholesky', 'estimate_shrinkage', 'default_temperature',
            'dof_fraction', 'overfitting_corrections', 'DensityTerms', 'Density']
 
 # %% ../../nbs/aecoc/07_density.ipynb #396a69d7
@@ -45,7 +45,7 @@ def class_covariances(scatters: Array, counts: Array, pooled: Array, shrinkage: 
 MAX_SHRINKAGE = 1e4  # times the largest class: its own scatter then no longer matters
 
 
-def inverse_factor(covariance: Array) -> Array:
+def inverse_cholesky(covariance: Array) -> Array:
     """Return the inverse U of a covariance's Cholesky factor, so that UᵀU is the precision matrix.
 
     A tiny ridge keeps huge collinear features solvable.
@@ -58,12 +58,12 @@ def inverse_factor(covariance: Array) -> Array:
     raise ValueError("A class's covariance is lost in rounding error. Scale X, or raise alpha.")
 
 
-def auto_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
+def estimate_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
     "Estimate the covariance shrinkage, in rows: 2d + 5, or more if the classes' covariances are alike."
     k, minimum = degrees_of_freedom(counts), 2 * len(pooled) + 5
     if np.count_nonzero(k) < 2:
         return minimum
-    whitener = inverse_factor(pooled)
+    whitener = inverse_cholesky(pooled)
     mean = whitener @ scatters.sum(axis=0) @ whitener.T / k.sum()
     observed = 0.0
     for block in iter_blocks(len(k), pooled.size):
@@ -87,10 +87,10 @@ MIN_SIGNAL_FRACTION = 0.1  # of the separation; an estimate below this is itself
 def dof_fraction(moments: Moments, alpha: float) -> float:
     """Return κ, the fraction of the rows' degrees of freedom that a ridge fit in all features uses.
 
-    The scatters must be in the form that `Scatters.rooted` gives.
+    The scatters must be in the form that `Scatters.convert_to_roots` gives.
     """
     dof = max(degrees_of_freedom(moments.counts).sum(), 1)
-    whitener = inverse_factor(pooled_covariance(moments.scatters.total, moments.counts, alpha))
+    whitener = inverse_cholesky(pooled_covariance(moments.scatters.total, moments.counts, alpha))
     ridge = len(moments.counts) * alpha / 2 / dof
     used_dof = len(whitener) - ridge * np.vdot(whitener, whitener)
     return float(np.clip(used_dof, 0, dof)) / (dof + 1)
@@ -100,7 +100,7 @@ def overfitting_corrections(
     moments: Moments, scatter: Array, pooled: Array, kappa: float
 ) -> tuple[float, float]:
     "Return the factors on the pooled covariance and on the temperature that correct for overfitting."
-    counts, whitener = moments.counts, inverse_factor(pooled)
+    counts, whitener = moments.counts, inverse_cholesky(pooled)
     dof = degrees_of_freedom(counts).sum()
     size = (np.vdot(whitener @ scatter, whitener) / len(pooled) + 1) / (dof + 1)
     deviations = (moments.means - counts @ moments.means / counts.sum()) @ whitener.T
@@ -141,14 +141,14 @@ class Density(Record, tag="Density"):
         "The whitening matrices, means, constants and temperature for scoring, computed once."
         counts, means, kappa = self.moments.counts, self.moments.means, self.dof_fraction
         with limit_threads(means.shape[1] ** 3):
-            scatter = self.moments.scatters.rooted().total
+            scatter = self.moments.scatters.convert_to_roots().total
             pooled = pooled_covariance(scatter, counts, self.alpha)
             size, optimism = 1.0, 1.0
             if kappa:
                 size, optimism = overfitting_corrections(self.moments, scatter, pooled, kappa)
             whiteners, shrinkage = self.estimate_covariances(size * pooled)
             for matrix in whiteners:
-                matrix[:] = inverse_factor(matrix) * (1 - (kappa or 0))
+                matrix[:] = inverse_cholesky(matrix) * (1 - (kappa or 0))
         centre = self.priors @ means
         offsets = (whiteners @ (means - centre)[..., None])[..., 0]
         constants = np.log(self.priors) + np.log(np.einsum("cii->ci", whiteners)).sum(axis=1)
@@ -162,11 +162,11 @@ class Density(Record, tag="Density"):
             by_size = np.lexsort((np.var(self.moments.means, axis=1), counts))
             is_compared = np.isin(np.arange(len(counts)), by_size[-MAX_CLASSES_COMPARED:])
             sample = self.moments.take(is_compared)
-            shrinkage = auto_shrinkage(sample.scatters.dense(), sample.counts, pooled)
+            shrinkage = estimate_shrinkage(sample.scatters.to_matrices(), sample.counts, pooled)
             if shrinkage > MIN_SHRINKAGE_TO_SHARE * counts.max():
                 return pooled[None] * (1 + 1 / max(counts.mean(), 1)), shrinkage
-        scatters = self.moments.scatters.dense()
-        shrinkage = self.shrinkage or auto_shrinkage(scatters, counts, pooled)
+        scatters = self.moments.scatters.to_matrices()
+        shrinkage = self.shrinkage or estimate_shrinkage(scatters, counts, pooled)
         return class_covariances(scatters, counts, pooled, shrinkage), shrinkage
 
     def scores(self, projected: Array) -> Array:
@@ -186,14 +186,14 @@ class Density(Record, tag="Density"):
         np.minimum(distances, np.finfo(float).max, out=distances)  # for rows far beyond all classes
         return (constants - (self.nu + d) / 2 * np.log1p(distances / (self.nu - 2))) / temperature
 
-    def without_rows(self) -> Self:
+    def drop_rows(self) -> Self:
         "Return a copy that holds a scatter matrix for every class, and so no training rows."
-        scatters = Scatters.of_matrices(self.moments.scatters.dense())
+        scatters = Scatters.from_matrices(self.moments.scatters.to_matrices())
         copy = self.replace(moments=self.moments.replace(scatters=scatters))
         vars(copy)["terms"] = self.terms  # computed again, they would differ by rounding
         return copy
 
-    def blurred(self) -> Self:
+    def blur(self) -> Self:
         "Return a copy with noise added to its moments, so that no training row can be recovered."
         if self.is_blurred:
             return self

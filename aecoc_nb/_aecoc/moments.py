@@ -71,9 +71,11 @@ class Moments(Record, tag="Moments"):
         scatters = self.scatters.divide_features(scales)
         return self.replace(means=self.means / scales, scatters=scatters)
 
-    def weighted(self, factors: Array) -> Moments:
+    def apply_class_weights(self, factors: Array) -> Moments:
         "Multiply each class's weight and scatter by its factor, and convert stored rows to roots."
-        return self.replace(counts=self.counts * factors, scatters=self.scatters.rooted(factors))
+        return self.replace(
+            counts=self.counts * factors, scatters=self.scatters.convert_to_roots(factors)
+        )
 
 
 def make_empty_moments(classes: Array, n_features: int) -> Moments:
@@ -182,7 +184,7 @@ def summarise_large_classes(
     X, classes, labels, weights = rows
     classes = classes[is_large]
     positions = np.where(is_large, np.cumsum(is_large) - 1, len(classes))
-    scatters = Scatters.of_matrices(np.zeros((len(classes), n_features, n_features)))
+    scatters = Scatters.from_matrices(np.zeros((len(classes), n_features, n_features)))
     moments = make_empty_moments(classes, n_features).replace(scatters=scatters)
     chunk_rows = max(MIN_CHUNK_ROWS, SMALL_BLOCK // n_features)
     # Sorting takes room too, so a row counts as at least 32 numbers.

@@ -18,7 +18,7 @@ from .ridge import Learners, solve_positive_definite, solve_tasks
 from .scatters import Scatters
 from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array, Sparse
-from .._codes.coding import class_pairs, learners_of, side_matrix
+from .._codes.coding import find_class_pairs, get_class_learners, side_matrix
 
 # %% ../../nbs/aecoc/internals/03_problem.ipynb #f2f53766
 ROUNDING_RIDGE = 1e-12  # a little more than a scatter's relative rounding error
@@ -49,11 +49,11 @@ def make_problem(
     "Centre the class moments, and precompute what every step of the subspace search shares."
     centre = np.average(moments.means, axis=0, weights=moments.counts)
     means = moments.means - centre
-    scatters = moments.scatters.rooted()
+    scatters = moments.scatters.convert_to_roots()
     sides = side_matrix(code)
-    pairs = class_pairs(sides)
+    pairs = find_class_pairs(sides)
     spreads = np.diag(scatters.total) + (moments.counts @ means**2 if pairs is None else 0)
-    class_scatters = Scatters.zeros(*means.shape).rooted() if pooling == 1 else scatters
+    class_scatters = Scatters.zeros(*means.shape).convert_to_roots() if pooling == 1 else scatters
     return Problem(
         moments=moments.replace(means=means, scatters=class_scatters),
         centre=centre,
@@ -98,7 +98,7 @@ def solve_primal(problem: Problem, view: ProjectedProblem) -> FisherBlocks:
     "Yield the code columns' Fisher directions in blocks, by one d × d linear solve for each column."
     counts, pairs = problem.moments.counts, problem.pairs
     n_classes, d = view.means.shape
-    scatters = view.scatters.dense()
+    scatters = view.scatters.to_matrices()
     if problem.pooling:
         scatters = (1 - problem.pooling) * scatters
         for scatter, weight in zip(scatters, problem.pooling_weights(counts), strict=True):
@@ -190,7 +190,7 @@ def data_term(problem: Problem, A: Array) -> tuple[float, Array, Learners]:
     has_class_scatters = problem.pooling < 1
     outer_sums, residual_sums = [], []
     for c, mean in enumerate(view.means):
-        columns, targets = learners_of(problem.sides, c)
+        columns, targets = get_class_learners(problem.sides, c)
         class_learners = weights[columns]
         residuals = class_learners @ mean + learners.intercepts[columns] - targets
         residual_sums.append(residuals @ class_learners)

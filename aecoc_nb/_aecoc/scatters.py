@@ -32,7 +32,7 @@ class Scatters(Record, tag="Scatters"):
     is_text: bool = stored_as("were_words", default=False)  # of the rows before they were saved
 
     @classmethod
-    def of_matrices(cls, matrices: Array) -> Scatters:
+    def from_matrices(cls, matrices: Array) -> Scatters:
         "Build scatters from a C × D × D array, with a matrix for every class."
         no_rows = np.zeros((0, matrices.shape[1]))
         return cls(np.ones(len(matrices), bool), matrices, no_rows, np.zeros(0, int), np.zeros(0))
@@ -40,7 +40,7 @@ class Scatters(Record, tag="Scatters"):
     @classmethod
     def zeros(cls, n_classes: int, n_features: int) -> Scatters:
         "Build the scatters of classes that have no rows."
-        empty = cls.of_matrices(np.zeros((0, n_features, n_features)))
+        empty = cls.from_matrices(np.zeros((0, n_features, n_features)))
         return empty.replace(has_matrix=np.zeros(n_classes, bool))
 
     @cached_property
@@ -77,7 +77,7 @@ class Scatters(Record, tag="Scatters"):
                 root = self.root(c)
                 matrix += root.T @ root
 
-    def dense(self) -> Array:
+    def to_matrices(self) -> Array:
         "Return every class's scatter as a full matrix, in a C × D × D array."
         if self.has_matrix.all():
             return self.matrices
@@ -170,7 +170,7 @@ class Scatters(Record, tag="Scatters"):
         products = (self.matrices.reshape(-1, len(A)) @ A).reshape(-1, *A.shape)
         return self.replace(matrices=A.T @ products, rows=self.rows @ A), products
 
-    def rooted(self, factors: Array | None = None) -> Scatters:
+    def convert_to_roots(self, factors: Array | None = None) -> Scatters:
         "Centre and weight the stored rows into roots, and multiply each class's scatter by its factor."
         scatters = self
         if self.weights is not None:

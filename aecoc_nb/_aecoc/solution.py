@@ -16,8 +16,8 @@ from .density import Density
 from .._base.classifier import equalise_ties
 from .._base.resources import iter_blocks
 from .._base.types import Array
-from .._codes.coding import class_pairs, learners_of
-from .._codes.decoding import Codebook, decode_scores, row_blocks
+from .._codes.coding import find_class_pairs, get_class_learners
+from .._codes.decoding import Codebook, decode_scores, iter_score_slices
 from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/06_solution.ipynb #8d038d91
@@ -50,7 +50,7 @@ class Solution(Record, tag="Solution"):
         if self.present.sum() == 1:
             return scores
         classes = slice(None) if self.present.all() else self.present  # a slice is quicker
-        for rows in row_blocks(len(projected), max(len(self.intercepts), len(self.present))):
+        for rows in iter_score_slices(len(projected), max(len(self.intercepts), len(self.present))):
             scores[rows, classes] = self.decode(projected[rows], decoder)
         return scores
 
@@ -83,7 +83,7 @@ class Solution(Record, tag="Solution"):
     @cached_property
     def missing_pairs(self) -> Array:
         "A C × C matrix with a 1 for each pair of classes that has no learner."
-        first, second = np.asarray(class_pairs(self.codebook.sides))
+        first, second = np.asarray(find_class_pairs(self.codebook.sides))
         missing_pairs = 1 - np.eye(len(self.codebook.priors))
         missing_pairs[first, second] = missing_pairs[second, first] = 0
         return missing_pairs
@@ -101,7 +101,7 @@ class Solution(Record, tag="Solution"):
         correct = np.zeros(sides.nnz)
         for position, c in enumerate(np.flatnonzero(self.present)):
             indices = np.flatnonzero(labels == c)
-            columns, signs = learners_of(sides, position)
+            columns, signs = get_class_learners(sides, position)
             entries = slice(sides.indptr[position], sides.indptr[position + 1])
             for block in iter_blocks(len(indices), len(columns)):
                 scores = projected[indices[block]] @ self.learner_weights[columns].T

@@ -156,7 +156,7 @@ class SearchSettings(Record, tag="SearchSettings"):
     max_iter: int = 2000
     seed: int = 0  # for the third start and later ones
 
-    def loosened(self) -> Self:
+    def loosen_tolerance(self) -> Self:
         "Return the settings with a tolerance no tighter than is needed to rank subspaces."
         return self.replace(tol=max(self.tol, RANKING_TOL))
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_KEPT_FEATURES', 'MAX_SCALE_RATIO', 'MAX_NARROW_FEATURES', 'select_kept_features', 'iter_centred_blocks',
-           'RowSpan', 'fit_row_span', 'is_wide', 'rows_in_span', 'reduce_moments_to_span']
+           'RowSpan', 'fit_row_span', 'is_wide', 'reduce_rows_to_span', 'reduce_moments_to_span']
 
 # %% ../../nbs/aecoc/internals/05_wide.ipynb #ba17b2f5
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ def is_wide(n_rows: int, n_features: int) -> bool:
     return n_features > max(2 * n_rows, MAX_NARROW_FEATURES)
 
 
-def rows_in_span(
+def reduce_rows_to_span(
     rows: LabelledRows, d: int, scales: Array | None = None
 ) -> tuple[LabelledRows, RowSpan | None]:
     """Reduce wide rows to coordinates in their span, and return them and that span.
@@ -110,5 +110,5 @@ def reduce_moments_to_span(moments: Moments, d: int) -> tuple[Moments, RowSpan |
     if scatters.weights is None or not is_wide(scatters.sizes.sum(), moments.means.shape[1]):
         return moments, None
     rows = LabelledRows(scatters.rows, moments.classes, scatters.labels, scatters.weights)
-    rows, span = rows_in_span(rows, d)
+    rows, span = reduce_rows_to_span(rows, d)
     return class_moments(rows), span

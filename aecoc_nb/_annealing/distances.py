@@ -6,7 +6,7 @@
 __all__ = ['RANK_TOL', 'MIN_VARIANCE', 'MAX_KMEANS_ITER', 'KMEANS_TOL', 'COOLING_RATE', 'MAX_COOLING_STAGES', 'PERTURBATION_SIZE',
            'class_means', 'principal_axes', 'fit_whitening', 'exponentiate_logits', 'distance_logits',
            'prototype_logits', 'PrototypeProblem', 'PrototypeEnergy', 'prototype_energy', 'run_soft_kmeans',
-           'CoolingStage', 'first_split', 'batch_classes', 'cool_prototypes']
+           'CoolingStage', 'find_first_split', 'batch_classes', 'cool_prototypes']
 
 # %% ../../nbs/annealing/05_distances.ipynb #15faa8bd
 from collections.abc import Iterator
@@ -196,7 +196,7 @@ class CoolingStage(NamedTuple):
     prototypes: Array
 
 
-def first_split(Z: Array, weights: Array, perturbations: Array) -> tuple[float, Array]:
+def find_first_split(Z: Array, weights: Array, perturbations: Array) -> tuple[float, Array]:
     """Find the temperature below which one class's prototypes split, from its centred rows.
 
     Also returns the perturbations, turned towards the class's principal axes and made small.
@@ -243,7 +243,7 @@ def cool_prototypes(
     spread = 0.0  # the mean of ½|z|², about the class means
     for batch in batches:
         for c, Z, weights in zip(*batch, strict=True):
-            critical[c], directions[c] = first_split(Z, weights, perturbations)
+            critical[c], directions[c] = find_first_split(Z, weights, perturbations)
             spread += weights @ np.einsum("nk,nk->n", Z, Z) / 2
     hot = max(1.1 * critical.max(), cold)  # just above the first split
     n_stages = 1 + int(np.ceil(np.log(cold / hot) / np.log(COOLING_RATE)))

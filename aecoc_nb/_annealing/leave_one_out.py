@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .linear import Cooling, FreeEnergy, pair_indices, quadratic_forms
+from .linear import CoolingSolver, FreeEnergy, pair_indices, quadratic_forms
 from .validation_plan import ValidationPlan, make_weighted_folds
 from .._base.calibration import fit_temperature, log_losses
 from .._base.folds import assign_folds
@@ -49,7 +49,7 @@ Validator = Callable[[FreeEnergy], tuple[float, float]]  # the loss, and the out
 MAX_LEAVE_ONE_OUT_ROWS = 2000  # enough to compare temperatures
 
 
-def make_leave_one_out_validator(cooling: Cooling, plan: ValidationPlan) -> Validator:
+def make_leave_one_out_validator(cooling: CoolingSolver, plan: ValidationPlan) -> Validator:
     "Return a function that estimates a fit's validation log loss by approximate leave-one-out."
     _, _, labels, weights = plan.rows
     is_scored = np.bincount(labels)[labels] > 1
@@ -93,7 +93,7 @@ def drop_unseen_terms(test: Matrix, train: Matrix) -> Matrix:
     return sparse.hstack([normalize(features.tocsr()), test[:, -1:]], format="csr")
 
 
-def make_fold_validator(cooling: Cooling, plan: ValidationPlan) -> Validator:
+def make_fold_validator(cooling: CoolingSolver, plan: ValidationPlan) -> Validator:
     "Return a function that refits a model on each fold, and gives the out-of-fold log loss."
     problem = cooling.problem
     folds = make_weighted_folds(plan, N_VALIDATION_ROWS)
@@ -107,7 +107,7 @@ def make_fold_validator(cooling: Cooling, plan: ValidationPlan) -> Validator:
             subproblem = subproblem._replace(float32_rows=problem.float32_rows[fold.train])
         test = problem.rows[fold.test]
         test = drop_unseen_terms(test, subproblem.rows) if is_text else test
-        models.append((fold, Cooling(subproblem, cooling.max_iter), test))
+        models.append((fold, CoolingSolver(subproblem, cooling.max_iter), test))
     # With too few rows to hold any out, the training rows have to do.
     labels = np.concatenate([problem.labels[fold.test] for fold in folds] or [problem.labels])
     weights = np.concatenate([fold.test_weights for fold in folds] or [problem.weights])
@@ -132,7 +132,7 @@ def make_fold_validator(cooling: Cooling, plan: ValidationPlan) -> Validator:
     return validate
 
 # %% ../../nbs/annealing/internals/04_leave_one_out.ipynb #ed2a39d1
-def choose_validator(cooling: Cooling, plan: ValidationPlan) -> Validator:
+def choose_validator(cooling: CoolingSolver, plan: ValidationPlan) -> Validator:
     "Return the leave-one-out validator for small logistic problems, and otherwise that of folds."
     problem = cooling.problem
     if problem.is_logistic and problem.can_build_hessian and not plan.user_folds:

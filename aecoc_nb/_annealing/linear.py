@@ -10,7 +10,7 @@ __all__ = ['PenaltyName', 'MAX_HESSIAN_PARAMETERS', 'MAX_HESSIAN_FLOPS', 'JITTER
            'penalty_value', 'FreeEnergy', 'pair_indices', 'pair_products', 'weighted_grams', 'quadratic_forms',
            'build_hessian', 'invert_hessian', 'hessian_diagonal', 'make_kronecker_preconditioner',
            'make_matrix_operator', 'make_preconditioner', 'add_float32_rows', 'make_float32_hessian_product',
-           'refine_nonzero_weights', 'propose_proximal_step', 'Cooling']
+           'refine_nonzero_weights', 'propose_proximal_step', 'CoolingSolver']
 
 # %% ../../nbs/annealing/internals/02_linear.ipynb #945dd02e
 from functools import cached_property, partial
@@ -21,7 +21,7 @@ from scipy import linalg, sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from . import free_energy, newton
-from .free_energy import GibbsState, Loss, gibbs, score_hessian_product
+from .free_energy import GibbsState, Loss, evaluate_gibbs, score_hessian_product
 from .newton import Operator, minimise_with_line_search, solve_proximal_step
 from .._base.resources import FLOATS_PER_MB, as_dense, iter_blocks
 from .._base.types import Array, Matrix
@@ -130,7 +130,7 @@ class FreeEnergy:
     ) -> None:
         rows, labels, weights, margin, penalty, loss, _ = problem
         self.rows, self.penalty, self.alpha, self.theta = rows, penalty, alpha, theta
-        self.state = gibbs(theta @ rows.T, labels, weights, temperature, margin, loss)
+        self.state = evaluate_gibbs(theta @ rows.T, labels, weights, temperature, margin, loss)
         self.value = self.state.mean_loss + alpha * penalty_value(theta, penalty)
         self.ridge = np.full(theta.shape[1], alpha if penalty == "l2" else 0, dtype=float)
         self.ridge[-1] = 0  # the intercept
@@ -384,7 +384,7 @@ MAX_APPROXIMATE_PRODUCTS = 40  # the same for the preconditioners that are only 
 MAX_TEMPERATURE_RATIO = 50  # any preconditioner is rebuilt once T has fallen by this factor
 
 
-class Cooling:
+class CoolingSolver:
     "A Newton solver that minimises a linear model's free energy at one temperature after another."
 
     def __init__(self, problem: LinearProblem, max_iter: int) -> None:
@@ -400,7 +400,7 @@ class Cooling:
     def make_warm_starts(self, alpha: float, temperature: float) -> list[Array]:
         "Return candidate starting parameters for a new temperature, from the earlier minima."
         if not self.minima and self.problem.loss == "bounded":
-            convex = Cooling(self.problem._replace(loss="identity"), self.max_iter)
+            convex = CoolingSolver(self.problem._replace(loss="identity"), self.max_iter)
             return [convex.minimise(alpha, temperature).theta]
         if not self.minima:
             log_priors = np.log(np.bincount(self.problem.labels, self.problem.weights))

@@ -14,7 +14,12 @@ import numpy as np
 
 from .free_energy import mean_entropy
 from .leave_one_out import N_VALIDATION_ROWS, choose_validator
-from .linear import MAX_KRONECKER_WIDTH, Cooling, PenaltyName, can_build_hessian
+from aecoc_nb._annealing.linear import (
+    MAX_KRONECKER_WIDTH,
+    CoolingSolver,
+    PenaltyName,
+    can_build_hessian,
+)
 from .validation_plan import ValidationPlan
 from .._base.calibration import NEGLIGIBLE_LOSS
 from .._base.memory import Footprint
@@ -63,7 +68,7 @@ class Schedule(NamedTuple):
 
 
 def make_schedule(
-    cooling: Cooling,
+    cooling: CoolingSolver,
     plan: ValidationPlan,
     variances: Array,
     alpha: float,
@@ -88,7 +93,7 @@ def make_schedule(
 
     if problem.needs_output_temperature:
         loss = "identity" if problem.loss == "bounded" else problem.loss
-        convex_cooling = Cooling(problem._replace(margin=0, loss=loss), cooling.max_iter)
+        convex_cooling = CoolingSolver(problem._replace(margin=0, loss=loss), cooling.max_iter)
         schedule = make_schedule(convex_cooling, plan, variances, alpha, "auto")
         path, best = follow_schedule(convex_cooling, schedule, plan)
         unit = margin or 1.0
@@ -116,7 +121,7 @@ MAX_PLATEAU_RATIO = 1.05  # times the best loss; a higher loss is a real rise
 
 
 def follow_schedule(
-    cooling: Cooling, schedule: Schedule, plan: ValidationPlan, verbose: bool = False
+    cooling: CoolingSolver, schedule: Schedule, plan: ValidationPlan, verbose: bool = False
 ) -> tuple[list[PathStep], int]:
     """Fit at each temperature of a schedule, with early stopping if the schedule is automatic.
 

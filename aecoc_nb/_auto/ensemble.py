@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MEMBERS', 'MAX_NOVELTY_POINTS', 'CLASS_PRIORS_WEIGHT', 'stack_terms', 'Ensemble', 'spans_several_folds',
-           'fit_member_mix', 'calibrate_ensemble', 'Resources', 'limit_members', 'limit_workers', 'worth_finishing',
+           'fit_member_mix', 'calibrate_ensemble', 'Resources', 'limit_members', 'limit_workers', 'select_members',
            'run_on_one_thread', 'run_tasks', 'fit_ensemble', 'compact_ensemble', 'hold_out_every_fold']
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #c94bcda8
@@ -27,9 +27,9 @@ from .linear_member import LinearMember
 from .member import Member, MemberFit, TaskResult
 from aecoc_nb._auto.novelty import (
     NoveltyScale,
+    invert_soft_clip,
     log_neighbour_distances,
     log_uncertainty,
-    unsquashed,
 )
 from .stacking import WeightPrior, fit_mix
 from .._base.anonymising import group_means, group_rows
@@ -110,7 +110,9 @@ class Ensemble(Record, tag="Ensemble"):
         Z, known = Z.astype(float), self.points[sample].astype(float)
         is_excluded = None if is_excluded is None else is_excluded[:, sample]
         in_map = log_neighbour_distances(self.transform(Z), self.transform(known), is_excluded)
-        in_features = log_neighbour_distances(unsquashed(Z), unsquashed(known), is_excluded)
+        in_features = log_neighbour_distances(
+            invert_soft_clip(Z), invert_soft_clip(known), is_excluded
+        )
         in_features = np.log(np.exp(2 * in_features) + unused) / 2
         return np.column_stack([in_map, in_features, log_uncertainty(probabilities)])
 
@@ -215,7 +217,7 @@ def limit_workers(members: list[Member], rows: FoldedRows, resources: Resources)
     return resources.n_jobs if wanted == 1 else 1
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #c314b4b9
-def worth_finishing(trials: list[MemberFit], rows: FoldedRows) -> list[Member]:
+def select_members(trials: list[MemberFit], rows: FoldedRows) -> list[Member]:
     "Select the members whose trial lowers the mix's held-out loss enough to justify finishing them."
     kept, available = list(trials), np.flatnonzero(rows.is_in_calibration_fold)
     max_rows = len(rows.select_calibration_rows())
@@ -269,7 +271,7 @@ def fit_ensemble(
         results = run_tasks(trial_tasks, rows, n_jobs, bar)
         fits = {member: member.assemble(rows, results[member]) for member in members}
         trials = [MemberFit(member, fits[member].held_out) for member in members]
-        kept = worth_finishing(trials, rows)
+        kept = select_members(trials, rows)
 
         other_tasks = {member: range(member.n_trial_tasks, member.n_tasks) for member in kept}
         bar.total = bar.n + sum(map(len, other_tasks.values()))

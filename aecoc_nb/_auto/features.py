@@ -30,9 +30,9 @@ from .._base.rows import LabelledRows
 from .._base.scaling import clip_outliers, distinct_values, robust_scales, standard_scales
 from .._base.types import Array, Matrix
 from .._persist.records import Record, stored_as
-from .._tables.columns import without_case
+from .._tables.columns import fold_case
 from .._tables.encoding import Encoding
-from .._tables.features import common_values, count_values
+from .._tables.features import count_values, select_frequent_values
 from .._tables.kinds import MAX_CATEGORIES
 from .._tables.model_input import EncodedRows
 from .._tables.support import Support
@@ -183,9 +183,11 @@ def choose_encoders(
         if learned.kind == "text":
             encoders.append(TextRidgeEncoder.learn_vocabulary(inputs.values[name], support))
         elif learned.kind == "categories":
-            common = common_values(count_values(inputs.values[name].texts(), support.counts))
+            common = select_frequent_values(
+                count_values(inputs.values[name].texts(), support.counts)
+            )
             if len(common) > MAX_ONE_HOT_ONLY:
-                known[name] = np.array(sorted(common, key=without_case), dtype=str)
+                known[name] = np.array(sorted(common, key=fold_case), dtype=str)
     if known:
         singles = CategoryTargetEncoder(list(known), list(known.values()))
         encoders.append(singles.add_pairs(inputs, support, n_classes))

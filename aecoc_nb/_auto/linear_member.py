@@ -15,11 +15,11 @@ from .._aecoc.defaults import choose_defaults
 from .._aecoc.density import Density
 from .._aecoc.moments import class_moments
 from .._aecoc.objective import Penalty
-from .._aecoc.solve import SolveSettings, solve, solve_footprint
+from .._aecoc.solve import SolveSettings, estimate_solve_footprint, solve
 from .._aecoc.subspace import RANKING_TOL, SearchSettings
 from aecoc_nb._aecoc.subspace_classifier import (
     MAX_AUTO_DIMENSIONS,
-    MAX_CLASSES_IN_PAIRS,
+    MAX_ONE_VS_ONE_CLASSES,
     count_columns,
     default_n_components,
 )
@@ -37,7 +37,7 @@ from ..selection import AECOCClassifierCV
 # %% ../../nbs/auto/internals/05_linear_member.ipynb #17fe80c6
 def choose_code(n_classes: int) -> Array | None:
     "Return the one-vs-one code if the classes are few, or else None, for the adaptive code."
-    return one_vs_one(n_classes) if n_classes <= MAX_CLASSES_IN_PAIRS else None
+    return one_vs_one(n_classes) if n_classes <= MAX_ONE_VS_ONE_CLASSES else None
 
 
 class LinearMember(Member, tag="LinearMember"):
@@ -54,9 +54,9 @@ class LinearMember(Member, tag="LinearMember"):
     def estimate_footprint(self, rows: FoldedRows, n_workers: int) -> Footprint:
         "Estimate the peak memory of the search for the linear model's settings."
         D, C = rows.Z.shape[1], rows.n_classes
-        d = max(default_n_components(D, C, with_spreads=True), min(D, MAX_AUTO_DIMENSIONS))
+        d = max(default_n_components(D, C, for_covariances=True), min(D, MAX_AUTO_DIMENSIONS))
         n_learners = count_columns(choose_code(C), C)
-        one_solve = solve_footprint(np.bincount(rows.labels), D, D, n_learners, d)
+        one_solve = estimate_solve_footprint(np.bincount(rows.labels), D, D, n_learners, d)
         return one_solve._replace(moments=len(np.unique(rows.folds)) + 3)  # as the search holds
 
     def fit(self, rows: FoldedRows) -> MemberFit:
@@ -97,10 +97,10 @@ class LinearMember(Member, tag="LinearMember"):
         )
         solution = solve(moments, choose_code(rows.n_classes), settings)
         components, density = solution.components, solution.density
-        density = density and density.without_rows()
+        density = density and density.drop_rows()
         if blur and density:
             try:
-                density = density.blurred()
+                density = density.blur()
             except HoldsRowsError:  # the rows are too few to hide, so it keeps nothing of them
                 components, density = np.eye(1, rows.Z.shape[1]), None
         return self.replace(components=components, present=solution.present, density=density)

@@ -87,7 +87,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
                 """AutoAECOCClassifier, which takes any table, or put a TableEncoder first."""
             ) from error
         if reset:
-            self._note_own_features(rows)
+            self._note_identifying_features(rows)
         return rows
 
     def _copy_with(self, **attributes: object) -> Self:
@@ -96,7 +96,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         model.__dict__.update(vars(self) | attributes)
         return model
 
-    def _note_own_features(self, rows: Matrix) -> None:
+    def _note_identifying_features(self, rows: Matrix) -> None:
         """Record whether the training rows have features that identify a single row."""
         self.__dict__.pop("_has_identifying_features", None)
         if len(identifying_features(rows)):

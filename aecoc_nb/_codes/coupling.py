@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit, softmax
 
 from .._base.types import Array, Sparse
-from .coding import class_pairs
+from .coding import find_class_pairs
 
 # %% ../../nbs/codes/03_coupling.ipynb #abeef328
 MAX_EXPONENT = 600  # e**600 leaves room to add up any number of terms
@@ -116,7 +116,7 @@ QUADRATIC_RIDGE = 1e-12  # learners that agree exactly make the system singular
 
 def check_all_pairs(sides: Sparse) -> Array:
     "Check that a code is one-vs-one, and return the two classes of each column (2 × L)."
-    pairs = class_pairs(sides)
+    pairs = find_class_pairs(sides)
     n_pairs = sides.shape[0] * (sides.shape[0] - 1) // 2
     if pairs is not None and pairs.shape[1] == n_pairs:
         keys = pairs.min(axis=0).astype(np.int64) * sides.shape[0] + pairs.max(axis=0)

@@ -7,7 +7,7 @@ __all__ = ['MarginLoss', 'MATLAB_LOSSES', 'decode_hamming', 'decode_linear_loss'
            'PROBABILISTIC_DECODERS', 'Codebook', 'sum_losses', 'normalise_rows', 'LossDecoder', 'exponential_loss',
            'logistic_loss', 'decode_matlab_lossbased', 'count_votes', 'decode_euclidean', 'decode_attenuated_euclidean',
            'decode_laplacian', 'decode_beta_density', 'decode_inverse_hamming', 'decode_by_coupling', 'needs_accuracy',
-           'break_ties', 'row_blocks', 'decode_scores', 'decode']
+           'break_ties', 'iter_score_slices', 'decode_scores', 'decode']
 
 # %% ../../nbs/codes/02_decoding.ipynb #ebf46e56
 from collections.abc import Callable, Iterator
@@ -219,7 +219,7 @@ def break_ties(class_scores: Array, scores: Array, codebook: Codebook) -> Array:
     return class_scores
 
 
-def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+def iter_score_slices(n_rows: int, n_columns: int) -> Iterator[slice]:
     """Yield slices of rows whose learner scores fit in the CPU cache.
 
     For a long code, a slice has up to 64 rows all the same, to share each pass over the code.
@@ -236,7 +236,7 @@ def decode_scores(scores: Array, codebook: Codebook, decoder: str) -> Array:
             "Call fit_decoder(X, y), which measures it and leaves the learners as they are."
         )
     class_scores = np.empty((scores.shape[1], len(codebook.priors)))
-    for rows in row_blocks(scores.shape[1], len(scores)):
+    for rows in iter_score_slices(scores.shape[1], len(scores)):
         block = scores[:, rows]
         class_scores[rows] = break_ties(DECODERS[decoder](block, codebook), block, codebook).T
     return class_scores

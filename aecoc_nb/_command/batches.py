@@ -10,14 +10,20 @@ import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import MatrixLike
-from aecoc_nb._command.tallies import Unseen
+from aecoc_nb._command.batch_scores import UnseenValues
 from aecoc_nb._persist.model_file import SavedModel
 from aecoc_nb._tables import columns
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.columns import NUMBER_KINDS, CategoryIndex, ColumnType, TypedColumn
 from aecoc_nb._tables.encoding import Encoding
-from aecoc_nb._tables.errors import as_flag
-from aecoc_nb._tables.names import counted, match_columns, quoted, require_columns, with_counts
+from aecoc_nb._tables.errors import format_as_flag
+from aecoc_nb._tables.names import (
+    format_counts,
+    format_names,
+    match_columns,
+    pluralise,
+    require_columns,
+)
 from aecoc_nb._tables.numerals import Marks
 from aecoc_nb._tables.times import DATE_KINDS
 from aecoc_nb._tables.typed import TypedTable
@@ -52,8 +58,8 @@ class BatchReader:
     def __init__(self, model: SavedModel, names: list[str], options: ReadOptions) -> None:
         if not match_columns(model.layout.features, names):
             raise ValueError(
-                f"The table has none of the model's columns: {quoted(model.layout.features)}. "
-                f"It has {quoted(names)}. Check --sheet or --sep, or use --no-header."
+                f"The table has none of the model's columns: {format_names(model.layout.features)}. "
+                f"It has {format_names(names)}. Check --sheet or --sep, or use --no-header."
             )
         self.model, self.options = model, options
         self.spellings = require_columns(model.layout.features, names)  # the table's, of each
@@ -65,7 +71,7 @@ class BatchReader:
         known = model.reader.categories_
         self.categories = {name: CategoryIndex(known[name]) for name in known}
 
-        self.unseen = {name: Unseen() for name in known}
+        self.unseen = {name: UnseenValues() for name in known}
         self.n_missing: Counter[str] = Counter()
         self.n_outliers: Counter[str] = Counter()
         self.n_empty_rows = 0
@@ -115,7 +121,7 @@ class BatchReader:
         self.n_empty_rows += int(is_empty.sum())
         for name, encoder in self.encoders.items():
             if warning := encoder.find_warning(typed[name]):
-                self.warnings.setdefault(name, str(warning.worded(as_flag)))
+                self.warnings.setdefault(name, str(warning.use_formatter(format_as_flag)))
         return TypedTable(typed, cells.index)
 
     def make_inputs(self, table: TypedTable) -> MatrixLike:
@@ -131,7 +137,7 @@ class BatchReader:
 
     def describe_values(self) -> Iterator[str]:
         """Yield lines on the missing values, unseen categories and unusable cells found so far."""
-        if missing := with_counts(self.n_missing):
+        if missing := format_counts(self.n_missing):
             yield f"Missing values, treated as in fit: {missing}."
         for name, unseen in self.unseen.items():
             if unseen.n_rows:
@@ -140,16 +146,20 @@ class BatchReader:
 
     def describe_unreliable_rows(self) -> Iterator[str]:
         """Yield warnings about the outliers, and the rows with no value at all, found so far."""
-        if outliers := with_counts(self.n_outliers):
+        if outliers := format_counts(self.n_outliers):
             yield f"Warning: values far outside the training rows' range in {outliers}."
             yield "Look for other units, a row of totals, or a code for missing."
         if self.n_empty_rows:
-            rows = counted(self.n_empty_rows, "row")
+            rows = pluralise(self.n_empty_rows, "row")
             yield f"Warning: every feature is missing in {rows}, so that prediction says little."
 
 
 class UniformSample:
-    """A uniform random sample, of a fixed size, of all the rows in a stream of typed batches."""
+    """A uniform random sample, of a fixed size, of all the rows in a stream of typed batches.
+
+    Drift is judged once, on such a sample. The first batch alone would mislead if the table is
+    sorted, and a test of every batch would multiply the false alarms.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size

@@ -24,20 +24,20 @@ from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
 from aecoc_nb._command.flags import format_shared_arguments
 from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
+from aecoc_nb._command.model_specs import DEFAULT_MODELS
 from aecoc_nb._command.models import FitOptions
-from aecoc_nb._command.offers import DEFAULT_MODELS
 from aecoc_nb._command.pictures import Projections, draw_confusion_matrix
-from aecoc_nb._command.predict import Extras, Predictor
-from aecoc_nb._command.splits import check_folds, how_tested, outer_splits
-from aecoc_nb._command.spreadsheets import SHEET_ROWS, csv_bytes, workbook_bytes
+from aecoc_nb._command.predict import OutputOptions, Predictor
+from aecoc_nb._command.splits import check_folds, describe_splits, make_splits
+from aecoc_nb._command.spreadsheets import MAX_SHEET_ROWS, encode_csv, encode_workbook
 from aecoc_nb._command.terminal import print_lines
 from aecoc_nb._command.workers import FitRunner, run_recording_warnings
 from aecoc_nb._persist.model_file import dump_model, read_model
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables.cells import ReadOptions
-from aecoc_nb._tables.files import FORMATS, read_batches
-from aecoc_nb._tables.names import counted, quoted
+from aecoc_nb._tables.files import FORMAT_BY_EXTENSION, read_batches
+from aecoc_nb._tables.names import format_names, pluralise
 from aecoc_nb.export import to_onnx
 
 
@@ -61,7 +61,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 def load_table(args: argparse.Namespace) -> Table:
     """Read the labelled table that the arguments name, or scikit-learn's digits if they name none."""
-    options = ReadOptions.among(vars(args))
+    options = ReadOptions.from_arguments(vars(args))
     if args.tables:
         return read_labelled(args.tables, options, args.time, args.positive)
     if options != ReadOptions() or args.time:
@@ -74,7 +74,9 @@ def load_table(args: argparse.Namespace) -> Table:
 def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
     """Collect the training flags as `FitOptions`, and raise ValueError if they conflict."""
     if args.miss_cost and table.positive is None:
-        raise ValueError(f"--miss-cost needs --positive, to name one of {quoted(table.classes)}.")
+        raise ValueError(
+            f"--miss-cost needs --positive, to name one of {format_names(table.classes)}."
+        )
     if args.miss_cost and args.class_weight:
         raise ValueError(
             "--miss-cost needs true probabilities, which --class-weight changes. Use one of them."
@@ -84,9 +86,9 @@ def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
 
 def print_plan(table: Table, splits: list[Split], options: FitOptions) -> None:
     """Print what was read from the table, and how the models will be cross-validated."""
-    print_lines(*report.describe_table(table), "", how_tested(table, splits, options.seed))
+    print_lines(*report.describe_table(table), "", describe_splits(table, splits, options.seed))
     sizes = zip(table.classes, np.bincount(table.labels), strict=True)
-    if small := quoted(name for name, size in sizes if size < len(splits)):
+    if small := format_names(name for name, size in sizes if size < len(splits)):
         print_lines(f"Tested in only some folds, having under {len(splits)} rows: {small}.")
     print_lines(
         "Features are scaled inside each fold, and every model runs at its defaults on one thread."
@@ -115,7 +117,7 @@ def make_evaluation_files(
         files = result_files.make_json_results(table, results, run)
     first = next(result for result in results if not result.error)
     projections = Projections(table, args.picture, comparison.options)
-    tested = how_tested(table, splits, args.seed)
+    tested = describe_splits(table, splits, args.seed)
     return files | {
         "out_of_fold.csv": result_files.make_out_of_fold_csv(table, results, splits),
         "confusion.csv": result_files.make_confusion_csv(table, first),
@@ -129,7 +131,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
     """Run `aecoc evaluate`: cross-validate the models, print how they compare, and save a report."""
     table = load_table(args)
     options = make_fit_options(args, table)
-    splits = outer_splits(table, args.folds, args.seed)
+    splits = make_splits(table, args.folds, args.seed)
     names = ["results.csv", "classes.csv"] if args.save == "csv" else ["results.json"]
     for name in [*names, *OTHER_FILES]:
         check_output(args.out / name, args.tables)
@@ -162,9 +164,9 @@ def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions
     The default model gives its own estimate from a single fit, unless --time or --folds says how it
     is to be tested. Otherwise the model is cross-validated.
     """
-    reading = ReadOptions.among(vars(args))
+    reading = ReadOptions.from_arguments(vars(args))
     if args.model != "auto" or args.time is not None or args.folds is not None:
-        splits = outer_splits(table, args.folds, args.seed)
+        splits = make_splits(table, args.folds, args.seed)
         print_plan(table, splits, options)
         final_fit = partial(fit_model, args.model, table, options, reading)
         with FitRunner(len(splits) + 1, table.typed.size) as runner:
@@ -185,7 +187,7 @@ def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions
 def run_fit(args: argparse.Namespace) -> int:
     """Run `aecoc fit`: fit one model to all the rows, print its estimated metrics, and save it."""
     check_output(args.out, args.tables)
-    if args.out.suffix.lower() in (".csv", ".tsv", *FORMATS):
+    if args.out.suffix.lower() in (".csv", ".tsv", *FORMAT_BY_EXTENSION):
         raise ValueError(f"{args.out} is the name of a table. Use --out {args.out.stem}.skops.")
     table = load_table(args)
     options = make_fit_options(args, table)._replace(keep_rows=args.keep_rows)
@@ -198,7 +200,7 @@ def run_fit(args: argparse.Namespace) -> int:
 
     content = dump_model(result.final_model._replace(estimate=result.metrics))
     write_files({args.out: [content]})
-    rows = counted(len(table.labels), "row")
+    rows = pluralise(len(table.labels), "row")
     print_lines(f"Fitted to all {rows}, and saved as {args.out} ({len(content) / 1000:,.0f} kB).")
     if args.keep_rows:
         print_lines("The file may hold training rows. Share it only as you would share the table.")
@@ -219,14 +221,16 @@ def run_predict(args: argparse.Namespace) -> int:
     check_output(args.out, [args.model, args.table])
     suffix = args.out.suffix.lower()
     is_workbook = suffix == ".xlsx"
-    if not is_workbook and suffix in (".skops", ".tsv", ".gz", ".zip", *FORMATS):
+    if not is_workbook and suffix in (".skops", ".tsv", ".gz", ".zip", *FORMAT_BY_EXTENSION):
         stem = args.out.stem
         raise ValueError(f"Predictions cannot be saved as {suffix}. Use --out {stem}.csv or .xlsx.")
     model = read_model(args.model)
-    options = replace(ReadOptions.among(vars(args)), layout=model.layout)
+    options = replace(ReadOptions.from_arguments(vars(args)), layout=model.layout)
     batches = read_batches(args.table, options)
     first = next(batches)
-    extras = Extras(args.keep, args.coverage, args.explain, args.sort, args.positive, is_workbook)
+    extras = OutputOptions(
+        args.keep, args.coverage, args.explain, args.sort, args.positive, is_workbook
+    )
     predictor = Predictor(model, list(first.columns), options, extras)
 
     def predict_batches() -> Iterator[pd.DataFrame]:
@@ -239,16 +243,16 @@ def run_predict(args: argparse.Namespace) -> int:
     def encode_output() -> Iterator[bytes]:
         frames: Iterable[pd.DataFrame] = predict_batches()
         if args.sort:
-            frames = [predictor.likeliest_first(frames)]
+            frames = [predictor.sort_by_probability(frames)]
         if is_workbook:
-            yield workbook_bytes(frames)
+            yield encode_workbook(frames)
         else:
-            yield from (csv_bytes(frame, header=k == 0) for k, frame in enumerate(frames))
+            yield from (encode_csv(frame, header=k == 0) for k, frame in enumerate(frames))
 
     write_files({args.out: encode_output()})
-    print_lines(*predictor.lines(), f"Saved as {args.out}.")
-    if is_workbook and predictor.n_predicted.sum() >= SHEET_ROWS:
-        print_lines(f"A sheet holds {SHEET_ROWS:,} rows, so they go on to further sheets.")
+    print_lines(*predictor.summarise(), f"Saved as {args.out}.")
+    if is_workbook and predictor.n_predicted.sum() >= MAX_SHEET_ROWS:
+        print_lines(f"A sheet holds {MAX_SHEET_ROWS:,} rows, so they go on to further sheets.")
     return 0
 
 
@@ -267,6 +271,8 @@ def run_export(args: argparse.Namespace) -> int:
     content = graph.SerializeToString()
     write_files({args.out: [content]})
     print_lines(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
-    print_lines(f"Its inputs are {quoted((node.name for node in graph.graph.input), limit=100)}.")
+    print_lines(
+        f"Its inputs are {format_names((node.name for node in graph.graph.input), limit=100)}."
+    )
     print_lines("Its outputs are 'label' and 'probabilities'.")
     return 0

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.evaluate import Result, costs_for
+from aecoc_nb._command.evaluate import Result, make_cost_matrix
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.models import FitOptions
 
@@ -139,7 +139,7 @@ class Comparison:
         _, labels, predicted, probabilities = result.held_out
         positive = self.table.positive
         if metric == "cost":
-            costs = costs_for(self.table, self.options)
+            costs = make_cost_matrix(self.table, self.options)
             assert costs is not None
             return costs[labels, predicted]
         if metric == "auc":

@@ -12,9 +12,9 @@ from sklearn.metrics import confusion_matrix
 
 from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.measures import METRIC_TITLES, RunningMetrics
+from aecoc_nb._command.metrics import METRIC_TITLES, RunningMetrics
+from aecoc_nb._command.model_specs import MODEL_SPECS
 from aecoc_nb._command.models import MANY_CLASSES, FitOptions, fit_rows
-from aecoc_nb._command.offers import MODEL_SPECS
 from aecoc_nb._command.workers import FitRunner, get_first_line
 from aecoc_nb._decisions.min_cost import choose_min_cost
 from aecoc_nb._persist.model_file import SavedModel
@@ -80,7 +80,7 @@ class Result:
         return confusion_matrix(self.held_out.labels, self.held_out.predicted, labels=classes)
 
 
-def costs_for(table: Table, options: FitOptions) -> Array | None:
+def make_cost_matrix(table: Table, options: FitOptions) -> Array | None:
     """Build the cost matrix for --miss-cost, as true classes × decisions, or return None without it.
 
     A miss is a row of the positive class that is taken for another. Any other mistake costs 1.
@@ -92,12 +92,12 @@ def costs_for(table: Table, options: FitOptions) -> Array | None:
     return costs
 
 
-def scored(title: str, table: Table, held_out: OutOfFold, options: FitOptions) -> Result:
+def score_predictions(title: str, table: Table, held_out: OutOfFold, options: FitOptions) -> Result:
     """Score a model's out-of-fold predictions, and return them as a `Result`.
 
     All the rows are scored together, since one fold may hold few rows of a small class, or none.
     """
-    metrics = RunningMetrics(len(table.classes), table.positive, costs_for(table, options))
+    metrics = RunningMetrics(len(table.classes), table.positive, make_cost_matrix(table, options))
     metrics.add(held_out.labels, held_out.predicted, held_out.probabilities)
     recall = metrics.divide_correct_by(metrics.n_true)
     precision = metrics.divide_correct_by(metrics.n_predicted)
@@ -117,7 +117,7 @@ def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldR
     """Fit a model to one split's training rows, and predict its test rows."""
     train, test = split
     fitted = fit_rows(key, table, train, table.labels[train], options)
-    model, X_test = fitted.classifier, fitted.inputs(table.typed[test])
+    model, X_test = fitted.classifier, fitted.make_inputs(table.typed[test])
 
     started = perf_counter()
     predicted = model.predict(X_test)
@@ -126,7 +126,7 @@ def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldR
     if hasattr(model, "predict_proba"):
         probabilities = np.zeros((len(test), len(table.classes)))  # training may lack a class
         probabilities[:, model.classes_] = model.predict_proba(X_test)
-    if (costs := costs_for(table, options)) is not None:
+    if (costs := make_cost_matrix(table, options)) is not None:
         if probabilities is None:
             raise ValueError("--miss-cost needs probabilities, and it gives none")
         predicted = choose_min_cost(probabilities, costs)
@@ -173,7 +173,9 @@ def cross_validate(
     folds: tuple[FoldResult, ...] = returned[: len(splits)]
     accuracies = [fold.held_out.is_correct.mean() for fold in folds]
     return replace(
-        scored(spec.title, table, merge_folds([fold.held_out for fold in folds]), options),
+        score_predictions(
+            spec.title, table, merge_folds([fold.held_out for fold in folds]), options
+        ),
         accuracy_sd=float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None,
         fit_seconds=float(np.mean([fold.fit_seconds for fold in folds])),
         predict_seconds=float(np.mean([fold.predict_seconds for fold in folds])),

@@ -8,10 +8,10 @@ from sklearn.frozen import FrozenEstimator
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._base.wrapped import replace_inner_estimator
-from aecoc_nb._command.evaluate import OutOfFold, Result, costs_for, scored
+from aecoc_nb._command.evaluate import OutOfFold, Result, make_cost_matrix, score_predictions
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.models import FitOptions, Fitted, fit_rows
-from aecoc_nb._command.offers import MODEL_SPECS
+from aecoc_nb._command.model_specs import MODEL_SPECS
+from aecoc_nb._command.models import FitOptions, FittedPipeline, fit_rows
 from aecoc_nb._decisions.min_cost import choose_min_cost
 from aecoc_nb._persist.model_file import Layout, SavedModel, number_scales
 from aecoc_nb._tables.cells import ReadOptions
@@ -26,19 +26,19 @@ def restore_label_type(classes: list[str]) -> Array:
     return np.array([int(name) for name in classes] if are_integers else classes)
 
 
-def fit_all_rows(key: str, table: Table, options: FitOptions) -> Fitted:
+def fit_all_rows(key: str, table: Table, options: FitOptions) -> FittedPipeline:
     """Fit the model that `key` names to every row, so that it predicts the labels themselves."""
     rows, y = np.arange(len(table.labels)), restore_label_type(table.classes)[table.labels]
     return fit_rows(key, table, rows, y, options)
 
 
 def make_saved_model(
-    fitted: Fitted, table: Table, options: FitOptions, read_options: ReadOptions
+    fitted: FittedPipeline, table: Table, options: FitOptions, read_options: ReadOptions
 ) -> SavedModel:
     """Bundle a fitted model with its costs, and with what `aecoc predict` needs to read a table."""
     encoder, classifier, _ = fitted
     labels = restore_label_type(table.classes)
-    if (costs := costs_for(table, options)) is not None:
+    if (costs := make_cost_matrix(table, options)) is not None:
         order = labels.argsort()  # the model sorts its classes, and as text 10 comes before 9
         wrapper = MinimumCostClassifier(FrozenEstimator(classifier), costs[np.ix_(order, order)])
         wrapper.fit(table.typed, labels[table.labels])
@@ -49,7 +49,7 @@ def make_saved_model(
         classifier,
         Layout(table.columns, list(table.kinds), table.target, has_header),
         ids=list(table.ids),
-        scales=number_scales(encoder or table.encoder().fit(table.typed)),
+        scales=number_scales(encoder or table.make_encoder().fit(table.typed)),
         decimal=read_options.decimal,
         thousands=read_options.thousands,
         positive=None if table.positive is None else str(labels[table.positive]),
@@ -77,11 +77,11 @@ def fit_with_own_estimate(
     fitted = fitted._replace(classifier=classifier)
     class_positions = np.searchsorted(fitted.classifier.classes_, restore_label_type(table.classes))
     probabilities = probabilities[:, class_positions]
-    costs = costs_for(table, options)
+    costs = make_cost_matrix(table, options)
     predicted = (
         probabilities.argmax(axis=1) if costs is None else choose_min_cost(probabilities, costs)
     )
     held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
-    result = scored(MODEL_SPECS["auto"].title, table, held_out, options)
+    result = score_predictions(MODEL_SPECS["auto"].title, table, held_out, options)
     result = replace(result, fit_seconds=fitted.seconds)
     return make_saved_model(fitted, table, options, read_options), result

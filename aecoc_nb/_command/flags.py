@@ -14,8 +14,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS, SAVABLE
-from aecoc_nb._tables.errors import as_flag
+from aecoc_nb._command.model_specs import DEFAULT_MODELS, MODEL_SPECS, SAVABLE_MODELS
+from aecoc_nb._tables.errors import format_as_flag
 
 PICTURE_MODELS = ["aecoc", "annealed-aecoc", "kernel"]  # they have n_components and transform
 FILE_FORMATS = ["csv", "excel", "parquet", "arff", "libsvm"]
@@ -142,7 +142,14 @@ def add_fit_arguments(parser: argparse.ArgumentParser) -> None:
     add("tables", nargs="+", type=Path, metavar="TABLE", help=TABLES_HELP)
     add("--out", type=Path, required=True, metavar="MODEL.skops", help="where to save the model")
     choice = "one of %(choices)s (default: %(default)s)"
-    add("--model", type=str.lower, choices=SAVABLE, default="auto", metavar="MODEL", help=choice)
+    add(
+        "--model",
+        type=str.lower,
+        choices=SAVABLE_MODELS,
+        default="auto",
+        metavar="MODEL",
+        help=choice,
+    )
     keep_rows_help = "let the file hold training rows, for more accuracy"
     add("--keep-rows", action="store_true", help=keep_rows_help)
     add_training_arguments(parser)
@@ -222,5 +229,5 @@ def format_shared_arguments(args: argparse.Namespace) -> str:
             continue
         for value in given if isinstance(given, list) else [given]:
             shown = f"{value:.15g}" if isinstance(value, float) else value
-            words.append(as_flag(name, shown, ""))
+            words.append(format_as_flag(name, shown, ""))
     return " ".join(words)

@@ -13,7 +13,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aecoc_nb._command.comparison import Comparison
-from aecoc_nb._command.insights import (
+from aecoc_nb._command.diagnostics import (
     CalibrationBin,
     choose_grid_values,
     compute_calibration_bins,
@@ -21,13 +21,13 @@ from aecoc_nb._command.insights import (
     find_doubtful_labels,
 )
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.measures import METRIC_TITLES, count_top_positives
+from aecoc_nb._command.metrics import METRIC_TITLES, count_top_positives
 from aecoc_nb._command.models import FitOptions, fit_rows
 from aecoc_nb._command.pictures import Projections, draw_confusion_matrix, draw_gains_curve
 from aecoc_nb._command.report import abbreviate, format_metric, list_warnings
-from aecoc_nb._command.spreadsheets import written
+from aecoc_nb._command.spreadsheets import format_cell
 from aecoc_nb._tables.columns import WORD_KINDS, to_text
-from aecoc_nb._tables.names import counted
+from aecoc_nb._tables.names import pluralise
 
 MAX_LINES = 15  # of a ranked table; the files beside the page have the rest
 SHARES_CONTACTED = [0.05, 0.1, 0.2, 0.3, 0.5]
@@ -76,7 +76,7 @@ def format_grid_value(value: object, kind: str) -> str:
         return "yes (1)" if value else "no (0)"
     if isinstance(value, float):
         return f"{value:.10g}"
-    return abbreviate(written(value), 40) or "(missing)"
+    return abbreviate(format_cell(value), 40) or "(missing)"
 
 
 def summarise_column_effects(table: Table, options: FitOptions) -> ColumnEffects | None:
@@ -199,7 +199,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     "base64": lambda content: b64encode(content).decode(),
-    "counted": counted,
+    "counted": pluralise,
     "metric": format_metric,
     "number": "{:,.0f}".format,
     "percent": lambda share, decimals=0: f"{share:.{decimals}%}",

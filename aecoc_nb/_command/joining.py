@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from aecoc_nb._tables import columns, files
-from aecoc_nb._tables.cells import ReadOptions, check_cells
+from aecoc_nb._tables.cells import ReadOptions, check_table_size
 from aecoc_nb._tables.errors import TableError
 from aecoc_nb._tables.kinds import infer_kind
-from aecoc_nb._tables.names import find_columns, match_columns, quoted
+from aecoc_nb._tables.names import find_columns, format_names, match_columns
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def read_labelled_file(path: Path, options: ReadOptions) -> pd.DataFrame:
     cells = files.read_cells(path, options)
     if cells.shape[1] < 2:
         fixes = {"csv": " Name its separator with --sep.", "excel": " Name the sheet with --sheet."}
-        fix = fixes.get(options.format or files.file_format(path), "")
+        fix = fixes.get(options.format or files.infer_format(path), "")
         raise ValueError(f"{path.name} has only one column; it needs features and labels.{fix}")
     return cells
 
@@ -63,7 +63,7 @@ def concat_files(parts: Mapping[str, pd.DataFrame], drop: Sequence[str]) -> pd.D
     for file, cells in renamed.items():
         if lacking := [name for name in names if name not in cells and name not in dropped]:
             raise ValueError(
-                f"{file} lacks {quoted(lacking)}, which another table has. Name the columns alike "
+                f"{file} lacks {format_names(lacking)}, which another table has. Name the columns alike "
                 f"in every table, or use --drop {shlex.join(lacking[:8])}."
             )
     declared = {name for cells in renamed.values() for name in cells.select_dtypes("category")}
@@ -87,11 +87,11 @@ def read_joined(paths: Sequence[Path], options: ReadOptions) -> pd.DataFrame:
         except TableError as error:
             where = "" if name in error.cause else f"In {name}: "
             raise TableError(where + error.cause, *error.remedies) from None
-        check_cells(sum(map(len, parts.values())), parts[name].shape[1])
+        check_table_size(sum(map(len, parts.values())), parts[name].shape[1])
     return concat_files(parts, options.drop)
 
 
-def places(rows: pd.Index) -> pd.DataFrame:
+def locate_rows(rows: pd.Index) -> pd.DataFrame:
     """Tabulate each row's number in its file and, if there were several files, that file."""
     if rows.dtype.kind == "i":
         return pd.DataFrame({"row": rows}, rows)
@@ -104,7 +104,7 @@ def check_files_agree(cells: pd.DataFrame, options: ReadOptions) -> None:
     One file may write `1.5` and another `1,5`, or dates where another has numbers. Read as one
     column, a whole file's cells would become missing values.
     """
-    if "file" not in (where := places(cells.index)):
+    if "file" not in (where := locate_rows(cells.index)):
         return
     marks = columns.get_marks(options)
     for name, column in cells.items():

@@ -33,7 +33,7 @@ from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.columns import TypedColumn, apply_declarations, get_marks, to_numbers, to_text
 from aecoc_nb._tables.features import fit_column_encoder
 from aecoc_nb._tables.ids import ID_NAME, are_nearly_unique
-from aecoc_nb._tables.names import find_column, find_columns, listing, quoted
+from aecoc_nb._tables.names import find_column, find_columns, format_list, format_names
 from aecoc_nb._tables.support import Support, compute_support
 from aecoc_nb._tables.typed import TypedTable, find_unusable_columns, type_table
 from aecoc_nb.tables import TableEncoder
@@ -71,7 +71,7 @@ class Table:
         """The kind of each feature, by its column's name."""
         return {name: column.kind for name, column in self.typed.columns.items()}
 
-    def encoder(self) -> TableEncoder:
+    def make_encoder(self) -> TableEncoder:
         """Build an unfitted encoder with this table's kinds, which scales features to unit variance.
 
         scikit-learn's models need that scaling, and this package's do not mind it.
@@ -159,7 +159,7 @@ def make_table(
     y = pd.Index(classes).get_indexer(labels)
     notes.warnings += cells.attrs.get("notes", [])
     if dropped:
-        notes.remarks.append(f"Left out as asked: {quoted(dropped)}.")
+        notes.remarks.append(f"Left out as asked: {format_names(dropped)}.")
     groups = read_groups(declared[grouped_by], labels, notes) if grouped_by else None
     times = read_times(declared[ordered_by], labels, options) if ordered_by else None
     if ordered_by:
@@ -206,5 +206,5 @@ def read_labelled(
     positive: str | None = None,
 ) -> Table:
     """Read one or several files as a labelled table, with notes on what was not taken as it stood."""
-    source = listing(name_files(paths), 3)
+    source = format_list(name_files(paths), 3)
     return make_table(read_joined(paths, options), source, options, time, positive)

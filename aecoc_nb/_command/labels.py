@@ -10,9 +10,9 @@ import pandas as pd
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.joining import check_files_agree
 from aecoc_nb._command.table_notes import Notes, warn_of_spellings
-from aecoc_nb._tables.cells import NO_NUMBER, ReadOptions, is_numeral, tidy
+from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
-from aecoc_nb._tables.names import counted, find_column, listing, quoted
+from aecoc_nb._tables.names import find_column, format_list, format_names, pluralise
 from aecoc_nb._tables.support import compute_support
 from aecoc_nb._tables.typed import type_column
 
@@ -34,7 +34,7 @@ def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> st
         return target
     usual = [name for name in kept if name.casefold() in ("class", "target", "label")]
     if len(usual) > 1:
-        raise ValueError(f"The labels could be in {quoted(usual)}. Use --target.")
+        raise ValueError(f"The labels could be in {format_names(usual)}. Use --target.")
     return usual[0] if usual else kept[-1]
 
 
@@ -44,16 +44,16 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     Numbers are labels only if they are whole and repeat. Otherwise the task is regression.
     """
     labels = to_text(column)
-    no_label = NO_NUMBER - {"none", "-", "."}
+    no_label = NUMERIC_NA_VALUES - {"none", "-", "."}
     known = labels[~labels.str.lower().isin(no_label)]
-    if column.dtype == "category" or known.empty or not all(map(is_numeral, known.unique())):
+    if column.dtype == "category" or known.empty or not all(map(looks_numeric, known.unique())):
         return labels
     numbers = pd.Series(to_numbers(known, get_marks(options)), known.index)
     counts = known.value_counts()
     seldom_repeat = len(counts) > 20 and counts.median() < 5  # as ages or prices do
     if (numbers % 1 != 0).any() or seldom_repeat:
         raise ValueError(
-            f"The target {column.name!r} looks continuous: {listing(known.unique(), 3)}. Name the "
+            f"The target {column.name!r} looks continuous: {format_list(known.unique(), 3)}. Name the "
             "column of classes with --target or, if these are classes, use "
             f"--categorical {shlex.quote(str(column.name))}."
         )
@@ -70,8 +70,8 @@ def find_usable_rows(labels: pd.Series, notes: Notes) -> Array:
     name = labels.name
     warn_of_spellings(labels, notes)
     if len(unlabelled := labels.index[labels == ""]):
-        rows = listing(map(str, unlabelled), 5)
-        notes.remarks.append(f"Left out {counted(len(unlabelled), 'row')} with no label: {rows}.")
+        rows = format_list(map(str, unlabelled), 5)
+        notes.remarks.append(f"Left out {pluralise(len(unlabelled), 'row')} with no label: {rows}.")
     counts = labels[labels != ""].value_counts(sort=False)
     single = counts.index[counts == 1]
     kept = counts.index[counts > 1]
@@ -79,11 +79,11 @@ def find_usable_rows(labels: pd.Series, notes: Notes) -> Array:
         raise ValueError(f"Most labels in {name!r} occur once. Name the classes with --target.")
     if not 2 <= len(kept) <= MAX_CLASSES:
         raise ValueError(
-            f"The target {name!r} has {counted(len(kept), 'class')} of two or more rows; this "
+            f"The target {name!r} has {pluralise(len(kept), 'class')} of two or more rows; this "
             f"command takes 2 to {MAX_CLASSES:,}. Name another column with --target."
         )
     if len(single):
-        notes.remarks.append(f"Left out classes with a single row: {quoted(single)}.")
+        notes.remarks.append(f"Left out classes with a single row: {format_names(single)}.")
     notes.warnings += [
         f"{label!r} counts as a class. If it means no label, use --missing {label}."
         for label in kept
@@ -99,9 +99,11 @@ def natural_sort_key(label: str) -> tuple[float, str]:
 
 def find_class(classes: Sequence[str], label: str) -> int:
     """Return the position of the class that --positive names, or raise if there is no such class."""
-    position = CategoryIndex(classes).position(str(tidy(label)))
+    position = CategoryIndex(classes).position(str(normalise_cell(label)))
     if position < 0:
-        raise ValueError(f"--positive: no class is named {label!r}. They are {quoted(classes)}.")
+        raise ValueError(
+            f"--positive: no class is named {label!r}. They are {format_names(classes)}."
+        )
     return position
 
 
@@ -125,10 +127,10 @@ def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
         row = (names == "").idxmax()
         raise ValueError(f"Row {row} of {column.name!r} is empty, but every row needs a group.")
     groups, distinct = pd.factorize(names)
-    count = counted(len(distinct), "group")
+    count = pluralise(len(distinct), "group")
     notes.remarks.append(f"Kept each of {count} in {column.name!r} in one fold.")
     n_groups = names.groupby(labels).nunique()
-    if alone := quoted(n_groups.index[n_groups == 1]):
+    if alone := format_names(n_groups.index[n_groups == 1]):
         notes.warnings.append(f"a class in one group cannot be both learned and tested: {alone}.")
     warn_of_spellings(names, notes)
     return groups

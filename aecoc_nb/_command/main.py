@@ -10,7 +10,7 @@ from threading import current_thread, main_thread
 
 from aecoc_nb._command.flags import make_parser
 from aecoc_nb._command.terminal import discard_output, escape_unprintable
-from aecoc_nb._tables.errors import ColumnWarning, TableError, as_flag
+from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_flag
 
 # The subcommands take a while to import, so each is imported where Ctrl-C is already handled.
 HANDLERS = {
@@ -35,7 +35,7 @@ def run_command(argv: Sequence[str]) -> int:
         return 141  # as a shell reports SIGPIPE
     except (ValueError, OSError, MemoryError) as error:
         if isinstance(error, TableError):
-            error.worded(as_flag)
+            error.use_formatter(format_as_flag)
         print(f"aecoc: {escape_unprintable(str(error)) or 'Out of memory.'}", file=sys.stderr)
         return 2
 

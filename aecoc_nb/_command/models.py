@@ -12,7 +12,7 @@ from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.offers import MODEL_SPECS
+from aecoc_nb._command.model_specs import MODEL_SPECS
 from aecoc_nb._persist.model_file import check_savable, needs_an_encoder
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._tables.typed import TypedTable
@@ -41,7 +41,7 @@ def make_group_params(estimator: BaseEstimator, table: Table, rows: Array) -> di
     return {"groups": table.groups[rows]} if has_fit_parameter(estimator, "groups") else {}
 
 
-def set_up(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEstimator:
+def build_model(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEstimator:
     """Build the unfitted model that `key` names, with parameters to suit the table and the options."""
     estimator = MODEL_SPECS[key].build()
     params = estimator.get_params()
@@ -60,19 +60,19 @@ def set_up(key: str, table: Table, rows: Array, options: FitOptions) -> BaseEsti
     return estimator
 
 
-class Fitted(NamedTuple):
+class FittedPipeline(NamedTuple):
     """A fitted classifier, with the table encoder that it needs and the time that its fit took."""
 
     encoder: TableEncoder | None  # None if the classifier reads the table itself
     classifier: BaseEstimator
     seconds: float  # that the classifier's fit took
 
-    def inputs(self, table: TypedTable) -> MatrixLike:
+    def make_inputs(self, table: TypedTable) -> MatrixLike:
         """Return the classifier's X for a typed table: its encoded features, or the table itself."""
         return table if self.encoder is None else self.encoder.transform(table)
 
 
-def training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Array:
+def encode_training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Array:
     """Fit an encoder to some rows of a table, and return their features with outliers clipped."""
     X = encoder.fit_transform(table.typed[rows], table.labels[rows])
     return clip_outliers(check_labelled_rows(X, table.labels[rows])).X
@@ -86,17 +86,17 @@ def remove_training_rows(classifier: BaseEstimator) -> BaseEstimator:
         raise HoldsRowsError(f"{error} To save it with its rows, use --keep-rows.") from None
 
 
-def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions) -> Fitted:
+def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions) -> FittedPipeline:
     """Fit the model that `key` names, and any encoder that it needs, to some rows of a table.
 
     A model that is to be saved without its rows is returned in that form, and so is tested in it.
     """
-    classifier, encoder = set_up(key, table, rows, options), None
+    classifier, encoder = build_model(key, table, rows, options), None
     if needs_an_encoder(classifier):
-        encoder = table.encoder().set_params(missing=list(options.missing))
-    X = table.typed[rows] if encoder is None else training_rows(encoder, table, rows)
+        encoder = table.make_encoder().set_params(missing=list(options.missing))
+    X = table.typed[rows] if encoder is None else encode_training_rows(encoder, table, rows)
     started = perf_counter()
     classifier.fit(X, y, **make_group_params(classifier, table, rows))
     if not options.keep_rows:
         classifier = remove_training_rows(classifier)
-    return Fitted(encoder, classifier, perf_counter() - started)
+    return FittedPipeline(encoder, classifier, perf_counter() - started)

@@ -18,9 +18,9 @@ from sklearn.pipeline import make_pipeline
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.measures import count_top_positives
-from aecoc_nb._command.models import FitOptions, set_up, training_rows
-from aecoc_nb._command.offers import MODEL_SPECS
+from aecoc_nb._command.metrics import count_top_positives
+from aecoc_nb._command.model_specs import MODEL_SPECS
+from aecoc_nb._command.models import FitOptions, build_model, encode_training_rows
 from aecoc_nb._command.report import abbreviate
 from aecoc_nb.plots import ProjectionDisplay
 
@@ -103,13 +103,15 @@ class Projections:
     def __init__(self, table: Table, key: str, options: FitOptions) -> None:
         self.table, self.title = table, MODEL_SPECS[key].title
         rows = np.arange(len(table.labels))
-        self.X = training_rows(table.encoder(), table, rows)
+        self.X = encode_training_rows(table.make_encoder(), table, rows)
         self.y = np.array(table.classes, dtype=object)[table.labels]
         rank = np.linalg.matrix_rank(np.atleast_2d(np.cov(self.X.T)), hermitian=True)
         self.n_components = min(2, int(rank), len(table.classes) - 1)
         # LDA predicts from all its directions, whatever `n_components` is. So a second one is fitted
         # to those that are drawn.
-        chosen, lda, in_plane = (set_up(name, table, rows, options) for name in (key, "lda", "lda"))
+        chosen, lda, in_plane = (
+            build_model(name, table, rows, options) for name in (key, "lda", "lda")
+        )
         self.models: dict[str, BaseEstimator] = {
             self.title: chosen.set_params(n_components=self.n_components),
             "LDA": make_pipeline(lda.set_params(n_components=self.n_components), in_plane),

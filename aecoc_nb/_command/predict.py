@@ -9,24 +9,25 @@ from sklearn.exceptions import NotFittedError
 
 from aecoc_nb._base.resources import iter_blocks
 from aecoc_nb._base.types import MatrixLike
+from aecoc_nb._base.wrapped import unwrap
+from aecoc_nb._command.batch_scores import BatchScorer
 from aecoc_nb._command.batches import BatchReader, UniformSample
 from aecoc_nb._command.labels import find_class
-from aecoc_nb._command.measures import OF_ALL_CLASSES
+from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS
 from aecoc_nb._command.reasons import Explainer
-from aecoc_nb._command.report import MAX_LISTED
-from aecoc_nb._command.spreadsheets import EXACT_BELOW, with_copied
-from aecoc_nb._command.tallies import Scores
-from aecoc_nb._persist.model_file import SavedModel, unwrap
+from aecoc_nb._command.report import MAX_LISTED_CLASSES
+from aecoc_nb._command.spreadsheets import EXCEL_PRECISION_LIMIT, prepend_input_columns
+from aecoc_nb._persist.model_file import SavedModel
 from aecoc_nb._tables.cells import MAX_CELLS, ReadOptions
 from aecoc_nb._tables.columns import to_text
 from aecoc_nb._tables.ids import ID_NAME, UNNAMED_FIRST
 from aecoc_nb._tables.names import (
-    counted,
     find_column,
     find_columns,
-    listing,
+    format_list,
+    format_names,
     match_columns,
-    quoted,
+    pluralise,
 )
 from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.auto import AutoAECOCClassifier
@@ -35,7 +36,7 @@ NOVELTY_THRESHOLD = 0.95  # one ordinary row in twenty is above it
 ROWS_FOR_DRIFT = 5_000  # they show any shift that is large enough to matter
 
 
-class Extras(NamedTuple):
+class OutputOptions(NamedTuple):
     """The options of `aecoc predict` that add to its output, or arrange it."""
 
     keep: Sequence[str] = ()
@@ -49,7 +50,9 @@ class Extras(NamedTuple):
 class Predictor:
     """The state of one `aecoc predict` run, which predicts a table's batches and sums them up."""
 
-    def __init__(self, model: SavedModel, names: list[str], options: ReadOptions, extras: Extras):
+    def __init__(
+        self, model: SavedModel, names: list[str], options: ReadOptions, extras: OutputOptions
+    ):
         self.model, self.extras = model, extras
         self.inner = unwrap(model.classifier)
         self.is_auto = isinstance(self.inner, AutoAECOCClassifier)
@@ -77,13 +80,17 @@ class Predictor:
         positive = model.positive if extras.positive is None else extras.positive
         self.positive = None if positive is None else find_class(self.classes, positive)
         if extras.sort and self.positive is None:
-            raise ValueError(f"--sort needs --positive, to name one of {quoted(self.classes)}.")
+            raise ValueError(
+                f"--sort needs --positive, to name one of {format_names(self.classes)}."
+            )
         self.explainer = Explainer(self.inner, self.reader, self.positive)
 
         self.n_predicted = np.zeros(len(self.decisions), dtype=int)
         self.n_unusual = 0
         self.sample = UniformSample(ROWS_FOR_DRIFT)
-        self.scores = Scores(self.classes, self.positive, getattr(model.classifier, "costs_", None))
+        self.scores = BatchScorer(
+            self.classes, self.positive, getattr(model.classifier, "costs_", None)
+        )
 
     def predict(self, cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """Yield the output for a batch of cells in blocks, since many classes make it far larger."""
@@ -114,7 +121,7 @@ class Predictor:
         output = pd.concat([output, pd.DataFrame(further, cells.index)], axis=1)
         if self.extras.sort:
             output.insert(0, "row", cells.index)
-        return with_copied(self.copy_columns(cells, table), output)
+        return prepend_input_columns(self.copy_columns(cells, table), output)
 
     def copy_columns(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
         """Return the input columns that go beside the predictions, as they were written.
@@ -126,11 +133,11 @@ class Predictor:
             column = table.columns[name]
             is_numeric = column.kind == "numbers" and column.text is None
             if self.extras.for_workbook and is_numeric and spelling in copied:
-                is_exact = np.abs(column.numbers) < EXACT_BELOW
+                is_exact = np.abs(column.numbers) < EXCEL_PRECISION_LIMIT
                 copied[spelling] = copied[spelling].mask(is_exact, column.numbers.astype(object))
         return copied
 
-    def likeliest_first(self, outputs: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    def sort_by_probability(self, outputs: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """Concatenate the whole output, and sort it by falling probability of the positive class."""
         assert self.positive is not None
         parts, n_cells = [], 0
@@ -169,15 +176,17 @@ class Predictor:
         estimate = self.model.estimate or {}
         if self.positive is None or self.classes[self.positive] == self.model.positive:
             return estimate
-        return {name: estimate[name] for name in OF_ALL_CLASSES if name in estimate}
+        return {name: estimate[name] for name in CLASS_INDEPENDENT_METRICS if name in estimate}
 
-    def lines(self) -> Iterator[str]:
+    def summarise(self) -> Iterator[str]:
         """Yield the lines of the printed summary: what was predicted, the notes, and any scores."""
         counts = zip(self.decisions, self.n_predicted, strict=True)
-        found = listing((f"{name} ({count:,})" for name, count in counts if count), MAX_LISTED)
-        yield f"Predicted {counted(self.n_predicted.sum(), 'row')}: {found}."
+        found = format_list(
+            (f"{name} ({count:,})" for name, count in counts if count), MAX_LISTED_CLASSES
+        )
+        yield f"Predicted {pluralise(self.n_predicted.sum(), 'row')}: {found}."
         if self.is_auto:
-            rows = counted(self.n_unusual, "row")
+            rows = pluralise(self.n_unusual, "row")
             yield f"Marked as unusual: {rows}. About one ordinary row in twenty is."
         if self.extras.explain:
             explained = "the likeliest class"
@@ -185,13 +194,13 @@ class Predictor:
                 explained = repr(self.classes[self.positive])
             yield f"Each reason raises or lowers the probability of {explained}."
         if self.copied:
-            yield f"Copied: {quoted(self.copied)}."
+            yield f"Copied: {format_names(self.copied)}."
         if self.ignored:
-            yield f"Not used: {quoted(self.ignored)}. --keep copies a column."
+            yield f"Not used: {format_names(self.ignored)}. --keep copies a column."
         yield from self.reader.describe_values()
-        if drifted := quoted(self.find_drifted_columns()):
+        if drifted := format_names(self.find_drifted_columns()):
             yield f"Warning: these columns have shifted since the fit: {drifted}."
             yield "If the table is right, fit again with newer rows."
         yield from self.reader.describe_unreliable_rows()
         if self.target:
-            yield from self.scores.lines(self.target, self.get_fit_estimate())
+            yield from self.scores.tabulate(self.target, self.get_fit_estimate())

@@ -12,12 +12,12 @@ import pandas as pd
 from aecoc_nb._base.resources import iter_blocks
 from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._command.batches import BatchReader
-from aecoc_nb._command.insights import class_log_odds
+from aecoc_nb._command.diagnostics import class_log_odds
 from aecoc_nb._command.report import abbreviate
-from aecoc_nb._tables.cells import tidy
-from aecoc_nb._tables.columns import cell_text, to_text
+from aecoc_nb._tables.cells import normalise_cell
+from aecoc_nb._tables.columns import cell_to_text, to_text
 from aecoc_nb._tables.kinds import UNSPACED, WORD, tokenize
-from aecoc_nb._tables.names import quoted
+from aecoc_nb._tables.names import format_names
 from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.auto import AutoAECOCClassifier
 
@@ -69,7 +69,7 @@ def select_key_words(words: pd.DataFrame, directions: Array) -> dict[int, list[s
 
 def describe_cell(name: str, cell: object) -> str:
     """Describe one cell in a short phrase, such as "tenure is 1" or "age is missing"."""
-    value = cell_text(tidy(cell)).removesuffix(" 00:00:00")
+    value = cell_to_text(normalise_cell(cell)).removesuffix(" 00:00:00")
     return f"{name} is {abbreviate(value, 40) or 'missing'}"
 
 
@@ -96,7 +96,7 @@ def write_reasons(
         if not is_notable[row, k]:
             return ""
         if (row, k) in key_words:
-            fact = f"{names[k]} has {quoted(key_words[row, k])}"
+            fact = f"{names[k]} has {format_names(key_words[row, k])}"
         else:
             fact = describe_cell(names[k], cells[row, k])
         return f"{fact}: {'raises' if effects[row, k] > 0 else 'lowers'}"

@@ -7,12 +7,12 @@ import numpy as np
 from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
+from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
 from aecoc_nb._command.models import MANY_CLASSES
-from aecoc_nb._command.offers import MODEL_SPECS, SAVABLE
-from aecoc_nb._tables.errors import as_flag
-from aecoc_nb._tables.names import counted, listing, quoted
+from aecoc_nb._tables.errors import format_as_flag
+from aecoc_nb._tables.names import format_list, format_names, pluralise
 
-MAX_LISTED = 30  # classes; more would not fit on a screen
+MAX_LISTED_CLASSES = 30  # classes; more would not fit on a screen
 
 
 def format_metric(value: float | None) -> str:
@@ -29,10 +29,16 @@ def describe_table(table: Table) -> Iterator[str]:
     """Yield lines that give a table's size, target and classes, and then its notes and warnings."""
     n_rows, n_features = table.typed.shape
     sizes = dict(zip(table.classes, np.bincount(table.labels), strict=True))
-    shape = [counted(n_rows, "row"), counted(n_features, "feature"), counted(len(sizes), "class")]
+    shape = [
+        pluralise(n_rows, "row"),
+        pluralise(n_features, "feature"),
+        pluralise(len(sizes), "class"),
+    ]
     yield f"Read {table.source}: {', '.join(shape)}."
     yield f"Target: {table.target!r}"
-    yield "Classes: " + listing((f"{name} ({size:,})" for name, size in sizes.items()), MAX_LISTED)
+    yield "Classes: " + format_list(
+        (f"{name} ({size:,})" for name, size in sizes.items()), MAX_LISTED_CLASSES
+    )
     if table.positive is not None:
         yield f"Class of interest: {table.classes[table.positive]!r}. --positive names another."
     yield from table.notes
@@ -80,7 +86,7 @@ def tabulate_classes(table: Table, result: Result) -> Iterator[str]:
     names = [abbreviate(name) for name in table.classes]
     counts = result.confusion_matrix
     errors = counts - np.diag(counts.diagonal())
-    are_few = len(names) <= MAX_LISTED
+    are_few = len(names) <= MAX_LISTED_CLASSES
     worst_first = np.argsort(np.array(result.recall, dtype=float), kind="stable")
     yield f"{result.model}, {'class by class' if are_few else 'on its ten worst classes'}:"
     yield row.format("Class", "Rows", "Precision", "Recall", "Mistaken for")
@@ -99,7 +105,7 @@ def format_class_warnings(comparison: Comparison) -> Iterator[str]:
     """Yield warnings about the classes that the best model mostly misses, or is never tested on."""
     table, best, options = comparison.table, comparison.best, comparison.options
     untested = [table.classes[k] for k, recall in enumerate(best.recall) if recall is None]
-    if names := quoted(untested):
+    if names := format_names(untested):
         yield f"Warning: no tested row is of {names}, so the figures say nothing of finding it."
     missed = find_missed_classes(best)
     if not missed or options.miss_cost:  # which gives up some rows on purpose
@@ -112,7 +118,7 @@ def format_class_warnings(comparison: Comparison) -> Iterator[str]:
         elif 2 * sizes[missed].min() <= sizes.max():
             advice = " --class-weight balanced finds more of a small class, at a cost in accuracy."
     models = [one.model for one in comparison.ranked if set(missed) <= {*find_missed_classes(one)}]
-    names = quoted((table.classes[k] for k in missed), 5)
+    names = format_names((table.classes[k] for k in missed), 5)
     yield f"Warning: most rows of {names} are missed by {'; '.join(models)}.{advice}"
 
 
@@ -149,7 +155,7 @@ def describe_results(comparison: Comparison) -> Iterator[str]:
 
 def choose_model_to_save(comparison: Comparison) -> tuple[str, str]:
     """Choose the model to recommend for `aecoc fit`, and return its key and a sentence of advice."""
-    keys = {MODEL_SPECS[key].title: key for key in SAVABLE}
+    keys = {MODEL_SPECS[key].title: key for key in SAVABLE_MODELS}
     best, auto = comparison.best.model, MODEL_SPECS["auto"].title
     savable = {result.model: result for result in comparison.succeeded if result.model in keys}
     is_auto_behind = auto in savable and auto != best
@@ -170,7 +176,7 @@ def suggest_next_step(comparison: Comparison, arguments: str) -> tuple[str, str]
         return "Next, try a table of your own:", "aecoc evaluate TABLE"
     command = f"aecoc evaluate {arguments}"
     if leaks := comparison.table.leaks:
-        drops = " ".join(as_flag("drop", name, name) for name in leaks)
+        drops = " ".join(format_as_flag("drop", name, name) for name in leaks)
         return "Next, see how the models do without that help:", f"{command} {drops}"
     if not comparison.beats_guessing:
         return "Next, add columns that bear on the label, or more rows, and try again:", command

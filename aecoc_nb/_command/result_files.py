@@ -8,10 +8,10 @@ import pandas as pd
 
 from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.evaluate import Result
-from aecoc_nb._command.joining import places
+from aecoc_nb._command.joining import locate_rows
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.report import MAX_LISTED, format_table_warnings
-from aecoc_nb._command.spreadsheets import csv_bytes, with_copied
+from aecoc_nb._command.report import MAX_LISTED_CLASSES, format_table_warnings
+from aecoc_nb._command.spreadsheets import encode_csv, prepend_input_columns
 
 NOT_IN_FILES = ["held_out", "final_model"]  # of the fields of `Result`
 
@@ -25,7 +25,7 @@ def make_csv_results(table: Table, results: Sequence[Result]) -> dict[str, bytes
     recalls = {f"{result.model} recall": result.recall for result in succeeded}
     precisions = {f"{result.model} precision": result.precision for result in succeeded}
     by_class = pd.DataFrame(classes | recalls | precisions)
-    return {"results.csv": csv_bytes(models), "classes.csv": csv_bytes(by_class)}
+    return {"results.csv": encode_csv(models), "classes.csv": encode_csv(by_class)}
 
 
 def make_json_results(
@@ -53,7 +53,7 @@ def make_confusion_csv(table: Table, result: Result) -> bytes:
     """Return a model's out-of-fold confusion matrix as CSV, with a row for each true class."""
     counts = pd.DataFrame(result.confusion_matrix, columns=table.classes)
     counts.insert(0, "true \\ predicted", table.classes, allow_duplicates=True)
-    return csv_bytes(counts)
+    return encode_csv(counts)
 
 
 def make_probability_columns(table: Table, result: Result) -> dict[str, Array]:
@@ -68,9 +68,9 @@ def make_probability_columns(table: Table, result: Result) -> dict[str, Array]:
     columns = {
         f"{result.model} probability_{name}": probabilities[:, k]
         for k, name in enumerate(table.classes)
-        if len(table.classes) <= MAX_LISTED or k == table.positive
+        if len(table.classes) <= MAX_LISTED_CLASSES or k == table.positive
     }
-    if len(table.classes) > MAX_LISTED:
+    if len(table.classes) > MAX_LISTED_CLASSES:
         for name, classes in {"label": labels, "prediction": predicted}.items():
             heading = f"{result.model} probability of {name}"
             columns[heading] = probabilities[np.arange(len(rows)), classes]
@@ -92,5 +92,5 @@ def make_out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequen
     for result in succeeded:
         columns |= make_probability_columns(table, result)
     rows = table.typed.index[tested]
-    output = pd.concat([places(rows), pd.DataFrame(columns, rows)], axis=1)
-    return csv_bytes(with_copied(table.ids.iloc[tested], output))
+    output = pd.concat([locate_rows(rows), pd.DataFrame(columns, rows)], axis=1)
+    return encode_csv(prepend_input_columns(table.ids.iloc[tested], output))

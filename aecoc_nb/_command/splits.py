@@ -8,7 +8,7 @@ from aecoc_nb._base.folds import N_FOLDS, make_folds
 from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._tables.names import counted
+from aecoc_nb._tables.names import pluralise
 
 
 def find_period_starts(times: Array, n_folds: int) -> Array:
@@ -59,10 +59,12 @@ def check_folds(table: Table, n_folds: int) -> None:
         raise ValueError(f"No class has rows enough for {n_folds} folds. Use --folds {largest}.")
     if table.groups is not None and n_folds > (n_groups := table.groups.max() + 1):
         fix = f"Use --folds {n_groups}." if n_groups > 1 else "Name another column."
-        raise ValueError(f"--groups gives {counted(n_groups, 'group')} for {n_folds} folds. {fix}")
+        raise ValueError(
+            f"--groups gives {pluralise(n_groups, 'group')} for {n_folds} folds. {fix}"
+        )
 
 
-def outer_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
+def make_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
     """Make the command's train/test splits: by time under --time, and otherwise shuffled folds."""
     n_folds = n_folds or N_FOLDS
     if table.times is not None:
@@ -72,12 +74,12 @@ def outer_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
     return make_folds(n_folds, rows, table.groups, seed)
 
 
-def how_tested(table: Table, splits: list[Split], seed: int) -> str:
+def describe_splits(table: Table, splits: list[Split], seed: int) -> str:
     """Describe in one sentence how the rows were split for testing."""
     if table.times is None:
         kind = "stratified" if table.groups is None else "grouped"
         return f"Each row was held out once, in {len(splits)} shuffled, {kind} folds (seed {seed})."
-    rows = counted(sum(len(test) for _, test in splits), "later row")
+    rows = pluralise(sum(len(test) for _, test in splits), "later row")
     whose = "" if table.groups is None else " of new groups"
-    periods = counted(len(splits), "period")
+    periods = pluralise(len(splits), "period")
     return f"Tested on {rows}{whose}, in {periods}, each predicted from the rows before it."

@@ -10,10 +10,10 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.worksheet.worksheet import Worksheet
 
-from aecoc_nb._tables.cells import tidy
+from aecoc_nb._tables.cells import normalise_cell
 
 
-def with_copied(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+def prepend_input_columns(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """Join columns copied from the user's table with the result columns, in that order.
 
     A copied column whose name is taken gets the prefix "input".
@@ -28,9 +28,9 @@ def with_copied(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(columns, inputs.index), results], axis=1)
 
 
-def written(cell: object) -> str:
+def format_cell(cell: object) -> str:
     """Format a cell as text for output, leaving off a time of exactly midnight."""
-    return cell if isinstance(cell, str) else str(tidy(cell)).removesuffix(" 00:00:00")
+    return cell if isinstance(cell, str) else str(normalise_cell(cell)).removesuffix(" 00:00:00")
 
 
 NEGATIVE_NUMBER = r" *-\d+([.,]\d+)?([eE][-+]?\d+)? *$"
@@ -44,10 +44,10 @@ def escape_formula(cell: object) -> str:
     regional settings a semicolon, a tab or a line break also starts a cell. Negative numbers are
     left as they are.
     """
-    return FORMULA_START.sub("'", written(cell))
+    return FORMULA_START.sub("'", format_cell(cell))
 
 
-def csv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
+def encode_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """Encode a DataFrame as CSV, escaping formulas in its headings and non-numeric columns."""
     columns = [
         column if column.dtype.kind in "biuf" else column.map(escape_formula)
@@ -58,8 +58,8 @@ def csv_bytes(frame: pd.DataFrame, header: bool = True) -> bytes:
     return text.encode("utf-8-sig" if header else "utf-8", errors="replace")
 
 
-SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
-EXACT_BELOW = 10**15  # Excel keeps 15 digits of a number
+MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
+EXCEL_PRECISION_LIMIT = 10**15  # Excel keeps 15 digits of a number
 NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
@@ -70,9 +70,9 @@ def make_sheet_cell(sheet: Worksheet, value: object) -> object:
     Excel's own escape, such as `_x001B_`, and so is the underscore of text that looks like such an
     escape. Text that is too long is refused, never truncated.
     """
-    if isinstance(value, int | float) and isfinite(value) and abs(value) < EXACT_BELOW:
+    if isinstance(value, int | float) and isfinite(value) and abs(value) < EXCEL_PRECISION_LIMIT:
         return value
-    text = NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", written(value))
+    text = NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", format_cell(value))
     if len(text) > MAX_CELL_CHARACTERS:
         raise ValueError(
             f"The text that starts {text[:30]!r} is longer than a workbook's cell can hold. "
@@ -96,7 +96,7 @@ def add_sheet(book: Workbook, headings: list[str]) -> Worksheet:
     return sheet
 
 
-def workbook_bytes(frames: Iterable[pd.DataFrame]) -> bytes:
+def encode_workbook(frames: Iterable[pd.DataFrame]) -> bytes:
     """Encode DataFrames, one under another, as an .xlsx file.
 
     Rows past a sheet's limit continue on another sheet. Rows are buffered on disk, so only the
@@ -107,7 +107,7 @@ def workbook_bytes(frames: Iterable[pd.DataFrame]) -> bytes:
         for frame in frames:
             for row in frame.itertuples(index=False, name=None):
                 if not rows_left:
-                    sheet, rows_left = add_sheet(book, list(frame)), SHEET_ROWS - 1
+                    sheet, rows_left = add_sheet(book, list(frame)), MAX_SHEET_ROWS - 1
                 sheet.append([make_sheet_cell(sheet, value) for value in row])
                 rows_left -= 1
     finally:

@@ -33,8 +33,8 @@ def draw_agreement(folds: pd.DataFrame) -> Figure:
 
 def draw_figure_1(folds: pd.DataFrame) -> Figure:
     """Redraw the paper's Figure 1: the accuracy of SDAE, MTRL and AECOC, with error bars."""
-    means = findings.by_set(folds, TABLE_METHODS["figure1"])
-    deviations = findings.by_set(folds, TABLE_METHODS["figure1"], statistic="std")
+    means = findings.pivot_scores(folds, TABLE_METHODS["figure1"])
+    deviations = findings.pivot_scores(folds, TABLE_METHODS["figure1"], statistic="std")
     ticks = np.arange(len(means))
     figure = Figure(figsize=(6, 2.6), layout="constrained")
     ax = figure.subplots()
@@ -95,7 +95,7 @@ def draw_figures(folds: pd.DataFrame) -> dict[str, Figure]:
         figures["ranks"] = draw_rank_tests(comparisons, is_paper)
     if is_paper and findings.summarise_trials(folds).published_accuracy.count():
         figures["agreement"] = draw_agreement(folds)
-    if len(findings.by_set(folds, [*TABLE_METHODS["table4"], "dual MTRL"], "fit_seconds")):
+    if len(findings.pivot_scores(folds, [*TABLE_METHODS["table4"], "dual MTRL"], "fit_seconds")):
         figures["figure1"] = draw_figure_1(folds)
     if not is_paper and len(findings.pivot_peer_scores(folds)):
         figures["cost"] = draw_peer_comparison(folds)

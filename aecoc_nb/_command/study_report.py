@@ -32,8 +32,8 @@ def format_accuracy_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
 
     Two last rows give the means and the mean ranks, over those of the paper's data sets that ran.
     """
-    rerun = findings.by_set(folds, paper.TABLE_METHODS[table])
-    printed = paper.published(table)
+    rerun = findings.pivot_scores(folds, paper.TABLE_METHODS[table])
+    printed = paper.load_published_accuracy(table)
     shared = rerun.index.intersection(printed.index)
     has_all_datasets = len(shared) == len(printed)
     if len(shared):
@@ -50,13 +50,15 @@ def format_accuracy_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
 
 def format_deviation_table(folds: pd.DataFrame, table: str) -> pd.DataFrame:
     """Format the standard deviations of the paper's Table 2 or 3, rerun, beside the published."""
-    deviations = findings.by_set(folds, paper.TABLE_METHODS[table], statistic="std")
-    return format_beside_published(deviations, paper.published(table, "std"))
+    deviations = findings.pivot_scores(folds, paper.TABLE_METHODS[table], statistic="std")
+    return format_beside_published(deviations, paper.load_published_accuracy(table, "std"))
 
 
 def format_time_table(folds: pd.DataFrame) -> pd.DataFrame:
     """Format the training times of the paper's Table 4, rerun, beside the published ones."""
-    seconds = findings.by_set(folds, [*paper.TABLE_METHODS["table4"], "dual MTRL"], "fit_seconds")
+    seconds = findings.pivot_scores(
+        folds, [*paper.TABLE_METHODS["table4"], "dual MTRL"], "fit_seconds"
+    )
     return format_beside_published(seconds, paper.TRAINING_TIMES)
 
 
@@ -67,7 +69,7 @@ def iter_tables(folds: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
             yield f"{title}: accuracy here (published)", format_accuracy_table(folds, table)
             deviations = format_deviation_table(folds, table)
             yield f"{title}: standard deviation here (published)", deviations
-        figure_1 = findings.by_set(folds, paper.TABLE_METHODS["figure1"]).round(4)
+        figure_1 = findings.pivot_scores(folds, paper.TABLE_METHODS["figure1"]).round(4)
         yield "Figure 1. Accuracy here; the paper prints no values", figure_1
         yield "Table 4. Seconds for one fit here (published)", format_time_table(folds)
         yield "Other readings of the methods: mean accuracy", findings.compare_variants(folds)

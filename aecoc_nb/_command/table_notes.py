@@ -12,10 +12,10 @@ from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array
 from aecoc_nb._tables.columns import KINDS, TypedColumn, to_text
-from aecoc_nb._tables.errors import as_flag
-from aecoc_nb._tables.features import CategoryFeatures, ColumnEncoder
+from aecoc_nb._tables.errors import format_as_flag
+from aecoc_nb._tables.features import CategoryColumnEncoder, ColumnEncoder
 from aecoc_nb._tables.ids import ID_NAME
-from aecoc_nb._tables.names import counted, listing, quoted, with_counts
+from aecoc_nb._tables.names import format_counts, format_list, format_names, pluralise
 from aecoc_nb._tables.support import MIN_SUPPORT
 from aecoc_nb._tables.typed import UNUSABLE, TypedTable
 
@@ -50,9 +50,11 @@ def describe_left_out(column: TypedColumn, reason: str) -> str:
 
 def describe_size(column: TypedColumn, encoder: ColumnEncoder) -> str:
     """Say how many features a column becomes, or how many values it has if some are pooled."""
-    if isinstance(encoder, CategoryFeatures) and encoder.pools_others:  # models differ in its width
-        return counted(len(set(column.texts()) - {""}), "value")
-    return counted(len(encoder.suffixes()), "feature")
+    if (
+        isinstance(encoder, CategoryColumnEncoder) and encoder.pools_others
+    ):  # models differ in its width
+        return pluralise(len(set(column.texts()) - {""}), "value")
+    return pluralise(len(encoder.suffixes()), "feature")
 
 
 def describe_kinds(
@@ -67,14 +69,14 @@ def describe_kinds(
             columns = [one for one in columns if one.text is not None]
             kind = "numbers with words"
         sizes = (f"{one.name!r} ({describe_size(one, encoders[one.name])})" for one in columns)
-        if listed := listing(sizes):
+        if listed := format_list(sizes):
             yield f"Read as {kind}: {listed}."
 
 
 def describe_missing(table: TypedTable) -> Iterator[str]:
     """Yield a sentence that counts each column's missing values, if the table has any."""
     n_missing = {name: int(column.is_missing().sum()) for name, column in table.columns.items()}
-    if counts := with_counts(n_missing):
+    if counts := format_counts(n_missing):
         yield f"Missing values: {counts}."
 
 
@@ -113,15 +115,15 @@ def find_feature_warnings(
     if leaks:
         each, them = ("", "it") if len(leaks) == 1 else ("each of ", "them")
         fix = f"If new rows will not have {them}, use --drop {shlex.join(leaks[:8])}."
-        yield f"{each}{quoted(leaks)} alone gives the label away. {fix}"
+        yield f"{each}{format_names(leaks)} alone gives the label away. {fix}"
     if ids := [name for name in table.columns if ID_NAME.search(name)]:
         flag = "--drop" if by_time else "--groups"  # later rows may well be of known subjects
         if len(ids) == 1:
             yield f"if {ids[0]!r} is a subject's id, use {flag} {shlex.quote(ids[0])}."
         else:
-            yield f"if one of {quoted(ids)} is a subject's id, name it with {flag}."
-    if outliers := listing(describe_outliers(table, labels)):
+            yield f"if one of {format_names(ids)} is a subject's id, name it with {flag}."
+    if outliers := format_list(describe_outliers(table, labels)):
         yield f"outliers, which are clipped for training: {outliers}."
     for name, column in table.columns.items():
         if warning := encoders[name].find_warning(column):
-            yield str(warning.worded(as_flag))
+            yield str(warning.use_formatter(format_as_flag))

@@ -17,10 +17,10 @@ from aecoc_nb._auto.views import CLIP_BOUND
 from aecoc_nb._base.types import Array
 from aecoc_nb._export.graph import Graph, Tensor
 from aecoc_nb._tables.cells import Cell
-from aecoc_nb._tables.columns import CategoryIndex, cell_text
+from aecoc_nb._tables.columns import CategoryIndex, cell_to_text
 from aecoc_nb._tables.encoding import Encoding
-from aecoc_nb._tables.features import CYCLE_DAYS, CategoryFeatures, NumberFeatures
-from aecoc_nb._tables.times import DATE_KINDS, zone_named
+from aecoc_nb._tables.features import CYCLE_DAYS, CategoryColumnEncoder, NumberColumnEncoder
+from aecoc_nb._tables.times import DATE_KINDS, get_time_zone
 
 PLAIN_NUMERAL = r" ?[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})? ?"
 SECONDS_PER_DAY = 86_400.0
@@ -32,12 +32,12 @@ def emit_category_positions(texts: Tensor, known: Sequence[str], missing: Sequen
     spellings = [case(name) for name in known for case in (str, str.lower, str.upper, str.title)]
     position = {text: index.position(text) for text in spellings}
     # A missing value is the empty string, which may itself be a category.
-    position |= dict.fromkeys(["?", *map(cell_text, missing)], position.get("", -1))
+    position |= dict.fromkeys(["?", *map(cell_to_text, missing)], position.get("", -1))
     keys, values = list(position), list(position.values())
     return texts.apply("LabelEncoder", keys_strings=keys, values_int64s=values, default_int64=-1)
 
 
-def emit_one_hot(texts: Tensor, learned: CategoryFeatures, missing: Sequence[Cell]) -> Tensor:
+def emit_one_hot(texts: Tensor, learned: CategoryColumnEncoder, missing: Sequence[Cell]) -> Tensor:
     """Add ONNX nodes that one-hot encode a column of categories."""
     indicators = np.eye(len(learned.categories) + 1, len(learned.suffixes()))
     positions = emit_category_positions(texts, learned.categories.tolist(), missing)
@@ -61,7 +61,7 @@ def emit_target_encoding(
     return [rows.graph.add_node("GatherND", table, rows) for table, rows in by_table]
 
 
-def emit_number_parsing(texts: Tensor, learned: NumberFeatures) -> tuple[Tensor, list[Tensor]]:
+def emit_number_parsing(texts: Tensor, learned: NumberColumnEncoder) -> tuple[Tensor, list[Tensor]]:
     """Add ONNX nodes that parse strings such as "4+" into a number or NaN, and a flag for each word."""
     numerals, has_level = texts, []
     for word in [*learned.levels, *filter(None, [learned.unit])]:
@@ -83,7 +83,7 @@ def find_clock_changes(zone: str) -> tuple[Array, Array]:
     """Return when a time zone's UTC offset changes from 1900 to 2100, and each offset, in seconds."""
 
     def utc_offsets(times: pd.DatetimeIndex) -> Array:
-        local = times.tz_localize("UTC").tz_convert(zone_named(zone)).tz_localize(None)
+        local = times.tz_localize("UTC").tz_convert(get_time_zone(zone)).tz_localize(None)
         return (local - times).total_seconds().to_numpy()
 
     days = pd.date_range("1900", "2100")
@@ -107,7 +107,7 @@ def emit_local_days(seconds: Tensor, zone: str) -> Tensor:
 
 
 def emit_number_features(
-    column: Tensor, learned: NumberFeatures, missing: Sequence[Cell]
+    column: Tensor, learned: NumberColumnEncoder, missing: Sequence[Cell]
 ) -> list[Tensor]:
     """Add ONNX nodes for a numeric or date column: its imputed value, its cycles and its indicators."""
     numbers, has_level = emit_number_parsing(column, learned) if learned.levels else (column, [])
@@ -134,14 +134,14 @@ def emit_table_encoding(graph: Graph, encoding: Encoding) -> tuple[Tensor, dict[
     columns = {}
     for name in encoding.names:
         if learned := encoding.by_name.get(name):
-            is_numeric = isinstance(learned, NumberFeatures) and not learned.levels
+            is_numeric = isinstance(learned, NumberColumnEncoder) and not learned.levels
             dtype = TensorProto.DOUBLE if is_numeric else TensorProto.STRING
             columns[name] = graph.add_input(name, dtype)
     parts = []
     for name, learned in encoding.by_name.items():
-        if isinstance(learned, CategoryFeatures):
+        if isinstance(learned, CategoryColumnEncoder):
             parts.append(emit_one_hot(columns[name], learned, encoding.missing))
-        elif isinstance(learned, NumberFeatures):
+        elif isinstance(learned, NumberColumnEncoder):
             parts += emit_number_features(columns[name], learned, encoding.missing)
     return (graph.hstack(parts) - encoding.offset) / encoding.scale, columns
 

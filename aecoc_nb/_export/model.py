@@ -12,7 +12,7 @@ from aecoc_nb._export.columns import emit_member_features, emit_table_encoding
 from aecoc_nb._export.graph import Graph, Tensor
 from aecoc_nb._export.members import emit_terms
 from aecoc_nb._tables.encoding import Encoding
-from aecoc_nb._tables.names import quoted
+from aecoc_nb._tables.names import format_names
 
 OUTPUTS = ["label", "probabilities"]
 
@@ -21,7 +21,7 @@ def check_exportable_columns(encoding: Encoding) -> None:
     """Raise a ValueError if a column is free text, or has the name of one of the graph's outputs."""
     if texts := [name for name, learned in encoding.by_name.items() if learned.kind == "text"]:
         raise ValueError(
-            f"The model reads free text, which the graph cannot: {quoted(texts)}. Fit it again "
+            f"The model reads free text, which the graph cannot: {format_names(texts)}. Fit it again "
             "without that column, or with it read as categories. Or serve this model from Python."
         )
     if taken := [name for name in OUTPUTS if name in encoding.by_name]:

@@ -16,8 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from aecoc_nb._base.types import State
-from aecoc_nb._base.wrapped import replace_inner_estimator, unfreeze
-from aecoc_nb._base.wrapped import unwrap as unwrap
+from aecoc_nb._base.wrapped import replace_inner_estimator, unfreeze, unwrap
 from aecoc_nb._persist.format_3 import join_encoder
 from aecoc_nb._persist.linear_models import (
     is_linear_model,

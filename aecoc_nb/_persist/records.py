@@ -44,6 +44,7 @@ class Record:
     tag: ClassVar[str | None]
 
     def __init_subclass__(cls, tag: str | None = None) -> None:
+        super().__init_subclass__()
         dataclass(cls, frozen=True, eq=False)
         cls.tag = tag
         # A notebook defines its page's records again, which must not displace the package's.

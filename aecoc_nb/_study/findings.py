@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['N_BOOTSTRAP_SAMPLES', 'TIE_BREAKING_NOISE', 'BY_COLUMN', 'VARIANTS', 'MIN_SUPPORT_TO_HOLD', 'MIN_VARIANT_EFFECT',
-           'by_set', 'is_paper_run', 'summarise_trials', 'compare_variants', 'average_over_datasets',
+           'pivot_scores', 'is_paper_run', 'summarise_trials', 'compare_variants', 'average_over_datasets',
            'compare_subspaces', 'compare_dimensions', 'pivot_peer_scores', 'compare_peers', 'geometric_mean',
            'select_comparisons', 'bootstrap_tables', 'list_table_datasets', 'pivot_fold_scores', 'evaluate_claim',
            'decide_verdict', 'judge_claims']
@@ -23,7 +23,7 @@ from .published import TABLE_METHODS, rank_methods
 from .reproduce import FOLD_COUNTS, SMALL_D
 
 # %% ../../nbs/study/09_findings.ipynb #0ef09e67
-def by_set(
+def pivot_scores(
     folds: pd.DataFrame,
     methods: list[str],
     value: str = "accuracy",
@@ -52,7 +52,10 @@ def summarise_trials(folds: pd.DataFrame) -> pd.DataFrame:
     table.insert(1, "accuracy_std", groups.accuracy.std())
     table = table.reset_index()
     if is_paper_run(folds):
-        sources = {"accuracy": paper.published(), "std": paper.published(statistic="std")}
+        sources = {
+            "accuracy": paper.load_published_accuracy(),
+            "std": paper.load_published_accuracy(statistic="std"),
+        }
         sources["time"] = paper.TRAINING_TIMES
         for name, source in sources.items():
             cells = source.unstack().rename_axis(["method", "dataset"]).rename(f"published_{name}")
@@ -67,8 +70,10 @@ def compare_variants(folds: pd.DataFrame) -> pd.DataFrame:
     variants["ECOC-ONE"].append("short ECOC-ONE, by column")
     variants["LPP"] = ["LPP", "uncentred LPP"]
     originals = {name: method for method, names in variants.items() for name in names}
-    printed = paper.published()[list(originals.values())].set_axis(list(originals), axis=1)
-    rerun, printed = by_set(folds, list(originals)).align(printed, join="inner")
+    printed = paper.load_published_accuracy()[list(originals.values())].set_axis(
+        list(originals), axis=1
+    )
+    rerun, printed = pivot_scores(folds, list(originals)).align(printed, join="inner")
     distance = abs(rerun - printed).mean()
     table = pd.DataFrame({"here": rerun.mean(), "published": printed.mean(), "distance": distance})
     return table.dropna().round(4)
@@ -82,24 +87,24 @@ def average_over_datasets(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def compare_subspaces(folds: pd.DataFrame) -> pd.DataFrame:
     "Tabulate the mean accuracy of the same learners in each method's subspace, and in none."
-    plain = by_set(folds, ["one-vs-one, alpha 0.1"]).set_axis(["no subspace"], axis=1)
+    plain = pivot_scores(folds, ["one-vs-one, alpha 0.1"]).set_axis(["no subspace"], axis=1)
     controls = folds[folds.experiment == "control"]
     at_paper_d = controls.d == controls.groupby("dataset").d.transform("max")
     parts = {"the paper's d": controls[at_paper_d], f"d = {SMALL_D}": controls[~at_paper_d]}
-    pivot = partial(by_set, methods=models.CONTROL_NAMES, experiment="control")
+    pivot = partial(pivot_scores, methods=models.CONTROL_NAMES, experiment="control")
     return average_over_datasets({d: pivot(parts[d]).join(plain, how="inner") for d in parts})
 
 
 def compare_dimensions(folds: pd.DataFrame) -> pd.DataFrame:
     "Tabulate each projection's mean accuracy at each dimension, over the data sets that allow it."
-    pivot = partial(by_set, methods=models.PROJECTION_NAMES, experiment="dimension")
+    pivot = partial(pivot_scores, methods=models.PROJECTION_NAMES, experiment="dimension")
     return average_over_datasets({f"d = {d}": pivot(part) for d, part in folds.groupby("d")})
 
 
 def pivot_peer_scores(folds: pd.DataFrame, value: str = "accuracy") -> pd.DataFrame:
     "Return one metric of our classifiers and their peers, as a table of data sets × methods."
     methods = [*models.OUR_CLASSIFIERS, *models.PEER_CLASSIFIERS]
-    return by_set(folds, methods, value, experiment="peers")
+    return pivot_scores(folds, methods, value, experiment="peers")
 
 
 def compare_peers(folds: pd.DataFrame) -> pd.DataFrame:
@@ -125,7 +130,7 @@ def geometric_mean(seconds: pd.DataFrame) -> pd.Series:
 def select_comparisons(folds: pd.DataFrame) -> dict[str, pd.DataFrame]:
     "Return a run's tables of scores that have enough data sets for a rank test, by name."
     if is_paper_run(folds):
-        tables = {f"Table {n}": by_set(folds, TABLE_METHODS[f"table{n}"]) for n in (2, 3)}
+        tables = {f"Table {n}": pivot_scores(folds, TABLE_METHODS[f"table{n}"]) for n in (2, 3)}
     else:
         negated_loss = -pivot_peer_scores(folds, "log_loss")  # so that higher is better
         tables = {"Accuracy": pivot_peer_scores(folds), "Log loss": negated_loss}
@@ -168,7 +173,9 @@ VARIANTS: dict[str, dict[str, dict[str, str]]] = {
 
 def list_table_datasets(table: str) -> pd.Index:
     "List the data sets that one of the paper's tables or figures covers."
-    return (paper.published() if table in ("table2", "table3") else paper.TRAINING_TIMES).index
+    return (
+        paper.load_published_accuracy() if table in ("table2", "table3") else paper.TRAINING_TIMES
+    ).index
 
 
 def pivot_fold_scores(folds: pd.DataFrame, table: str, variant: str) -> pd.DataFrame:

@@ -79,7 +79,7 @@ def plan_trials(name: str, X: Array, y: Array, beyond: bool) -> list[FoldTrial]:
 
 def prepare_trial_fold(trial: FoldTrial, X: Array, y: Array, seed: int) -> cv.Fold:
     "Return a trial's fold, with its training rows subsampled and its features min-max scaled."
-    train, test = cv.shuffled_splits(y, FOLD_COUNTS[trial.experiment], seed)[trial.fold]
+    train, test = cv.make_shuffled_splits(y, FOLD_COUNTS[trial.experiment], seed)[trial.fold]
     n_rows = MAX_TRAINING_ROWS.get(trial.experiment, len(train))
     train = train[cv.draw_stratified_sample(y[train], n_rows, seed)]
     return cv.prepare_fold(X, y, (train, test), "min-max")

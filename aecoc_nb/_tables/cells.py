@@ -44,7 +44,7 @@ class ReadOptions:
             raise ValueError("Decimals and thousands must have different marks.")
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Self:
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """Build the options from a mapping of arguments, ignoring other keys and None values."""
         names = [option.name for option in fields(cls)]
         given = {name: arguments[name] for name in names if arguments.get(name) is not None}
@@ -56,7 +56,7 @@ BATCH_CELLS = 500_000  # tens of megabytes, and enough to hide pandas' cost for 
 PREVIEW_ROWS = 50  # enough to get past a title, and to tell names from data
 
 
-def check_cells(n_rows: int, n_columns: int) -> None:
+def check_table_size(n_rows: int, n_columns: int) -> None:
     """Raise ValueError if a table has too many cells to be held in memory at once."""
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
@@ -67,15 +67,15 @@ def check_cells(n_rows: int, n_columns: int) -> None:
 
 NUMERAL = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?")
 # In lower case, the texts that mean a missing value in a numeric column.
-NO_NUMBER = {"", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
+NUMERIC_NA_VALUES = {"", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 
 
-def is_numeral(cell: Cell) -> bool:
+def looks_numeric(cell: Cell) -> bool:
     """Return whether a cell is a number, or text that looks like one in any locale."""
     return not isinstance(cell, str) or NUMERAL.fullmatch(cell) is not None
 
 
-def tidy(cell: object) -> Cell:
+def normalise_cell(cell: object) -> Cell:
     """Normalise a cell of any type to a Python number or a string, with "" for a missing value.
 
     Runs of whitespace are collapsed and Unicode is composed (NFC), since neither the spaces around
@@ -89,14 +89,16 @@ def tidy(cell: object) -> Cell:
         return cell.item()
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return cell
-    return tidy(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell))
+    return normalise_cell(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell))
 
 
 def find_empty_rows(cells: Array) -> Array:
     """Return a mask of the rows of a 2-D array in which every cell is blank or missing."""
-    return np.array([all(tidy(cell) == "" for cell in row) for row in cells], dtype=bool)
+    return np.array([all(normalise_cell(cell) == "" for cell in row) for row in cells], dtype=bool)
 
 
 def count_matching_names(row: Iterable[object], names: Iterable[str]) -> int:
     """Count the given column names that occur in a row of cells, ignoring case."""
-    return len({str(tidy(cell)).casefold() for cell in row} & set(map(str.casefold, names)))
+    return len(
+        {str(normalise_cell(cell)).casefold() for cell in row} & set(map(str.casefold, names))
+    )

@@ -16,9 +16,15 @@ import pandas as pd
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._tables import times
-from aecoc_nb._tables.cells import NO_NUMBER, Cell, ReadOptions, tidy
+from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, Cell, ReadOptions, normalise_cell
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.numerals import PLAIN, Marks, Quantity, better_marks, split_quantity
+from aecoc_nb._tables.numerals import (
+    PLAIN_MARKS,
+    Marks,
+    Quantity,
+    find_better_marks,
+    split_quantity,
+)
 from aecoc_nb._tables.times import DATE_KINDS
 
 NUMBER_KINDS = {
@@ -72,7 +78,7 @@ class TypedColumn(NamedTuple):
             milliseconds = (self.numbers * 86_400_000).round()
             series = pd.Series(milliseconds.astype("datetime64[ms]"), self.rows)
             if self.type.zone:  # where the clock repeats an hour, either shows the same time
-                zone, is_summer = times.zone_named(self.type.zone), np.zeros(len(series), bool)
+                zone, is_summer = times.get_time_zone(self.type.zone), np.zeros(len(series), bool)
                 series = series.dt.tz_localize(zone, is_summer, nonexistent="shift_forward")
         if self.text is None:
             return series
@@ -82,8 +88,6 @@ class TypedColumn(NamedTuple):
             cells[row] = word if isnan(number) else f"{number!r} {word}"
         return pd.Series(cells, self.rows, object)
 
-
-Values = TypedColumn
 
 MAX_ROWS_FOR_DICT = 100  # up to here, a dict finds the distinct cells more quickly than pandas
 
@@ -95,13 +99,13 @@ class DistinctCells:
         self.column = column
         if len(column) > MAX_ROWS_FOR_DICT and column.dtype != object:
             self.positions, uniques = column.factorize(use_na_sentinel=False)
-            self.cells: list[Cell] = [*map(tidy, uniques.tolist())]
+            self.cells: list[Cell] = [*map(normalise_cell, uniques.tolist())]
             return
         # Once it is normalised, a list has a hash, and True differs from 1.
-        cells = [cell if type(cell) is str else tidy(cell) for cell in column.tolist()]
+        cells = [cell if type(cell) is str else normalise_cell(cell) for cell in column.tolist()]
         position = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
         self.positions = np.fromiter(map(position.__getitem__, cells), int, len(cells))
-        self.cells = [*map(tidy, position)]
+        self.cells = [*map(normalise_cell, position)]
 
     @cached_property
     def quantities(self) -> list[Quantity | None]:
@@ -110,7 +114,7 @@ class DistinctCells:
 
     def texts(self) -> list[str]:
         """List the distinct cells as text."""
-        return [*map(cell_text, self.cells)]
+        return [*map(cell_to_text, self.cells)]
 
     def expand(self, results: Sequence[object], dtype: type) -> Array:
         """Expand one result for each distinct cell into an array with one for each row."""
@@ -128,7 +132,7 @@ class DistinctCells:
         return TableError(cause, *remedies, column=name)
 
 
-def cell_text(cell: Cell) -> str:
+def cell_to_text(cell: Cell) -> str:
     """Convert a normalised cell to text, which is empty for a missing value, and "3" for 3.0.
 
     Only an empty cell or `?` is missing here, since `NA` and `None` may well be categories.
@@ -167,7 +171,7 @@ def try_floats(column: pd.Series, marks: Marks | None) -> Array | None:
         return column.to_numpy(float, na_value=np.nan)
     if isinstance(dtype, pd.IntervalDtype) and dtype.subtype.kind in "iuf":
         return np.asarray(column.array.mid, dtype=float)
-    if dtype.kind == "O" and (marks or PLAIN).decimal == ".":
+    if dtype.kind == "O" and (marks or PLAIN_MARKS).decimal == ".":
         cells = column.tolist()
         with suppress(TypeError, ValueError):  # a cell is no text, or no number
             if "_" not in "".join(cells):  # Python alone reads 1_0 as ten
@@ -180,8 +184,8 @@ def resolve_marks(distinct: DistinctCells, stated: Marks | None) -> Marks:
 
     Raise a TableError if the cells contradict the stated marks, or could be read in two ways.
     """
-    marks = stated or PLAIN
-    better = better_marks([one for one in distinct.quantities if one], marks)
+    marks = stated or PLAIN_MARKS
+    better = find_better_marks([one for one in distinct.quantities if one], marks)
     if not better:
         return marks
     if stated is None and len(better) == 1:
@@ -189,12 +193,12 @@ def resolve_marks(distinct: DistinctCells, stated: Marks | None) -> Marks:
     k, example = next(
         (k, one)
         for k, one in enumerate(distinct.quantities)
-        if one and isnan(one.number(marks)) and not isnan(one.number(better[0]))
+        if one and isnan(one.to_float(marks)) and not isnan(one.to_float(better[0]))
     )
     remedies = []
     for other in better:
         options = {name: mark for name, mark in other._asdict().items() if mark}
-        remedies.append(Remedy(f"(for {example.number(other):.15g})", **options))
+        remedies.append(Remedy(f"(for {example.to_float(other):.15g})", **options))
     fault = "which has two readings" if len(better) > 1 else "which has other marks than expected"
     if stated not in NUMBER_KINDS.values():  # they are a file's
         fault += ". All columns must use the same marks"
@@ -210,7 +214,7 @@ def parse_cells(distinct: DistinctCells, marks: Marks) -> tuple[list[float], lis
     for cell, quantity in zip(distinct.cells, distinct.quantities, strict=True):
         if not isinstance(cell, str):
             number, word = (cell, "") if isfinite(cell) else (nan, str(cell))
-        elif quantity and isfinite(number := quantity.number(marks)):
+        elif quantity and isfinite(number := quantity.to_float(marks)):
             word = quantity.unit
         else:
             number, word = nan, normalise_word(cell)
@@ -223,7 +227,7 @@ def normalise_word(text: str) -> str:
     """Normalise a word found among numbers: `NA` and its like become empty, and infinity `inf`."""
     if text.lower() in ("infinity", "+infinity", "-infinity", "+inf"):
         return str(float(text))
-    return "" if text.lower() in NO_NUMBER else text
+    return "" if text.lower() in NUMERIC_NA_VALUES else text
 
 
 def parse_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = False) -> TypedColumn:
@@ -239,7 +243,7 @@ def parse_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = Fals
         return TypedColumn(column.name, column.index, np.where(is_infinite, nan, floats), words)
     distinct = DistinctCells(column)
     if are_flags:
-        distinct.cells = [FLAGS.get(cell_text(cell).lower(), cell) for cell in distinct.cells]
+        distinct.cells = [FLAGS.get(cell_to_text(cell).lower(), cell) for cell in distinct.cells]
     return distinct.make_column(*parse_cells(distinct, resolve_marks(distinct, marks)))
 
 
@@ -260,10 +264,10 @@ def resolve_date_order(distinct: DistinctCells) -> str | None:
     Raise a TableError if it matters and no date shows it.
     """
     texts = distinct.texts()
-    if order := times.shown_order(texts):
+    if order := times.infer_date_order(texts):
         return order
     for k, text in enumerate(texts):
-        if times.has_two_readings(text):
+        if times.is_ambiguous_date(text):
             remedies = Remedy(dates="day-first"), Remedy(dates="month-first")
             fault = "whose day and month could be either way round"
             raise distinct.make_error(k, fault, *remedies)
@@ -297,7 +301,7 @@ def try_local_times(column: pd.Series, zone: str) -> Array | None:
     if isinstance(column.dtype, pd.PeriodDtype):
         return np.asarray(column.array.to_timestamp())
     if isinstance(column.dtype, pd.DatetimeTZDtype):
-        moments = column.array.tz_convert(times.zone_named(zone)) if zone else column.array
+        moments = column.array.tz_convert(times.get_time_zone(zone)) if zone else column.array
         return np.asarray(moments.tz_localize(None))
     is_datetime = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
     return column.values if is_datetime else None
@@ -342,21 +346,26 @@ def parse_column(
 def find_missing_codes(markers: Sequence[Cell], marks: Marks) -> list[float]:
     """List the numbers, such as -999, among the markers that stand for a missing value."""
     codes = []
-    for marker in map(tidy, markers):
+    for marker in map(normalise_cell, markers):
         if not isinstance(marker, str):
             codes.append(marker if isfinite(marker) else nan)
         elif (quantity := split_quantity(marker)) and not quantity.unit:
-            codes.append(quantity.number(marks))
+            codes.append(quantity.to_float(marks))
     return codes
 
 
-def blank_missing(column: pd.Series, markers: Sequence[Cell], marks: Marks = PLAIN) -> pd.Series:
+def blank_missing(
+    column: pd.Series, markers: Sequence[Cell], marks: Marks = PLAIN_MARKS
+) -> pd.Series:
     """Empty the cells that match a marker for missing values. A number matches in any spelling."""
     if not len(markers):
         return column
     is_missing = np.isin(to_numbers(column, marks), find_missing_codes(markers, marks))
     if column.dtype.kind not in "iuf":
-        distinct, words = DistinctCells(column), {cell_text(tidy(marker)) for marker in markers}
+        distinct, words = (
+            DistinctCells(column),
+            {cell_to_text(normalise_cell(marker)) for marker in markers},
+        )
         is_missing |= distinct.expand([text in words for text in distinct.texts()], bool)
     return column.mask(is_missing) if is_missing.any() else column
 
@@ -376,7 +385,7 @@ MAX_CATEGORY_LENGTH = 200  # characters that count; an array gives each text the
 PLAIN_NUMBER = re.compile(r"\+?0*(-?\d+)(?:\.0*|(\.\d*[1-9])0*)?")
 
 
-def without_case(category: str) -> str:
+def fold_case(category: str) -> str:
     """Fold a category's letter case. A single letter keeps it, so that `m` and `M` stay apart."""
     return category[:MAX_CATEGORY_LENGTH].casefold() if len(category) > 1 else category
 
@@ -384,7 +393,7 @@ def without_case(category: str) -> str:
 def normalise_category(category: str) -> str:
     """Reduce a category to a key that ignores letter case and how a number is spelled."""
     number = PLAIN_NUMBER.fullmatch(category[:MAX_CATEGORY_LENGTH])
-    return "".join(number.groups("")) if number else without_case(category)
+    return "".join(number.groups("")) if number else fold_case(category)
 
 
 class CategoryIndex:

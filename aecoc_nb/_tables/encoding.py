@@ -19,13 +19,13 @@ from aecoc_nb._tables.cells import Cell
 from aecoc_nb._tables.columns import TypedColumn, blank_missing, parse_column
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.features import (
-    CategoryFeatures,
+    CategoryColumnEncoder,
     ColumnEncoder,
-    NumberFeatures,
+    NumberColumnEncoder,
     fit_column_encoder,
 )
-from aecoc_nb._tables.headers import column_names
-from aecoc_nb._tables.names import listing, require_columns
+from aecoc_nb._tables.headers import make_column_names
+from aecoc_nb._tables.names import format_list, require_columns
 from aecoc_nb._tables.records import RowDict
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE, TypedTable, find_unusable_columns
@@ -62,9 +62,11 @@ class Encoding(Record, tag="Encoding"):
     def categories(self) -> dict[str, Array]:
         """The known categories of each categorical column."""
         named = self.by_name.items()
-        return {name: one.categories for name, one in named if isinstance(one, CategoryFeatures)}
+        return {
+            name: one.categories for name, one in named if isinstance(one, CategoryColumnEncoder)
+        }
 
-    def report(self, n_features: Array) -> pd.DataFrame:
+    def describe_columns(self, n_features: Array) -> pd.DataFrame:
         """Tabulate each column's kind, its number of features, and any reason that it is left out."""
         kinds = [self.by_name[name].kind if name in self.by_name else "" for name in self.names]
         reasons = [self.left_out.get(name, "") for name in self.names]
@@ -80,7 +82,7 @@ class Encoding(Record, tag="Encoding"):
         """
         if isinstance(table, TypedTable):
             return {name: table.columns[name] for name in self.used}
-        names = column_names(table.columns.tolist()) if by_name else self.names
+        names = make_column_names(table.columns.tolist()) if by_name else self.names
         spelling = require_columns(self.used, names)
         cells = {name: column for name, (_, column) in zip(names, table.items(), strict=True)}
         return {name: self.read_column(name, cells[spelling[name]]) for name in self.used}
@@ -127,9 +129,9 @@ def fit_encoding(
             warn_caller(warning)
     left_out = {name: UNUSABLE[reason] for name, reason in unusable.items()}
     if not any(encoder.suffixes() for encoder in encoders.values()):
-        reasons = listing(f"{name!r} ({why})" for name, why in left_out.items())
+        reasons = format_list(f"{name!r} ({why})" for name, why in left_out.items())
         raise ValueError(f"No column of X can be used: {reasons or 'no word is common'}.")
-    used = sorted(encoders, key=lambda name: not isinstance(encoders[name], NumberFeatures))
+    used = sorted(encoders, key=lambda name: not isinstance(encoders[name], NumberColumnEncoder))
     return Encoding(list(table.columns), used, [encoders[name] for name in used], left_out, missing)
 
 

@@ -25,7 +25,7 @@ class Remedy:
 OptionFormatter = Callable[[str, object, str], str | None]
 
 
-def as_flag(option: str, value: object, column: str) -> str:
+def format_as_flag(option: str, value: object, column: str) -> str:
     """Format a reading option as a command-line flag, such as `--skip-rows 2`."""
     name = option.replace("_", "-")
     if isinstance(value, bool):
@@ -36,7 +36,7 @@ def as_flag(option: str, value: object, column: str) -> str:
     return f"--{name}={text}" if text.startswith("-") else f"--{name} {text}"
 
 
-def as_reader_parameter(option: str, value: object, column: str) -> str | None:
+def format_as_reader_parameter(option: str, value: object, column: str) -> str | None:
     """Format a reading option as an argument of `read_table`, or return None if it has none."""
     if option in ("dates", "numeric"):
         return None
@@ -74,13 +74,13 @@ class ProblemWithRemedies(Exception):
         self.column = str(column)
         self.format_option: OptionFormatter = format_as_encoder_parameter
 
-    def worded(self, format_option: OptionFormatter) -> Self:
+    def use_formatter(self, format_option: OptionFormatter) -> Self:
         """Set the syntax in which the message shows its suggested options, and return self."""
         self.format_option = format_option
         return self
 
     def __str__(self) -> str:
-        separator = " " if self.format_option is as_flag else ", "
+        separator = " " if self.format_option is format_as_flag else ", "
         suggestions = []
         for remedy in self.remedies:
             formatted = [self.format_option(*item, self.column) for item in remedy.options.items()]

@@ -22,11 +22,11 @@ from aecoc_nb._tables.columns import (
     CategoryIndex,
     ColumnType,
     TypedColumn,
-    without_case,
+    fold_case,
 )
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.kinds import MAX_CATEGORIES, UNSPACED, tokenize
-from aecoc_nb._tables.names import quoted
+from aecoc_nb._tables.names import format_names
 from aecoc_nb._tables.numerals import CURRENCIES
 from aecoc_nb._tables.support import MIN_SUPPORT, Support
 from aecoc_nb._tables.times import DATE_KINDS
@@ -40,12 +40,12 @@ def count_values(texts: Sequence[str], weights: Array) -> dict[str, float]:
     commonest_spelling: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for text in sorted(spellings, key=lambda text: (-spellings[text], text)):
-        value = commonest_spelling.setdefault(without_case(text), text[:MAX_CATEGORY_LENGTH])
+        value = commonest_spelling.setdefault(fold_case(text), text[:MAX_CATEGORY_LENGTH])
         counts[value] += spellings[text]
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], without_case(item[0]))))
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], fold_case(item[0]))))
 
 
-def common_values(counts: dict[str, float]) -> list[str]:
+def select_frequent_values(counts: dict[str, float]) -> list[str]:
     """List the values that enough rows have for them to be stored in a model."""
     return [text for text, count in counts.items() if count >= MIN_SUPPORT]
 
@@ -58,11 +58,6 @@ class ColumnEncoder(Record):
     # Whether a last feature marks the missing values. They may be information: one class may never
     # have a score.
     add_indicator: bool = stored_as("marks_gaps", default=False)
-
-    @property
-    def marks_gaps(self) -> bool:
-        """Whether a last feature marks the missing values, as `add_indicator` says."""
-        return self.add_indicator
 
     @cached_property
     def column_type(self) -> ColumnType:
@@ -107,7 +102,7 @@ def find_varying_cycles(days: Array) -> list[str]:
     return cycles
 
 
-class NumberFeatures(ColumnEncoder, tag="NumberFeatures"):
+class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
     """The encoder of numbers, flags, durations or dates, which imputes missing values by the median.
 
     A common word among the numbers, such as `not applicable`, `inf` or the `+` of `4+`, is a level,
@@ -200,19 +195,19 @@ def weighted_median(numbers: Array, weights: Array) -> float:
     return float(numbers[order[middles]].mean())
 
 
-def fit_number_encoder(column: TypedColumn, support: Support) -> NumberFeatures:
+def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEncoder:
     """Learn the median, unit, levels and cycles of a column of numbers, flags, durations or dates."""
     kind, zone, first_year = column.type
-    encoder = NumberFeatures(kind, median=0.0, zone=zone, first_year=first_year)
+    encoder = NumberColumnEncoder(kind, median=0.0, zone=zone, first_year=first_year)
     if column.text is not None:
         counts = count_values(column.texts(), support.counts)
-        words = [word for word in common_values(counts) if word]
+        words = [word for word in select_frequent_values(counts) if word]
         has_number = ~np.isnan(column.numbers)
         units = count_values(column.text[has_number].tolist(), support.counts[has_number])
         unit = next(iter(units), "")
         if counts.get(unit, MIN_SUPPORT) < MIN_SUPPORT:
             unit = ""
-        levels = [word for word in words if without_case(word) != without_case(unit)]
+        levels = [word for word in words if fold_case(word) != fold_case(unit)]
         encoder = encoder.replace(unit=unit, levels=sorted(levels[:MAX_CATEGORIES]))
 
     numbers, positions = encoder.match_words(column)
@@ -232,7 +227,7 @@ MIN_EXPECTED_KNOWN = 10  # known cells that a batch should have, before their ab
 HIGH_KNOWN_SHARE = 0.9  # of the rows; with that many known in training, under half is no accident
 
 
-class CategoryFeatures(ColumnEncoder, tag="CategoryFeatures"):
+class CategoryColumnEncoder(ColumnEncoder, tag="CategoryFeatures"):
     """The one-hot encoder of categories, in which the infrequent ones share a last feature.
 
     A missing value is a category like any other, whose text is empty.
@@ -271,7 +266,7 @@ class CategoryFeatures(ColumnEncoder, tag="CategoryFeatures"):
         if is_known.mean() > (0.5 if usual_share > HIGH_KNOWN_SHARE else 0):
             return None
         example = texts[is_known.argmin()][:MAX_CATEGORY_LENGTH]
-        known = quoted(filter(None, self.categories.tolist()), 3)
+        known = format_names(filter(None, self.categories.tolist()), 3)
         return ColumnWarning(
             f"Most values of {column.name!r}, such as {example!r}, are not categories that the "
             f"model knows: {known}. Write them as in the training rows.",
@@ -279,17 +274,17 @@ class CategoryFeatures(ColumnEncoder, tag="CategoryFeatures"):
         )
 
 
-def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryFeatures:
+def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryColumnEncoder:
     """Learn which categories of a column are frequent enough for a one-hot feature of their own."""
     counts = count_values(column.texts(), support.counts)
-    kept = common_values(counts)
+    kept = select_frequent_values(counts)
     pools_others = len(kept) < len(counts) or len(kept) > MAX_CATEGORIES
     if pools_others:
         kept = kept[: MAX_CATEGORIES - 1]
     n_filled = sum(count for text, count in counts.items() if text)
     known_share = sum(counts[text] for text in kept if text) / (n_filled or 1)
-    categories = np.array(sorted(kept, key=without_case), dtype=str)
-    return CategoryFeatures("categories", categories, pools_others, known_share)
+    categories = np.array(sorted(kept, key=fold_case), dtype=str)
+    return CategoryColumnEncoder("categories", categories, pools_others, known_share)
 
 
 MAX_VOCABULARY = 1_000  # the commonest words; rarer ones hardly move the main axes
@@ -302,7 +297,7 @@ def tokenize_short_words(text: str) -> list[str]:
     return [word for word in tokenize(text) if len(word) <= MAX_WORD_LENGTH]
 
 
-class TextFeatures(ColumnEncoder, tag="TextFeatures"):
+class TextColumnEncoder(ColumnEncoder, tag="TextFeatures"):
     """The encoder of free text, which embeds each text as the scaled sum of its words' vectors."""
 
     words: Array
@@ -332,7 +327,7 @@ class TextFeatures(ColumnEncoder, tag="TextFeatures"):
         return np.column_stack([features, column.is_missing()]) if self.add_indicator else features
 
 
-def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
+def fit_text_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
     """Learn a short vector for each word of a text column, by latent semantic analysis of tf-idf."""
     add_indicator = bool(support.counts[column.is_missing()].sum() >= MIN_SUPPORT)
     tf_idf = TfidfVectorizer(
@@ -341,7 +336,7 @@ def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
     try:
         weights = tf_idf.fit_transform(compress(column.texts(), support.is_distinct))
     except ValueError:  # no word is common enough
-        return TextFeatures(
+        return TextColumnEncoder(
             "text", np.array([], str), np.zeros((0, 0)), add_indicator=add_indicator
         )
     n_words = weights.shape[1]
@@ -351,7 +346,7 @@ def fit_text_encoder(column: TypedColumn, support: Support) -> TextFeatures:
     # transform spreads each axis over all the features, and keeps every distance.
     vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
     words = tf_idf.get_feature_names_out().astype(str)
-    return TextFeatures("text", words, vectors, add_indicator=add_indicator)
+    return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
 
 
 def fit_column_encoder(column: TypedColumn, support: Support) -> ColumnEncoder:

@@ -26,10 +26,10 @@ from aecoc_nb._tables.cells import (
     Batches,
     Format,
     ReadOptions,
-    check_cells,
+    check_table_size,
 )
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.headers import apply_header, column_names, drop_stray_cells
+from aecoc_nb._tables.headers import apply_header, drop_stray_cells, make_column_names
 from aecoc_nb._tables.workbooks import make_sheet_size_error, read_excel
 
 MAX_SNIFFED_CHARACTERS = 100_000  # CleverCSV takes about a second for two million
@@ -104,7 +104,7 @@ def check_quotes(row: list[str], number: int, sep: str) -> None:
 def make_grid(rows: dict[int, list[str]]) -> pd.DataFrame:
     """Build a DataFrame of text cells from numbered rows, padding short rows with blanks."""
     width = max(map(len, rows.values()), default=0)
-    check_cells(len(rows), width)
+    check_table_size(len(rows), width)
     padded = [row + [""] * (width - len(row)) for row in rows.values()]
     return pd.DataFrame(padded, index=list(rows), dtype=object)
 
@@ -170,7 +170,7 @@ def read_libsvm(path: Path, options: ReadOptions) -> Batches:
     Columns are named by their indexes, so that every file of one data set names them alike.
     """
     X, y = load_svmlight_file(str(path), zero_based=True)
-    check_cells(*X.shape)
+    check_table_size(*X.shape)
     frame = pd.DataFrame(X.toarray(), index=range(1, len(y) + 1))
     features = options.layout.features if options.layout else []
     indexes = [name.removeprefix("index ") for name in features]
@@ -214,7 +214,7 @@ def read_arff(path: Path, options: ReadOptions) -> Batches:
     has_weights = any(ROW_WEIGHT.search(line) for line in lines if not line.startswith(("@", "%")))
     lines = [line if line.startswith("@") else ROW_WEIGHT.sub("", line) for line in lines]
     n_attributes = sum(line.startswith("@attribute") for line in lines)
-    check_cells(len(lines) - n_attributes, n_attributes)  # before sparse rows are filled in
+    check_table_size(len(lines) - n_attributes, n_attributes)  # before sparse rows are filled in
     try:
         content = arff.load(lines)
     except arff.ArffException as error:
@@ -234,7 +234,7 @@ READERS = {
     "arff": read_arff,
     "libsvm": read_libsvm,
 }
-FORMATS: dict[str, Format] = {
+FORMAT_BY_EXTENSION: dict[str, Format] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".libsvm", ".svm", ".svmlight", ".scale"], "libsvm"),
@@ -242,10 +242,10 @@ FORMATS: dict[str, Format] = {
 }
 
 
-def file_format(path: Path) -> Format:
+def infer_format(path: Path) -> Format:
     """Infer a file's format from its extension. A folder is Parquet, and the default is CSV."""
     name = re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())
-    return "parquet" if path.is_dir() else FORMATS.get(Path(name).suffix, "csv")
+    return "parquet" if path.is_dir() else FORMAT_BY_EXTENSION.get(Path(name).suffix, "csv")
 
 
 def run_reader(path: Path, format: Format, options: ReadOptions) -> Batches:
@@ -280,7 +280,7 @@ def read_batches(path: Path, options: ReadOptions) -> Batches:
 
     A batch's `attrs["notes"]` lists anything in the file that the reader ignored.
     """
-    format = options.format or file_format(path)
+    format = options.format or infer_format(path)
     batches = run_reader(path, format, options)
     if format == "excel":
         batches = (drop_stray_cells(sheet, options) for sheet in batches)
@@ -289,7 +289,7 @@ def read_batches(path: Path, options: ReadOptions) -> Batches:
     n_rows = 0
     for batch in filter(len, batches):
         n_rows += len(batch)
-        yield batch.set_axis(column_names(batch), axis=1)
+        yield batch.set_axis(make_column_names(batch), axis=1)
     if not n_rows:
         remedies = [Remedy("if the table is on another", sheet=...)] if format == "excel" else []
         raise TableError(f"{path.name} has no rows of data.", *remedies)
@@ -303,7 +303,7 @@ def read_cells(path: Path, options: ReadOptions) -> pd.DataFrame:
     parts = []
     for batch in read_batches(path, options):
         parts.append(batch)
-        check_cells(sum(map(len, parts)), batch.shape[1])
+        check_table_size(sum(map(len, parts)), batch.shape[1])
     cells = pd.concat(parts)
     # Batches whose categories differ are joined as plain text.
     declared = dict.fromkeys(parts[0].select_dtypes("category"), "category")

@@ -14,17 +14,17 @@ from openpyxl.utils import get_column_letter
 
 from aecoc_nb._persist.model_file import Layout
 from aecoc_nb._tables.cells import (
-    NO_NUMBER,
+    NUMERIC_NA_VALUES,
     PREVIEW_ROWS,
     Batches,
     ReadOptions,
     count_matching_names,
     find_empty_rows,
-    is_numeral,
-    tidy,
+    looks_numeric,
+    normalise_cell,
 )
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.names import listing
+from aecoc_nb._tables.names import format_list
 
 MAX_PREVIEW_COLUMNS = 200  # more would add time and no evidence
 
@@ -39,12 +39,12 @@ def count_header_evidence(top: pd.DataFrame, row: int) -> tuple[int, int]:
     others = rows[(rows != rows[0]).any(axis=1)]  # the header may be repeated further down
     n_names = n_data = 0
     for cell, below in zip(rows[0], others.T, strict=True):
-        if str(cell).lower() in NO_NUMBER:
+        if str(cell).lower() in NUMERIC_NA_VALUES:
             continue
-        below = [value for value in below if str(value).lower() not in NO_NUMBER]
-        if 2 * sum(map(is_numeral, below)) > len(below) and not is_numeral(cell):
+        below = [value for value in below if str(value).lower() not in NUMERIC_NA_VALUES]
+        if 2 * sum(map(looks_numeric, below)) > len(below) and not looks_numeric(cell):
             n_names += 1
-        elif is_numeral(cell) or cell in below:
+        elif looks_numeric(cell) or cell in below:
             n_data += 1
     return n_names, n_data
 
@@ -97,9 +97,9 @@ def check_format(top: pd.DataFrame) -> None:
         raise TableError("The file looks like LIBSVM's index:value pairs.", Remedy(format="libsvm"))
 
 
-def column_names(cells: Iterable[object]) -> list[str]:
+def make_column_names(cells: Iterable[object]) -> list[str]:
     """Turn header cells into column names, with "column k" for a blank, and raise on duplicates."""
-    names = [str(tidy(name)) or f"column {k}" for k, name in enumerate(cells, 1)]
+    names = [str(normalise_cell(name)) or f"column {k}" for k, name in enumerate(cells, 1)]
     for name, count in Counter(names).most_common(1):
         if count > 1:
             raise ValueError(f"{count} columns are named {name!r}. Give each its own name.")
@@ -131,7 +131,9 @@ def find_header(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
         rows = grid.head(PREVIEW_ROWS).to_numpy()
         n_features = [count_matching_names(row, options.layout.features) for row in rows]
         grid = drop_empty(grid.iloc[np.argmax(n_features) :])
-    top = np.frompyfunc(tidy, 1, 1)(grid.head(PREVIEW_ROWS))  # unlike `map`, it keeps dtype object
+    top = np.frompyfunc(normalise_cell, 1, 1)(
+        grid.head(PREVIEW_ROWS)
+    )  # unlike `map`, it keeps dtype object
     if options.header is None and not options.layout:
         check_first_row(top)
     if options.header is None and options.header_rows == 1:
@@ -151,7 +153,7 @@ def name_columns_by_position(grid: pd.DataFrame, layout: Layout | None) -> pd.Se
         long_rows = drop_empty(used.iloc[:, -1:]).index
         if 10 * len(long_rows) < len(used):  # under a tenth of the rows reach the last column
             raise make_long_row_error(long_rows[0], "most")
-        return pd.Series(column_names([""] * used.shape[1]), used.columns)
+        return pd.Series(make_column_names([""] * used.shape[1]), used.columns)
     positions = used.columns if grid.shape[1] > len(layout.columns) else grid.columns
     unlabelled = [name for name in layout.columns if name != layout.target]
     for names in (layout.columns, unlabelled):
@@ -170,7 +172,7 @@ MAX_STRAY_FRACTION = 0.1
 def drop_header_rows(grids: Iterable[pd.DataFrame], header: pd.DataFrame) -> Batches:
     """Yield each grid without the header, the rows above it, and any later repeats of it."""
     names = header.to_numpy()[0]
-    could_be_data = all(is_numeral(tidy(name)) for name in names)
+    could_be_data = all(looks_numeric(normalise_cell(name)) for name in names)
     for grid in grids:
         cells = grid.reindex(columns=header.columns, fill_value="").to_numpy()
         is_repeat = (cells == names).all(axis=1) & (not could_be_data)
@@ -182,7 +184,7 @@ def drop_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     used = drop_empty(grid)
     if used.empty:
         return grid
-    is_filled = used.map(tidy) != ""
+    is_filled = used.map(normalise_cell) != ""
     is_in_table = is_filled.sum() > max(1, MAX_STRAY_FRACTION * len(used))
     if options.header is not False:  # a column with a name may well have few values
         is_full = 2 * is_filled.sum(axis=1) > is_in_table.sum()  # as a title is not
@@ -194,7 +196,7 @@ def drop_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     strays = [f"{get_column_letter(column + 1)}{row}" for row, column in beside[beside].index]
     table = grid.loc[:, :last_column]
     if strays:
-        note = f"Cells beside the table are not used: {listing(strays)}."
+        note = f"Cells beside the table are not used: {format_list(strays)}."
         table.attrs["notes"] = [*grid.attrs.get("notes", []), note]
     return table
 
@@ -216,7 +218,7 @@ def apply_header(grids: Batches, options: ReadOptions) -> Batches:
         names = name_columns_by_position(first, layout)
     else:
         header = find_header(used, options)
-        names = pd.Series(column_names(header.iloc[0]), header.columns)
+        names = pd.Series(make_column_names(header.iloc[0]), header.columns)
         grids = drop_header_rows(grids, header)
     # If the table has only features, an empty row is a row of missing values. To skip it would put
     # every later prediction beside the wrong row.

@@ -16,9 +16,9 @@ import pandas as pd
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._tables import columns, ids, times
-from aecoc_nb._tables.cells import NO_NUMBER
-from aecoc_nb._tables.columns import FLAGS, ColumnType, DistinctCells, without_case
-from aecoc_nb._tables.numerals import PLAIN, Marks, better_marks
+from aecoc_nb._tables.cells import NUMERIC_NA_VALUES
+from aecoc_nb._tables.columns import FLAGS, ColumnType, DistinctCells, fold_case
+from aecoc_nb._tables.numerals import PLAIN_MARKS, Marks, find_better_marks
 from aecoc_nb._tables.support import MIN_SUPPORT
 from aecoc_nb._tables.times import DATE_KINDS
 
@@ -66,8 +66,12 @@ def infer_date_type(column: pd.Series, kind: str) -> ColumnType:
         moment = cell if isinstance(cell, datetime) else times.parse_date(str(cell).strip(), order)
         if moment:
             moments.append(moment)
-    first_year = times.first_year_for([moment.year for moment in moments], datetime.now().year)
-    return ColumnType(f"{order} dates" if order else "dates", times.zone_of(moments), first_year)
+    first_year = times.choose_century_start(
+        [moment.year for moment in moments], datetime.now().year
+    )
+    return ColumnType(
+        f"{order} dates" if order else "dates", times.infer_time_zone(moments), first_year
+    )
 
 
 CODE = re.compile(r"[A-Z][^a-z]*\d[^a-z]*|\d+(\.\d+){2,}")
@@ -84,8 +88,8 @@ def are_numbers(distinct: DistinctCells, counts: Array, marks: Marks | None) -> 
     values in several units, such as `30 s` and `5 min`, whose numbers are in no order. Codes, such
     as `V45` or `8.3.4`, show that the numerals beside them are codes too.
     """
-    marks = marks or PLAIN
-    marks = next(iter(better_marks([one for one in distinct.quantities if one], marks)), marks)
+    marks = marks or PLAIN_MARKS
+    marks = next(iter(find_better_marks([one for one in distinct.quantities if one], marks)), marks)
     units, word_counts = [], {}
     for number, word, count in zip(*columns.parse_cells(distinct, marks), counts, strict=True):
         if not isnan(number):
@@ -163,7 +167,7 @@ def infer_kind(column: pd.Series, marks: Marks | None, weights: Array | None = N
     distinct = DistinctCells(column)
     weights = np.bincount(distinct.positions, weights)
     texts = distinct.texts()
-    known = [text for text in texts if text.lower() not in NO_NUMBER]
+    known = [text for text in texts if text.lower() not in NUMERIC_NA_VALUES]
     if not known:
         return "empty"
     if are_flags(known) and not all(map(str.isdecimal, known)):
@@ -176,8 +180,8 @@ def infer_kind(column: pd.Series, marks: Marks | None, weights: Array | None = N
         return "constant"
     counts: Counter[str] = Counter()
     for text, weight in zip(texts, weights, strict=True):
-        if text.lower() not in NO_NUMBER:
-            counts[without_case(text)] += weight
+        if text.lower() not in NUMERIC_NA_VALUES:
+            counts[fold_case(text)] += weight
     return "categories" if is_categorical else infer_string_kind(counts)
 
 
@@ -186,6 +190,6 @@ def infer_number_kind(column: pd.Series) -> str:
     if columns.try_floats(column, None) is not None:
         return "numbers"
     marks = columns.resolve_marks(DistinctCells(column), None)
-    if marks == PLAIN:
+    if marks == PLAIN_MARKS:
         return "numbers"
     return "decimal-comma numbers" if marks.decimal == "," else "decimal-point numbers"

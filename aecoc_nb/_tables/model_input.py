@@ -13,10 +13,10 @@ from sklearn.utils.validation import validate_data
 from aecoc_nb._base.inputs import check_option, warn_caller
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix, MatrixLike, WeightsLike
-from aecoc_nb._tables.cells import tidy
+from aecoc_nb._tables.cells import normalise_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, fit_encoding
-from aecoc_nb._tables.headers import column_names
+from aecoc_nb._tables.headers import make_column_names
 from aecoc_nb._tables.names import find_column
 from aecoc_nb._tables.records import as_frame, as_records, convert_records
 from aecoc_nb._tables.support import Support, compute_support
@@ -63,7 +63,7 @@ def check_training_table(model: BaseEstimator, X: MatrixLike) -> Matrix | pd.Dat
 def get_column_names(model: BaseEstimator) -> list[str]:
     """Return the normalised names of the columns that a model was given, or x0, x1 and so on."""
     unnamed = [f"x{k}" for k in range(model.n_features_in_)]
-    return column_names(getattr(model, "feature_names_in_", unnamed))
+    return make_column_names(getattr(model, "feature_names_in_", unnamed))
 
 
 def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str, str]:
@@ -92,7 +92,7 @@ def fit_and_encode(
     stated: Mapping[str, str],
 ) -> tuple[Encoding, EncodedRows]:
     """Type a model's training table unless it is typed already, fit an encoding, and encode it."""
-    missing = [tidy(marker) for marker in as_list(model.missing)]
+    missing = [normalise_cell(marker) for marker in as_list(model.missing)]
     if not isinstance(table, TypedTable):
         named = table.set_axis(get_column_names(model), axis=1)
         cells = (blank_missing(column, missing) for _, column in named.items())

@@ -6,27 +6,27 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from aecoc_nb._tables.cells import tidy
+from aecoc_nb._tables.cells import normalise_cell
 
 
-def listing(items: Iterable[str], limit: int = 8) -> str:
+def format_list(items: Iterable[str], limit: int = 8) -> str:
     """Join strings with commas for a message, ending in "and N more" if there are too many."""
     items = list(items)
     shown = ", ".join(items[:limit])
     return f"{shown} and {len(items) - limit} more" if len(items) > limit else shown
 
 
-def quoted(names: Iterable[object], limit: int = 8) -> str:
+def format_names(names: Iterable[object], limit: int = 8) -> str:
     """Join quoted names with commas for a message, ending in "and N more" if there are too many."""
-    return listing(map(repr, names), limit)
+    return format_list(map(repr, names), limit)
 
 
-def with_counts(counts: Mapping[str, int] | pd.Series) -> str:
+def format_counts(counts: Mapping[str, int] | pd.Series) -> str:
     """Format names with their counts for a message, as in `'a' (3), 'b' (1)`, omitting zeros."""
-    return listing(f"{name!r} ({count:,})" for name, count in counts.items() if count)
+    return format_list(f"{name!r} ({count:,})" for name, count in counts.items() if count)
 
 
-def counted(number: int, noun: str) -> str:
+def pluralise(number: int, noun: str) -> str:
     """Format a count with its noun in the singular or plural, as in "1 row" or "2 classes"."""
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
@@ -53,7 +53,7 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]
 def suggest_column(wanted: str, names: Sequence[str], taken: Iterable[str] = ()) -> str:
     """Return a sentence that suggests the closest column name, or else lists the columns."""
     close = get_close_matches(wanted, set(names) - set(taken), n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"The table has {quoted(names)}."
+    return f"Did you mean {close[0]!r}?" if close else f"The table has {format_names(names)}."
 
 
 def find_column(names: Sequence[str], wanted: object, option: str) -> str:
@@ -61,7 +61,7 @@ def find_column(names: Sequence[str], wanted: object, option: str) -> str:
 
     If there is none, raise a ValueError that names `option`, the flag or parameter that asked.
     """
-    wanted = str(tidy(str(wanted)))
+    wanted = str(normalise_cell(str(wanted)))
     if found := match_columns([wanted], names):
         return found[wanted]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
@@ -85,7 +85,7 @@ def require_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, st
     found = match_columns(wanted, names)
     if absent := [name for name in wanted if name not in found]:
         raise ValueError(
-            f"The table lacks {counted(len(absent), 'column')} that the model needs: "
-            f"{quoted(absent)}. {suggest_column(absent[0], names, found.values())}"
+            f"The table lacks {pluralise(len(absent), 'column')} that the model needs: "
+            f"{format_names(absent)}. {suggest_column(absent[0], names, found.values())}"
         )
     return found

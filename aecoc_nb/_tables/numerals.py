@@ -17,7 +17,7 @@ class Marks(NamedTuple):
     thousands: str = ""  # any of these characters may stand between thousands
 
 
-PLAIN = Marks()
+PLAIN_MARKS = Marks()
 
 
 def parse_numeral(numeral: str, marks: Marks) -> float:
@@ -60,7 +60,7 @@ class Quantity(NamedTuple):
     divisor: int  # ±1, or ±100 for a percentage; it carries the sign
     unit: str
 
-    def number(self, marks: Marks) -> float:
+    def to_float(self, marks: Marks) -> float:
         """Return the quantity's value under the given marks, or NaN if it uses other marks."""
         return parse_numeral(self.numeral, marks) / self.divisor
 
@@ -88,7 +88,7 @@ def count_parsed(quantities: Sequence[Quantity], marks: Marks) -> int:
     return sum(not isnan(parse_numeral(quantity.numeral, marks)) for quantity in quantities)
 
 
-def better_marks(quantities: Sequence[Quantity], marks: Marks) -> list[Marks]:
+def find_better_marks(quantities: Sequence[Quantity], marks: Marks) -> list[Marks]:
     """Return the decimal and thousands marks that parse the most numbers, if they beat `marks`.
 
     The list is empty if no marks parse more than `marks` do. It has two entries if the numbers are

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from aecoc_nb._base.types import MatrixLike
-from aecoc_nb._tables.cells import tidy
-from aecoc_nb._tables.names import match_columns, quoted
+from aecoc_nb._tables.cells import normalise_cell
+from aecoc_nb._tables.names import format_names, match_columns
 
 RowDict: TypeAlias = Mapping[Any, object]  # one row, by column label, as a web service gets it
 
@@ -30,13 +30,13 @@ def records_to_frame(records: Sequence[RowDict], needed: Sequence[str] | None) -
     """Build a DataFrame from row dicts. Each must have every needed key, or by default every key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     if needed is not None:
-        by_name = {str(tidy(key)): key for key in keys}
+        by_name = {str(normalise_cell(key)): key for key in keys}
         spelling = match_columns(needed, list(by_name))
         keys = [by_name[spelling[name]] if name in spelling else name for name in needed]
     for number, record in enumerate(records):
         if lacking := [key for key in keys if key not in record]:
             raise ValueError(
-                f"Record {number} lacks {quoted(lacking)}. Give a value that is not known as None."
+                f"Record {number} lacks {format_names(lacking)}. Give a value that is not known as None."
             )
     return pd.DataFrame({str(key): [record[key] for record in records] for key in keys})
 

@@ -71,7 +71,7 @@ def parse_date(text: str, order: str | None = None, first_year: int = 0) -> date
     return date if is_complete else None
 
 
-def shown_order(texts: Iterable[str]) -> str | None:
+def infer_date_order(texts: Iterable[str]) -> str | None:
     """Infer "day-first" or "month-first" from a column's dates, or return None if none shows it.
 
     `03/04/2024` is ambiguous, but `19/03/2024` in the same column settles the order.
@@ -84,14 +84,14 @@ def shown_order(texts: Iterable[str]) -> str | None:
     return None
 
 
-def has_two_readings(text: str) -> bool:
+def is_ambiguous_date(text: str) -> bool:
     """Return whether a date is ambiguous between day-first and month-first order."""
     if not DAY_AND_MONTH.search(text):
         return False
     return parse_date(text, "day-first") != parse_date(text, "month-first")
 
 
-def first_year_for(years: Iterable[int], this_year: int) -> int:
+def choose_century_start(years: Iterable[int], this_year: int) -> int:
     """Choose the first year of the 100-year window in which to place a column's two-digit years.
 
     Two-digit years lie on a circle. The window is the one best centred on them, by whole decades,
@@ -116,7 +116,7 @@ def list_zone_names() -> list[str]:
 
 
 @cache
-def zone_named(name: str) -> tzinfo | None:
+def get_time_zone(name: str) -> tzinfo | None:
     """Return the time zone for a name such as America/Chicago, or an offset such as +0900."""
     return datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else ZoneInfo(name)
 
@@ -124,11 +124,11 @@ def zone_named(name: str) -> tzinfo | None:
 def observes_daylight_saving(name: str) -> bool:
     """Return whether a time zone has different offsets in January and July of this year."""
     year = datetime.now().year
-    winter, summer = (datetime(year, month, 1, tzinfo=zone_named(name)) for month in (1, 7))
+    winter, summer = (datetime(year, month, 1, tzinfo=get_time_zone(name)) for month in (1, 7))
     return winter.utcoffset() != summer.utcoffset()
 
 
-def zone_of(timestamps: Iterable[datetime]) -> str:
+def infer_time_zone(timestamps: Iterable[datetime]) -> str:
     """Infer the time zone of timestamps, and return its name, or "" if they are all naive.
 
     Text gives only offsets from UTC. If they differ, as in summer and winter, a zone is sought that
@@ -163,7 +163,7 @@ def days_since_1970(timestamp: datetime, zone: str) -> float:
     """
     if zone and timestamp.tzinfo:
         with suppress(OverflowError):
-            timestamp = timestamp.astimezone(zone_named(zone))
+            timestamp = timestamp.astimezone(get_time_zone(zone))
     return (timestamp.replace(tzinfo=None) - datetime(1970, 1, 1)) / timedelta(days=1)
 
 

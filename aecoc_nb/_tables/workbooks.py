@@ -20,7 +20,7 @@ from aecoc_nb._tables.cells import (
     count_matching_names,
 )
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.names import listing, quoted
+from aecoc_nb._tables.names import format_list, format_names
 
 # The column letters and row number of a cell that has a value, a formula or inline text.
 FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[vfi]')
@@ -100,7 +100,9 @@ def describe_valueless_cells(path: Path, sheet: str) -> list[str]:
         for chunk in iter_xml_chunks(book, find_sheet_xml(book, sheet)):
             for note, pattern in VALUELESS_CELL_PATTERNS.items():
                 found[note] += pattern.findall(chunk)
-    return [note.format(listing(map(bytes.decode, found[note]))) for note in found if found[note]]
+    return [
+        note.format(format_list(map(bytes.decode, found[note]))) for note in found if found[note]
+    ]
 
 
 def choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> str:
@@ -125,7 +127,7 @@ def choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> str:
     best = max(visible, key=lambda name: n_found[name])
     is_clear = n_found[best] > 0 or n_cells[best] == max(n_cells.values())
     if options.sheet or not is_clear:
-        sheets = quoted(visible, limit=len(visible))
+        sheets = format_names(visible, limit=len(visible))
         raise TableError(f"Its sheets are {sheets}.", Remedy("to name the table's", sheet=...))
     return best
 

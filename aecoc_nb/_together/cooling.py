@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 
-from .._aecoc.density import auto_shrinkage, inverse_factor, pooled_covariance
+from .._aecoc.density import estimate_shrinkage, inverse_cholesky, pooled_covariance
 from .._aecoc.moments import Moments
 from .._aecoc.objective import Penalty
 from .._aecoc.solve import SolveSettings, solve
@@ -33,7 +33,9 @@ def find_aecoc_subspace(
     """
     code = one_vs_one(len(class_weights))
     n_learned = min(d, code.shape[1])
-    search = SearchSettings(n_init=1 if quick else None).loosened()  # cooling moves on from here
+    search = SearchSettings(
+        n_init=1 if quick else None
+    ).loosen_tolerance()  # cooling moves on from here
     ridge = np.array(alpha, dtype=float)
     settings = SolveSettings(n_learned, ridge, 0.0, class_weights, Penalty(), search)
     A = solve(moments, code, settings).components.T
@@ -58,12 +60,12 @@ def cool_subspace(
     moments, counts = problem.moments, problem.moments.counts
     offsets = moments.means - counts @ moments.means / counts.sum()
     total_scatter = moments.scatters.total + offsets.T * counts @ offsets
-    P = inverse_factor(pooled_covariance(total_scatter, counts, problem.alpha)).T
+    P = inverse_cholesky(pooled_covariance(total_scatter, counts, problem.alpha)).T
     B = np.linalg.qr(solve_triangular(P, start))[0]
 
-    scatters = moments.project(start).scatters.dense()
+    scatters = moments.project(start).scatters.to_matrices()
     pooled = pooled_covariance(scatters.sum(axis=0), counts, problem.alpha)
-    shrinkage = auto_shrinkage(scatters, counts, pooled)
+    shrinkage = estimate_shrinkage(scatters, counts, pooled)
 
     def make_basis(move: Array) -> Array:
         return P @ (B + INITIAL_STEP_SIZE * move.reshape(B.shape))

@@ -64,7 +64,7 @@ def expected_error_gradients(
 class ErrorProblem(NamedTuple):
     "The class moments that define the density decoder, and the rows on which its error is measured."
 
-    moments: Moments  # of all the rows, after `Scatters.rooted`
+    moments: Moments  # of all the rows, after `Scatters.convert_to_roots`
     priors: Array  # (C,)
     alpha: float
     X: Matrix  # (n, D) perhaps only a sample
@@ -83,7 +83,7 @@ def expected_error(
     moments, counts = problem.moments, problem.moments.counts
     Z, means = problem.X @ A, moments.means @ A
     projected, products = moments.scatters.project(A)
-    scatters = projected.dense()
+    scatters = projected.to_matrices()
     ridge = len(counts) * problem.alpha / 2
     pooled = pooled_covariance(scatters.sum(axis=0) + ridge * A.T @ A, counts, alpha=0)
     covariances = class_covariances(scatters, counts, pooled, shrinkage)

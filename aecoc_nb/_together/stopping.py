@@ -20,7 +20,7 @@ from scipy.special import softmax
 from .._aecoc.moments import Moments, class_moments
 from .._aecoc.problem import ROUNDING_RIDGE
 from .._aecoc.scatters import Scatters
-from .._aecoc.solve import solve_footprint
+from .._aecoc.solve import estimate_solve_footprint
 from .._annealing.free_energy import mean_entropy
 from .._base.calibration import fit_temperature, log_losses
 from .._base.folds import make_folds, take_first_folds
@@ -79,7 +79,7 @@ def compute_stable_moments(rows: LabelledRows) -> Moments:
     moments = class_moments(rows)
     scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
     if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the small classes
-        scatters = Scatters.of_matrices(scatters.dense())
+        scatters = Scatters.from_matrices(scatters.to_matrices())
     scatters.matrices[:, diagonal, diagonal] *= 1 + ROUNDING_RIDGE
     return moments.replace(scatters=scatters)
 
@@ -143,7 +143,9 @@ def cool_with_early_stopping(
 
     def make_problem(moments: Moments, used: Array | slice) -> ErrorProblem:
         "Return the problem whose error is measured on the `used` rows of the sample."
-        moments = moments.replace(means=moments.means - centre, scatters=moments.scatters.rooted())
+        moments = moments.replace(
+            means=moments.means - centre, scatters=moments.scatters.convert_to_roots()
+        )
         priors = moments.counts * class_weights / (moments.counts @ class_weights)
         weights = sample.weights[used] / sample.weights[used].sum()
         return ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
@@ -185,7 +187,9 @@ def estimate_cooling_memory(rows: LabelledRows, n_sampled: int, d: int) -> Footp
     "Estimate the memory that the annealed AECOC classifier needs to fit, folds included."
     sizes, n_features = rows.class_sizes(), rows.X.shape[1]
     per_row = stored_per_row(rows.X) * (2 if sparse.issparse(rows.X) else 1)  # with the indices
-    start = solve_footprint(sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d)
+    start = estimate_solve_footprint(
+        sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d
+    )
     n_models = 1 + min(N_COOLING_FOLDS, 1 + N_COOLING_FOLDS * N_VALIDATION_ROWS // n_sampled)
     sampled = n_sampled / sizes.sum()
     span_share = start.width / n_features  # the models work in the rows' span

@@ -9,8 +9,8 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown
 from matplotlib.figure import Figure
 
-from aecoc_nb._study.findings import by_set
-from aecoc_nb._study.published import published
+from aecoc_nb._study.findings import pivot_scores
+from aecoc_nb._study.published import load_published_accuracy
 
 RESULTS = Path(__file__).parents[2] / "benchmarks/results"
 Format = str | Callable[[float], str]
@@ -34,8 +34,8 @@ def machine(*benchmarks: str) -> Markdown:
 
 def beside_published() -> tuple[pd.Series, pd.Series]:
     "AECOC's accuracy on each of the paper's sets: ours, and the published one."
-    ours = by_set(stored("study/paper/folds"), ["AECOC"])["AECOC"]
-    return ours, published("table2")["AECOC"][ours.index]
+    ours = pivot_scores(stored("study/paper/folds"), ["AECOC"])["AECOC"]
+    return ours, load_published_accuracy("table2")["AECOC"][ours.index]
 
 
 def provenance(part: str) -> Markdown:

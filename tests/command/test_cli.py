@@ -29,9 +29,9 @@ from aecoc_nb._command.flags import (
     make_parser,
 )
 from aecoc_nb._command.labelled import make_table
+from aecoc_nb._command.model_specs import DEFAULT_MODELS, MODEL_SPECS
 from aecoc_nb._command.models import FitOptions
-from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS
-from aecoc_nb._command.splits import outer_splits
+from aecoc_nb._command.splits import make_splits
 from aecoc_nb._command.terminal import escape_unprintable
 from aecoc_nb._tables.files import READERS, ReadOptions
 
@@ -310,7 +310,7 @@ def test_duplicates_of_a_row_are_held_out_together():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(40, 5))).add_prefix("x").assign(label=["a", "b"] * 20)
     table = make_table(pd.concat([noise] * 4, ignore_index=True), "t", ReadOptions())
-    for train, test in outer_splits(table, 5, seed=0):
+    for train, test in make_splits(table, 5, seed=0):
         assert not set(train % 40) & set(test % 40)
 
 

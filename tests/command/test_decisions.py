@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from aecoc_nb import AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._command import spreadsheets
 from aecoc_nb._command.main import main
-from aecoc_nb._command.measures import METRIC_TITLES
+from aecoc_nb._command.metrics import METRIC_TITLES
 from aecoc_nb._persist.model_file import read_model
 from aecoc_nb.tables import load_model
 
@@ -230,7 +230,7 @@ def test_sorting_spans_the_batches(predict, monkeypatch):
 def test_a_workbook_keeps_text_as_text_and_loses_nothing(predict, monkeypatch):
     texts = ["=1+1", "+1", "@SUM(A1)", "#N/A", "007", "a\x1bb\x0b", "_x0041_", "花 é", "1" * 20]
     table = NEW[:9].assign(**{"=remark": texts})
-    monkeypatch.setattr(spreadsheets, "SHEET_ROWS", 5)
+    monkeypatch.setattr(spreadsheets, "MAX_SHEET_ROWS", 5)
     predict("--keep =remark price --explain", table, out="p.xlsx")
     sheets = openpyxl.load_workbook("p.xlsx").worksheets
     assert [sheet.max_row for sheet in sheets] == [5, 5, 2]

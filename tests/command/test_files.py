@@ -20,7 +20,7 @@ from aecoc_nb._command.labelled import read_labelled
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import cells
 from aecoc_nb._tables.cells import ReadOptions
-from aecoc_nb._tables.errors import TableError, as_flag
+from aecoc_nb._tables.errors import TableError, format_as_flag
 
 FRAME = pd.DataFrame(
     {
@@ -42,7 +42,7 @@ def read_as_the_command(path, **options):
     try:
         return read_labelled([path], ReadOptions(**options))
     except TableError as error:
-        raise error.worded(as_flag) from None
+        raise error.use_formatter(format_as_flag) from None
 
 
 @pytest.fixture
@@ -132,7 +132,7 @@ WITH_WORDS = {
 def test_words_among_numbers_are_read_with_a_note(read, content, note):
     table = read(content)
     assert note in " ".join(table.notes + table.warnings)
-    values = table.encoder().fit(table.features)._encoding.read(table.features)
+    values = table.make_encoder().fit(table.features)._encoding.read(table.features)
     assert_allclose(values["mass"].numbers, FRAME["mass"])
 
 

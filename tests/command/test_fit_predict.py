@@ -23,7 +23,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 import aecoc_nb
 from aecoc_nb import AECOCClassifier
 from aecoc_nb._command import commands
-from aecoc_nb._command.offers import SAVABLE
+from aecoc_nb._command.model_specs import SAVABLE_MODELS
 from aecoc_nb._persist import migrations, model_file
 from aecoc_nb.tables import load_model, read_table
 
@@ -330,7 +330,7 @@ def modules_in(node):
         yield from modules_in(child)
 
 
-@pytest.mark.parametrize("model", SAVABLE)
+@pytest.mark.parametrize("model", SAVABLE_MODELS)
 def test_every_model_is_saved_as_plain_arrays_and_loads_in_python(command, fit, model):
     numbered = OLD.assign(kind=np.arange(90) % 3 * 5, plot=np.arange(90) // 6)
     fit("--target kind --groups plot --class-weight balanced", numbered, model, exact=False)

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from aecoc_nb import AECOCClassifier, MinimumCostClassifier
+from aecoc_nb._command.batch_scores import BatchScorer
 from aecoc_nb._command.batches import UniformSample
 from aecoc_nb._command.comparison import (
     Comparison,
@@ -21,21 +22,20 @@ from aecoc_nb._command.comparison import (
     score_rows_for_auc,
     score_rows_for_balanced_accuracy,
 )
-from aecoc_nb._command.evaluate import cross_validate
-from aecoc_nb._command.html_report import render_report, summarise_doubtful_labels
-from aecoc_nb._command.insights import (
+from aecoc_nb._command.diagnostics import (
     choose_grid_values,
     compute_calibration_bins,
     compute_partial_dependence,
     find_doubtful_labels,
 )
+from aecoc_nb._command.evaluate import cross_validate
+from aecoc_nb._command.html_report import render_report, summarise_doubtful_labels
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.measures import RunningMetrics, score_ranking
+from aecoc_nb._command.metrics import RunningMetrics, score_ranking
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.pictures import Projections
 from aecoc_nb._command.report import suggest_next_step
-from aecoc_nb._command.splits import outer_splits
-from aecoc_nb._command.tallies import Scores
+from aecoc_nb._command.splits import make_splits
 from aecoc_nb._command.workers import FitRunner
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.typed import TypedTable
@@ -55,7 +55,7 @@ def wine():
 
 def compare(table, *keys, splits=None):
     """Cross-validate the models under those keys, and return their comparison."""
-    splits = splits or outer_splits(table, 5, seed=0)
+    splits = splits or make_splits(table, 5, seed=0)
     with FitRunner(len(keys) * len(splits), table.features.size) as runner:
         results = [cross_validate(key, table, splits, FitOptions(), runner) for key in keys]
     return Comparison(table, results, FitOptions())
@@ -92,7 +92,7 @@ def test_costs_are_those_of_the_minimum_cost_classifier(rng):
 def test_metrics_over_batches_are_those_of_the_whole(rng):
     probabilities, labels = rng.dirichlet([1, 1], 100), pd.Series(rng.choice(["a", "b"], 100))
     predicted = probabilities.argmax(axis=1)
-    scores = Scores(["a", "b"], positive=1, costs=None)
+    scores = BatchScorer(["a", "b"], positive=1, costs=None)
     for batch in (slice(1), slice(1, 30), slice(30, None)):
         scores.add(labels[batch], predicted[batch], probabilities[batch])
     scores.add(pd.Series(["c", ""]), predicted[:2], probabilities[:2])  # unknown, and unlabelled
@@ -113,7 +113,7 @@ def test_a_sample_covers_every_batch_evenly():
 def test_cross_validation_agrees_with_scikit_learn(wine):
     result = compare(wine, "aecoc").best
     pipeline = make_pipeline(StandardScaler(), AECOCClassifier(random_state=0))
-    X, y, splits = wine.features, wine.labels, outer_splits(wine, 5, seed=0)
+    X, y, splits = wine.features, wine.labels, make_splits(wine, 5, seed=0)
     probabilities = cross_val_predict(pipeline, X, y, cv=splits, method="predict_proba")
     expected = probabilities.argmax(axis=1)
     precision, recall, _, _ = metrics.precision_recall_fscore_support(y, expected, average=None)

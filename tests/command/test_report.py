@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aecoc_nb._command.offers import DEFAULT_MODELS, MODEL_SPECS
+from aecoc_nb._command.model_specs import DEFAULT_MODELS, MODEL_SPECS
 
 
 @pytest.fixture

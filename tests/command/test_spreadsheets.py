@@ -5,7 +5,7 @@ from io import BytesIO
 import pandas as pd
 import pytest
 
-from aecoc_nb._command.spreadsheets import escape_formula, workbook_bytes
+from aecoc_nb._command.spreadsheets import encode_workbook, escape_formula
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,6 @@ def test_formulas_are_escaped_in_csv(text, escaped):
 
 def test_text_round_trips_through_a_workbook():
     texts = ["=1+1", "#N/A", "007", "a\x1bb", "_x0041_"]
-    content = workbook_bytes([pd.DataFrame({"=text": texts})])
+    content = encode_workbook([pd.DataFrame({"=text": texts})])
     loaded = pd.read_excel(BytesIO(content), engine="calamine", dtype=str, keep_default_na=False)
     assert list(loaded["=text"]) == texts

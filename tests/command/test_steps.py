@@ -15,12 +15,12 @@ from sklearn.preprocessing import StandardScaler
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier
 from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
-from aecoc_nb._command.joining import check_files_agree, concat_files, places
+from aecoc_nb._command.joining import check_files_agree, concat_files, locate_rows
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.labels import choose_positive_class, natural_sort_key, read_labels
-from aecoc_nb._command.models import FitOptions, fit_rows, make_group_params, set_up
+from aecoc_nb._command.models import FitOptions, build_model, fit_rows, make_group_params
 from aecoc_nb._command.reasons import remove_word, write_reasons
-from aecoc_nb._command.splits import outer_splits
+from aecoc_nb._command.splits import make_splits
 from aecoc_nb._tables import columns, encoding
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.typed import type_table
@@ -110,7 +110,7 @@ def test_joined_rows_carry_their_file_and_each_files_notation_is_checked():
         concat_files(parts, drop=[])
     whole = concat_files(parts, drop=["remark"])
     assert list(whole["kind"]) == ["a", "b", "c"]
-    assert places(whole.index).iloc[2].to_dict() == {"file": "march (1).xlsx", "row": 2}
+    assert locate_rows(whole.index).iloc[2].to_dict() == {"file": "march (1).xlsx", "row": 2}
     check_files_agree(whole, ReadOptions())
     for cell, fault in [("3,5", "other marks"), ("2024-03-19", "has dates in march")]:
         with pytest.raises(ValueError, match=fault):
@@ -140,18 +140,18 @@ def test_the_last_column_is_the_target_and_unlabelled_rows_are_left_out():
 def test_splits_by_time_are_scikit_learns_and_never_part_ties():
     cells = pd.DataFrame({"day": range(60), "mass": np.arange(60) % 7, "kind": ["a", "b"] * 30})
     table = make_table(cells, "days", ReadOptions(), time="day")
-    assert_equal(outer_splits(table, 5, seed=0), list(TimeSeriesSplit(5).split(cells)))
+    assert_equal(make_splits(table, 5, seed=0), list(TimeSeriesSplit(5).split(cells)))
     table.times = np.repeat([2024, 2022, 2023], [10, 45, 5])
-    tested = [set(table.times[test]) for _, test in outer_splits(table, 5, seed=0)]
+    tested = [set(table.times[test]) for _, test in make_splits(table, 5, seed=0)]
     assert tested == [{2023}, {2024}]
     table.times = None
     with pytest.raises(ValueError, match="--folds 30"):
-        outer_splits(table, 31, seed=0)
+        make_splits(table, 31, seed=0)
 
 
 def test_a_model_gets_the_seed_and_any_groups_that_it_takes():
     table = make_table(load_iris(as_frame=True).frame, "iris", ReadOptions())
-    estimator = set_up("density", table, np.arange(150), FitOptions(seed=7))
+    estimator = build_model("density", table, np.arange(150), FitOptions(seed=7))
     assert estimator.random_state == 7
     table.groups = np.arange(150) // 10
     assert list(make_group_params(estimator, table, np.arange(9, 12))["groups"]) == [0, 1, 1]
@@ -163,7 +163,7 @@ def test_a_model_of_half_the_rows_predicts_the_others(key):
     table = make_table(load_iris(as_frame=True).frame, "iris", ReadOptions())
     options = FitOptions(keep_rows=False)
     fitted = fit_rows(key, table, np.arange(0, 150, 2), table.labels[::2], options)
-    assert fitted.classifier.score(fitted.inputs(table.typed[1::2]), table.labels[1::2]) > 0.9
+    assert fitted.classifier.score(fitted.make_inputs(table.typed[1::2]), table.labels[1::2]) > 0.9
 
 
 def test_the_final_model_is_a_standardised_pipeline():

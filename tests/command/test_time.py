@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from aecoc_nb._command.labelled import make_table
-from aecoc_nb._command.splits import outer_splits
+from aecoc_nb._command.splits import make_splits
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb.tables import load_model
 
@@ -52,11 +52,11 @@ def test_with_groups_only_new_subjects_are_tested():
     cells = history().sort_values("day", ignore_index=True)
     cells["who"] = np.arange(240) // 10 + np.arange(240) % 3
     options = ReadOptions(target="kind", groups="who")
-    for train, test in outer_splits(make_table(cells, "t", options, time="day"), 5, seed=0):
+    for train, test in make_splits(make_table(cells, "t", options, time="day"), 5, seed=0):
         assert cells["day"][train].max() < cells["day"][test].min()
         assert set(cells["who"][train]).isdisjoint(cells["who"][test])
     with pytest.raises(ValueError, match="--drop in place of --groups"):
-        outer_splits(make_table(cells.assign(who=cells.index % 5), "t", options, time="day"), 5, 0)
+        make_splits(make_table(cells.assign(who=cells.index % 5), "t", options, time="day"), 5, 0)
 
 
 def test_classes_that_come_late_or_only_early(command):

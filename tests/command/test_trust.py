@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from sklearn.pipeline import Pipeline
 
 from aecoc_nb import AutoAECOCClassifier
-from aecoc_nb._auto.novelty import unsquashed
-from aecoc_nb._command.offers import MODEL_SPECS, SAVABLE
+from aecoc_nb._auto.novelty import invert_soft_clip
+from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
 from aecoc_nb.tables import load_model
 
 
@@ -46,7 +46,7 @@ def guess_rows(model):
         squashing = model._features.squashing
         for linear in (one for one in model._ensemble.members if one.names == ("linear",)):
             found += guess_rows_from_moments(linear.components, linear.density)
-        found = [unsquashed(Z) * squashing.scales + squashing.offsets for Z in found]
+        found = [invert_soft_clip(Z) * squashing.scales + squashing.offsets for Z in found]
         found = [rows[:, np.argsort(model._features.kept)] for rows in found]
     elif getattr(model, "_solution", None) and hasattr(model, "components_"):
         found += guess_rows_from_moments(model.components_, model._solution.density)
@@ -60,7 +60,7 @@ def guess_rows_from_moments(components, density):
     back = np.linalg.pinv(components.T @ density.to_scaled)
     moments = density.moments
     for n, mean, scatter in zip(
-        moments.counts, moments.means, moments.scatters.dense(), strict=True
+        moments.counts, moments.means, moments.scatters.to_matrices(), strict=True
     ):
         mean, scatter = mean @ back, back.T @ scatter @ back
         strays = scatter * np.sqrt((1 - 1 / n) / np.maximum(scatter.diagonal(), 1e-12))[:, None]
@@ -75,7 +75,7 @@ def find_recovered_rows(path):
     return set(np.flatnonzero(distances.min(axis=1) < 0.01))
 
 
-@pytest.mark.parametrize("key", SAVABLE)
+@pytest.mark.parametrize("key", SAVABLE_MODELS)
 def test_no_row_can_be_recovered_from_a_default_file(key, command):
     make_survey().to_csv("survey.csv", index=False)
     command(f"fit survey.csv --model {key} --folds 2 --out model.skops")

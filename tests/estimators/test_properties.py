@@ -122,7 +122,7 @@ def test_merged_moments(seed, n_parts, offset):
         for rows in (part == k for k in np.unique(part))
     ]
     merged = reduce(merge, parts)
-    fields = merged.classes, merged.counts, merged.means, merged.scatters.dense()
+    fields = merged.classes, merged.counts, merged.means, merged.scatters.to_matrices()
     for label, count, mean, scatter in zip(*fields, strict=True):
         rows, own = X[y == label], weights[y == label]
         assert_allclose(count, own.sum())

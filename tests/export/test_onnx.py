@@ -17,7 +17,7 @@ from aecoc_nb._auto import ensemble, kernel_member
 from aecoc_nb._command.main import main
 from aecoc_nb.export import to_onnx
 from aecoc_nb.tables import load_model
-from benchmarks.serving import onnx_inputs
+from benchmarks.serving import make_onnx_inputs
 
 pytestmark = pytest.mark.filterwarnings("ignore::aecoc_nb._tables.errors.ColumnWarning")
 
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::aecoc_nb._tables.errors.ColumnW
 @pytest.fixture(autouse=True)
 def every_member(monkeypatch):
     monkeypatch.setattr(
-        ensemble, "worth_finishing", lambda trials, _: [one.member for one in trials]
+        ensemble, "select_members", lambda trials, _: [one.member for one in trials]
     )
 
 
@@ -37,7 +37,7 @@ def assert_agree(model, table):
     inner = getattr(model, "estimator_", model)
     for rows in (table, table[:1]):
         label, probabilities = session.run(
-            ["label", "probabilities"], onnx_inputs(session, inner, rows)
+            ["label", "probabilities"], make_onnx_inputs(session, inner, rows)
         )
         assert_allclose(probabilities, model.predict_proba(rows), atol=1e-4)
         assert list(map(str, label)) == list(map(str, model.predict(rows)))
@@ -165,7 +165,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     fit = ["fit", "t.csv", "--out", "m.skops", "--positive", "top", "--miss-cost", "5"]
     assert main(fit) == main(["export", "m.skops", "--out", "m.onnx"]) == 0
     model, session = load_model("m.skops"), onnxruntime.InferenceSession("m.onnx")
-    label, _ = session.run(None, onnx_inputs(session, model.estimator_, table))
+    label, _ = session.run(None, make_onnx_inputs(session, model.estimator_, table))
     assert list(label) == list(model.predict(table))
 
     assert main([*fit, "--keep-rows"]) == 0

@@ -17,7 +17,7 @@ from sklearn.multiclass import OneVsOneClassifier
 from aecoc_nb._command.reproduce import add_arguments, run_reproduce
 from aecoc_nb._study import findings, reproduce
 from aecoc_nb._study.models import make_paper_methods
-from aecoc_nb._study.published import MEAN_RANKS, published, rank_methods
+from aecoc_nb._study.published import MEAN_RANKS, load_published_accuracy, rank_methods
 from aecoc_nb._study.reproduce import FoldTrial, plan_trials, prepare_trial_fold, run_trial
 from aecoc_nb.datasets import list_datasets
 
@@ -77,7 +77,9 @@ def output_path(name, part="paper"):
 
 
 def test_table_3_gives_its_printed_mean_ranks():
-    assert_allclose(rank_methods(published("table3")).mean(), MEAN_RANKS["table3"], atol=5e-5)
+    assert_allclose(
+        rank_methods(load_published_accuracy("table3")).mean(), MEAN_RANKS["table3"], atol=5e-5
+    )
 
 
 def test_test_rows_never_reach_the_scaling_or_imputation():

@@ -189,7 +189,7 @@ def test_no_rare_text_is_stored(tmp_path):
         assert found == [b"north", b"broken"]
 
 
-SAVABLE = {
+SAVABLE_MODELS = {
     "a table": (make_pipeline(TableEncoder(), aecoc_nb.AECOCClassifierCV()), TABLE, LABELS == 1),
     "named features": (
         make_pipeline(TableEncoder(), LogisticRegression()).set_output(transform="pandas"),
@@ -201,7 +201,7 @@ SAVABLE = {
 }
 
 
-@pytest.mark.parametrize(("model", "X", "y"), SAVABLE.values(), ids=SAVABLE)
+@pytest.mark.parametrize(("model", "X", "y"), SAVABLE_MODELS.values(), ids=SAVABLE_MODELS)
 def test_a_saved_model_keeps_its_outputs(tmp_path, model, X, y):
     save_model(model.fit(X, y), tmp_path / "m.skops", keep_rows=True)  # or it may be blurred
     loaded = load_model(tmp_path / "m.skops")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aecoc_nb._tables.errors import Remedy, TableError, as_flag, as_reader_parameter
+from aecoc_nb._tables.errors import Remedy, TableError, format_as_flag, format_as_reader_parameter
 from aecoc_nb._tables.names import find_column, find_columns, match_columns, require_columns
 
 NAMES = ["id", "Mass, kg", "Class", "site"]
@@ -28,6 +28,6 @@ def test_remedies_are_formatted_for_each_interface():
     error = TableError("Unclear.", *remedies, column="seen on")
     assert str(error).startswith("Unclear. Use kinds={'seen on': 'day-first dates'} or kinds=")
     for_command = "Unclear. Use --dates day-first or --categorical 'seen on' if it is no date."
-    assert str(error.worded(as_flag)) == for_command
+    assert str(error.use_formatter(format_as_flag)) == for_command
     for_reader = "Unclear. Use categorical=['seen on'] if it is no date."
-    assert str(error.worded(as_reader_parameter)) == for_reader
+    assert str(error.use_formatter(format_as_reader_parameter)) == for_reader

@@ -302,7 +302,7 @@ def test_saving_again_neither_adds_noise_nor_lets_it_be_averaged_away(path, mode
 @pytest.fixture
 def every_member(monkeypatch):
     monkeypatch.setattr(
-        ensemble, "worth_finishing", lambda trials, _: [one.member for one in trials]
+        ensemble, "select_members", lambda trials, _: [one.member for one in trials]
     )
 
 

@@ -5,11 +5,17 @@ from math import nan
 import pytest
 from numpy.testing import assert_allclose
 
-from aecoc_nb._tables.numerals import PLAIN, Marks, better_marks, parse_numeral, split_quantity
+from aecoc_nb._tables.numerals import (
+    PLAIN_MARKS,
+    Marks,
+    find_better_marks,
+    parse_numeral,
+    split_quantity,
+)
 
 
 @pytest.mark.parametrize(
-    ("marks", "expected"), [(Marks(",", "."), [1234.5, 2.5, nan]), (PLAIN, [nan, nan, 1.5])]
+    ("marks", "expected"), [(Marks(",", "."), [1234.5, 2.5, nan]), (PLAIN_MARKS, [nan, nan, 1.5])]
 )
 def test_a_number_is_parsed_only_under_the_stated_marks(marks, expected):
     assert_allclose([parse_numeral(text, marks) for text in ["1.234,5", "2,5", "1.5"]], expected)
@@ -28,7 +34,7 @@ def test_a_number_is_parsed_only_under_the_stated_marks(marks, expected):
 )
 def test_signs_and_units(text, number, unit):
     quantity = split_quantity(text)
-    assert (quantity.number(PLAIN), quantity.unit) == (number, unit)
+    assert (quantity.to_float(PLAIN_MARKS), quantity.unit) == (number, unit)
 
 
 @pytest.mark.parametrize("text", ["V45", "10-19", "12O4"])
@@ -46,4 +52,4 @@ def test_codes_and_ranges_are_not_numbers(text):
     ],
 )
 def test_marks_are_inferred_from_the_whole_column(texts, expected):
-    assert better_marks([split_quantity(text) for text in texts], PLAIN) == expected
+    assert find_better_marks([split_quantity(text) for text in texts], PLAIN_MARKS) == expected

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from aecoc_nb._tables.cells import ReadOptions, tidy
+from aecoc_nb._tables.cells import ReadOptions, normalise_cell
 from aecoc_nb._tables.errors import TableError
 from aecoc_nb._tables.files import normalise_arff_line, read_cells, sniff_separator
 from aecoc_nb._tables.headers import apply_header
@@ -11,7 +11,12 @@ from aecoc_nb._tables.workbooks import check_sheet_size
 
 
 def test_cells_are_normalised():
-    assert [tidy(cell) for cell in [" cafe\u0301 ", None, 2.5, True]] == ["café", "", 2.5, "True"]
+    assert [normalise_cell(cell) for cell in [" cafe\u0301 ", None, 2.5, True]] == [
+        "café",
+        "",
+        2.5,
+        "True",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +48,7 @@ def test_a_title_is_not_taken_for_the_header():
 def test_cells_keep_their_row_numbers_in_an_untidy_file(tmp_path):
     path = tmp_path / "table.csv"
     path.write_bytes('\ufefflength ; kind;\r\n\r\n1.5; "a";\r\n2.5;b ;\r\n;;\r\n'.encode())
-    cells = read_cells(path, ReadOptions()).map(tidy)
+    cells = read_cells(path, ReadOptions()).map(normalise_cell)
     assert cells.to_dict() == {"length": {3: "1.5", 4: "2.5"}, "kind": {3: "a", 4: "b"}}
 
 

@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 
 from aecoc_nb._tables.times import (
+    choose_century_start,
     days_since_1970,
-    first_year_for,
-    has_two_readings,
+    infer_date_order,
+    infer_time_zone,
+    is_ambiguous_date,
     parse_date,
     parse_duration,
-    shown_order,
-    zone_of,
 )
 
 
@@ -35,21 +35,21 @@ def test_an_offset_from_gmt_keeps_its_sign():
 
 
 def test_the_order_of_day_and_month():
-    assert shown_order(["03/04/2024", "19/03/2024"]) == "day-first"
-    assert has_two_readings("03/04/2024")
-    assert not has_two_readings("04/04/2024")
+    assert infer_date_order(["03/04/2024", "19/03/2024"]) == "day-first"
+    assert is_ambiguous_date("03/04/2024")
+    assert not is_ambiguous_date("04/04/2024")
 
 
 @pytest.mark.parametrize(
     ("years", "first_year"), [([68, 74], 1920), ([98, 12, 31], 1960), (range(100), 1927)]
 )
 def test_the_century_is_centred_on_two_digit_years(years, first_year):
-    assert first_year_for(years, 2026) == first_year
+    assert choose_century_start(years, 2026) == first_year
 
 
 @pytest.mark.parametrize("in_utc", ["2025-01-20T15:00Z", "2025-07-20T14:00Z"])
 def test_a_zone_is_inferred_from_winter_and_summer_offsets(in_utc):
-    zone = zone_of(map(parse_date, ["2024-01-10T09:00-06:00", "2024-07-10T09:00-05:00"]))
+    zone = infer_time_zone(map(parse_date, ["2024-01-10T09:00-06:00", "2024-07-10T09:00-05:00"]))
     assert days_since_1970(parse_date(in_utc), zone) % 1 == 9 / 24
 
 

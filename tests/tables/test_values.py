@@ -18,7 +18,7 @@ from aecoc_nb.tables import TableEncoder
 pytestmark = pytest.mark.filterwarnings("error")
 RNG = np.random.default_rng(0)
 AMOUNTS = RNG.integers(100, 900_000, 200) / 100
-PLAIN = pd.Series(AMOUNTS)
+PLAIN_MARKS = pd.Series(AMOUNTS)
 FULL_WIDTH = str.maketrans("0123456789.", "０１２３４５６７８９．")
 
 
@@ -45,13 +45,15 @@ NUMBERS = {
     "Decimal": [Decimal(str(a)) for a in AMOUNTS],
     "bytes": [str(a).encode() for a in AMOUNTS],
     "mixed types": [(a, str(a), Decimal(str(a)))[k % 3] for k, a in enumerate(AMOUNTS)],
-    "nullable": PLAIN.astype("Float64"),
-    "sparse": PLAIN.astype("Sparse[float]"),
-    "Arrow": PLAIN.astype("double[pyarrow]"),
-    "Arrow's text": PLAIN.astype(str).astype("string[pyarrow]"),
+    "nullable": PLAIN_MARKS.astype("Float64"),
+    "sparse": PLAIN_MARKS.astype("Sparse[float]"),
+    "Arrow": PLAIN_MARKS.astype("double[pyarrow]"),
+    "Arrow's text": PLAIN_MARKS.astype(str).astype("string[pyarrow]"),
     "intervals": pd.IntervalIndex.from_arrays(AMOUNTS - 1, AMOUNTS + 1),
     "ISO durations": [f"P0DT0H{a // 60:.0f}M{a % 60:.2f}S" for a in AMOUNTS],
-    "Arrow's durations": pd.to_timedelta(PLAIN, "s").dt.round("ms").astype("duration[ns][pyarrow]"),
+    "Arrow's durations": pd.to_timedelta(PLAIN_MARKS, "s")
+    .dt.round("ms")
+    .astype("duration[ns][pyarrow]"),
 }
 
 

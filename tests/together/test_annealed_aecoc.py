@@ -54,7 +54,9 @@ def test_error_and_gradient_over_many_blocks(form):
     X, y = blobs(n_rows=3000, n_classes=12)
     y[:3] = [12, 13, 13]  # classes of one and two rows
     weights, priors = rng.dirichlet(np.ones(3000)), rng.dirichlet(np.ones(14))
-    moments = class_moments(LabelledRows(X, np.arange(14), y, 3000 * weights)).weighted(np.ones(14))
+    moments = class_moments(LabelledRows(X, np.arange(14), y, 3000 * weights)).apply_class_weights(
+        np.ones(14)
+    )
     problem = ErrorProblem(moments, priors, 30.0, form(X), y, weights)
 
     def from_decoder(flat):

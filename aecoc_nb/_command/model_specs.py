@@ -77,4 +77,4 @@ MODEL_SPECS = {
     ),
 }
 DEFAULT_MODELS = ["auto", "forest", "boosting", "logistic"]  # ours, and the usual baselines
-SAVABLE = [key for key, spec in MODEL_SPECS.items() if spec.is_savable]
+SAVABLE_MODELS = [key for key, spec in MODEL_SPECS.items() if spec.is_savable]

@@ -23,7 +23,7 @@ METRIC_TITLES = {  # from each metric's name in the result files
     "cost_of_no_one": "Cost of acting on no one",
 }
 # The metrics that do not depend on which class is the positive one.
-OF_ALL_CLASSES = ["accuracy", "balanced_accuracy", "log_loss", "cost"]
+CLASS_INDEPENDENT_METRICS = ["accuracy", "balanced_accuracy", "log_loss", "cost"]
 
 
 def count_top_positives(n_top: ArrayLike, is_positive: Array, probabilities: Array) -> Array:

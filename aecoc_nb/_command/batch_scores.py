@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import pandas as pd
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.measures import METRIC_TITLES, RunningMetrics
+from aecoc_nb._command.metrics import METRIC_TITLES, RunningMetrics
 from aecoc_nb._command.report import format_metric
-from aecoc_nb._tables.cells import NO_NUMBER
+from aecoc_nb._tables.cells import NUMERIC_NA_VALUES
 from aecoc_nb._tables.columns import CategoryIndex
-from aecoc_nb._tables.names import counted, quoted
+from aecoc_nb._tables.names import format_names, pluralise
 
 MAX_EXAMPLES = 5  # of the unseen values in a column: enough to see what kind they are
 
 
 @dataclass
-class Unseen:
+class UnseenValues:
     """A count of the rows that hold a value which the model never saw, with a few examples."""
 
     n_rows: int = 0
@@ -28,10 +28,10 @@ class Unseen:
         self.examples = list(dict.fromkeys([*self.examples, *values]))[:MAX_EXAMPLES]
 
     def __str__(self) -> str:
-        return f"{counted(self.n_rows, 'row')}, such as {quoted(self.examples)}"
+        return f"{pluralise(self.n_rows, 'row')}, such as {format_names(self.examples)}"
 
 
-class Scores:
+class BatchScorer:
     """Scores batches of predictions against a table's own labels, which are given as text.
 
     A row without a label is left out. A label that the model lacks counts as an error in accuracy,
@@ -41,24 +41,24 @@ class Scores:
     def __init__(self, classes: Sequence[str], positive: int | None, costs: Array | None) -> None:
         self.classes, self.positive = classes, positive
         self.metrics = RunningMetrics(len(classes), positive, costs)
-        self.unseen = Unseen()
+        self.unseen = UnseenValues()
 
     def add(self, labels: pd.Series, predicted: Array, probabilities: Array) -> None:
         """Add a batch's labels, as text, with its predicted class indices and probabilities."""
         indices = CategoryIndex(self.classes).positions(labels.tolist())
         is_known = indices >= 0
         unknown = labels[~is_known]
-        self.unseen.add(unknown[~unknown.str.lower().isin(NO_NUMBER)])
+        self.unseen.add(unknown[~unknown.str.lower().isin(NUMERIC_NA_VALUES)])
         self.metrics.add(indices[is_known], predicted[is_known], probabilities[is_known])
 
-    def lines(self, target: str, estimate: Mapping[str, float]) -> Iterator[str]:
+    def tabulate(self, target: str, estimate: Mapping[str, float]) -> Iterator[str]:
         """Yield the lines of a table that shows each metric beside its estimate from `aecoc fit`."""
         if self.unseen.n_rows:
             yield f"Warning: {target!r} has labels that the model lacks, in {self.unseen}."
         n_known = int(self.metrics.n_true.sum())
         if not n_known:
             return
-        rows = counted(n_known + self.unseen.n_rows, "row")
+        rows = pluralise(n_known + self.unseen.n_rows, "row")
         aim = "" if self.positive is None else f", looking for {self.classes[self.positive]!r}"
         yield f"Scored {rows} against {target!r}{aim}:"
         row = "{:<26}  {:>10}  {:>14}" if estimate else "{:<26}  {:>10}"
