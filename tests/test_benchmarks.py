@@ -25,7 +25,7 @@ def test_numbered_labels_load_as_numbers(labels, first, tmp_path, monkeypatch):
     labels = np.array(labels)[y]
     pd.DataFrame(X).assign(label=labels).to_csv(tmp_path / "wine.csv.gz", index=False)
     monkeypatch.setenv("AECOC_DATA_DIR", str(tmp_path))
-    rows, loaded = common.load("wine")
+    rows, loaded = common.load_study_dataset("wine")
     assert_allclose(rows, X)
     assert (loaded.tolist(), min(loaded)) == (labels.tolist(), first)
 
@@ -33,7 +33,7 @@ def test_numbered_labels_load_as_numbers(labels, first, tmp_path, monkeypatch):
 def test_data_comes_from_the_folder_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("AECOC_DATA_DIR", str(tmp_path))
     with pytest.raises(FileNotFoundError, match=r"AECOC_DATA_DIR .* wine\.csv\.gz"):
-        common.load("wine")
+        common.load_study_dataset("wine")
 
 
 @pytest.mark.parametrize(
