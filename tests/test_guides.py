@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
-from aecoc_nb._auto.fitting import own_footprint
+from aecoc_nb._auto.fitting import estimate_base_footprint
 from tools.pages import (
     NBS,
     NOTEBOOKS,
@@ -133,7 +133,7 @@ def test_the_limits_guide_gives_the_bytes_that_a_row_takes(n_features, a_feature
     )
     sizes = np.full(10, 100_000)
     X = np.broadcast_to(0.0, (sizes.sum(), n_features))
-    measured = own_footprint(X, sizes, n_features).gigabytes * 1e9 / len(X)
+    measured = estimate_base_footprint(X, sizes, n_features).gigabytes * 1e9 / len(X)
     assert measured == pytest.approx(a_feature * n_features + a_class * len(sizes), rel=1e-3)
 
 
