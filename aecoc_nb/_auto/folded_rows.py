@@ -89,7 +89,7 @@ class FoldedRows(Record, tag="Training"):
         return np.flatnonzero(self.is_in_calibration_fold)[:max_rows]
 
     def has_enough_tested_rows(self) -> bool:
-        "Say whether the calibration folds alone give a close estimate of how well the model does."
+        "Return whether the calibration folds alone give a close estimate of how well the model does."
         sizes = np.bincount(self.labels[self.is_in_calibration_fold], minlength=self.n_classes)
         are_many = sizes.sum() >= MAX_CALIBRATION_ROWS and sizes.min() >= MIN_TESTED_PER_CLASS
         return self.n_calibration_folds == self.n_folds or bool(are_many)
