@@ -19,11 +19,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
-from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import Moments, class_moments, make_empty_moments, merge
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
-from ._aecoc.solve import SolveSettings, estimate_solve_footprint
+from ._aecoc.solve import SolveSettings, choose_defaults, estimate_solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     Partitions,
     SubspaceClassifier,
@@ -290,9 +289,8 @@ class AECOCClassifier(SubspaceClassifier):
 
     def _choose_dimension(self, is_pooled: bool = False) -> int:
         "Return `n_components`, or the default, which is smaller if the classes share a covariance."
-        for_covariances = (
-            self.decoder == "density" and isinstance(self.alpha, str) and not is_pooled
-        )
+        is_automatic = isinstance(self.alpha, str)
+        for_covariances = self.decoder == "density" and is_automatic and not is_pooled
         default = default_n_components(self.n_features_in_, len(self.classes_), for_covariances)
         return choose_dimension(self.n_components, self.n_features_in_, default)
 
@@ -303,9 +301,7 @@ class AECOCClassifier(SubspaceClassifier):
         """
         d = self._choose_dimension()
         n_columns = count_columns(code, len(sizes), self.alpha)
-        footprint = estimate_solve_footprint(
-            sizes, self.n_features_in_, stored_per_row(X), n_columns, d
-        )
+        footprint = estimate_solve_footprint(sizes, X.shape[1], stored_per_row(X), n_columns, d)
         n_copies = 1 + n_extra + self._scales_features() + (self.class_weight is not None)
         footprint._replace(moments=n_copies).check(self.max_memory_gb)
 

@@ -11,8 +11,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from ._aecoc.defaults import choose_defaults
 from ._aecoc.density import Density
+from ._aecoc.moments import compute_stable_moments
+from ._aecoc.solve import choose_defaults
 from ._aecoc.subspace import orthonormalise
 from ._aecoc.wide import reduce_rows_to_span
 from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
@@ -23,7 +24,6 @@ from ._base.rows import check_training_rows
 from ._base.scaling import standardise_rows
 from ._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
 from ._together import stopping
-from ._together.sample import draw_priority_sample, merge_duplicates
 
 # %% ../nbs/together/04_annealed_aecoc.ipynb #7654331a
 @with_parameters
@@ -127,20 +127,22 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
         # The moments come from all the rows, and the errors are counted on a sample.
         hashes = hash_rows(X, draw_seed(self.random_state or 0))
-        rows = merge_duplicates(rows._replace(classes=np.arange(len(rows.classes))), hashes)
+        rows = stopping.merge_duplicates(
+            rows._replace(classes=np.arange(len(rows.classes))), hashes
+        )
         weights = rows.apply_class_weights(class_weights).weights
-        sample = draw_priority_sample(weights, hashes, self.max_samples)
+        sample = stopping.draw_priority_sample(weights, hashes, self.max_samples)
         stopping.estimate_cooling_memory(rows, len(sample.positions), d).check(self.max_memory_gb)
         is_automatic = self.alpha == "auto"
         rows, scales = standardise_rows(rows) if is_automatic else (rows, np.ones(X.shape[1]))
-        moments = stopping.compute_stable_moments(rows)
+        moments = compute_stable_moments(rows)
         alpha = choose_defaults(moments, scale=False).alpha if is_automatic else self.alpha
         folds = stopping.make_validation_masks(rows, sample, groups)
 
         # With far more features than rows, cool in the rows' own span, where every gradient lies.
         rows, span = reduce_rows_to_span(rows, d)
         settings = stopping.CoolingSettings(d, float(alpha), class_weights, self.verbose)
-        reduced = stopping.compute_stable_moments(rows) if span else moments
+        reduced = compute_stable_moments(rows) if span else moments
         path, best, A = stopping.cool_with_early_stopping(rows, reduced, sample, folds, settings)
         A = np.linalg.qr(span.lift(A))[0] if span else A
         Q, to_scaled = orthonormalise(A / scales[:, None])  # in the user's own features

@@ -77,8 +77,7 @@ class _GraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def _validate_fit_input(self, X: MatrixLike) -> Array:
         "Check `n_components` and `n_neighbors`, and return the training rows as floats."
-        if self.n_components is not None:
-            check_number("n_components", self.n_components, 1, integer=True)
+        check_number("n_components", self.n_components, 1, integer=True, also=[None])
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         return validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
 
@@ -175,9 +174,8 @@ class LocalityPreservingProjection(_GraphEmbedding):
         degrees = graph.sum(axis=1)
         mean = degrees @ X if self._is_centred else 0
         X -= mean
-        self.eigenvalues_, self.components_ = _solve_eigenproblem(
-            _edge_scatter(X, graph), (X.T * degrees) @ X, self.n_components
-        )
+        P, Q = _edge_scatter(X, graph), (X.T * degrees) @ X
+        self.eigenvalues_, self.components_ = _solve_eigenproblem(P, Q, self.n_components)
         self.mean_ = origin + mean
         return self
 

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, assert_all_finite, get_tags
-from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,13 +23,15 @@ from ._base.classifier import ScoreClassifier, restore_on_error, with_parameters
 from ._base.inputs import check_length, check_weights, encode_labels
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from aecoc_nb._base.wrapped import (
+    Params,
     check_classifier,
     is_routing,
+    make_fit_router,
     make_weight_params,
     replace_inner_estimator,
     unfreeze,
 )
-from ._decisions.min_cost import choose_min_cost, expected_costs
+from ._decisions.min_cost import expected_costs
 from ._persist.training_rows import copy_without_rows
 
 # %% ../nbs/decisions/02_costs.ipynb #f830c42e
@@ -189,9 +191,8 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
                 f"This {type(model).__name__} has no predict_proba, and expected costs need "
                 "probabilities. Wrap it in CalibratedClassifierCV or ECOCClassifier."
             )
-        kept = _find_positions(
-            model.classes_, labels
-        )  # a model may leave out a class of zero weight
+        # A model may leave out a class of zero weight.
+        kept = _find_positions(model.classes_, labels)
         if kept.min() < 0:
             raise ValueError(
                 f"The model's classes, {model.classes_}, are not the labels in y, {labels}. "
@@ -204,9 +205,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         self.costs_ = costs[np.ix_(kept, columns)]
         return self
 
-    def _route_fit_params(
-        self, weights: WeightsLike, params: dict[str, object]
-    ) -> dict[str, object]:
+    def _route_fit_params(self, weights: WeightsLike, params: Params) -> Params:
         "Return the keyword arguments for the wrapped model's `fit`, including sample weights."
         if is_routing():
             given = params if weights is None else params | {"sample_weight": weights}
@@ -226,17 +225,9 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         ndarray of shape (n_rows, n_decisions)
             Columns are in the order of `decisions_`. `predict` takes the first minimum.
         """
-        return expected_costs(self._predict_finite_proba(X), self.costs_)
-
-    def _predict_finite_proba(self, X: MatrixLike) -> Array:
-        "Return the wrapped model's probabilities as float64, and raise if any is not finite."
         probabilities = np.asarray(self.predict_proba(X), dtype=float)
         assert_all_finite(probabilities, input_name="predict_proba(X)")
-        return probabilities
-
-    def _choose_decisions(self, X: MatrixLike) -> Array:
-        "Return, for each row, the index in `decisions_` of the minimum-cost decision."
-        return choose_min_cost(self._predict_finite_proba(X), self.costs_)
+        return expected_costs(probabilities, self.costs_)
 
     def predict(self, X: MatrixLike) -> Array:
         """Predict the decision with the lowest expected cost, which need not be the likeliest class.
@@ -251,7 +242,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         ndarray of shape (n_rows,)
             Labels from `decisions_`.
         """
-        chosen = self._choose_decisions(X)
+        chosen = self.expected_costs(X).argmin(axis=1)
         return self.decisions_[chosen]
 
     def abstains(self, X: MatrixLike) -> Array:
@@ -267,7 +258,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         ndarray of bool, of shape (n_rows,)
             True where abstaining is cheaper than every class.
         """
-        return self._choose_decisions(X) == len(self.classes_)
+        return self.expected_costs(X).argmin(axis=1) == len(self.classes_)
 
     @available_if(lambda self: hasattr(self.estimator, "compact"))
     def compact(self) -> Self:
@@ -283,9 +274,8 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a copy in which the wrapped classifier stores no training rows."
-        return replace_inner_estimator(
-            self, copy_without_rows(unfreeze(self.estimator_), may_refit)
-        )
+        inner = copy_without_rows(unfreeze(self.estimator_), may_refit)
+        return replace_inner_estimator(self, inner)
 
     def _scores(self, X: MatrixLike) -> Array:
         "Return minus the expected cost of each class for each row."
@@ -319,7 +309,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         float
             Abstentions are charged `abstain_cost`. At the defaults, this is the accuracy.
         """
-        decided = self._choose_decisions(X)
+        decided = self.expected_costs(X).argmin(axis=1)
         names, labels = encode_labels(y)
         check_length(labels, len(decided))
         weights = check_weights(sample_weight, len(labels))
@@ -338,10 +328,12 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
 
     @property
     def n_features_in_(self) -> int:
+        "The number of features that the wrapped classifier saw in `fit`."
         return self.estimator_.n_features_in_
 
     @property
     def feature_names_in_(self) -> Array:
+        "The names of the features that the wrapped classifier saw in `fit`, if they had any."
         return self.estimator_.feature_names_in_
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -352,9 +344,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         MetadataRouter
             The routes.
         """
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        to_fit = MethodMapping().add(caller="fit", callee="fit")
-        return router.add(estimator=self.estimator, method_mapping=to_fit)
+        return make_fit_router(self, estimator=self.estimator)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -17,7 +17,7 @@ from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import MetadataRouter, process_routing
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import validate_data
 
@@ -283,11 +283,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         MetadataRouter
             The routes.
         """
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        to_fit = MethodMapping().add(caller="fit", callee="fit")
-        to_split = MethodMapping().add(caller="fit", callee="split")
-        router.add(estimator=self.estimator, method_mapping=to_fit)
-        return router.add(splitter=self.cv, method_mapping=to_split)
+        return wrapped.make_fit_router(self, estimator=self.estimator, splitter=self.cv)
 
     # Checks
 

@@ -259,9 +259,8 @@ class KernelAECOCClassifier(SubspaceClassifier):
     def _check_memory(self, sizes: Array, m: int, code: Array | None, alpha: ArrayLike = 1) -> None:
         "Raise MemoryLimitError if a fit on m landmarks would need more than `max_memory_gb`."
         n_columns, d = count_columns(code, len(sizes), alpha), self._choose_dimension(m, code)
-        estimate_solve_footprint(sizes, m, m, n_columns, d).check(
-            self.max_memory_gb, "Lower n_landmarks"
-        )
+        footprint = estimate_solve_footprint(sizes, m, m, n_columns, d)
+        footprint.check(self.max_memory_gb, "Lower n_landmarks")
 
     def _check_parameters(self) -> None:
         "Raise ValueError if any parameter is invalid."

@@ -378,19 +378,16 @@ class LoadingsDisplay(_Display):
         if len(names) != n_features:
             raise ValueError(f"feature_names has {len(names)} names for {n_features} features.")
         shown = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_features]
-        ax = self._set_up_axes(
-            ax, min(4.2 + 0.5 * n_components, 10), min(1.4 + 0.23 * len(shown), 12)
-        )
+        width, height = min(4.2 + 0.5 * n_components, 10), min(1.4 + 0.23 * len(shown), 12)
+        ax = self._set_up_axes(ax, width, height)
         max_loading = np.abs(loadings).max()
         self.im_ = ax.imshow(
             loadings[shown], cmap="RdBu", vmin=-max_loading, vmax=max_loading, aspect="auto"
         )
         if n_components <= 10:
             for (y, x), value in np.ndenumerate(loadings[shown]):
-                text_colour = "white" if abs(value) > 0.6 * max_loading else "black"
-                ax.text(
-                    x, y, f"{value:z.2f}", ha="center", va="center", size="small", color=text_colour
-                )
+                colour = "white" if abs(value) > 0.6 * max_loading else "black"
+                ax.text(x, y, f"{value:z.2f}", ha="center", va="center", size="small", color=colour)
         ticks = np.arange(0, n_components, ceil(n_components / 20))
         ax.set(xticks=ticks, xticklabels=ticks + 1, xlabel="Component")
         if len(shown) < n_features:
@@ -552,11 +549,9 @@ class ConvergenceDisplay(_Display):
             Passed to matplotlib's `plot`.
         """
         ax = self._set_up_axes(ax, 6.4, 3.4)
-        k = len(ax.lines)
+        style = get_class_style(len(ax.lines))
         step = 1 + np.size(self.objective_path) // 40  # about 40 markers at most
-        (self.line_,) = ax.plot(
-            self.objective_path, markersize=4, markevery=step, **get_class_style(k)
-        )
+        (self.line_,) = ax.plot(self.objective_path, markersize=4, markevery=step, **style)
         self.line_.set(**kwargs)
         if self.name is not None:
             self.line_.set_label(self.name)

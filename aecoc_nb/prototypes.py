@@ -164,11 +164,11 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
             if T == "auto":
                 T = prototype_fit.choose_temperature(plan, settings, self.tol, self.verbose)
             start = prototype_fit.initialise_prototypes(X, labels, weights, settings, T)
-            prototypes, basis, descent = prototype_fit.refine_prototypes(
+            prototypes, basis, self.n_iter_, converged = prototype_fit.refine_prototypes(
                 start, T, self.tol, self.max_iter, self.verbose
             )
             rotation = prototype_fit.find_canonical_rotation(start, basis)
-        if not descent.converged:
+        if not converged:
             message = f"The prototypes did not converge in {self.max_iter} steps."
             warn_caller(f"{message} Raise max_iter or alpha.", ConvergenceWarning)
 
@@ -179,7 +179,6 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         self.mean_ = start.mean
         self._prototype_rows = self._count_rows_per_prototype(X, labels, weights)
         self.temperature_ = float(T)
-        self.n_iter_ = descent.n_iter
         names = ["temperature", "free_energy", "entropy"]
         self.path_ = {key: np.array([getattr(s, key) for s in start.stages]) for key in names}
         return self

@@ -20,12 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import gmean, rankdata
 from sklearn.metrics import check_scoring
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-    get_routing_for_object,
-    process_routing,
-)
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object, process_routing
 
 from aecoc_nb._aecoc.candidates import (
     Candidate,
@@ -34,11 +29,10 @@ from aecoc_nb._aecoc.candidates import (
     SolutionScorer,
     make_validation_folds,
 )
-from ._aecoc.defaults import choose_defaults
 from ._aecoc.moments import class_moments
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
-from ._aecoc.solve import estimate_solve_footprint
+from ._aecoc.solve import choose_defaults, estimate_solve_footprint
 from aecoc_nb._aecoc.subspace_classifier import (
     MAX_AUTO_DIMENSIONS,
     SubspaceClassifier,
@@ -56,7 +50,7 @@ from ._base.rows import LabelledRows, check_training_rows
 from ._base.scaling import clip_outliers
 from ._base.search import Position, Trial, coordinate_search
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
-from ._base.wrapped import Params, is_routing
+from ._base.wrapped import Params, is_routing, make_fit_router
 from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
 from .aecoc import AECOCClassifier
 
@@ -151,15 +145,6 @@ def _make_cv_results(results: dict[Candidate, Array]) -> dict[str, Any]:
 _ScoreFunction = Callable[..., float]
 
 
-class _FittedCandidate(AECOCClassifier):
-    "An AECOCClassifier around one fold's solution, since a scikit-learn scorer needs an estimator."
-
-    def load_solution(self, solution: Solution, classes: Array) -> None:
-        "Make the estimator fitted, by giving it an existing solution and its classes."
-        self._solution, self.classes_ = solution, classes
-        self.n_features_in_ = solution.components.shape[1]
-
-
 def _accepts_sample_weight(scorer: _ScoreFunction) -> bool:
     "Return whether a scorer should be given sample weights, and warn if it cannot take them."
     if is_routing() and hasattr(scorer, "get_metadata_routing"):
@@ -188,8 +173,10 @@ def _make_solution_scorer(model: AECOCClassifierCV, weights: Array) -> SolutionS
             X = X[np.append(np.arange(len(labels)), np.zeros_like(absent))]
             labels = np.append(labels, absent)
             options = {"sample_weight": np.append(weights, np.zeros(len(absent)))}
-        fitted = _FittedCandidate(code=model.code, decoder=model.decoder)
-        fitted.set_params(**candidate.to_params()).load_solution(solution, classes)
+        # A scorer needs an estimator, so one is made around the fold's solution.
+        fitted = AECOCClassifier(code=model.code, decoder=model.decoder)
+        fitted.set_params(**candidate.to_params())
+        fitted.__dict__.update(_solution=solution, classes_=classes, n_features_in_=X.shape[1])
         try:
             value = scorer(fitted, X, classes[labels], **options)
         except ValueError:
@@ -358,9 +345,8 @@ class AECOCClassifierCV(SubspaceClassifier):
         # Sum the rows into class means and scatters: of all of them, and of each training fold.
         moments = class_moments(rows)
         scales, variances, _, _ = choose_defaults(moments, scales_features)  # `solve` applies them
-        search_rows, span = reduce_rows_to_span(
-            rows, max(dimensions), scales
-        )  # `rows`, unless X is wide
+        # Unless X is wide, the search's rows are the same rows.
+        search_rows, span = reduce_rows_to_span(rows, max(dimensions), scales)
         folds = make_validation_folds(search_rows, splits)
 
         # Search. A candidate is solved from each fold's moments, and scored on its held-out rows.
@@ -417,10 +403,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         MetadataRouter
             The routes.
         """
-        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
-        to_split = MethodMapping().add(caller="fit", callee="split")
-        splitter = self.cv if hasattr(self.cv, "split") else None
-        return router.add(splitter=splitter, method_mapping=to_split)
+        return make_fit_router(self, splitter=self.cv if hasattr(self.cv, "split") else None)
 
     def _route_split_params(self, groups: LabelsLike, params: Params) -> Params:
         "Return the keyword arguments for the splitter: `groups`, and any routed metadata."
@@ -459,9 +442,8 @@ class AECOCClassifierCV(SubspaceClassifier):
     def _check_memory(self, rows: LabelledRows, code: Array | None, d: int, n_folds: int) -> None:
         "Raise MemoryLimitError if the search would need more than `max_memory_gb`."
         sizes, n_columns = rows.class_sizes(), count_columns(code, len(rows.classes))
-        footprint = estimate_solve_footprint(
-            sizes, rows.X.shape[1], stored_per_row(rows.X), n_columns, d
-        )
+        per_row = stored_per_row(rows.X)
+        footprint = estimate_solve_footprint(sizes, self.n_features_in_, per_row, n_columns, d)
         # Beside the folds' moments are those of all the rows, and the two that a merge or a solve takes.
         footprint._replace(moments=n_folds + 3).check(self.max_memory_gb)
 

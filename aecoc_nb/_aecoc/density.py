@@ -15,8 +15,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from sklearn.metrics.pairwise import euclidean_distances
 
-from .blurring import blur_moments
-from .moments import Moments
+from .moments import Moments, blur_moments
 from .scatters import Scatters
 from .._base.resources import BLOCK, iter_blocks, limit_threads
 from .._base.types import Array

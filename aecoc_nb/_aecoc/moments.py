@@ -7,7 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['FeatureFunction', 'MIN_CHUNK_ROWS', 'MAX_ABS_VALUE', 'Moments', 'make_empty_moments', 'merge', 'add_rows',
-           'class_moments', 'summarise_small_classes', 'summarise_large_classes']
+           'class_moments', 'summarise_small_classes', 'summarise_large_classes', 'compute_stable_moments',
+           'scatter_root', 'blur_moments']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
 from collections.abc import Callable
@@ -18,8 +19,10 @@ from scipy.linalg.blas import dger
 from sklearn.utils import assert_all_finite
 
 from .scatters import Scatters
+from .._base.anonymising import draw_blur
 from aecoc_nb._base.resources import (
     LARGE_BLOCK,
+    ROUNDING_RIDGE,
     SMALL_BLOCK,
     as_dense,
     iter_blocks,
@@ -29,6 +32,7 @@ from aecoc_nb._base.resources import (
 from .._base.rows import LabelledRows
 from .._base.types import Array, Matrix
 from .._persist.records import Record
+from .._persist.training_rows import HoldsRowsError
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #419c71bb
 class Moments(Record, tag="Moments"):
@@ -73,9 +77,8 @@ class Moments(Record, tag="Moments"):
 
     def apply_class_weights(self, factors: Array) -> Moments:
         "Multiply each class's weight and scatter by its factor, and convert stored rows to roots."
-        return self.replace(
-            counts=self.counts * factors, scatters=self.scatters.convert_to_roots(factors)
-        )
+        scatters = self.scatters.convert_to_roots(factors)
+        return self.replace(counts=self.counts * factors, scatters=scatters)
 
 
 def make_empty_moments(classes: Array, n_features: int) -> Moments:
@@ -201,3 +204,56 @@ def summarise_large_classes(
                     gathered = part[chunk] if sparse.issparse(X) else part.take(chunk, axis=0)
                     add_rows(moments, c, features(gathered), weights[block][chunk])
     return moments
+
+# %% ../../nbs/aecoc/internals/01_moments.ipynb #cda6addd
+def compute_stable_moments(rows: LabelledRows) -> Moments:
+    "Compute the class moments, with a tiny ridge that keeps the scatters positive despite rounding."
+    moments = class_moments(rows)
+    scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
+    if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the small classes
+        scatters = Scatters.from_matrices(scatters.to_matrices())
+    scatters.matrices[:, diagonal, diagonal] *= 1 + ROUNDING_RIDGE
+    return moments.replace(scatters=scatters)
+
+# %% ../../nbs/aecoc/internals/01_moments.ipynb #1f06e1d0
+def scatter_root(scatter: Array, units: Array) -> Array:
+    """Return a matrix R with RᵀR equal to `scatter`, and a row for each direction that varies.
+
+    `units` are the features' typical sizes, which keep the eigendecomposition accurate.
+    """
+    variances, axes = np.linalg.eigh(scatter / units / units[:, None])
+    varies = variances > len(units) * np.finfo(float).eps * variances.max()
+    return (axes[:, varies] * np.sqrt(variances[varies])).T * units
+
+
+def blur_moments(moments: Moments) -> Moments:
+    "Add noise to the class means and scatters, so that no training row can be recovered from them."
+    n_classes, d = moments.means.shape
+    n_rows = moments.n_rows or moments.counts.sum()
+    if n_rows - n_classes < d:
+        raise HoldsRowsError("The model has too few rows for any of them to be hidden.")
+    mean_weight = moments.counts.sum() / n_rows
+    scatters = moments.scatters.to_matrices() / mean_weight
+    pooled = scatters.sum(axis=0) / (n_rows - n_classes)
+    if not pooled.any():
+        raise HoldsRowsError("The rows of each class are all equal, so its mean is one of them.")
+    units = np.sqrt(np.where(pooled.diagonal() > 0, pooled.diagonal(), 1))
+    pooled_root = scatter_root(pooled, units)
+
+    def draw_noise(exact: Array) -> Array:
+        return draw_blur(exact)[:, : len(pooled_root)] @ pooled_root
+
+    def relative_size(scatter: Array) -> float:
+        "Return a scatter's size relative to the pooled covariance, which is about its number of rows."
+        return np.sum(scatter.diagonal() / units**2) / len(pooled_root)
+
+    # Duplicates add to a class's count but not to its scatter, so the scatter limits the rows it has.
+    sizes = np.array([relative_size(scatter) for scatter in scatters])
+    class_rows = np.clip(moments.counts / mean_weight, 1, 1 + sizes)
+    means = moments.means + draw_noise(moments.means) / np.sqrt(class_rows)[:, None]
+    for c in np.flatnonzero(sizes):
+        root = scatter_root(scatters[c], units)
+        root += draw_noise(root)
+        noisy = root.T @ root
+        scatters[c] = noisy * (sizes[c] / relative_size(noisy))  # the class must get no wider
+    return moments.replace(means=means, scatters=Scatters.from_matrices(mean_weight * scatters))

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['STEP_OSCILLATION', 'CONVERGENCE_WINDOW', 'MIN_CURVATURE_TEMPERATURE', 'LOG2_TEMPERATURES', 'N_TRIAL_ROWS',
            'MAX_TRIAL_STEPS', 'MAX_TRIAL_KMEANS_ITER', 'MIN_GAIN', 'PrototypeSettings', 'PrototypeStart', 'order_axes',
-           'initialise_prototypes', 'subspace_energy', 'LocalStep', 'DescentResult', 'minimise_with_momentum',
-           'refine_prototypes', 'search_log2_temperature', 'choose_temperature', 'find_canonical_rotation',
-           'estimate_prototype_memory']
+           'initialise_prototypes', 'subspace_energy', 'LocalStep', 'minimise_with_momentum', 'refine_prototypes',
+           'search_log2_temperature', 'choose_temperature', 'find_canonical_rotation', 'estimate_prototype_memory']
 
 # %% ../../nbs/annealing/internals/06_prototype_fit.ipynb #b3abaa17
 from collections.abc import Callable
@@ -121,25 +120,17 @@ class LocalStep(NamedTuple):
     step: Array  # minus the gradient, divided by an estimate of the curvature
 
 
-class DescentResult(NamedTuple):
-    "The last point of a minimisation, with its value, the steps taken and whether it converged."
-
-    point: Array
-    value: float
-    n_iter: int
-    converged: bool
-
-
 STEP_OSCILLATION = 0.05  # steps are longer and shorter by turns, by this share
 CONVERGENCE_WINDOW = 4  # steps over which progress is summed; those after a restart are short
 
 
 def minimise_with_momentum(
     evaluate: Callable[[Array], LocalStep], point: Array, tol: float, scale: float, max_iter: int
-) -> DescentResult:
+) -> tuple[Array, int, bool]:
     """Minimise an objective by preconditioned gradient descent with Nesterov's momentum and restarts.
 
     It stops when the recent steps gain less than 10 × `tol` times the value, or `scale` if larger.
+    Returns the last point, the number of steps, and whether it converged.
     """
     here = evaluate(point)
     values = [np.inf] * CONVERGENCE_WINDOW + [here.value]  # so that the first steps never converge
@@ -160,8 +151,8 @@ def minimise_with_momentum(
         last_target, point, here = target, ahead, trial
         values.append(here.value)
         if values[-1 - CONVERGENCE_WINDOW] - here.value <= 10 * tol * max(here.value, scale):
-            return DescentResult(point, here.value, n_iter, True)
-    return DescentResult(point, here.value, max_iter, False)
+            return point, n_iter, True
+    return point, max_iter, False
 
 # %% ../../nbs/annealing/internals/06_prototype_fit.ipynb #e629998f
 MIN_CURVATURE_TEMPERATURE = 0.25  # any colder, and most rows that pull add no curvature
@@ -169,10 +160,11 @@ MIN_CURVATURE_TEMPERATURE = 0.25  # any colder, and most rows that pull add no c
 
 def refine_prototypes(
     start: PrototypeStart, temperature: float, tol: float, max_iter: int, verbose: bool = False
-) -> tuple[Array, Array, DescentResult]:
+) -> tuple[Array, Array, int, bool]:
     """Minimise the classification objective over the prototypes and any subspace, from their start.
 
-    Returns the prototypes, the orthonormal basis of their coordinates, and the optimiser's result.
+    Returns the prototypes, the orthonormal basis of their coordinates, the number of steps, and
+    whether the descent converged.
     """
     problem = start.problem._replace(temperature=temperature)
     cooled = start.stages[-1].prototypes
@@ -203,11 +195,12 @@ def refine_prototypes(
         return LocalStep(value, np.append(gradient, free_gradient), step.ravel())
 
     initial = np.append(cooled, [] if start.basis is None else start.basis)
+    scale = max(temperature, 1)
     with search_progress_bar(verbose, "Refining", max_iter, "step") as bar:
-        descent = minimise_with_momentum(evaluate, initial, tol, max(temperature, 1), max_iter)
-    prototypes, free = unpack(descent.point)
+        point, n_iter, converged = minimise_with_momentum(evaluate, initial, tol, scale, max_iter)
+    prototypes, free = unpack(point)
     basis = np.eye(cooled.shape[2]) if start.basis is None else linalg.polar(free)[0]
-    return prototypes, basis, descent
+    return prototypes, basis, n_iter, converged
 
 # %% ../../nbs/annealing/internals/06_prototype_fit.ipynb #750279e6
 LOG2_TEMPERATURES = range(-5, 10, 2)  # the unit of temperature is the within-class variance
@@ -252,7 +245,7 @@ def choose_temperature(
         temperature = 2.0**log2_T
         total = 0.0
         for fold, start in zip(folds, starts, strict=True):
-            prototypes, basis, _ = refine_prototypes(start, temperature, 10 * tol, MAX_TRIAL_STEPS)
+            prototypes, basis, *_ = refine_prototypes(start, temperature, 10 * tol, MAX_TRIAL_STEPS)
             Z = (X[fold.test] - start.mean) @ start.whitening @ basis
             logits = distances.prototype_logits(Z, prototypes, start.problem.priors, temperature)
             positions = fold.classes.searchsorted(labels[fold.test])

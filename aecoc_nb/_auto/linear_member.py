@@ -11,11 +11,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from .._aecoc.defaults import choose_defaults
 from .._aecoc.density import Density
 from .._aecoc.moments import class_moments
 from .._aecoc.objective import Penalty
-from .._aecoc.solve import SolveSettings, estimate_solve_footprint, solve
+from .._aecoc.solve import SolveSettings, choose_defaults, estimate_solve_footprint, solve
 from .._aecoc.subspace import RANKING_TOL, SearchSettings
 from aecoc_nb._aecoc.subspace_classifier import (
     MAX_AUTO_DIMENSIONS,

@@ -31,9 +31,8 @@ def group_greedily(U: Array, labels: Array) -> Array:
     distances = euclidean_distances(U)
     class_sizes = np.bincount(labels)[labels]
     order = np.lexsort((-distances.sum(axis=1), class_sizes))
-    distances[labels[:, None] != labels] += (
-        distances.max()
-    )  # any row of the class comes before any other
+    # Any row of the class comes before any other.
+    distances[labels[:, None] != labels] += distances.max()
     groups = np.full(len(U), -1)
     for row in order:
         if groups[row] >= 0:
@@ -100,9 +99,8 @@ def rare_features(X: Matrix) -> Array:
     distinct = np.flatnonzero(~pd.Index(hash_rows(X)).duplicated())
     if isinstance(X, np.ndarray):
         parts = (X[distinct, columns] for columns in iter_blocks(X.shape[1], len(X)))
-        n_standing_out = np.concatenate(
-            [(np.median(part, axis=0) != part).sum(axis=0) for part in parts]
-        )
+        counts = [(np.median(part, axis=0) != part).sum(axis=0) for part in parts]
+        n_standing_out = np.concatenate(counts)
     else:
         n_standing_out = np.ravel((X[distinct] != 0).sum(axis=0))
     return features[(n_standing_out > 0) & (n_standing_out < MIN_GROUP_ROWS)]

@@ -48,9 +48,8 @@ def factorize_rows(X: Matrix | pd.DataFrame | Sequence[object]) -> Matrix:
     return table.to_numpy(float)
 
 # %% ../../nbs/base/02_duplicates.ipynb #08c31d47
-MAX_COINCIDENT_SHARE = (
-    0.05  # of rows; if fewer are equal by chance, keeping them together does no harm
-)
+# If a smaller share of the rows are equal by chance, keeping them together does no harm.
+MAX_COINCIDENT_SHARE = 0.05
 
 
 def are_equal_by_chance(X: Matrix, hashes: Array, distinct: Array) -> bool:

@@ -21,6 +21,7 @@ FLOATS_PER_MB = 2**17
 SMALL_BLOCK = FLOATS_PER_MB // 2  # stays in one core's cache, for arrays that are read many times
 BLOCK = 8 * FLOATS_PER_MB  # stays in the cache that the cores share
 LARGE_BLOCK = 32 * FLOATS_PER_MB  # for work that has a high fixed cost for each block
+ROUNDING_RIDGE = 1e-12  # a relative boost to a diagonal, a little more than rounding can take away
 MIN_EXPONENT = -80  # exp(-80) is as good as 0, and is not a slow denormal even in float32
 
 

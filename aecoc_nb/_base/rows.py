@@ -42,9 +42,8 @@ def check_labelled_rows(
 
 def compute_class_weights(classes: Array, totals: Array, class_weight: ClassWeight) -> Array:
     """Return each class's weight, or 0 if its rows have none. Two classes must be left."""
-    class_weights = np.where(
-        totals > 0, inputs.resolve_class_weight(class_weight, classes, totals), 0
-    )
+    class_weights = inputs.resolve_class_weight(class_weight, classes, totals)
+    class_weights[totals == 0] = 0
     left = classes[class_weights > 0].tolist()
     if not left:
         raise ValueError("All sample weights are zero. Give some rows a weight above zero.")

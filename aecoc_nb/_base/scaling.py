@@ -23,9 +23,8 @@ from .types import Array, Matrix
 # %% ../../nbs/base/01_scaling.ipynb #23fef9af
 ROUNDING_SPREAD = 1e-12  # of a feature's size; values that differ by less are one value
 TRIMMED_SHARE = 0.02  # more mistakes than this are not outliers
-OUTLIER_WIDTHS = (
-    5  # widths of the core; skewed features seldom reach it, and nearer cells do little harm
-)
+# In widths of the core. Skewed features seldom reach so far, and nearer values do little harm.
+OUTLIER_WIDTHS = 5
 
 
 def distinct_values(X: Matrix) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
 from aecoc_nb._base.types import Model, WeightsLike
@@ -57,6 +58,15 @@ def list_stages(model: BaseEstimator) -> list[BaseEstimator]:
 def is_routing() -> bool:
     """Return whether scikit-learn's metadata routing is turned on."""
     return get_config()["enable_metadata_routing"]
+
+
+def make_fit_router(model: BaseEstimator, **targets: object) -> MetadataRouter:
+    """Route the metadata for `model.fit` to an `estimator`'s `fit`, or to a `splitter`'s `split`."""
+    router = MetadataRouter(owner=type(model).__name__).add_self_request(model)
+    for name, target in targets.items():
+        mapping = MethodMapping().add(caller="fit", callee="split" if name == "splitter" else "fit")
+        router.add(method_mapping=mapping, **{name: target})
+    return router
 
 
 def weight_keywords(model: BaseEstimator) -> list[str]:

@@ -196,9 +196,8 @@ def make_code_sample(trainer: LearnerTrainer, rows: Array, weights: Array) -> Co
     "Collect the distances between sampled rows, and a way to train on them, to learn a code."
     labels = trainer.labels[rows]
     features = trainer.X[np.ix_(rows, rows)] if trainer.pairwise else take_rows(trainer.X, rows)
-    transformers = [
-        stage for stage in list_stages(trainer.learner)[:-1] if hasattr(stage, "transform")
-    ]
+    *earlier, _ = list_stages(trainer.learner)
+    transformers = [stage for stage in earlier if hasattr(stage, "transform")]
     if transformers:
         features = clone(make_pipeline(*transformers)).fit_transform(features, labels)
     if trainer.pairwise:

@@ -54,15 +54,11 @@ def draw_legend(
     "Draw a legend to the right of the axes, in as many columns as needed, with names as plain text."
     placement: Style = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
     spacing: Style = {"borderpad": 0, "handletextpad": 0.3, "columnspacing": 0.8}
-    size: Style = {
-        "fontsize": "small" if len(names) > 12 else "medium",
-        "markerscale": marker_scale,
-    }
+    font_size = "small" if len(names) > 12 else "medium"
     n_columns = ceil(len(names) / MAX_LEGEND_ROWS)
+    size: Style = {"ncols": n_columns, "fontsize": font_size, "markerscale": marker_scale}
     # Names are set afterwards: matplotlib hides one that starts with _ and typesets one with $.
-    legend = ax.legend(
-        handles, ["name"] * len(names), ncols=n_columns, **placement, **spacing, **size
-    )
+    legend = ax.legend(handles, ["name"] * len(names), **placement, **spacing, **size)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, parse_math=False)
 

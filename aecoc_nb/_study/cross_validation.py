@@ -98,9 +98,8 @@ def tune_hyperparameters(
     classes = np.unique(y)
 
     def brier_score(params: dict[str, object]) -> float:
-        fitted = clone_with_seed(estimator, seed, **params).fit(
-            X[~is_validation], y[~is_validation]
-        )
+        fitted = clone_with_seed(estimator, seed, **params)
+        fitted.fit(X[~is_validation], y[~is_validation])
         probabilities = predict_proba_for_classes(fitted, X[is_validation], classes)
         return np.sum((probabilities - (y[is_validation, None] == classes)) ** 2)
 

@@ -70,9 +70,8 @@ def compare_variants(folds: pd.DataFrame) -> pd.DataFrame:
     variants["ECOC-ONE"].append("short ECOC-ONE, by column")
     variants["LPP"] = ["LPP", "uncentred LPP"]
     originals = {name: method for method, names in variants.items() for name in names}
-    printed = paper.load_published_accuracy()[list(originals.values())].set_axis(
-        list(originals), axis=1
-    )
+    printed = paper.load_published_accuracy()[list(originals.values())]
+    printed.columns = list(originals)
     rerun, printed = pivot_scores(folds, list(originals)).align(printed, join="inner")
     distance = abs(rerun - printed).mean()
     table = pd.DataFrame({"here": rerun.mean(), "published": printed.mean(), "distance": distance})
@@ -173,9 +172,8 @@ VARIANTS: dict[str, dict[str, dict[str, str]]] = {
 
 def list_table_datasets(table: str) -> pd.Index:
     "List the data sets that one of the paper's tables or figures covers."
-    return (
-        paper.load_published_accuracy() if table in ("table2", "table3") else paper.TRAINING_TIMES
-    ).index
+    covers_all = table in ("table2", "table3")
+    return (paper.load_published_accuracy() if covers_all else paper.TRAINING_TIMES).index
 
 
 def pivot_fold_scores(folds: pd.DataFrame, table: str, variant: str) -> pd.DataFrame:

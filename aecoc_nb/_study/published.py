@@ -78,14 +78,12 @@ def load_published_accuracy(table: str | None = None, statistic: str = "mean") -
     `table` is "table2", "table3", or None for both. `statistic` is "mean" or "std".
     """
     if table is None:
-        return load_published_accuracy("table2", statistic).combine_first(
-            load_published_accuracy("table3", statistic)
-        )
+        table_2 = load_published_accuracy("table2", statistic)
+        return table_2.combine_first(load_published_accuracy("table3", statistic))
     text = {"table2": _TABLE_2, "table3": _TABLE_3}[table]
     cells = pd.read_csv(StringIO(text), sep=r"\s+", header=None, index_col=0).rename_axis(None)
-    return cells.iloc[:, ["mean", "std"].index(statistic) :: 2].set_axis(
-        TABLE_METHODS[table], axis=1
-    )
+    first = ["mean", "std"].index(statistic)  # the two alternate along a row
+    return cells.iloc[:, first::2].set_axis(TABLE_METHODS[table], axis=1)
 
 # %% ../../nbs/study/06_published.ipynb #33b20702
 def rank_methods(scores: pd.DataFrame) -> pd.DataFrame:

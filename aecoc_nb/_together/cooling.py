@@ -33,9 +33,8 @@ def find_aecoc_subspace(
     """
     code = one_vs_one(len(class_weights))
     n_learned = min(d, code.shape[1])
-    search = SearchSettings(
-        n_init=1 if quick else None
-    ).loosen_tolerance()  # cooling moves on from here
+    # A rough search will do, since cooling moves on from here.
+    search = SearchSettings(n_init=1 if quick else None).loosen_tolerance()
     ridge = np.array(alpha, dtype=float)
     settings = SolveSettings(n_learned, ridge, 0.0, class_weights, Penalty(), search)
     A = solve(moments, code, settings).components.T

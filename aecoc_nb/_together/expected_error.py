@@ -12,8 +12,7 @@ import numpy as np
 
 from .._aecoc.density import Density, class_covariances, pooled_covariance
 from .._aecoc.moments import Moments
-from .._aecoc.problem import ROUNDING_RIDGE
-from .._base.resources import MIN_EXPONENT, SMALL_BLOCK, iter_blocks
+from .._base.resources import MIN_EXPONENT, ROUNDING_RIDGE, SMALL_BLOCK, iter_blocks
 from .._base.types import Array, Matrix
 
 # %% ../../nbs/together/02_gradient.ipynb #f56c2e03

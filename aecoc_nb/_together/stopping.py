@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['TEMPERATURES', 'VALIDATION_TEMPERATURE', 'N_COOLING_FOLDS', 'N_VALIDATION_ROWS', 'MIN_ERROR_GAIN', 'CoolingStep',
-           'add_validation_scores', 'CoolingSettings', 'compute_stable_moments', 'iter_training_scores',
-           'has_training_errors', 'measure_training_step', 'make_validation_masks', 'cool_with_early_stopping',
-           'estimate_cooling_memory']
+           'add_validation_scores', 'merge_duplicates', 'WeightedSample', 'draw_priority_sample', 'CoolingSettings',
+           'iter_training_scores', 'has_training_errors', 'measure_training_step', 'make_validation_masks',
+           'cool_with_early_stopping', 'estimate_cooling_memory']
 
 # %% ../../nbs/together/05_stopping.ipynb #9cc9d1e2
 from collections.abc import Iterator
@@ -14,15 +14,15 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from .._aecoc.moments import Moments, class_moments
-from .._aecoc.problem import ROUNDING_RIDGE
-from .._aecoc.scatters import Scatters
+from .._aecoc.moments import Moments, compute_stable_moments
 from .._aecoc.solve import estimate_solve_footprint
 from .._annealing.free_energy import mean_entropy
 from .._base.calibration import fit_temperature, log_losses
+from .._base.duplicates import find_duplicates
 from .._base.folds import make_folds, take_first_folds
 from .._base.memory import Footprint
 from .._base.resources import SMALL_BLOCK, iter_blocks, search_progress_bar, stored_per_row
@@ -31,7 +31,6 @@ from .._base.search import Trial, search_in_order
 from .._base.types import Array
 from .cooling import cool_subspace, find_aecoc_subspace
 from .expected_error import ErrorProblem
-from .sample import WeightedSample
 
 # %% ../../nbs/together/05_stopping.ipynb #3d7dcc45
 TEMPERATURES = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # from a smooth cost to nearly a count
@@ -64,6 +63,36 @@ def add_validation_scores(
         output_temperature=output_temperature,
     )
 
+# %% ../../nbs/together/05_stopping.ipynb #86c63a96
+def merge_duplicates(rows: LabelledRows, hashes: Array) -> LabelledRows:
+    "Move the weight of duplicate rows onto the first of them, and scale to a mean weight of 1."
+    totals = np.bincount(find_duplicates(rows, hashes), rows.weights, len(hashes))
+    return rows._replace(weights=totals / totals[totals > 0].mean())
+
+# %% ../../nbs/together/05_stopping.ipynb #c119faa5
+class WeightedSample(NamedTuple):
+    "The positions of the sampled rows, with weights that make sums over them unbiased."
+
+    positions: Array  # (n,) among all the rows, in the order of their keys
+    weights: Array  # (n,)
+
+
+def draw_priority_sample(weights: Array, hashes: Array, max_samples: int) -> WeightedSample:
+    """Sample at most `max_samples` rows by priority sampling, which favours those of large weight.
+
+    The rows' hashes serve as the random numbers, so the sample does not depend on their order.
+    """
+    used = np.flatnonzero(weights)
+    # Rows that are equal by chance are drawn independently, so each needs a key of its own.
+    n_before = pd.Series(used).groupby(hashes[used], sort=False).cumcount().to_numpy(np.uint64)
+    keys = pd.util.hash_array(hashes[used] + n_before)
+    priorities = weights[used] / ((keys + 1.0) / 2.0**64)
+    order = np.argsort(-priorities, kind="stable")
+    threshold = priorities[order[max_samples:]].max(initial=0)
+    kept = order[:max_samples]
+    kept = used[kept[np.argsort(keys[kept], kind="stable")]]
+    return WeightedSample(kept, np.maximum(weights[kept], threshold))
+
 # %% ../../nbs/together/05_stopping.ipynb #8c8883a2
 class CoolingSettings(NamedTuple):
     "The hyperparameters with which the subspace is cooled."
@@ -72,16 +101,6 @@ class CoolingSettings(NamedTuple):
     alpha: float
     class_weights: Array  # (C,)
     verbose: bool
-
-
-def compute_stable_moments(rows: LabelledRows) -> Moments:
-    "Compute the class moments, with a tiny ridge that keeps the scatters positive despite rounding."
-    moments = class_moments(rows)
-    scatters, diagonal = moments.scatters, np.arange(rows.X.shape[1])
-    if moments.means.size * len(diagonal) <= SMALL_BLOCK:  # saves a loop over the small classes
-        scatters = Scatters.from_matrices(scatters.to_matrices())
-    scatters.matrices[:, diagonal, diagonal] *= 1 + ROUNDING_RIDGE
-    return moments.replace(scatters=scatters)
 
 
 def iter_training_scores(problem: ErrorProblem, A: Array) -> Iterator[tuple[slice, Array]]:
@@ -143,9 +162,8 @@ def cool_with_early_stopping(
 
     def make_problem(moments: Moments, used: Array | slice) -> ErrorProblem:
         "Return the problem whose error is measured on the `used` rows of the sample."
-        moments = moments.replace(
-            means=moments.means - centre, scatters=moments.scatters.convert_to_roots()
-        )
+        roots = moments.scatters.convert_to_roots()
+        moments = moments.replace(means=moments.means - centre, scatters=roots)
         priors = moments.counts * class_weights / (moments.counts @ class_weights)
         weights = sample.weights[used] / sample.weights[used].sum()
         return ErrorProblem(moments, priors, alpha, X[used], labels[used], weights)
@@ -187,9 +205,8 @@ def estimate_cooling_memory(rows: LabelledRows, n_sampled: int, d: int) -> Footp
     "Estimate the memory that the annealed AECOC classifier needs to fit, folds included."
     sizes, n_features = rows.class_sizes(), rows.X.shape[1]
     per_row = stored_per_row(rows.X) * (2 if sparse.issparse(rows.X) else 1)  # with the indices
-    start = estimate_solve_footprint(
-        sizes, n_features, per_row, len(sizes) * (len(sizes) - 1) // 2, d
-    )
+    n_pairs = len(sizes) * (len(sizes) - 1) // 2
+    start = estimate_solve_footprint(sizes, n_features, per_row, n_pairs, d)
     n_models = 1 + min(N_COOLING_FOLDS, 1 + N_COOLING_FOLDS * N_VALIDATION_ROWS // n_sampled)
     sampled = n_sampled / sizes.sum()
     span_share = start.width / n_features  # the models work in the rows' span
