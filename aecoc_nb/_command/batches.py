@@ -4,13 +4,13 @@
 # That is what lets a single row be read, and a long file be read in batches that cannot disagree.
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import MatrixLike
-from aecoc_nb._command.batch_scores import UnseenValues
 from aecoc_nb._persist.model_file import SavedModel
 from aecoc_nb._tables import columns
 from aecoc_nb._tables.cells import ReadOptions
@@ -31,6 +31,23 @@ from aecoc_nb._tables.typed import TypedTable
 # Standard deviations of the training rows, which skewed columns seldom reach. A number further out
 # gets a warning, since the model will still give it a confident answer.
 MAX_DEVIATIONS = 20
+MAX_EXAMPLES = 5  # of the unseen values in a column: enough to see what kind they are
+
+
+@dataclass
+class UnseenValues:
+    """A count of the rows that hold a value which the model never saw, with a few examples."""
+
+    n_rows: int = 0
+    examples: Sequence[str] = ()
+
+    def add(self, values: pd.Series) -> None:
+        """Count a batch's unseen values, and keep the first few distinct ones as examples."""
+        self.n_rows += len(values)
+        self.examples = list(dict.fromkeys([*self.examples, *values]))[:MAX_EXAMPLES]
+
+    def __str__(self) -> str:
+        return f"{pluralise(self.n_rows, 'row')}, such as {format_names(self.examples)}"
 
 
 def choose_marks(cells: pd.Series, stated: Marks, fitted: Marks) -> Marks:

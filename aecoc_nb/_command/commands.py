@@ -4,34 +4,31 @@ import argparse
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.datasets import load_digits
 
 from aecoc_nb._base.folds import N_FOLDS
-from aecoc_nb._base.resources import progress_bar
 from aecoc_nb._base.types import Split
 from aecoc_nb._command import report, result_files
 from aecoc_nb._command.comparison import Comparison
-from aecoc_nb._command.evaluate import Result, cross_validate
-from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
+from aecoc_nb._command.evaluate import Result, cross_validate, fit_with_own_estimate
 from aecoc_nb._command.flags import format_shared_arguments
 from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
 from aecoc_nb._command.model_specs import DEFAULT_MODELS
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.pictures import Projections, draw_confusion_matrix
-from aecoc_nb._command.predict import OutputOptions, Predictor
+from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.splits import check_folds, describe_splits, make_splits
-from aecoc_nb._command.spreadsheets import MAX_SHEET_ROWS, encode_csv, encode_workbook
+from aecoc_nb._command.spreadsheets import MAX_SHEET_ROWS
 from aecoc_nb._command.terminal import print_lines
-from aecoc_nb._command.workers import FitRunner, run_recording_warnings
+from aecoc_nb._command.workers import run_recording_warnings
 from aecoc_nb._persist.model_file import dump_model, read_model
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._persist.writing import write_files
@@ -63,12 +60,12 @@ def load_table(args: argparse.Namespace) -> Table:
     """Read the labelled table that the arguments name, or scikit-learn's digits if they name none."""
     options = ReadOptions.from_arguments(vars(args))
     if args.tables:
-        return read_labelled(args.tables, options, args.time, args.positive)
-    if options != ReadOptions() or args.time:
+        return read_labelled(args.tables, options)
+    if options != ReadOptions(positive=args.positive):
         raise ValueError("These flags describe a file. Name it first: aecoc evaluate TABLE [flags]")
     digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"}).astype(float)
     cells = digits.set_axis(digits.index + 1)
-    return make_table(cells, "scikit-learn's digits", options, positive=args.positive)
+    return make_table(cells, "scikit-learn's digits", options)
 
 
 def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
@@ -137,9 +134,8 @@ def run_evaluate(args: argparse.Namespace) -> int:
         check_output(args.out / name, args.tables)
 
     print_plan(table, splits, options)
-    keys = dict.fromkeys(chain(*args.models or [DEFAULT_MODELS]))
-    with FitRunner(len(keys) * len(splits), table.typed.size) as runner:
-        results = [cross_validate(key, table, splits, options, runner) for key in keys]
+    keys = list(dict.fromkeys(chain(*args.models or [DEFAULT_MODELS])))
+    results = list(cross_validate(keys, table, splits, options))
     if all(result.error for result in results):
         print_lines(*report.tabulate_models(results))
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
@@ -164,24 +160,21 @@ def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions
     The default model gives its own estimate from a single fit, unless --time or --folds says how it
     is to be tested. Otherwise the model is cross-validated.
     """
-    reading = ReadOptions.from_arguments(vars(args))
     if args.model != "auto" or args.time is not None or args.folds is not None:
         splits = make_splits(table, args.folds, args.seed)
         print_plan(table, splits, options)
-        final_fit = partial(fit_model, args.model, table, options, reading)
-        with FitRunner(len(splits) + 1, table.typed.size) as runner:
-            return cross_validate(args.model, table, splits, options, runner, final_fit)
+        (result,) = cross_validate([args.model], table, splits, options, refit=True)
+        return result
 
     if table.groups is not None:
         check_folds(table, N_FOLDS)
     print_lines(*report.describe_table(table), "")
-    only_fit = partial(fit_with_own_estimate, table, options, reading)
-    (saved, result), warnings = run_recording_warnings(only_fit)
+    result, warnings = run_recording_warnings(partial(fit_with_own_estimate, table, options))
     n_tested = len(result.held_out.rows)
     who = "Each row was" if n_tested == len(table.labels) else f"{n_tested:,} rows were"
     how = "held out" if table.groups is None else "held out, in whole groups,"
     print_lines(f"{who} {how} inside the fit. For a separate test, add --folds 5.", "")
-    return replace(result, warnings=warnings, final_model=saved)
+    return replace(result, warnings=warnings)
 
 
 def run_fit(args: argparse.Namespace) -> int:
@@ -209,9 +202,6 @@ def run_fit(args: argparse.Namespace) -> int:
     return 0
 
 
-SECONDS_BEFORE_PROGRESS = 1.0  # a quicker run shows no bar
-
-
 def run_predict(args: argparse.Namespace) -> int:
     """Run `aecoc predict`: predict a table's rows with a saved model, and write CSV or Excel.
 
@@ -220,38 +210,17 @@ def run_predict(args: argparse.Namespace) -> int:
     """
     check_output(args.out, [args.model, args.table])
     suffix = args.out.suffix.lower()
-    is_workbook = suffix == ".xlsx"
-    if not is_workbook and suffix in (".skops", ".tsv", ".gz", ".zip", *FORMAT_BY_EXTENSION):
+    if suffix != ".xlsx" and suffix in (".skops", ".tsv", ".gz", ".zip", *FORMAT_BY_EXTENSION):
         stem = args.out.stem
         raise ValueError(f"Predictions cannot be saved as {suffix}. Use --out {stem}.csv or .xlsx.")
     model = read_model(args.model)
     options = replace(ReadOptions.from_arguments(vars(args)), layout=model.layout)
     batches = read_batches(args.table, options)
     first = next(batches)
-    extras = OutputOptions(
-        args.keep, args.coverage, args.explain, args.sort, args.positive, is_workbook
-    )
-    predictor = Predictor(model, list(first.columns), options, extras)
-
-    def predict_batches() -> Iterator[pd.DataFrame]:
-        with progress_bar(True, "Predicting", unit=" rows", delay=SECONDS_BEFORE_PROGRESS) as bar:
-            for batch in chain([first], batches):
-                for output in predictor.predict(batch):
-                    yield output
-                    bar.update(len(output))
-
-    def encode_output() -> Iterator[bytes]:
-        frames: Iterable[pd.DataFrame] = predict_batches()
-        if args.sort:
-            frames = [predictor.sort_by_probability(frames)]
-        if is_workbook:
-            yield encode_workbook(frames)
-        else:
-            yield from (encode_csv(frame, header=k == 0) for k, frame in enumerate(frames))
-
-    write_files({args.out: encode_output()})
+    predictor = Predictor(model, list(first.columns), options, args)
+    write_files({args.out: predictor.encode_output(chain([first], batches))})
     print_lines(*predictor.summarise(), f"Saved as {args.out}.")
-    if is_workbook and predictor.n_predicted.sum() >= MAX_SHEET_ROWS:
+    if predictor.is_workbook and predictor.n_predicted.sum() >= MAX_SHEET_ROWS:
         print_lines(f"A sheet holds {MAX_SHEET_ROWS:,} rows, so they go on to further sheets.")
     return 0
 
@@ -271,8 +240,7 @@ def run_export(args: argparse.Namespace) -> int:
     content = graph.SerializeToString()
     write_files({args.out: [content]})
     print_lines(f"Saved as {args.out} ({len(content) / 1000:,.0f} kB).")
-    print_lines(
-        f"Its inputs are {format_names((node.name for node in graph.graph.input), limit=100)}."
-    )
+    inputs = [node.name for node in graph.graph.input]
+    print_lines(f"Its inputs are {format_names(inputs, limit=100)}.")
     print_lines("Its outputs are 'label' and 'probabilities'.")
     return 0

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.evaluate import Result, make_cost_matrix
+from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.models import FitOptions
+from aecoc_nb._command.models import FitOptions, make_cost_matrix
 
 Metric = Literal["accuracy", "balanced_accuracy", "auc", "cost"]  # those that can rank the models
 
@@ -94,14 +94,14 @@ class Comparison:
 
         It is AUC for a positive class, balanced accuracy under --class-weight, or else accuracy.
         """
-        if any(result.auc is not None for result in self.results):
+        if any("auc" in result.metrics for result in self.results):
             return "auc"
         return "balanced_accuracy" if self.options.class_weight else "accuracy"
 
     @cached_property
     def ranking_metric(self) -> Metric:
         """The name of the metric that ranks the models: cost under --miss-cost, or `skill_metric`."""
-        has_costs = any(result.cost is not None for result in self.results)
+        has_costs = any("cost" in result.metrics for result in self.results)
         return "cost" if has_costs else self.skill_metric
 
     @cached_property
@@ -124,12 +124,6 @@ class Comparison:
         return self.ranked[0]
 
     @property
-    def positive_label(self) -> str:
-        """The name of the positive class, which the command calls the class of interest."""
-        assert self.table.positive is not None
-        return self.table.classes[self.table.positive]
-
-    @property
     def groups(self) -> Array | None:
         """The group of each held-out row, or None if the table has no groups."""
         return None if self.table.groups is None else self.table.groups[self.best.held_out.rows]
@@ -147,7 +141,7 @@ class Comparison:
             return score_rows_for_auc(labels == positive, probabilities[:, positive])
         if metric == "balanced_accuracy":
             return score_rows_for_balanced_accuracy(labels, predicted)
-        return result.held_out.is_correct.astype(float)
+        return (predicted == labels).astype(float)
 
     def compare_with_best(self, result: Result) -> Difference:
         """Return a model's ranking metric minus the best model's, with its margin of error."""
@@ -174,7 +168,7 @@ class Comparison:
     def describe_verdict(self) -> str:
         """Say in one sentence which model did best, or why the results should not be trusted."""
         if not self.beats_guessing:
-            aim = f" at finding {self.positive_label!r}" if self.skill_metric == "auc" else ""
+            aim = f" at finding {self.table.positive_label!r}" if self.skill_metric == "auc" else ""
             return f"Nothing beats guessing{aim}, as far as these rows can show."
         if self.table.leaks:
             return "These figures may be too good to be true."
@@ -184,23 +178,23 @@ class Comparison:
 
     def describe_evidence(self) -> Iterator[str]:
         """Yield sentences that set the best model's metrics beside what guessing would get."""
-        best, baseline = self.best, self.guessing_scores.mean()
+        best, metrics, baseline = self.best, self.best.metrics, self.guessing_scores.mean()
         if self.skill_metric == "auc":
             prevalence = np.mean(best.held_out.labels == self.table.positive)
-            yield f"{best.model} has an AUC of {best.auc:.3f}, where guessing has 0.5."
+            yield f"{best.model} has an AUC of {metrics['auc']:.3f}, where guessing has 0.5."
             yield (
-                f"Of the tenth of rows that it finds likeliest, {best.top_tenth_precision:.0%} are "
-                f"{self.positive_label!r}, against {prevalence:.0%} of all rows."
+                f"Of the tenth of rows that it finds likeliest, {metrics['top_tenth_precision']:.0%} "
+                f"are {self.table.positive_label!r}, against {prevalence:.0%} of all rows."
             )
         elif self.skill_metric == "accuracy":
-            yield f"{best.model} was right for {best.accuracy:.1%} of the rows."
+            yield f"{best.model} was right for {metrics['accuracy']:.1%} of the rows."
             yield f"Always guessing the commonest class would be right for {baseline:.1%}."
         else:
-            yield f"{best.model} found {best.balanced_accuracy:.1%} of a class, on average."
+            yield f"{best.model} found {metrics['balanced_accuracy']:.1%} of a class, on average."
             yield f"Guessing would find {baseline:.1%}."
-        if best.cost is not None:
+        if "cost" in metrics:
             yield (
                 f"If a miss costs {self.options.miss_cost:g} and a false alarm 1, its decisions cost "
-                f"{best.cost:.3f} a row. Acting on everyone costs {best.cost_of_everyone:.3f}, and "
-                f"on no one {best.cost_of_no_one:.3f}."
+                f"{metrics['cost']:.3f} a row. Acting on everyone costs "
+                f"{metrics['cost_of_everyone']:.3f}, and on no one {metrics['cost_of_no_one']:.3f}."
             )

@@ -1,8 +1,5 @@
 """Diagnostics for the HTML report: calibration, doubtful labels and partial dependence."""
 
-from itertools import pairwise
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -16,22 +13,12 @@ MAX_GRID_VALUES = 7  # enough to show a bend, in a few lines
 MIN_MISSING_SHARE = 0.05  # of a column's rows, for a missing value to be worth showing
 
 
-class CalibrationBin(NamedTuple):
-    """One range of predicted probabilities, with their mean and the event's observed frequency."""
-
-    low: float
-    high: float
-    n_rows: int
-    predicted: float
-    observed: float
-    error: float  # the absolute difference between the two
-    is_miscalibrated: bool  # by more than noise would explain
-
-
 def compute_calibration_bins(
     probabilities: Array, outcomes: Array, edges: list[float], groups: Array | None
-) -> list[CalibrationBin]:
+) -> pd.DataFrame:
     """Bin predicted probabilities, and compare each bin's mean with the observed frequency.
+
+    The result has a row for each bin that is not empty.
 
     If the probabilities are right, they give the variance of a bin's count of events. Independent
     rows add their variances. Rows of one group may all go one way, so they add standard deviations.
@@ -39,17 +26,14 @@ def compute_calibration_bins(
     rows = pd.DataFrame({"predicted": probabilities, "observed": outcomes})
     rows["group"] = np.arange(len(rows)) if groups is None else groups
     rows["sd"] = np.sqrt(np.maximum(probabilities * (1 - probabilities), 0))
-    ranges = list(pairwise([0, *edges, 1]))
-    bins = []
-    for k, in_bin in rows.groupby(np.digitize(probabilities, edges)):
-        low, high = ranges[k]
-        predicted, observed = in_bin["predicted"].mean(), in_bin["observed"].mean()
-        count_sd = np.linalg.norm(in_bin.groupby("group")["sd"].sum())
-        margin = (MAX_STANDARD_ERRORS * count_sd + 1) / len(in_bin)  # one row is no evidence
-        error = abs(predicted - observed)
-        is_off = error > max(margin, MAX_CALIBRATION_ERROR)
-        bins.append(CalibrationBin(low, high, len(in_bin), predicted, observed, error, is_off))
-    return bins
+    by_bin = rows.groupby(np.digitize(probabilities, edges))
+    bins = by_bin[["predicted", "observed"]].mean().assign(n_rows=by_bin.size())
+    bins["low"], bins["high"] = pd.Series([0, *edges]), pd.Series([*edges, 1])
+    count_sd = [np.linalg.norm(in_bin.groupby("group")["sd"].sum()) for _, in_bin in by_bin]
+    # One row more is allowed, since one row is no evidence.
+    margins = (MAX_STANDARD_ERRORS * np.array(count_sd) + 1) / bins["n_rows"]
+    bins["error"] = (bins["predicted"] - bins["observed"]).abs()
+    return bins.assign(is_miscalibrated=bins["error"] > np.maximum(margins, MAX_CALIBRATION_ERROR))
 
 
 def class_log_odds(probabilities: Array, classes: Array) -> Array:

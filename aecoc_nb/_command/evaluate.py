@@ -1,20 +1,31 @@
-"""Cross-validate one model on a table, and score its out-of-fold predictions."""
+"""Cross-validate the models on a table, and score their out-of-fold predictions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from math import prod
+from statistics import fmean
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.metrics import METRIC_TITLES, RunningMetrics
-from aecoc_nb._command.model_specs import MODEL_SPECS
-from aecoc_nb._command.models import MANY_CLASSES, FitOptions, fit_rows
+from aecoc_nb._command.metrics import RunningMetrics
+from aecoc_nb._command.model_specs import MODEL_SPECS, SLOW_WITH_MANY_CLASSES
+from aecoc_nb._command.models import (
+    MANY_CLASSES,
+    FitOptions,
+    fit_all_rows,
+    fit_model,
+    fit_rows,
+    make_cost_matrix,
+    make_saved_model,
+    restore_label_type,
+)
 from aecoc_nb._command.workers import FitRunner, get_first_line
 from aecoc_nb._decisions.min_cost import choose_min_cost
 from aecoc_nb._persist.model_file import SavedModel
@@ -28,50 +39,26 @@ class OutOfFold(NamedTuple):
     predicted: Array
     probabilities: Array | None  # rows × classes; None for a model without them
 
-    @property
-    def is_correct(self) -> Array:
-        """A mask of the held-out rows whose predicted class is their true class."""
-        return self.predicted == self.labels
-
 
 NO_ROWS = OutOfFold(np.zeros(0, int), np.zeros(0, int), np.zeros(0, int), None)
 
 
 @dataclass
 class Result:
-    """One model's metrics and out-of-fold predictions, or the error that stopped it.
-
-    A metric is None where it does not apply. The fields before `held_out` name the columns and keys
-    of the result files, in their order.
-    """
+    """One model's metrics and out-of-fold predictions, or the error that stopped it."""
 
     model: str
-    accuracy: float | None = None
-    accuracy_sd: float | None = None
-    log_loss: float | None = None
+    metrics: dict[str, float] = field(default_factory=dict)  # those that apply, by name
+    held_out: OutOfFold = NO_ROWS
+    recall: list[float | None] = field(default_factory=list)  # None for a class that is not tested
+    precision: list[float | None] = field(default_factory=list)  # None if it is never predicted
+    accuracy_sd: float | None = None  # between the folds
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     error: str | None = None
     was_skipped: bool = False  # and did not fail
     warnings: list[str] = field(default_factory=list)
-    balanced_accuracy: float | None = None
-    auc: float | None = None
-    average_precision: float | None = None
-    top_tenth_precision: float | None = None
-    top_tenth_recall: float | None = None
-    cost: float | None = None
-    cost_of_everyone: float | None = None
-    cost_of_no_one: float | None = None
-    recall: list[float | None] = field(default_factory=list)  # None for a class that is not tested
-    precision: list[float | None] = field(default_factory=list)  # None if it is never predicted
-    held_out: OutOfFold = NO_ROWS
     final_model: SavedModel | None = None  # fitted to all the rows, by `aecoc fit`
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        """The metrics that apply to this model, by name."""
-        values = {name: getattr(self, name) for name in METRIC_TITLES}
-        return {name: float(value) for name, value in values.items() if value is not None}
 
     @property
     def confusion_matrix(self) -> Array:
@@ -80,29 +67,20 @@ class Result:
         return confusion_matrix(self.held_out.labels, self.held_out.predicted, labels=classes)
 
 
-def make_cost_matrix(table: Table, options: FitOptions) -> Array | None:
-    """Build the cost matrix for --miss-cost, as true classes × decisions, or return None without it.
-
-    A miss is a row of the positive class that is taken for another. Any other mistake costs 1.
-    """
-    if options.miss_cost is None or table.positive is None:
-        return None
-    costs = 1 - np.eye(len(table.classes))
-    costs[table.positive] *= options.miss_cost
-    return costs
-
-
-def score_predictions(title: str, table: Table, held_out: OutOfFold, options: FitOptions) -> Result:
+def score_predictions(key: str, table: Table, held_out: OutOfFold, options: FitOptions) -> Result:
     """Score a model's out-of-fold predictions, and return them as a `Result`.
 
     All the rows are scored together, since one fold may hold few rows of a small class, or none.
     """
+    _, labels, predicted, probabilities = held_out
     metrics = RunningMetrics(len(table.classes), table.positive, make_cost_matrix(table, options))
-    metrics.add(held_out.labels, held_out.predicted, held_out.probabilities)
-    recall = metrics.divide_correct_by(metrics.n_true)
-    precision = metrics.divide_correct_by(metrics.n_predicted)
-    values: dict[str, Any] = metrics.compute()  # mypy cannot tell which fields these are
-    return Result(title, recall=recall, precision=precision, held_out=held_out, **values)
+    metrics.add(labels, predicted, probabilities)
+    n_predicted = np.bincount(predicted, minlength=len(table.classes))
+    recall, precision = (
+        [hits / n if n else None for hits, n in zip(metrics.n_correct, counts, strict=True)]
+        for counts in (metrics.n_true, n_predicted)
+    )
+    return Result(MODEL_SPECS[key].title, metrics.compute(), held_out, recall, precision)
 
 
 class FoldResult(NamedTuple):
@@ -145,40 +123,61 @@ def merge_folds(folds: list[OutOfFold]) -> OutOfFold:
     return OutOfFold(join("rows"), join("labels"), join("predicted"), probabilities)
 
 
-def cross_validate(
-    key: str,
-    table: Table,
-    splits: list[Split],
-    options: FitOptions,
-    runner: FitRunner,
-    final_fit: Callable[[], SavedModel] | None = None,
-) -> Result:
-    """Cross-validate one of the command's models. A failure becomes the result's `error`.
+def summarise_folds(key: str, table: Table, folds: list[FoldResult], options: FitOptions) -> Result:
+    """Score the predictions of all of a model's folds, and average the folds' times."""
+    held_out = [fold.held_out for fold in folds]
+    result = score_predictions(key, table, merge_folds(held_out), options)
+    accuracies = [np.mean(fold.predicted == fold.labels) for fold in held_out]
+    result.accuracy_sd = float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None
+    result.fit_seconds = fmean(fold.fit_seconds for fold in folds)
+    result.predict_seconds = fmean(fold.predict_seconds for fold in folds)
+    return result
 
-    `final_fit`, which fits the model to all the rows, runs alongside the folds if it is given.
+
+def cross_validate(
+    keys: list[str], table: Table, splits: list[Split], options: FitOptions, refit: bool = False
+) -> Iterator[Result]:
+    """Cross-validate each model that `keys` names. A failure becomes that result's `error`.
+
+    With `refit`, each model is also fitted to all the rows, alongside its folds.
     """
-    spec = MODEL_SPECS[key]
-    if spec.is_slow_with_many_classes and len(table.classes) > MANY_CLASSES:
-        reason = f"skipped, as it is too slow for over {MANY_CLASSES} classes"
-        return Result(spec.title, error=reason, was_skipped=True)
-    fits: list[Callable[[], FoldResult | SavedModel]]
-    fits = [partial(run_fold, key, table, split, options) for split in splits]
-    if final_fit:
-        fits.append(final_fit)
-    try:
-        outcomes = runner.run(fits, spec.title)
-    except Exception as error:  # whatever stops one model must not stop the rest
-        return Result(spec.title, error=get_first_line(error) or type(error).__name__)
-    returned, warnings = zip(*outcomes, strict=True)
-    folds: tuple[FoldResult, ...] = returned[: len(splits)]
-    accuracies = [fold.held_out.is_correct.mean() for fold in folds]
-    return replace(
-        score_predictions(
-            spec.title, table, merge_folds([fold.held_out for fold in folds]), options
-        ),
-        accuracy_sd=float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None,
-        fit_seconds=float(np.mean([fold.fit_seconds for fold in folds])),
-        predict_seconds=float(np.mean([fold.predict_seconds for fold in folds])),
-        warnings=list(dict.fromkeys(chain(*warnings))),
-        final_model=returned[-1] if final_fit else None,
-    )
+    with FitRunner(len(keys) * (len(splits) + refit), prod(table.typed.shape)) as runner:
+        for key in keys:
+            title = MODEL_SPECS[key].title
+            if key in SLOW_WITH_MANY_CLASSES and len(table.classes) > MANY_CLASSES:
+                reason = f"skipped, as it is too slow for over {MANY_CLASSES} classes"
+                yield Result(title, error=reason, was_skipped=True)
+                continue
+            fits: list[Callable[[], FoldResult | SavedModel]]
+            fits = [partial(run_fold, key, table, split, options) for split in splits]
+            if refit:
+                fits.append(partial(fit_model, key, table, options))
+            try:
+                returned, warnings = zip(*runner.run(fits, title), strict=True)
+            except Exception as error:  # whatever stops one model must not stop the rest
+                yield Result(title, error=get_first_line(error) or type(error).__name__)
+                continue
+            result = summarise_folds(key, table, list(returned[: len(splits)]), options)
+            result.warnings = list(dict.fromkeys(chain(*warnings)))
+            result.final_model = returned[-1] if refit else None
+            yield result
+
+
+def fit_with_own_estimate(table: Table, options: FitOptions) -> Result:
+    """Fit `AutoAECOCClassifier` to all the rows, and score it by its own out-of-fold predictions.
+
+    So one fit gives both the model and its estimate, where cross-validation would take five more.
+    """
+    fitted = fit_all_rows("auto", table, options._replace(keep_rows=True))
+    compact = not options.keep_rows
+    classifier, tested, probabilities = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
+    class_positions = np.searchsorted(classifier.classes_, restore_label_type(table.classes))
+    probabilities = probabilities[:, class_positions]
+    predicted = probabilities.argmax(axis=1)
+    if (costs := make_cost_matrix(table, options)) is not None:
+        predicted = choose_min_cost(probabilities, costs)
+    held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
+    result = score_predictions("auto", table, held_out, options)
+    result.fit_seconds = fitted.seconds
+    result.final_model = make_saved_model(fitted._replace(classifier=classifier), table, options)
+    return result

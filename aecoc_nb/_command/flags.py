@@ -178,13 +178,6 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="MODEL.onnx", help="where to save the graph")
 
 
-def add_reproduce_arguments(parser: argparse.ArgumentParser) -> None:
-    """Import the study, and add the arguments of `aecoc reproduce` to its parser."""
-    from aecoc_nb._command import reproduce
-
-    reproduce.add_arguments(parser)
-
-
 def make_parser(with_study: bool = True) -> Parser:
     """Build the parser for `aecoc` and its subcommands.
 
@@ -210,7 +203,9 @@ def make_parser(with_study: bool = True) -> Parser:
     add_export_arguments(command("export", about, "%(prog)s MODEL.skops --out MODEL.onnx"))
     study = command("reproduce", "Run the AECOC paper's comparison again.")
     if with_study:
-        add_reproduce_arguments(study)
+        from aecoc_nb._command import reproduce
+
+        reproduce.add_arguments(study)
     return parser
 
 

@@ -6,7 +6,6 @@
 from base64 import b64encode
 from collections import Counter
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.diagnostics import (
-    CalibrationBin,
     choose_grid_values,
     compute_calibration_bins,
     compute_partial_dependence,
@@ -24,8 +22,9 @@ from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import METRIC_TITLES, count_top_positives
 from aecoc_nb._command.models import FitOptions, fit_rows
 from aecoc_nb._command.pictures import Projections, draw_confusion_matrix, draw_gains_curve
-from aecoc_nb._command.report import abbreviate, format_metric, list_warnings
+from aecoc_nb._command.report import format_metric, list_warnings
 from aecoc_nb._command.spreadsheets import format_cell
+from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.columns import WORD_KINDS, to_text
 from aecoc_nb._tables.names import pluralise
 
@@ -37,20 +36,13 @@ MAX_PANELS = 4  # columns whose partial dependence is shown
 MIN_IMPORTANCE = 0.02  # a share is good to a point or two, so a smaller one may be nothing
 MAX_DEPENDENCE_ROWS = 500  # the mean probability is then good to about a point
 
-
-class Gains(NamedTuple):
-    """How many positive rows are found among those that the best model ranks highest."""
-
-    n_rows: int
-    n_positive: int
-    cutoffs: list[tuple[float, int, float]]  # the share contacted, those rows, and the rows found
-    png: bytes
+Section = dict[str, object]  # the values that one section of the page shows, by name
 
 
-def summarise_gains(comparison: Comparison) -> Gains | None:
+def summarise_gains(comparison: Comparison) -> Section | None:
     """Compute the best model's cumulative gains, or return None if it ranks no positive class."""
     _, labels, _, all_probabilities = comparison.best.held_out
-    if comparison.best.auc is None or all_probabilities is None:
+    if "auc" not in comparison.best.metrics or all_probabilities is None:
         return None
     positive = comparison.table.positive
     is_positive, probabilities = labels == positive, all_probabilities[:, positive]
@@ -58,14 +50,7 @@ def summarise_gains(comparison: Comparison) -> Gains | None:
     n_found = count_top_positives(n_contacted, is_positive, probabilities)
     cutoffs = list(zip(SHARES_CONTACTED, n_contacted, n_found, strict=True))
     png = draw_gains_curve(is_positive, probabilities)
-    return Gains(len(labels), is_positive.sum(), cutoffs, png)
-
-
-class ColumnEffects(NamedTuple):
-    """The importances of the main columns, and the partial dependence on the first few."""
-
-    importances: pd.Series
-    dependence: dict[str, pd.Series]  # the positive class's mean probability, by a column's value
+    return {"n_rows": len(labels), "n_positive": is_positive.sum(), "cutoffs": cutoffs, "png": png}
 
 
 def format_grid_value(value: object, kind: str) -> str:
@@ -76,10 +61,10 @@ def format_grid_value(value: object, kind: str) -> str:
         return "yes (1)" if value else "no (0)"
     if isinstance(value, float):
         return f"{value:.10g}"
-    return abbreviate(format_cell(value), 40) or "(missing)"
+    return shorten_name(format_cell(value), 40) or "(missing)"
 
 
-def summarise_column_effects(table: Table, options: FitOptions) -> ColumnEffects | None:
+def summarise_column_effects(table: Table, options: FitOptions) -> Section | None:
     """Fit Auto AECOC to all the rows, and return its feature importances and partial dependence.
 
     If the fit fails, as with too little memory, return None: the rest of the page is still wanted.
@@ -101,30 +86,22 @@ def summarise_column_effects(table: Table, options: FitOptions) -> ColumnEffects
             values = choose_grid_values(table.features[name], is_ordered=kind not in WORD_KINDS)
             curve = compute_partial_dependence(model, rows, name, values, table.positive)
             dependence[name] = pd.Series(curve, [format_grid_value(one, kind) for one in values])
-    return ColumnEffects(importances, dependence)
+    return {"importances": importances, "dependence": dependence}
 
 
-class Confusions(NamedTuple):
-    """The best model's commonest mistakes, and a picture of its confusion matrix."""
-
-    mistakes: list[tuple[str, str, int, float]]  # true, predicted, rows, share of the true class
-    png: bytes | None  # None with two classes or no mistake, where the list has said it all
-
-
-def summarise_confusions(comparison: Comparison) -> Confusions:
+def summarise_confusions(comparison: Comparison) -> Section:
     """Find the pairs of classes that the best model confuses most often, and draw its matrix."""
     classes, counts = comparison.table.classes, comparison.best.confusion_matrix
     errors = counts - np.diag(counts.diagonal())
     pairs = sorted(np.argwhere(errors), key=lambda pair: -errors[tuple(pair)])[:MAX_LINES]
     sizes = counts.sum(axis=1)
     mistakes = [(classes[i], classes[j], counts[i, j], counts[i, j] / sizes[i]) for i, j in pairs]
-    is_drawn = mistakes and len(classes) > 2
-    return Confusions(
-        mistakes, draw_confusion_matrix(classes, comparison.best) if is_drawn else None
-    )
+    is_drawn = mistakes and len(classes) > 2  # or else the list has said it all
+    png = draw_confusion_matrix(classes, comparison.best) if is_drawn else None
+    return {"mistakes": mistakes, "png": png}
 
 
-def summarise_calibration(comparison: Comparison) -> list[CalibrationBin] | None:
+def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
     """Check the best model's probabilities of the positive class, or else of its likeliest class."""
     _, labels, _, probabilities = comparison.best.held_out
     positive, groups = comparison.table.positive, comparison.groups
@@ -137,16 +114,7 @@ def summarise_calibration(comparison: Comparison) -> list[CalibrationBin] | None
     return compute_calibration_bins(probabilities[:, positive], is_positive, POSITIVE_EDGES, groups)
 
 
-class DoubtfulLabels(NamedTuple):
-    """The rows that may be mislabelled, according to one model."""
-
-    model: str
-    n_rows: int
-    id_column: str | None
-    listed: pd.DataFrame  # the first few rows' number, label, probability, likeliest and any id
-
-
-def summarise_doubtful_labels(comparison: Comparison) -> DoubtfulLabels | None:
+def summarise_doubtful_labels(comparison: Comparison) -> Section | None:
     """List the rows that may be mislabelled, as judged by the model with the lowest log loss."""
     table = comparison.table
     judge = min(comparison.ranked, key=lambda result: result.metrics.get("log_loss", np.inf))
@@ -164,18 +132,11 @@ def summarise_doubtful_labels(comparison: Comparison) -> DoubtfulLabels | None:
     id_column = next(iter(table.ids), None)
     if id_column is not None:
         columns["id"] = list(to_text(table.ids[id_column].iloc[rows[shown]]))
-    return DoubtfulLabels(judge.model, len(doubtful), id_column, pd.DataFrame(columns))
+    listed = pd.DataFrame(columns)
+    return {"model": judge.model, "n_rows": len(doubtful), "id_column": id_column, "listed": listed}
 
 
-class Projection(NamedTuple):
-    """A picture of the rows in a model's first two components, and its accuracy in that plane."""
-
-    model: str
-    accuracy: float
-    png: bytes
-
-
-def summarise_projection(comparison: Comparison, projections: Projections) -> Projection | None:
+def summarise_projection(comparison: Comparison, projections: Projections) -> Section | None:
     """Draw the rows in two components, or return None if the picture would tell little.
 
     It must be a plane, which it is not with two classes, and the plane alone must give at least half
@@ -187,7 +148,7 @@ def summarise_projection(comparison: Comparison, projections: Projections) -> Pr
     accuracy = projections.accuracies.get(projections.title, 0)
     if projections.n_components < 2 or accuracy <= max(guessing, halfway):
         return None
-    return Projection(projections.title, accuracy, projections.draw_alone())
+    return {"model": projections.title, "accuracy": accuracy, "png": projections.draw_alone()}
 
 
 TEMPLATES = Environment(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from aecoc_nb._tables import columns, files
 from aecoc_nb._tables.cells import ReadOptions, check_table_size
-from aecoc_nb._tables.errors import TableError
+from aecoc_nb._tables.errors import FileError, TableError
 from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.names import find_columns, format_names, match_columns
 
@@ -85,7 +85,7 @@ def read_joined(paths: Sequence[Path], options: ReadOptions) -> pd.DataFrame:
         try:
             parts[name] = read_labelled_file(path, options)
         except TableError as error:
-            where = "" if name in error.cause else f"In {name}: "
+            where = "" if isinstance(error, FileError) and name == path.name else f"In {name}: "
             raise TableError(where + error.cause, *error.remedies) from None
         check_table_size(sum(map(len, parts.values())), parts[name].shape[1])
     return concat_files(parts, options.drop)

@@ -47,6 +47,7 @@ class Table:
     """A labelled table as the command has read it: typed features, labels, and notes on both."""
 
     source: str
+    options: ReadOptions  # that it was read with
     columns: list[str]  # all that the file has, in its order
     target: str
     typed: TypedTable  # the features, which the models take as their X
@@ -71,12 +72,17 @@ class Table:
         """The kind of each feature, by its column's name."""
         return {name: column.kind for name, column in self.typed.columns.items()}
 
+    @property
+    def positive_label(self) -> str | None:
+        """The name of the positive class, which the command calls the class of interest."""
+        return None if self.positive is None else self.classes[self.positive]
+
     def make_encoder(self) -> TableEncoder:
         """Build an unfitted encoder with this table's kinds, which scales features to unit variance.
 
         scikit-learn's models need that scaling, and this package's do not mind it.
         """
-        return TableEncoder("standard", kinds=self.kinds)
+        return TableEncoder("standard", kinds=self.kinds, missing=list(self.options.missing))
 
 
 def check_size(n_rows: int, n_features: int) -> None:
@@ -130,20 +136,14 @@ def type_features(
     return TypedTable(usable, typed.index), ids
 
 
-def make_table(
-    cells: pd.DataFrame,
-    source: str,
-    options: ReadOptions,
-    time: str | None = None,
-    positive: str | None = None,
-) -> Table:
+def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     """Build the labelled table from a file's cells and the flags that give its columns their roles."""
     # Give each column its role. Neither the groups nor the times are features: every row that is
     # still to come lies past the last time in the table, where a model has learned nothing.
     names = list(cells.columns)
     dropped = find_columns(names, options.drop, "--drop")
     grouped_by = None if options.groups is None else find_column(names, options.groups, "--groups")
-    ordered_by = None if time is None else find_column(names, time, "--time")
+    ordered_by = None if options.time is None else find_column(names, options.time, "--time")
     kept = [name for name in names if name not in (*dropped, grouped_by, ordered_by)]
     target = choose_target(names, kept, options)
     check_size(len(cells), len(kept) - 1)  # before any slow work on each column
@@ -183,6 +183,7 @@ def make_table(
     warnings = find_feature_warnings(distinct, encoders, distinct_y, leaks, bool(ordered_by))
     return Table(
         source=source,
+        options=options,
         columns=names,
         target=target,
         typed=typed,
@@ -194,17 +195,12 @@ def make_table(
         kind_notes=kind_notes,
         warnings=[*warnings, *notes.warnings],
         leaks=leaks,
-        positive=choose_positive_class(classes, y, positive),
+        positive=choose_positive_class(classes, y, options.positive),
         times=times,
     )
 
 
-def read_labelled(
-    paths: Sequence[Path],
-    options: ReadOptions,
-    time: str | None = None,
-    positive: str | None = None,
-) -> Table:
+def read_labelled(paths: Sequence[Path], options: ReadOptions) -> Table:
     """Read one or several files as a labelled table, with notes on what was not taken as it stood."""
     source = format_list(name_files(paths), 3)
-    return make_table(read_joined(paths, options), source, options, time, positive)
+    return make_table(read_joined(paths, options), source, options)

@@ -6,20 +6,10 @@ import sys
 import warnings
 from collections.abc import Sequence
 from pkgutil import resolve_name
-from threading import current_thread, main_thread
 
 from aecoc_nb._command.flags import make_parser
-from aecoc_nb._command.terminal import discard_output, escape_unprintable
+from aecoc_nb._command.terminal import discard_output, escape_unprintable, handle_signals
 from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_flag
-
-# The subcommands take a while to import, so each is imported where Ctrl-C is already handled.
-HANDLERS = {
-    "evaluate": "aecoc_nb._command.commands:run_evaluate",
-    "fit": "aecoc_nb._command.commands:run_fit",
-    "predict": "aecoc_nb._command.commands:run_predict",
-    "export": "aecoc_nb._command.commands:run_export",
-    "reproduce": "aecoc_nb._command.reproduce:run_reproduce",
-}
 
 
 def run_command(argv: Sequence[str]) -> int:
@@ -28,8 +18,10 @@ def run_command(argv: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a label the terminal cannot show
     try:
         args = make_parser(with_study="reproduce" in argv[:1]).parse_args(argv or ["--help"])
+        # The subcommands take a while to import, so that waits until Ctrl-C is handled.
+        module = "reproduce" if args.command == "reproduce" else "commands"
         with warnings.catch_warnings(action="ignore", category=ColumnWarning):  # the notes say it
-            return int(resolve_name(HANDLERS[args.command])(args))
+            return int(resolve_name(f"aecoc_nb._command.{module}:run_{args.command}")(args))
     except BrokenPipeError:  # from a progress bar, or the study's report
         discard_output()
         return 141  # as a shell reports SIGPIPE
@@ -45,26 +37,12 @@ def exit_on_signal(number: int, frame: object) -> None:
     sys.exit(128 + number)  # as a shell reports a signal
 
 
-def list_exit_signals() -> list[signal.Signals]:
-    """List the termination signals (SIGTERM and SIGHUP) for which a handler should be installed.
-
-    Only the main thread may handle any. One that is being ignored, as under nohup, stays so.
-    """
-    if current_thread() is not main_thread():
-        return []
-    available = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-    return [number for number in available if signal.getsignal(number) != signal.SIG_IGN]
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `aecoc` command line, and return its exit status."""
-    previous = {number: signal.signal(number, exit_on_signal) for number in list_exit_signals()}
     try:
-        return run_command(sys.argv[1:] if argv is None else argv)
+        with handle_signals(exit_on_signal, "SIGTERM", "SIGHUP"):
+            return run_command(sys.argv[1:] if argv is None else argv)
     except SystemExit as stop:  # also after --help or --version
         return int(stop.code or 0)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

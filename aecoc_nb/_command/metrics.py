@@ -65,7 +65,6 @@ class RunningMetrics:
     def __init__(self, n_classes: int, positive: int | None, costs: Array | None) -> None:
         self.n_classes, self.positive, self.costs = n_classes, positive, costs
         self.n_true = np.zeros(n_classes, dtype=int)
-        self.n_predicted = np.zeros(n_classes, dtype=int)
         self.n_correct = np.zeros(n_classes, dtype=int)
         self.sums: dict[str, float] = defaultdict(float)  # of the metrics that are means over rows
         self.is_positive: list[Array] = []
@@ -78,7 +77,6 @@ class RunningMetrics:
         """
         n_classes = self.n_classes
         self.n_true += np.bincount(labels, minlength=n_classes)
-        self.n_predicted += np.bincount(predicted, minlength=n_classes)[:n_classes]
         self.n_correct += np.bincount(labels[predicted == labels], minlength=n_classes)
         if probabilities is None or not len(labels):
             return
@@ -99,10 +97,6 @@ class RunningMetrics:
             decisions = choose_min_cost(probabilities, other_costs)
             self.sums["cost_of_no_one"] += other_costs[labels, decisions].sum()
 
-    def divide_correct_by(self, counts: Array) -> list[float | None]:
-        """Divide each class's number of correct predictions by its count, giving None for zero."""
-        return [hits / n if n else None for hits, n in zip(self.n_correct, counts, strict=True)]
-
     def compute(self, n_unknown: int = 0) -> dict[str, float]:
         """Return each metric that applies to the rows so far, by name.
 
@@ -115,4 +109,4 @@ class RunningMetrics:
         if self.is_positive:
             probabilities = np.concatenate(self.positive_probabilities)
             metrics |= score_ranking(np.concatenate(self.is_positive), probabilities)
-        return metrics
+        return {name: float(metrics[name]) for name in METRIC_TITLES if name in metrics}

@@ -17,8 +17,6 @@ class ModelSpec(NamedTuple):
     path: str  # the import path of its class
     params: Mapping[str, object] = {}
     wrapper: str | None = None  # the import path of a meta-estimator that wraps it
-    is_savable: bool = True  # a model file holds no object of scikit-learn's
-    is_slow_with_many_classes: bool = False
 
     def build(self) -> "BaseEstimator":
         """Import the model's class, and return a new, unfitted estimator."""
@@ -31,28 +29,13 @@ class ModelSpec(NamedTuple):
 MODEL_SPECS = {
     "auto": ModelSpec("Auto AECOC", "aecoc_nb:AutoAECOCClassifier"),
     "forest": ModelSpec(
-        "Random forest",
-        "sklearn.ensemble:RandomForestClassifier",
-        {"n_estimators": 300},
-        is_savable=False,
-        is_slow_with_many_classes=True,
+        "Random forest", "sklearn.ensemble:RandomForestClassifier", {"n_estimators": 300}
     ),
-    "boosting": ModelSpec(
-        "Gradient boosting",
-        "sklearn.ensemble:HistGradientBoostingClassifier",
-        is_savable=False,
-        is_slow_with_many_classes=True,
-    ),
+    "boosting": ModelSpec("Gradient boosting", "sklearn.ensemble:HistGradientBoostingClassifier"),
     "density": ModelSpec("AECOC density, tuned", "aecoc_nb:AECOCClassifierCV"),
     "aecoc": ModelSpec("AECOC", "aecoc_nb:AECOCClassifier"),
-    "annealed": ModelSpec(
-        "Annealed linear", "aecoc_nb:AnnealedLinearClassifier", is_slow_with_many_classes=True
-    ),
-    "prototypes": ModelSpec(
-        "Annealed prototypes",
-        "aecoc_nb:AnnealedPrototypeClassifier",
-        is_slow_with_many_classes=True,
-    ),
+    "annealed": ModelSpec("Annealed linear", "aecoc_nb:AnnealedLinearClassifier"),
+    "prototypes": ModelSpec("Annealed prototypes", "aecoc_nb:AnnealedPrototypeClassifier"),
     "lda": ModelSpec("LDA", "sklearn.discriminant_analysis:LinearDiscriminantAnalysis"),
     "logistic": ModelSpec(
         "Logistic regression", "sklearn.linear_model:LogisticRegression", {"max_iter": 2000}
@@ -61,20 +44,15 @@ MODEL_SPECS = {
         "One-vs-one ridge",
         "sklearn.linear_model:RidgeClassifier",
         wrapper="sklearn.multiclass:OneVsOneClassifier",
-        is_savable=False,
-        is_slow_with_many_classes=True,
     ),
     "aecoc-cv": ModelSpec("AECOC, tuned", "aecoc_nb:AECOCClassifierCV", {"decoder": "coupling"}),
     "kernel": ModelSpec("Kernel AECOC", "aecoc_nb:KernelAECOCClassifier"),
-    "annealed-aecoc": ModelSpec(
-        "Annealed AECOC", "aecoc_nb:AnnealedAECOCClassifier", is_slow_with_many_classes=True
-    ),
-    "ecoc": ModelSpec(
-        "ECOC of ridges",
-        "aecoc_nb:ECOCClassifier",
-        is_savable=False,
-        is_slow_with_many_classes=True,
-    ),
+    "annealed-aecoc": ModelSpec("Annealed AECOC", "aecoc_nb:AnnealedAECOCClassifier"),
+    "ecoc": ModelSpec("ECOC of ridges", "aecoc_nb:ECOCClassifier"),
 }
 DEFAULT_MODELS = ["auto", "forest", "boosting", "logistic"]  # ours, and the usual baselines
-SAVABLE_MODELS = [key for key, spec in MODEL_SPECS.items() if spec.is_savable]
+# A model file cannot hold the scikit-learn objects of which these are made.
+UNSAVABLE_MODELS = ["forest", "boosting", "ovo-ridge", "ecoc"]
+SAVABLE_MODELS = [key for key in MODEL_SPECS if key not in UNSAVABLE_MODELS]
+ANNEALED_MODELS = ["annealed", "prototypes", "annealed-aecoc"]
+SLOW_WITH_MANY_CLASSES = ["forest", "boosting", "ovo-ridge", "ecoc", *ANNEALED_MODELS]

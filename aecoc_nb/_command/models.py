@@ -1,21 +1,30 @@
-"""Configure each of the command's models for a table, and fit it to some of the rows."""
+"""Configure each of the command's models for a table, fit it, and package it for its model file."""
 
-from collections.abc import Sequence
+import re
 from time import perf_counter
 from typing import Literal, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array, MatrixLike
+from aecoc_nb._base.wrapped import replace_inner_estimator
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.model_specs import MODEL_SPECS
-from aecoc_nb._persist.model_file import check_savable, needs_an_encoder
+from aecoc_nb._persist.model_file import (
+    Layout,
+    SavedModel,
+    check_savable,
+    needs_an_encoder,
+    number_scales,
+)
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._tables.typed import TypedTable
+from aecoc_nb.costs import MinimumCostClassifier
 from aecoc_nb.tables import TableEncoder
 
 MANY_CLASSES = 300  # one-vs-one then has 44,850 learners, and at 1,000 classes half a million
@@ -27,8 +36,19 @@ class FitOptions(NamedTuple):
     seed: int = 0
     class_weight: Literal["balanced"] | None = None
     keep_rows: bool = True  # False for a model that is to be saved without them
-    missing: Sequence[str | float] = ()  # the markers that a saved model remembers
     miss_cost: float | None = None  # of a false negative, where a false positive costs 1
+
+
+def make_cost_matrix(table: Table, options: FitOptions) -> Array | None:
+    """Build the cost matrix for --miss-cost, as true classes × decisions, or return None without it.
+
+    A miss is a row of the positive class that is taken for another. Any other mistake costs 1.
+    """
+    if options.miss_cost is None or table.positive is None:
+        return None
+    costs = 1 - np.eye(len(table.classes))
+    costs[table.positive] *= options.miss_cost
+    return costs
 
 
 def make_group_params(estimator: BaseEstimator, table: Table, rows: Array) -> dict[str, Array]:
@@ -48,7 +68,7 @@ def build_model(key: str, table: Table, rows: Array, options: FitOptions) -> Bas
     if "random_state" in params:
         estimator.set_params(random_state=options.seed)
     if "kinds" in params:
-        estimator.set_params(kinds=table.kinds, missing=list(options.missing))
+        estimator.set_params(kinds=table.kinds, missing=list(table.options.missing))
     if "code" in params and len(table.classes) > MANY_CLASSES:
         estimator.set_params(code="adaptive")
     if options.class_weight and "priors" in params:  # LDA balances its classes by equal priors
@@ -78,25 +98,60 @@ def encode_training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Ar
     return clip_outliers(check_labelled_rows(X, table.labels[rows])).X
 
 
-def remove_training_rows(classifier: BaseEstimator) -> BaseEstimator:
-    """Return a copy of a classifier that holds no training row, as its model file will store it."""
-    try:
-        return check_savable(classifier, keep_rows=False, may_refit=True)
-    except HoldsRowsError as error:
-        raise HoldsRowsError(f"{error} To save it with its rows, use --keep-rows.") from None
-
-
 def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions) -> FittedPipeline:
     """Fit the model that `key` names, and any encoder that it needs, to some rows of a table.
 
     A model that is to be saved without its rows is returned in that form, and so is tested in it.
     """
-    classifier, encoder = build_model(key, table, rows, options), None
-    if needs_an_encoder(classifier):
-        encoder = table.make_encoder().set_params(missing=list(options.missing))
+    classifier = build_model(key, table, rows, options)
+    encoder = table.make_encoder() if needs_an_encoder(classifier) else None
     X = table.typed[rows] if encoder is None else encode_training_rows(encoder, table, rows)
     started = perf_counter()
     classifier.fit(X, y, **make_group_params(classifier, table, rows))
     if not options.keep_rows:
-        classifier = remove_training_rows(classifier)
+        try:
+            classifier = check_savable(classifier, keep_rows=False, may_refit=True)
+        except HoldsRowsError as error:
+            raise HoldsRowsError(f"{error} To save it with its rows, use --keep-rows.") from None
     return FittedPipeline(encoder, classifier, perf_counter() - started)
+
+
+def restore_label_type(classes: list[str]) -> Array:
+    """Convert the class names to booleans or integers if all are written so, or else keep text."""
+    if sorted(map(str.lower, classes)) == ["false", "true"]:
+        return np.array([name.lower() == "true" for name in classes])
+    are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in classes)
+    return np.array([int(name) for name in classes] if are_integers else classes)
+
+
+def fit_all_rows(key: str, table: Table, options: FitOptions) -> FittedPipeline:
+    """Fit the model that `key` names to every row, so that it predicts the labels themselves."""
+    rows, y = np.arange(len(table.labels)), restore_label_type(table.classes)[table.labels]
+    return fit_rows(key, table, rows, y, options)
+
+
+def make_saved_model(fitted: FittedPipeline, table: Table, options: FitOptions) -> SavedModel:
+    """Bundle a fitted model with its costs, and with what `aecoc predict` needs to read a table."""
+    encoder, classifier, _ = fitted
+    labels = restore_label_type(table.classes)
+    if (costs := make_cost_matrix(table, options)) is not None:
+        order = labels.argsort()  # the model sorts its classes, and as text 10 comes before 9
+        wrapper = MinimumCostClassifier(FrozenEstimator(classifier), costs[np.ix_(order, order)])
+        wrapper.fit(table.typed, labels[table.labels])
+        classifier = replace_inner_estimator(wrapper, classifier)
+    has_header = table.options.header is not False
+    return SavedModel(
+        encoder,
+        classifier,
+        Layout(table.columns, list(table.kinds), table.target, has_header),
+        ids=list(table.ids),
+        scales=number_scales(encoder or table.make_encoder().fit(table.typed)),
+        decimal=table.options.decimal,
+        thousands=table.options.thousands,
+        positive=None if table.positive is None else str(labels[table.positive]),
+    )
+
+
+def fit_model(key: str, table: Table, options: FitOptions) -> SavedModel:
+    """Fit the model that `key` names to all of a table's rows, and package it for saving."""
+    return make_saved_model(fit_all_rows(key, table, options), table, options)

@@ -21,7 +21,7 @@ from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import count_top_positives
 from aecoc_nb._command.model_specs import MODEL_SPECS
 from aecoc_nb._command.models import FitOptions, build_model, encode_training_rows
-from aecoc_nb._command.report import abbreviate
+from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb.plots import ProjectionDisplay
 
 DOTS_PER_INCH = 150  # sharp on a phone, or enlarged
@@ -60,7 +60,7 @@ def draw_confusion_matrix(classes: Sequence[str], result: Result) -> bytes:
     side = float(np.clip(3.5 + 0.3 * len(counts), 5, 11))
     figure = Figure(figsize=(side + 1.2, side), layout="constrained")
     ax = figure.add_subplot(title=f"{result.model}: rows held out")
-    names = [abbreviate(name) for name in classes]
+    names = [shorten_name(name, 20) for name in classes]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     display = ConfusionMatrixDisplay(shares, display_labels=names)
     is_annotated = len(names) <= MAX_ANNOTATED_CLASSES

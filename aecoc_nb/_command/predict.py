@@ -1,30 +1,33 @@
 """Predict a new table with a saved model, batch by batch, for `aecoc predict`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
-from aecoc_nb._base.resources import iter_blocks
-from aecoc_nb._base.types import MatrixLike
+from aecoc_nb._base.resources import iter_blocks, progress_bar
+from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._base.wrapped import unwrap
-from aecoc_nb._command.batch_scores import BatchScorer
-from aecoc_nb._command.batches import BatchReader, UniformSample
+from aecoc_nb._command.batches import BatchReader, UniformSample, UnseenValues
 from aecoc_nb._command.labels import find_class
-from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS
+from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS, METRIC_TITLES, RunningMetrics
 from aecoc_nb._command.reasons import Explainer
-from aecoc_nb._command.report import MAX_LISTED_CLASSES
-from aecoc_nb._command.spreadsheets import EXCEL_PRECISION_LIMIT, prepend_input_columns
+from aecoc_nb._command.report import format_class_counts, format_metric
+from aecoc_nb._command.spreadsheets import (
+    EXCEL_PRECISION_LIMIT,
+    encode_csv,
+    encode_workbook,
+    prepend_input_columns,
+)
 from aecoc_nb._persist.model_file import SavedModel
-from aecoc_nb._tables.cells import MAX_CELLS, ReadOptions
-from aecoc_nb._tables.columns import to_text
+from aecoc_nb._tables.cells import MAX_CELLS, NUMERIC_NA_VALUES, Batches, ReadOptions
+from aecoc_nb._tables.columns import CategoryIndex, to_text
 from aecoc_nb._tables.ids import ID_NAME, UNNAMED_FIRST
 from aecoc_nb._tables.names import (
     find_column,
     find_columns,
-    format_list,
     format_names,
     match_columns,
     pluralise,
@@ -34,29 +37,18 @@ from aecoc_nb.auto import AutoAECOCClassifier
 
 NOVELTY_THRESHOLD = 0.95  # one ordinary row in twenty is above it
 ROWS_FOR_DRIFT = 5_000  # they show any shift that is large enough to matter
-
-
-class OutputOptions(NamedTuple):
-    """The options of `aecoc predict` that add to its output, or arrange it."""
-
-    keep: Sequence[str] = ()
-    coverage: float | None = None
-    explain: bool = False
-    sort: bool = False
-    positive: str | None = None  # in place of the model's own class of interest
-    for_workbook: bool = False  # where a number and a text are told apart
+SECONDS_BEFORE_PROGRESS = 1.0  # a quicker run shows no bar
 
 
 class Predictor:
     """The state of one `aecoc predict` run, which predicts a table's batches and sums them up."""
 
-    def __init__(
-        self, model: SavedModel, names: list[str], options: ReadOptions, extras: OutputOptions
-    ):
-        self.model, self.extras = model, extras
+    def __init__(self, model: SavedModel, names: list[str], options: ReadOptions, args: Namespace):
+        self.model, self.args = model, args
+        self.is_workbook = args.out.suffix.lower() == ".xlsx"
         self.inner = unwrap(model.classifier)
         self.is_auto = isinstance(self.inner, AutoAECOCClassifier)
-        if (extras.coverage or extras.explain) and not self.is_auto:
+        if (args.coverage or args.explain) and not self.is_auto:
             raise ValueError("--coverage and --explain need a model from aecoc fit --model auto.")
         self.reader = BatchReader(model, names, options)
 
@@ -70,16 +62,16 @@ class Predictor:
             *match_columns(model.ids, names).values(),
             *filter(ID_NAME.search, others),
             *set(UNNAMED_FIRST).intersection(others),
-            *find_columns(names, extras.keep, "--keep"),
+            *find_columns(names, args.keep, "--keep"),
         }
         self.copied = [name for name in names if name in copied]
         self.ignored = [name for name in others if name not in copied]
 
         self.classes = [str(label) for label in model.classifier.classes_]
         self.decisions = getattr(model.classifier, "decisions_", model.classifier.classes_)
-        positive = model.positive if extras.positive is None else extras.positive
+        positive = model.positive if args.positive is None else args.positive
         self.positive = None if positive is None else find_class(self.classes, positive)
-        if extras.sort and self.positive is None:
+        if args.sort and self.positive is None:
             raise ValueError(
                 f"--sort needs --positive, to name one of {format_names(self.classes)}."
             )
@@ -88,17 +80,30 @@ class Predictor:
         self.n_predicted = np.zeros(len(self.decisions), dtype=int)
         self.n_unusual = 0
         self.sample = UniformSample(ROWS_FOR_DRIFT)
-        self.scores = BatchScorer(
-            self.classes, self.positive, getattr(model.classifier, "costs_", None)
-        )
+        costs = getattr(model.classifier, "costs_", None)
+        self.metrics = RunningMetrics(len(self.classes), self.positive, costs)
+        self.unknown_labels = UnseenValues()
 
-    def predict(self, cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        """Yield the output for a batch of cells in blocks, since many classes make it far larger."""
-        table = self.reader.read(cells)
-        self.sample.add(table)
+    def encode_output(self, batches: Batches) -> Iterator[bytes]:
+        """Predict the batches of cells, and yield the output file's content as it is ready."""
+        frames: Iterable[pd.DataFrame] = self.predict(batches)
+        if self.args.sort:
+            frames = [self.sort_by_probability(frames)]
+        if self.is_workbook:
+            yield encode_workbook(frames)
+        else:
+            yield from (encode_csv(frame, header=k == 0) for k, frame in enumerate(frames))
+
+    def predict(self, batches: Batches) -> Iterator[pd.DataFrame]:
+        """Yield the output for each batch of cells in blocks, since many classes make it far larger."""
         n_features = self.model.reader.columns_["features"].sum()
-        for block in iter_blocks(len(cells), n_features + len(self.decisions)):
-            yield self.predict_block(cells.iloc[block], table[block])
+        with progress_bar(True, "Predicting", unit=" rows", delay=SECONDS_BEFORE_PROGRESS) as bar:
+            for cells in batches:
+                table = self.reader.read(cells)
+                self.sample.add(table)
+                for block in iter_blocks(len(cells), n_features + len(self.decisions)):
+                    yield self.predict_block(cells.iloc[block], table[block])
+                    bar.update(len(cells.index[block]))
 
     def predict_block(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
         """Predict some rows, add them to the running scores, and return their rows of the output."""
@@ -108,20 +113,31 @@ class Predictor:
         decided = pd.Index(self.decisions, dtype=object).get_indexer(predictions)
         self.n_predicted += np.bincount(decided, minlength=len(self.decisions))
         if self.target is not None:
-            true_labels = to_text(self.reader.blank_missing(cells[self.target]))
-            self.scores.add(true_labels, decided, probabilities)
+            self.score(cells[self.target], decided, probabilities)
 
         headings = [f"probability_{name}" for name in self.classes]
         output = pd.DataFrame(probabilities, cells.index, headings)
         labels = np.array([str(label) for label in self.decisions], dtype=object)
         output.insert(0, "prediction", labels[decided])
         further = self.assess_uncertainty(X) if self.is_auto else {}
-        if self.extras.explain:
+        if self.args.explain:
             further |= self.explainer.explain(cells, table, X, probabilities)
         output = pd.concat([output, pd.DataFrame(further, cells.index)], axis=1)
-        if self.extras.sort:
+        if self.args.sort:
             output.insert(0, "row", cells.index)
         return prepend_input_columns(self.copy_columns(cells, table), output)
+
+    def score(self, cells: pd.Series, decided: Array, probabilities: Array) -> None:
+        """Add some rows to the running metrics, given the cells that hold their true labels.
+
+        A row without a label is left out. A label that the model lacks counts as an error in
+        accuracy, and is left out of the other metrics.
+        """
+        labels = to_text(self.reader.blank_missing(cells))
+        indices = CategoryIndex(self.classes).positions(labels.tolist())
+        is_known = indices >= 0
+        self.unknown_labels.add(labels[~is_known & ~labels.str.lower().isin(NUMERIC_NA_VALUES)])
+        self.metrics.add(indices[is_known], decided[is_known], probabilities[is_known])
 
     def copy_columns(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
         """Return the input columns that go beside the predictions, as they were written.
@@ -132,7 +148,7 @@ class Predictor:
         for name, spelling in self.reader.spellings.items():
             column = table.columns[name]
             is_numeric = column.kind == "numbers" and column.text is None
-            if self.extras.for_workbook and is_numeric and spelling in copied:
+            if self.is_workbook and is_numeric and spelling in copied:
                 is_exact = np.abs(column.numbers) < EXCEL_PRECISION_LIMIT
                 copied[spelling] = copied[spelling].mask(is_exact, column.numbers.astype(object))
         return copied
@@ -154,8 +170,8 @@ class Predictor:
         is_unusual = self.inner.novelty(X) > NOVELTY_THRESHOLD
         self.n_unusual += is_unusual.sum()
         output: dict[str, object] = {"unusual": is_unusual}
-        if self.extras.coverage:
-            names, sets = np.array(self.classes), self.inner.predict_set(X, self.extras.coverage)
+        if self.args.coverage:
+            names, sets = np.array(self.classes), self.inner.predict_set(X, self.args.coverage)
             output["prediction_set"] = [" | ".join(names[row]) for row in sets]
         return output
 
@@ -171,24 +187,35 @@ class Predictor:
         positions = drift.index.get_indexer(changed.index)
         return list(self.reader.get_input_sources()[positions].unique())
 
-    def get_fit_estimate(self) -> dict[str, float]:
-        """Return the scores that `aecoc fit` estimated, less any for another class of interest."""
-        estimate = self.model.estimate or {}
-        if self.positive is None or self.classes[self.positive] == self.model.positive:
-            return estimate
-        return {name: estimate[name] for name in CLASS_INDEPENDENT_METRICS if name in estimate}
+    def tabulate_metrics(self) -> Iterator[str]:
+        """Yield the lines of a table that shows each metric beside its estimate from `aecoc fit`."""
+        n_known, n_unknown = int(self.metrics.n_true.sum()), self.unknown_labels.n_rows
+        if n_unknown:
+            yield f"Warning: {self.target!r} has labels that the model lacks, in {self.unknown_labels}."
+        if not n_known:
+            return
+        estimate, aim = self.model.estimate or {}, ""
+        if self.positive is not None:
+            aim = f", looking for {self.classes[self.positive]!r}"
+            if self.classes[self.positive] != self.model.positive:
+                estimate = {
+                    key: estimate[key] for key in estimate.keys() & CLASS_INDEPENDENT_METRICS
+                }
+        yield f"Scored {pluralise(n_known + n_unknown, 'row')} against {self.target!r}{aim}:"
+        row = "{:<26}  {:>10}  {:>14}" if estimate else "{:<26}  {:>10}"
+        yield row.format("", "This table", "Fit's estimate")
+        for name, value in self.metrics.compute(n_unknown).items():
+            estimated = format_metric(estimate.get(name))
+            yield row.format(METRIC_TITLES[name], format_metric(value), estimated)
 
     def summarise(self) -> Iterator[str]:
         """Yield the lines of the printed summary: what was predicted, the notes, and any scores."""
-        counts = zip(self.decisions, self.n_predicted, strict=True)
-        found = format_list(
-            (f"{name} ({count:,})" for name, count in counts if count), MAX_LISTED_CLASSES
-        )
+        found = format_class_counts(self.decisions, self.n_predicted)
         yield f"Predicted {pluralise(self.n_predicted.sum(), 'row')}: {found}."
         if self.is_auto:
             rows = pluralise(self.n_unusual, "row")
             yield f"Marked as unusual: {rows}. About one ordinary row in twenty is."
-        if self.extras.explain:
+        if self.args.explain:
             explained = "the likeliest class"
             if self.positive is not None:
                 explained = repr(self.classes[self.positive])
@@ -202,5 +229,4 @@ class Predictor:
             yield f"Warning: these columns have shifted since the fit: {drifted}."
             yield "If the table is right, fit again with newer rows."
         yield from self.reader.describe_unreliable_rows()
-        if self.target:
-            yield from self.scores.tabulate(self.target, self.get_fit_estimate())
+        yield from self.tabulate_metrics()

@@ -13,7 +13,7 @@ from aecoc_nb._base.resources import iter_blocks
 from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._command.batches import BatchReader
 from aecoc_nb._command.diagnostics import class_log_odds
-from aecoc_nb._command.report import abbreviate
+from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.cells import normalise_cell
 from aecoc_nb._tables.columns import cell_to_text, to_text
 from aecoc_nb._tables.kinds import UNSPACED, WORD, tokenize
@@ -70,7 +70,7 @@ def select_key_words(words: pd.DataFrame, directions: Array) -> dict[int, list[s
 def describe_cell(name: str, cell: object) -> str:
     """Describe one cell in a short phrase, such as "tenure is 1" or "age is missing"."""
     value = cell_to_text(normalise_cell(cell)).removesuffix(" 00:00:00")
-    return f"{name} is {abbreviate(value, 40) or 'missing'}"
+    return f"{name} is {shorten_name(value, 40) or 'missing'}"
 
 
 def write_reasons(

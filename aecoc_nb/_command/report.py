@@ -1,14 +1,16 @@
 """The text that the command prints: what was read, how each model did, and what to do next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from aecoc_nb._base.types import Array
 from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
 from aecoc_nb._command.models import MANY_CLASSES
+from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.errors import format_as_flag
 from aecoc_nb._tables.names import format_list, format_names, pluralise
 
@@ -20,30 +22,24 @@ def format_metric(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-def abbreviate(name: str, limit: int = 20) -> str:
-    """Shorten a name to at most `limit` characters, by putting an ellipsis in its middle."""
-    return name if len(name) <= limit else f"{name[: limit // 2]}…{name[1 - limit // 2 :]}"
+def format_class_counts(names: Iterable[object], counts: Array) -> str:
+    """List classes with their numbers of rows, as in `ash (12), elm (3)`, omitting zeros."""
+    listed = (f"{name} ({count:,})" for name, count in zip(names, counts, strict=True) if count)
+    return format_list(listed, MAX_LISTED_CLASSES)
 
 
 def describe_table(table: Table) -> Iterator[str]:
     """Yield lines that give a table's size, target and classes, and then its notes and warnings."""
     n_rows, n_features = table.typed.shape
-    sizes = dict(zip(table.classes, np.bincount(table.labels), strict=True))
-    shape = [
-        pluralise(n_rows, "row"),
-        pluralise(n_features, "feature"),
-        pluralise(len(sizes), "class"),
-    ]
-    yield f"Read {table.source}: {', '.join(shape)}."
+    rows, features = pluralise(n_rows, "row"), pluralise(n_features, "feature")
+    yield f"Read {table.source}: {rows}, {features}, {pluralise(len(table.classes), 'class')}."
     yield f"Target: {table.target!r}"
-    yield "Classes: " + format_list(
-        (f"{name} ({size:,})" for name, size in sizes.items()), MAX_LISTED_CLASSES
-    )
+    yield f"Classes: {format_class_counts(table.classes, np.bincount(table.labels))}"
     if table.positive is not None:
-        yield f"Class of interest: {table.classes[table.positive]!r}. --positive names another."
+        yield f"Class of interest: {table.positive_label!r}. --positive names another."
     yield from table.notes
     yield from format_table_warnings(table)
-    if len(sizes) > MANY_CLASSES:
+    if len(table.classes) > MANY_CLASSES:
         yield f"With over {MANY_CLASSES} classes, every AECOC model uses the adaptive code."
 
 
@@ -56,7 +52,8 @@ def tabulate_models(results: Sequence[Result]) -> Iterator[str]:
             outcome = "" if result.was_skipped else "failed: "
             yield f"{result.model:<20}  {outcome}{result.error}"
             continue
-        scores = [result.accuracy, result.accuracy_sd, result.balanced_accuracy, result.log_loss]
+        metrics = result.metrics | {"sd": result.accuracy_sd}
+        scores = map(metrics.get, ["accuracy", "sd", "balanced_accuracy", "log_loss"])
         times = [result.fit_seconds, result.predict_seconds]
         milliseconds = ["-" if seconds is None else f"{1000 * seconds:,.1f}" for seconds in times]
         yield row.format(result.model, *map(format_metric, scores), *milliseconds)
@@ -72,7 +69,7 @@ def tabulate_ranking_metrics(comparison: Comparison) -> Iterator[str]:
     }
     if comparison.ranking_metric == "cost":
         headings["cost"] = "Cost per row"
-    title = f"Finding {abbreviate(comparison.positive_label, 10)!r}"
+    title = f"Finding {shorten_name(comparison.table.positive_label, 10)!r}"
     yield "  ".join([f"{title:<20}", *headings.values()])
     for result in comparison.succeeded:
         metrics = result.metrics
@@ -83,7 +80,7 @@ def tabulate_ranking_metrics(comparison: Comparison) -> Iterator[str]:
 def tabulate_classes(table: Table, result: Result) -> Iterator[str]:
     """Yield the lines of a table of one model's precision, recall and commonest mistake by class."""
     row = "{:<20}  {:>8}  {:>9}  {:>6}  {}"
-    names = [abbreviate(name) for name in table.classes]
+    names = [shorten_name(name, 20) for name in table.classes]
     counts = result.confusion_matrix
     errors = counts - np.diag(counts.diagonal())
     are_few = len(names) <= MAX_LISTED_CLASSES

@@ -1,7 +1,7 @@
 """Make the CSV and JSON files of `aecoc evaluate`, for other programs to read."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,24 @@ from aecoc_nb._base.types import Array, Split
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.joining import locate_rows
 from aecoc_nb._command.labelled import Table
+from aecoc_nb._command.metrics import METRIC_TITLES
 from aecoc_nb._command.report import MAX_LISTED_CLASSES, format_table_warnings
 from aecoc_nb._command.spreadsheets import encode_csv, prepend_input_columns
 
-NOT_IN_FILES = ["held_out", "final_model"]  # of the fields of `Result`
+# The columns of results.csv that come before the remaining metrics.
+FIRST_COLUMNS = ["model", "accuracy", "accuracy_sd", "log_loss", "fit_seconds", "predict_seconds"]
+RESULT_COLUMNS = [*FIRST_COLUMNS, "error", "was_skipped", "warnings", *METRIC_TITLES]
+
+
+def select_values(result: Result, names: Iterable[str]) -> dict[str, object]:
+    """Return the named fields and metrics of a result, with None for a metric that it lacks."""
+    values = vars(result) | result.metrics
+    return {name: values.get(name) for name in names}
 
 
 def make_csv_results(table: Table, results: Sequence[Result]) -> dict[str, bytes]:
     """Return the contents of results.csv, with a row for each model, and classes.csv, by name."""
-    models = pd.DataFrame(map(vars, results)).drop(columns=["recall", "precision", *NOT_IN_FILES])
+    models = pd.DataFrame(select_values(result, RESULT_COLUMNS) for result in results)
     models["warnings"] = models["warnings"].map(" ".join)
     classes = {"class": table.classes, "rows": np.bincount(table.labels)}
     succeeded = [result for result in results if not result.error]
@@ -32,7 +41,7 @@ def make_json_results(
     table: Table, results: Sequence[Result], run: Mapping[str, object]
 ) -> dict[str, bytes]:
     """Return the content of results.json, by name: the table's summary, the flags and the metrics."""
-    keys = [name for name in vars(results[0]) if name not in ("was_skipped", *NOT_IN_FILES)]
+    keys = [name for name in [*RESULT_COLUMNS, "recall", "precision"] if name != "was_skipped"]
     report = {
         "source": table.source,
         "target": table.target,
@@ -40,10 +49,10 @@ def make_json_results(
         "features": list(table.typed.columns),
         "classes": table.classes,
         "class_counts": np.bincount(table.labels).tolist(),
-        "positive": None if table.positive is None else table.classes[table.positive],
+        "positive": table.positive_label,
         "notes": [*table.notes, *format_table_warnings(table)],
         **run,
-        "results": [{name: getattr(result, name) for name in keys} for result in results],
+        "results": [select_values(result, keys) for result in results],
     }
     text = json.dumps(report, indent=2, ensure_ascii=False) + "\n"
     return {"results.json": text.encode(errors="replace")}
@@ -86,9 +95,8 @@ def make_out_of_fold_csv(table: Table, results: Sequence[Result], splits: Sequen
     tested = np.flatnonzero(folds)
     columns = {"fold": folds[tested], "label": names[table.labels[tested]]}
     succeeded = [result for result in results if not result.error]
-    columns |= {
-        f"{result.model} prediction": names[result.held_out.predicted] for result in succeeded
-    }
+    for result in succeeded:
+        columns[f"{result.model} prediction"] = names[result.held_out.predicted]
     for result in succeeded:
         columns |= make_probability_columns(table, result)
     rows = table.typed.index[tested]

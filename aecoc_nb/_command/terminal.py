@@ -1,8 +1,12 @@
-"""Print lines that fit the terminal, and that a table's text cannot tamper with."""
+"""Print lines that fit the terminal and that a table's text cannot tamper with, and handle signals."""
 
 import os
+import signal
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from textwrap import TextWrapper
+from threading import current_thread, main_thread
 
 WRAPPER = TextWrapper(100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
@@ -30,3 +34,16 @@ def print_lines(*lines: str, wrap: bool = True) -> None:
             print(text, flush=True)
         except BrokenPipeError:  # the files are still wanted
             discard_output()
+
+
+def handle_signals(handler: Callable[[int, object], None] | int, *names: str) -> ExitStack:
+    """Give the named signals a handler, and return a context manager that restores their old ones.
+
+    Only the main thread may set a handler. A signal that is being ignored, as under nohup, stays so.
+    """
+    restore = ExitStack()
+    if current_thread() is main_thread():
+        for number in signal.Signals:  # a name may be unknown on this system
+            if number.name in names and signal.getsignal(number) != signal.SIG_IGN:
+                restore.callback(signal.signal, number, signal.signal(number, handler))
+    return restore

@@ -7,11 +7,11 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from threading import Thread, current_thread, main_thread
+from threading import Thread
 from time import perf_counter
 from typing import Self, TypeVar
 
@@ -20,6 +20,7 @@ from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from aecoc_nb._base.resources import progress_bar, run_in_parallel
+from aecoc_nb._command.terminal import handle_signals
 from aecoc_nb._tables.errors import ColumnWarning
 
 T = TypeVar("T")
@@ -63,22 +64,6 @@ def init_worker(parent: Connection) -> None:
         os._exit(1)
 
     Thread(target=exit_with_parent, daemon=True).start()
-
-
-@contextmanager
-def ignore_interrupts() -> Iterator[None]:
-    """Ignore Ctrl-C inside the block, so that processes which start there inherit that.
-
-    A worker would otherwise print a traceback if Ctrl-C came while it was importing.
-    """
-    if current_thread() is not main_thread():  # no other may set a handler
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 class FitRunner:
@@ -130,5 +115,6 @@ def submit_to_workers(tasks: Sequence[Callable[[], T]]) -> Iterable[T]:
         initializer=init_worker,
         initargs=(PARENT_READER,),
     )
-    with config, ignore_interrupts():
+    # The workers inherit this. One would otherwise print a traceback on Ctrl-C while it is importing.
+    with config, handle_signals(signal.SIG_IGN, "SIGINT"):
         return run_in_parallel(tasks, min(cpu_count(), MAX_WORKERS))

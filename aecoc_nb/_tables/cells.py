@@ -23,6 +23,8 @@ class ReadOptions:
 
     target: str | None = None
     groups: str | None = None
+    time: str | None = None
+    positive: str | None = None  # the class of interest
     format: Format | None = None  # None: go by the file's extension
     sep: str | None = None
     decimal: str | None = None  # None: a point

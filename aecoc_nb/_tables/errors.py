@@ -93,5 +93,9 @@ class TableError(ProblemWithRemedies, ValueError):
     """The error raised when a table cannot be read, or is ambiguous."""
 
 
+class FileError(TableError):
+    """A `TableError` about a file as a whole, whose message has the file's name."""
+
+
 class ColumnWarning(ProblemWithRemedies, UserWarning):
     """The warning issued when some of a table's contents are ignored."""

@@ -31,11 +31,6 @@ class TypedTable:
         """The numbers of rows and of columns."""
         return len(self.index), len(self.columns)
 
-    @property
-    def size(self) -> int:
-        """The number of cells in the table."""
-        return len(self.index) * len(self.columns)
-
     def __len__(self) -> int:
         return len(self.index)
 

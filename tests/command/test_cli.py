@@ -21,7 +21,6 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 
-from aecoc_nb._command.final_fit import fit_model
 from aecoc_nb._command.flags import (
     FILE_FORMATS,
     PICTURE_MODELS,
@@ -30,7 +29,7 @@ from aecoc_nb._command.flags import (
 )
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.model_specs import DEFAULT_MODELS, MODEL_SPECS
-from aecoc_nb._command.models import FitOptions
+from aecoc_nb._command.models import FitOptions, fit_model
 from aecoc_nb._command.splits import make_splits
 from aecoc_nb._command.terminal import escape_unprintable
 from aecoc_nb._tables.files import READERS, ReadOptions
@@ -299,7 +298,7 @@ def test_a_model_tunes_itself_on_whole_groups(key):
     )
 
     def confidence(table):
-        saved = fit_model(key, table, FitOptions(), ReadOptions())
+        saved = fit_model(key, table, FitOptions())
         X = saved.encoder.transform(table.features)
         return saved.classifier.predict_proba(X).max(axis=1).mean()
 

@@ -22,7 +22,6 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 import aecoc_nb
 from aecoc_nb import AECOCClassifier
-from aecoc_nb._command import commands
 from aecoc_nb._command.model_specs import SAVABLE_MODELS
 from aecoc_nb._persist import migrations, model_file
 from aecoc_nb.tables import load_model, read_table
@@ -199,7 +198,7 @@ def test_batches(aecoc, monkeypatch, name):
     indexed = table.set_axis(pd.RangeIndex(2**60, 2**60 + 1500, 3, name="row_id"))
     indexed.drop(columns="row_id").to_parquet("long.parquet", row_group_size=170)
     monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 600)
-    monkeypatch.setattr(commands, "SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr("aecoc_nb._command.predict.SECONDS_BEFORE_PROGRESS", 0)
     monkeypatch.setattr("aecoc_nb._tables.cells.MAX_CELLS", 1000)  # the whole could not be read
     printed = aecoc(f"predict m.skops {name} --out p.csv")
     assert_predicts(table)

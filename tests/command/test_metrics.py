@@ -14,7 +14,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from aecoc_nb import AECOCClassifier, MinimumCostClassifier
-from aecoc_nb._command.batch_scores import BatchScorer
 from aecoc_nb._command.batches import UniformSample
 from aecoc_nb._command.comparison import (
     Comparison,
@@ -29,16 +28,19 @@ from aecoc_nb._command.diagnostics import (
     find_doubtful_labels,
 )
 from aecoc_nb._command.evaluate import cross_validate
+from aecoc_nb._command.flags import make_parser
 from aecoc_nb._command.html_report import render_report, summarise_doubtful_labels
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.metrics import RunningMetrics, score_ranking
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.pictures import Projections
+from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.report import suggest_next_step
 from aecoc_nb._command.splits import make_splits
-from aecoc_nb._command.workers import FitRunner
+from aecoc_nb._persist.model_file import read_model
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.typed import TypedTable
+from aecoc_nb.tables import save_model
 
 WINE = load_wine(as_frame=True).frame
 
@@ -50,14 +52,13 @@ def rng():
 
 @pytest.fixture
 def wine():
-    return make_table(WINE[["ash", "hue", "target"]], "wine", ReadOptions(), positive="1")
+    return make_table(WINE[["ash", "hue", "target"]], "wine", ReadOptions(positive="1"))
 
 
 def compare(table, *keys, splits=None):
     """Cross-validate the models under those keys, and return their comparison."""
     splits = splits or make_splits(table, 5, seed=0)
-    with FitRunner(len(keys) * len(splits), table.features.size) as runner:
-        results = [cross_validate(key, table, splits, FitOptions(), runner) for key in keys]
+    results = list(cross_validate(keys, table, splits, FitOptions()))
     return Comparison(table, results, FitOptions())
 
 
@@ -89,14 +90,19 @@ def test_costs_are_those_of_the_minimum_cost_classifier(rng):
     assert_allclose(found["cost_of_no_one"], costs[labels, never_positive].mean())
 
 
-def test_metrics_over_batches_are_those_of_the_whole(rng):
+def test_metrics_over_batches_are_those_of_the_whole(rng, tmp_path):
     probabilities, labels = rng.dirichlet([1, 1], 100), pd.Series(rng.choice(["a", "b"], 100))
     predicted = probabilities.argmax(axis=1)
-    scores = BatchScorer(["a", "b"], positive=1, costs=None)
+    X = pd.DataFrame({"x": [0.0, 1.0, 2.0, 3.0]})
+    save_model(LogisticRegression().fit(X, ["a", "b"] * 2), tmp_path / "m.skops")
+    args = make_parser(False).parse_args(["predict", "m", "t", "--out", "p.csv", "--positive", "b"])
+    predictor = Predictor(read_model(tmp_path / "m.skops"), ["x"], ReadOptions(), args)
     for batch in (slice(1), slice(1, 30), slice(30, None)):
-        scores.add(labels[batch], predicted[batch], probabilities[batch])
-    scores.add(pd.Series(["c", ""]), predicted[:2], probabilities[:2])  # unknown, and unlabelled
-    found = scores.metrics.compute(scores.unseen.n_rows)
+        predictor.score(labels[batch], predicted[batch], probabilities[batch])
+    predictor.score(
+        pd.Series(["c", ""]), predicted[:2], probabilities[:2]
+    )  # unknown, and unlabelled
+    found = predictor.metrics.compute(predictor.unknown_labels.n_rows)
     assert_allclose(found["auc"], metrics.roc_auc_score(labels, probabilities[:, 1]))
     assert_allclose(found["log_loss"], metrics.log_loss(labels, probabilities))
     assert_allclose(found["accuracy"], np.sum((labels == "b") == predicted) / 101)
@@ -119,14 +125,16 @@ def test_cross_validation_agrees_with_scikit_learn(wine):
     precision, recall, _, _ = metrics.precision_recall_fscore_support(y, expected, average=None)
     assert_array_equal(result.held_out.predicted, expected)
     assert_allclose([result.precision, result.recall], [precision, recall])
-    assert_allclose(result.balanced_accuracy, metrics.balanced_accuracy_score(y, expected))
-    assert_allclose(result.auc, metrics.roc_auc_score(y == 1, probabilities[:, 1]))
+    assert_allclose(
+        result.metrics["balanced_accuracy"], metrics.balanced_accuracy_score(y, expected)
+    )
+    assert_allclose(result.metrics["auc"], metrics.roc_auc_score(y == 1, probabilities[:, 1]))
 
 
 def test_a_failed_fit_becomes_the_results_error(wine):
     one_class_to_learn = [(np.flatnonzero(wine.labels == 0), np.flatnonzero(wine.labels != 0))]
     (failed,) = compare(wine, "aecoc", splits=one_class_to_learn).results
-    assert failed.accuracy is None
+    assert failed.metrics == {}
     assert "class" in failed.error
 
 
@@ -169,7 +177,7 @@ def test_only_wrong_probabilities_are_miscalibrated(rng):
     outcomes = rng.random(2000) < probabilities
     for power, is_wrong in [(1, False), (2, True)]:
         bins = compute_calibration_bins(probabilities**power, outcomes, [0.2, 0.5, 0.8], None)
-        assert any(one.is_miscalibrated for one in bins) == is_wrong
+        assert bins["is_miscalibrated"].any() == is_wrong
 
 
 def test_only_outlying_labels_are_doubtful(rng):
@@ -204,11 +212,11 @@ def test_the_projections_separate_the_classes(wine):
 def test_the_page_escapes_the_positive_label_and_lists_a_wrong_one():
     cells = WINE.assign(target=WINE["target"].map({0: "<b>", 1: "a & b", 2: "c"}))
     cells.loc[0, "target"] = "c"
-    table = make_table(cells, "wine", ReadOptions(), positive="<b>")
+    table = make_table(cells, "wine", ReadOptions(positive="<b>"))
     comparison = compare(table, "lda")
     projections = Projections(table, "aecoc", FitOptions())
     page = render_report(comparison, projections, "", ("", "")).decode()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
-    listed = summarise_doubtful_labels(comparison).listed
+    listed = summarise_doubtful_labels(comparison)["listed"]
     assert [0, "c"] in listed[["number", "label"]].to_numpy().tolist()

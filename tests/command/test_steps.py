@@ -14,11 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier
-from aecoc_nb._command.final_fit import fit_model, fit_with_own_estimate
+from aecoc_nb._command.evaluate import fit_with_own_estimate
 from aecoc_nb._command.joining import check_files_agree, concat_files, locate_rows
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.labels import choose_positive_class, natural_sort_key, read_labels
-from aecoc_nb._command.models import FitOptions, build_model, fit_rows, make_group_params
+from aecoc_nb._command.models import FitOptions, build_model, fit_model, fit_rows, make_group_params
 from aecoc_nb._command.reasons import remove_word, write_reasons
 from aecoc_nb._command.splits import make_splits
 from aecoc_nb._tables import columns, encoding
@@ -139,7 +139,7 @@ def test_the_last_column_is_the_target_and_unlabelled_rows_are_left_out():
 
 def test_splits_by_time_are_scikit_learns_and_never_part_ties():
     cells = pd.DataFrame({"day": range(60), "mass": np.arange(60) % 7, "kind": ["a", "b"] * 30})
-    table = make_table(cells, "days", ReadOptions(), time="day")
+    table = make_table(cells, "days", ReadOptions(time="day"))
     assert_equal(make_splits(table, 5, seed=0), list(TimeSeriesSplit(5).split(cells)))
     table.times = np.repeat([2024, 2022, 2023], [10, 45, 5])
     tested = [set(table.times[test]) for _, test in make_splits(table, 5, seed=0)]
@@ -167,7 +167,7 @@ def test_a_model_of_half_the_rows_predicts_the_others(key):
 
 
 def test_the_final_model_is_a_standardised_pipeline():
-    saved = fit_model("aecoc", make_table(WINE, "wine", ReadOptions()), FitOptions(), ReadOptions())
+    saved = fit_model("aecoc", make_table(WINE, "wine", ReadOptions()), FitOptions())
     X = WINE[["ash", "hue"]]
     pipeline = make_pipeline(StandardScaler(), AECOCClassifier(random_state=0))
     expected = pipeline.fit(X, WINE["target"]).predict_proba(X)
@@ -176,13 +176,13 @@ def test_the_final_model_is_a_standardised_pipeline():
 
 def test_costs_and_estimates_follow_the_models_own_order_of_classes():
     named = WINE.assign(target=WINE["target"].map({0: "9", 1: "10", 2: "other"}))
-    table = make_table(named, "wine", ReadOptions(), positive="9")
-    classifier = fit_model("aecoc", table, FitOptions(miss_cost=5), ReadOptions()).classifier
+    table = make_table(named, "wine", ReadOptions(positive="9"))
+    classifier = fit_model("aecoc", table, FitOptions(miss_cost=5)).classifier
     assert list(classifier.classes_) == ["10", "9", "other"]
     assert classifier.costs_.tolist() == [[0, 1, 1], [5, 0, 5], [1, 1, 0]]
-    saved, result = fit_with_own_estimate(table, FitOptions(), ReadOptions())
-    training_accuracy = saved.model.score(table.typed, named["target"])
-    assert 0.6 < result.accuracy <= training_accuracy  # guessing gives 0.4
+    result = fit_with_own_estimate(table, FitOptions())
+    training_accuracy = result.final_model.model.score(table.typed, named["target"])
+    assert 0.6 < result.metrics["accuracy"] <= training_accuracy  # guessing gives 0.4
 
 
 def test_reasons_name_the_cell_or_the_word_that_a_known_model_uses():

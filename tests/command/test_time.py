@@ -51,12 +51,12 @@ def test_the_saved_model_has_every_row_and_needs_no_time(command):
 def test_with_groups_only_new_subjects_are_tested():
     cells = history().sort_values("day", ignore_index=True)
     cells["who"] = np.arange(240) // 10 + np.arange(240) % 3
-    options = ReadOptions(target="kind", groups="who")
-    for train, test in make_splits(make_table(cells, "t", options, time="day"), 5, seed=0):
+    options = ReadOptions(target="kind", groups="who", time="day")
+    for train, test in make_splits(make_table(cells, "t", options), 5, seed=0):
         assert cells["day"][train].max() < cells["day"][test].min()
         assert set(cells["who"][train]).isdisjoint(cells["who"][test])
     with pytest.raises(ValueError, match="--drop in place of --groups"):
-        make_splits(make_table(cells.assign(who=cells.index % 5), "t", options, time="day"), 5, 0)
+        make_splits(make_table(cells.assign(who=cells.index % 5), "t", options), 5, 0)
 
 
 def test_classes_that_come_late_or_only_early(command):
