@@ -157,7 +157,10 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         return self
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        "Return a copy with noise in its decoder, so that no training row can be recovered."
+        """Return a copy with noise in its stored class means and covariances, to hide training rows.
+
+        Raise HoldsRowsError if its weights could reveal a row.
+        """
         self._check_weights_hide_rows()
         return self._copy_with(_decoder=self._decoder.blur())
 

@@ -389,7 +389,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         return self._get_model().predict_scores(X)
 
     def _project(self, X: Matrix) -> Array:
-        "Return the coordinates that `transform` gives, from the members' features."
+        "Project already preprocessed rows to the coordinates that `transform` returns."
         return self._ensemble.transform(X)
 
     @property

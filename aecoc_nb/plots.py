@@ -319,7 +319,7 @@ class LoadingsDisplay(_Display):
     >>> X, y = load_iris(return_X_y=True)
     >>> display = LoadingsDisplay.from_estimator(AECOCClassifier(2).fit(X, y), max_features=3)
     >>> display.ax_.get_ylabel()
-    'The 3 heaviest of 4 features'
+    'Top 3 of 4 features by weight'
     """
 
     components: ArrayLike
@@ -391,7 +391,7 @@ class LoadingsDisplay(_Display):
         ticks = np.arange(0, n_components, ceil(n_components / 20))
         ax.set(xticks=ticks, xticklabels=ticks + 1, xlabel="Component")
         if len(shown) < n_features:
-            ax.set_ylabel(f"The {len(shown)} heaviest of {n_features} features")
+            ax.set_ylabel(f"Top {len(shown)} of {n_features} features by weight")
         set_row_labels(ax, [names[j] for j in shown])
         ax.figure.colorbar(self.im_, ax=ax, label="Loading")
         return self

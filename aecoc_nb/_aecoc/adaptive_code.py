@@ -53,7 +53,10 @@ def connect_nearest_classes(distances: Array) -> Array:
 
 
 def add_distant_pairs(graph: Array, distances: Array) -> Array:
-    "Add edges spread evenly over all distances, until the graph has `COLUMNS_PER_CLASS` per class."
+    """Add class pairs to the graph of one-vs-one learners, spread evenly from near to far.
+
+    Stop when the graph has `COLUMNS_PER_CLASS` edges per class.
+    """
     first, second = np.nonzero(np.triu(~graph, k=1))
     n_wanted = np.clip(COLUMNS_PER_CLASS * len(graph) - graph.sum() // 2, 0, len(first))
     ranks = (np.arange(n_wanted) + 0.5) * len(first) / max(n_wanted, 1)

@@ -58,7 +58,10 @@ def inverse_cholesky(covariance: Array) -> Array:
 
 
 def estimate_shrinkage(scatters: Array, counts: Array, pooled: Array) -> float:
-    "Estimate the covariance shrinkage, in rows: 2d + 5, or more if the classes' covariances are alike."
+    """Estimate how far to shrink class covariances to the pooled one, as a number of pseudo-rows.
+
+    It is at least 2d + 5 in d dimensions, and larger if the classes' covariances are alike.
+    """
     k, minimum = degrees_of_freedom(counts), 2 * len(pooled) + 5
     if np.count_nonzero(k) < 2:
         return minimum

@@ -76,7 +76,10 @@ class Moments(Record, tag="Moments"):
         return self.replace(means=self.means / scales, scatters=scatters)
 
     def apply_class_weights(self, factors: Array) -> Moments:
-        "Multiply each class's weight and scatter by its factor, and convert stored rows to roots."
+        """Multiply each class's total weight and scatter matrix by its class weight in `factors`.
+
+        Any stored rows are centred and weighted into a matrix R, whose RᵀR is the scatter.
+        """
         scatters = self.scatters.convert_to_roots(factors)
         return self.replace(counts=self.counts * factors, scatters=scatters)
 
@@ -183,7 +186,7 @@ def summarise_small_classes(
 def summarise_large_classes(
     rows: LabelledRows, is_large: Array, n_features: int, features: FeatureFunction
 ) -> Moments:
-    "Accumulate the means and scatter matrices of the large classes alone, a chunk of rows at a time."
+    "Compute the means and scatter matrices of classes with at least as many rows as features."
     X, classes, labels, weights = rows
     classes = classes[is_large]
     positions = np.where(is_large, np.cumsum(is_large) - 1, len(classes))

@@ -36,7 +36,10 @@ class Problem(NamedTuple):
     rounding_ridge: Array  # (D,) keeps the systems positive definite despite rounding
 
     def pooling_weights(self, counts: Array) -> Array:
-        "Return the fraction of the within-class scatter that pooling gives to groups of these weights."
+        """Return each group's share of the total sample weight, multiplied by `pooling`.
+
+        That is the multiple of the pooled within-class scatter that is added to the group's own.
+        """
         return self.pooling * counts / self.moments.counts.sum()
 
 
@@ -134,7 +137,10 @@ def merge_sides(
 
 # %% ../../nbs/aecoc/internals/03_problem.ipynb #3bf4cc0a
 def solve_dual(problem: Problem, view: ProjectedProblem) -> FisherBlocks:
-    "Yield the Fisher directions of pairs of small classes in blocks, by Woodbury's identity."
+    """Yield blocks of Fisher directions for pairs of classes, solved in the dual form.
+
+    This uses Woodbury's identity, and suits classes that have fewer rows than features.
+    """
     assert problem.pairs is not None
     column_counts = problem.side_counts.sum(axis=0)
     alpha = problem.alpha.mean()

@@ -25,7 +25,7 @@ class Learners(NamedTuple):
 
 
 def solve_tasks(counts: Array, means: Array, directions: Array) -> Learners:
-    """Compute B binary ridge learners from their Fisher directions, by Lemma 1's second form.
+    """Compute B binary ridge learners in closed form, from their Fisher discriminant directions.
 
     `counts` (2 × B) and `means` (2 × B × d) describe each task's +1 side and then its -1 side.
     `directions` (B × d) holds Fisher's v for each task.

@@ -106,7 +106,7 @@ class Scatters(Record, tag="Scatters"):
         return self.replace(matrices=matrices, rows=divide_columns(self.rows, scales))
 
     def looks_like_text(self) -> bool:
-        "Return whether the rows resemble text features: sparse, and unit length or fewer than D."
+        "Return whether the rows look like TF-IDF: sparse, and unit-norm or fewer than the features."
         is_wide = is_all_sparse(self.rows) and self.sizes.sum() < self.rows.shape[1]
         return self.is_text or is_wide or has_common_scale(self.rows)
 
@@ -171,7 +171,10 @@ class Scatters(Record, tag="Scatters"):
         return self.replace(matrices=A.T @ products, rows=self.rows @ A), products
 
     def convert_to_roots(self, factors: Array | None = None) -> Scatters:
-        "Centre and weight the stored rows into roots, and multiply each class's scatter by its factor."
+        """Centre and weight each class's stored rows into a matrix R, whose RᵀR is its scatter.
+
+        If `factors` is given, also multiply each class's scatter by its factor.
+        """
         scatters = self
         if self.weights is not None:
             roots = np.empty(self.rows.shape)
@@ -198,7 +201,10 @@ class Scatters(Record, tag="Scatters"):
         return total
 
     def stack_roots(self) -> Array:
-        "Stack the roots of classes that are all small, padded with zero rows (C × max rows × D)."
+        """Stack each class's centred, weighted rows, padded with zeros, as C × max rows × D.
+
+        Every class must be stored as rows instead of as a scatter matrix.
+        """
         roots = np.zeros((len(self.has_matrix), self.sizes.max(), self.rows.shape[1]))
         roots[self.labels, np.arange(len(self.labels)) - self.starts[self.labels]] = self.rows
         return roots

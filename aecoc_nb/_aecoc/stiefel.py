@@ -16,7 +16,10 @@ from .._base.types import Array
 
 # %% ../../nbs/aecoc/04_stiefel.ipynb #fdc7adfb
 def cayley_step(A: Array, G: Array, tau: float) -> Array:
-    "Rotate A against the gradient G by a step τ, computing Eq. (18) with a 2d × 2d solve."
+    """Take a descent step of size τ that keeps A orthonormal, by the Cayley transform.
+
+    G is the gradient. This is Eq. (18) of the AECOC paper, computed by a 2d × 2d solve.
+    """
     U1 = np.hstack([tau * G, A])  # folding τ into G keeps the system well scaled
     U2 = np.hstack([A, -tau * G])
     return A - U1 @ np.linalg.solve(np.eye(U1.shape[1]) + U2.T @ U1 / 2, U2.T @ A)

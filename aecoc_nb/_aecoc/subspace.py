@@ -48,7 +48,10 @@ def fit_whitening(problem: Problem) -> tuple[Array, Array]:
 def whitened_objective(
     problem: Problem, penalty: Penalty, P: Array, B: Array
 ) -> tuple[Evaluation, Learners]:
-    "Evaluate the objective, its gradient in B and its metric at A = P B, and return the learners too."
+    """Evaluate the penalised loss at A = P B, its gradient in B and a d × d preconditioner.
+
+    P is the whitening matrix. Also return the binary learners fitted in that subspace.
+    """
     A = P @ B
     value, gradient, learners = data_term(problem, A)
     if not penalty.is_zero():
@@ -65,9 +68,9 @@ MAX_EXACT_START_FLOPS = 2e9  # about a tenth of a second
 
 
 def uses_exact_start(n_classes: int, n_columns: int, n_features: int, d: int) -> bool:
-    """Return whether the search starts by solving every learner in all the features.
+    """Return whether to initialise the subspace from binary learners fitted on all the features.
 
-    It does if that is cheap, or if the pooled start cannot supply d directions.
+    Do so if it is cheap, or if class mean differences cannot supply d directions.
     """
     is_cheap = n_columns * n_features**3 / 3 <= MAX_EXACT_START_FLOPS
     return is_cheap or d > n_classes or d >= min(n_columns, n_features)
@@ -97,7 +100,7 @@ def orthonormalise_columns(columns: Array, d: int) -> tuple[Array, Array]:
 
 
 def find_exact_start(problem: Problem, P_inverse: Array, d: int) -> tuple[Array, Learners]:
-    """Fit the learners in all features, and return their top d whitened directions with them.
+    """Fit the binary learners on all features, and derive an initial subspace from their weights.
 
     If the learners use fewer than d directions, the rest are those of greatest variance.
     """
@@ -138,7 +141,7 @@ def mean_difference_directions(
 
 
 def iter_extra_starts(problem: Problem, P: Array, d: int, seed: int) -> Iterator[Array]:
-    "Yield the search's second start, from the differences of means, and then random subspaces."
+    "Yield more initial subspaces to try: one from class mean differences, then random ones."
     yield mean_difference_directions(problem, P, d)
     rng = check_random_state(seed)
     while True:
@@ -194,7 +197,10 @@ def fit_subspace(
     warm_start: Array | None = None,
     on_step: Callable[[], object] = lambda: None,
 ) -> Subspace:
-    "Find the d-dimensional subspace that minimises Eq. (11), from `warm_start` (D × d) if given."
+    """Find the d-dimensional subspace that minimises the binary learners' total loss plus penalty.
+
+    This is Eq. (11) of the AECOC paper. `warm_start` is an optional initial basis, D × d.
+    """
     P, P_inverse = fit_whitening(problem)
     if d == len(P) or (d >= problem.code.shape[1] and penalty.is_zero()):
         B, learners = find_exact_start(problem, P_inverse, d)

@@ -244,7 +244,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         return self._copy_with(_solution=solution, **dict.fromkeys(self._training_state))
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
-        "Return a compact copy with blurred moments, from which no training row can be recovered."
+        "Return a compact copy with noise added to its class moments, to hide the training rows."
         solution = self._get_solution()
         self._check_weights_hide_rows()
         if solution.is_blurred:

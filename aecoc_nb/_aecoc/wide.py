@@ -25,7 +25,10 @@ MAX_SCALE_RATIO = 1e3  # squared, this still leaves the other features ten digit
 
 
 def select_kept_features(X: Matrix, n_leading: int) -> Array:
-    "Select the features that stay as coordinates: the first `n_leading`, and any of extreme scale."
+    """Select the features to leave unchanged when wide data is reduced to the span of its rows.
+
+    These are the first `n_leading`, and those whose scale is far above the median.
+    """
     high, low = as_dense(X.max(axis=0)).ravel(), as_dense(X.min(axis=0)).ravel()
     sizes = np.maximum(high, -low) if sparse.issparse(X) else high - low
     largest = np.argsort(sizes)[-MAX_KEPT_FEATURES:]

@@ -79,7 +79,10 @@ def _penalised_mean_loss(
     discriminant: _Discriminant | None,
     penalty: _PenaltyFunction | None,
 ) -> float:
-    "Return the mean loss of the rows' excesses plus `alpha` times the penalty on `theta`."
+    """Return the mean of `loss(excess)` plus `alpha` times the penalty on `theta`.
+
+    A row's excess is the hard or soft maximum of score plus margin, less its true score.
+    """
     check_number("alpha", alpha)
     _check_function("loss", loss)
     _check_function("penalty", penalty)

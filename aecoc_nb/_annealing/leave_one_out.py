@@ -79,7 +79,7 @@ N_VALIDATION_ROWS = 1000  # to aim for; each fold is another fit
 
 
 def is_vectoriser_output(X: Matrix) -> bool:
-    "Tell whether the rows look like TF-IDF of training texts: sparse, unit length, no empty column."
+    "Return whether the rows look like TF-IDF of training texts: sparse, unit length, no empty column."
     return has_common_scale(X) and len(np.unique(X.indices)) == X.shape[1]  # type: ignore[union-attr]
 
 

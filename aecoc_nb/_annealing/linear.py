@@ -81,7 +81,7 @@ MAX_HESSIAN_FLOPS = 2e10  # to build the Hessian, which is about a second's work
 
 
 def can_build_hessian(n_rows: float, n_parameters: int) -> bool:
-    "Tell whether the full Hessian is cheap enough to build at every temperature."
+    "Return whether the full Hessian is cheap enough to build at every temperature."
     return n_parameters <= MAX_HESSIAN_PARAMETERS and n_rows * n_parameters**2 <= MAX_HESSIAN_FLOPS
 
 
@@ -98,17 +98,17 @@ class LinearProblem(NamedTuple):
 
     @property
     def needs_output_temperature(self) -> bool:
-        "Tell whether the margin or the loss biases the softmax, so that it must be calibrated."
+        "Return whether the margin or the loss biases the softmax, so that it must be calibrated."
         return self.margin > 0 or self.loss == "bounded"
 
     @property
     def is_logistic(self) -> bool:
-        "Tell whether the objective is that of L2-penalised multinomial logistic regression."
+        "Return whether the objective is that of L2-penalised multinomial logistic regression."
         return self.margin == 0 and self.penalty == "l2" and self.loss == "identity"
 
     @property
     def can_build_hessian(self) -> bool:
-        "Tell whether this problem's full Hessian is cheap enough to build at every temperature."
+        "Return whether this problem's full Hessian is cheap enough to build at every temperature."
         return can_build_hessian(self.rows.shape[0], (self.labels.max() + 1) * self.rows.shape[1])
 
 

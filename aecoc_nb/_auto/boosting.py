@@ -54,7 +54,7 @@ TreeNodes: TypeAlias = Any  # the `tree_` of a scikit-learn tree, whose class is
 
 
 def choose_learning_rate(n_classes: int) -> float:
-    "Choose boosting's learning rate. It rises with the classes, since a tree serves each less."
+    "Choose boosting's learning rate: 0.1 for each class after the first, up to 0.4."
     return min(0.1 * (n_classes - 1), 0.4)
 
 
@@ -79,7 +79,7 @@ def sample_by_residual(G: Array, n_wanted: float, rng: np.random.Generator) -> t
 def grow_tree(
     X: Array, G: Array, H: Array, code: Array, is_exact: bool, rng: np.random.Generator
 ) -> TreeNodes:
-    "Fit one regression tree to the coded residuals of a sample of the rows."
+    "Fit one regression tree to sampled rows' residuals, multiplied by the code matrix."
     n_rows = len(X)
     drawn, probabilities = sample_by_residual(G, min(50 * n_rows**0.5, 0.7 * n_rows), rng)
     h = H[:, drawn].sum(axis=0) + 1e-6

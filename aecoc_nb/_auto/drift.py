@@ -154,7 +154,10 @@ class DriftProfile(Record, tag="Profile"):
     def fit(
         cls, inputs: EncodedRows, kinds: Mapping[str, str], support: Array, rows_per_group: float
     ) -> Self:
-        "Build the training rows' histograms. A bin with a `support` of under three rows is left empty."
+        """Build a histogram of each training column, emptying bins that rest on under three rows.
+
+        `support` is how much each row counts towards that minimum.
+        """
         distinct_fraction = float(np.mean(support > 0))
         if not isinstance(inputs.X, np.ndarray):
             is_stored = count_nonzeros(inputs.X[np.flatnonzero(support)]) >= MIN_SUPPORT

@@ -54,7 +54,10 @@ MAX_NOVELTY_POINTS = 10_000  # that a row's novelty is measured against
 
 
 def stack_terms(members: Sequence[Member], outputs: Sequence[Array], class_priors: Array) -> Array:
-    "Stack the members' terms, and last the log class priors, as terms × rows × classes."
+    """Stack the class scores that the ensemble weights and sums, as terms × rows × classes.
+
+    Each member gives one or more terms, and the last term is the log class priors.
+    """
     terms = []
     for member, member_outputs in zip(members, outputs, strict=True):
         terms += member.make_terms(member_outputs)
@@ -92,7 +95,7 @@ class Ensemble(Record, tag="Ensemble"):
         return self.thresholds.predict_sets(jittered, coverage)
 
     def transform(self, Z: Array) -> Array:
-        "Return the rows' coordinates in the first member's map that can be shown, or else unchanged."
+        "Project rows with the first member that offers a projection, or return them unchanged."
         for member in self.members:
             if (coordinates := member.transform(Z)) is not None:
                 return coordinates
@@ -101,7 +104,7 @@ class Ensemble(Record, tag="Ensemble"):
     def score_novelty(
         self, Z: Array, unused: Array, probabilities: Array, is_excluded: Sparse | None = None
     ) -> Array:
-        """Return three novelty scores for each row: distance in the map, in the features, and uncertainty.
+        """Score each row's novelty by two nearest-neighbour distances and by predictive uncertainty.
 
         `unused` has the rows' squared distances in the features that Z lacks. `is_excluded`, of rows ×
         points, marks the points that a row must not count as neighbours.
@@ -144,7 +147,7 @@ def fit_member_mix(
 def calibrate_ensemble(
     fits: list[MemberFit], rows: FoldedRows, mean_weights: Array, clusters: Array | None = None
 ) -> tuple[Ensemble, list[Array]]:
-    """Fit the mix, the sets and novelty to fitted members. Return the ensemble and their outputs.
+    """Fit the members' weights, conformal thresholds and novelty scale on out-of-fold outputs.
 
     Novelty is measured against the rows, or against the means of their `clusters` if those are given.
     """
@@ -218,7 +221,7 @@ def limit_workers(members: list[Member], rows: FoldedRows, resources: Resources)
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #c314b4b9
 def select_members(trials: list[MemberFit], rows: FoldedRows) -> list[Member]:
-    "Select the members whose trial lowers the mix's held-out loss enough to justify finishing them."
+    "Select the ensemble members worth fitting in full, by the stacked log loss of partial fits."
     kept, available = list(trials), np.flatnonzero(rows.is_in_calibration_fold)
     max_rows = len(rows.select_calibration_rows())
 
@@ -261,7 +264,10 @@ def run_tasks(
 def fit_ensemble(
     rows: FoldedRows, mean_weights: Array, resources: Resources
 ) -> tuple[Ensemble, list[Array]]:
-    "Try every member, finish those that help, and mix them. Also return their out-of-fold outputs."
+    """Fit the ensemble's members, dropping those that do not help in a trial, and stack the rest.
+
+    Return the calibrated ensemble and each kept member's out-of-fold outputs.
+    """
     members = limit_members(MEMBERS, rows, resources.max_memory_gb)
     n_jobs = limit_workers(members, rows, resources)
     members = [member.prepare(rows) for member in members]

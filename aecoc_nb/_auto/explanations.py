@@ -33,7 +33,10 @@ def compute_effects(
     background: Array,
     column_features: Sequence[Sequence[int]],
 ) -> Array:
-    "Return how far each row's log odds fall when each column takes typical background values."
+    """Return each column's effect: the mean fall in a row's log odds when its value is replaced.
+
+    The replacements are quantiles of that column in the `background` rows.
+    """
     original = log_odds(score(Z), classes)
     effects = np.zeros((len(Z), len(column_features)))
     for column, features in enumerate(column_features):
@@ -79,7 +82,10 @@ class ColumnExplainer(NamedTuple):
         return by_feature @ sparse.csr_array(ones, (n_features, len(self.names)))
 
     def compute_direct_effects(self, Z: Array, classes: Array) -> Sparse:
-        "Return the effects, rows × columns, that do not pass through a wide table's ridge."
+        """Compute each column's effect on a class's log odds, as a sparse rows × columns matrix.
+
+        Effects through the ridge scores that summarise a wide table's features are left out.
+        """
         by_column = self.group_features()
         effects = compute_effects(self.score, Z, classes, self.background, [*by_column.values()])
         rows, k = np.nonzero(effects)
@@ -87,7 +93,10 @@ class ColumnExplainer(NamedTuple):
         return sparse.csr_array((effects[rows, k], (rows, columns)), (len(Z), len(self.names)))
 
     def compute_ridge_effect(self, Z: Array, classes: Array, n_scores: int) -> Array:
-        "Return how far each row's log odds fall when a wide table's ridge scores take their means."
+        """Return the fall in each row's log odds when its last `n_scores` features take their means.
+
+        Those features are the class scores of a ridge regression on all of a wide table's features.
+        """
         at_mean = Z.copy()
         at_mean[:, -n_scores:] = 0
         return log_odds(self.score(Z), classes) - log_odds(self.score(at_mean), classes)

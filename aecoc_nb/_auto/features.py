@@ -65,7 +65,10 @@ class SquashingScaler(Record, tag="Squashing"):
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        "Learn each column's robust centre and scale, and which columns need ranks in float32."
+        """Learn each column's robust centre and scale, and which columns to replace by their ranks.
+
+        A column is ranked if its values are too close together to tell apart in float32.
+        """
         if not X.shape[1]:
             return cls(np.zeros(0), np.ones(0))
         offsets, scales = standard_scales(X)
@@ -109,7 +112,10 @@ class UnusedFeatures(Record, tag="Remainder"):
         return cls(features, centres, np.where(np.isinf(scales), sizes, scales))
 
     def squared_distances(self, X: Matrix) -> Array:
-        "Return each row's squared standardised distance from the centre, in the unused features."
+        """Return each row's squared standardised distance from the centre, in the dropped features.
+
+        These are the features that no ensemble member is given, kept only to score novelty.
+        """
         squares = np.zeros(X.shape[0])
         for block in iter_blocks(X.shape[0], len(self.features)):
             z = (as_dense(X[block][:, self.features]) - self.centres) / self.scales
@@ -223,7 +229,10 @@ MAX_SCALING_ROWS = 100_000  # the rows are shuffled, and more would only take me
 def cross_fit_encoder(
     encoder: SupervisedEncoder, tokens: Matrix, rows: FoldedRows
 ) -> tuple[SupervisedEncoder, Array, Array]:
-    "Fit an encoder to all the rows. Also return their out-of-fold scores, and each fold's version."
+    """Fit a supervised encoder to all the rows, and return it with their out-of-fold scores.
+
+    Also return, for each fold, all the rows' scores computed without that fold's labels.
+    """
     code = draw_code(rows.n_classes, encoder.code_width, np.random.default_rng(rows.seed))
     targets, weights = code[rows.labels].astype(float), rows.weights.astype(float)
 
@@ -257,7 +266,7 @@ def fit_features(
     rows: FoldedRows,
     max_dense: int,
 ) -> tuple[FeatureBuilder, FoldedRows]:
-    """Fit the builder of the members' features. Return it, and the training rows with theirs.
+    """Fit the transformer that selects, encodes and scales features for the ensemble's members.
 
     `tokens` maps each unfitted encoder to the training rows' tokens. At most `max_dense` of the
     `candidates` among X's features are kept.

@@ -136,7 +136,10 @@ def check_not_continuous(rows: LabelledRows) -> None:
 
 
 def estimate_base_footprint(X: Matrix, class_sizes: Array, max_dense: int) -> Footprint:
-    "Estimate the memory that a fit needs besides its members', if so many features may be dense."
+    """Estimate the memory that a fit needs for its data, excluding the ensemble's members.
+
+    `max_dense` is the most features that may be held in a dense array.
+    """
     D, C = X.shape[1], len(class_sizes)
     is_wide = min(MAX_UNSCREENED_FEATURES, max_dense) < D
     return Footprint(
@@ -156,7 +159,7 @@ def max_dense_features(X: Matrix, max_memory_gb: float) -> int:
 
 # %% ../../nbs/auto/internals/10_fitting.ipynb #f06b8ece
 def append_text_hashes(inputs: EncodedRows, encoders: Sequence[SupervisedEncoder]) -> Matrix:
-    "Append a hash of each column that an encoder reads, so that only true duplicates are equal."
+    "Append to X a hash of each target-encoded or text column, for use in finding duplicate rows."
     names = sorted({name for encoder in encoders for name in encoder.list_columns()})
     columns = (np.array(inputs.values[name].texts(), object) for name in names)
     hashes = [pd.util.hash_array(texts) % 2**24 for texts in columns]
@@ -166,7 +169,10 @@ def append_text_hashes(inputs: EncodedRows, encoders: Sequence[SupervisedEncoder
 def fit_profile(
     inputs: EncodedRows, table: tuple[Encoding, Support] | None, rows: FoldedRows, distinct: Array
 ) -> DriftProfile:
-    "Build the drift profile of a table, or of a sample of a plain matrix with those distinct rows."
+    """Summarise each feature's training distribution, so that new rows can be tested for drift.
+
+    For a plain matrix, use a random sample, and count only the rows that `distinct` indexes.
+    """
     rows_per_group = len(rows.groups) / len(np.unique(rows.groups))
     if table is None:
         n_rows = inputs.X.shape[0]
@@ -248,7 +254,10 @@ def mix_held_out(model: FittedModel, held_out: Sequence[Array], positions: Array
 def predict_out_of_fold(
     model: FittedModel, cache: FitCache, n_jobs: int | None, compact: bool = False
 ) -> Array:
-    "Return every given training row's out-of-fold probabilities, under the model or its compact form."
+    """Return out-of-fold probabilities for every row passed to `fit`, in the original order.
+
+    With `compact`, first replace the ensemble's stored training rows by cluster means.
+    """
     ensemble, held_out, rows = model.ensemble, cache.held_out, cache.rows
     with limit_threads(0):
         ensemble, held_out, rows = hold_out_every_fold(ensemble, held_out, rows, n_jobs)
@@ -262,7 +271,7 @@ def predict_out_of_fold(
 def estimate_out_of_fold(
     model: FittedModel, cache: FitCache, resources: Resources, compact: bool
 ) -> tuple[FittedModel, Array, Array]:
-    """Compact the model if asked, and test it on enough training rows to estimate its accuracy.
+    """Predict enough training rows out of fold to estimate the model's accuracy.
 
     Return the model, those rows' positions among the given rows, and their out-of-fold probabilities.
     """

@@ -126,7 +126,10 @@ class FoldMember(Generic[Model], Member):
         return MemberFit(self.replace(models=[model for model, _ in results]), held_out)
 
     def compact(self, rows: FoldedRows, clusters: Array) -> MemberFit:
-        "Keep the models, which hold no training row, and recompute their out-of-fold outputs."
+        """Recompute the fold models' out-of-fold outputs, for a model that stores no training row.
+
+        The fold models hold no rows, so they are kept unchanged.
+        """
         results = []
         for fold, model in enumerate(self.models):
             Z = rows.hide_fold_labels(fold).Z[rows.folds == fold]
@@ -224,7 +227,7 @@ def make_network_ramps(Z: Array) -> FeatureView:
 
 
 def append_ramps(Z: Array, ramps: FeatureView) -> Array:
-    "Build the network's inputs: the features, followed by their ramps."
+    "Build the network's inputs: the features, followed by their piecewise linear encoding."
     return np.hstack([Z, ramps.transform(Z)])
 
 
@@ -263,7 +266,7 @@ class NetworkMember(FoldMember[StackedNetworks], tag="NetworkMember"):
         return rows.make_footprint()._replace(floats_per_row=C + n_workers * per_task / N)
 
     def prepare(self, rows: FoldedRows) -> Self:
-        "Note the number of folds, and make the ramps that all their networks share."
+        "Return a copy with the fold count and the piecewise linear encoding that all folds share."
         return self.replace(n_folds=rows.n_folds, ramps=make_network_ramps(rows.Z))
 
     def fit_model(

@@ -84,12 +84,12 @@ class FoldedRows(Record, tag="Training"):
         return self.folds < self.n_calibration_folds
 
     def select_calibration_rows(self) -> Array:
-        "Return the positions of the calibration folds' rows, up to as many as the mix needs."
+        "Return the positions of the held-out rows that fit the stacking weights, up to a limit."
         max_rows = min(MAX_CALIBRATION_ROWS, LARGE_BLOCK // 4 // self.n_classes)
         return np.flatnonzero(self.is_in_calibration_fold)[:max_rows]
 
     def has_enough_tested_rows(self) -> bool:
-        "Return whether the calibration folds alone give a close estimate of how well the model does."
+        "Return whether the folds held out for stacking have enough rows to evaluate the model."
         sizes = np.bincount(self.labels[self.is_in_calibration_fold], minlength=self.n_classes)
         are_many = sizes.sum() >= MAX_CALIBRATION_ROWS and sizes.min() >= MIN_TESTED_PER_CLASS
         return self.n_calibration_folds == self.n_folds or bool(are_many)
@@ -119,13 +119,16 @@ class FoldedRows(Record, tag="Training"):
         )
 
     def make_footprint(self) -> Footprint:
-        "Describe the rows' shape as a memory footprint, to which a member adds its own arrays."
+        "Return a base estimate of a fit's memory use, from the class sizes and number of features."
         D = self.Z.shape[1]
         return Footprint(np.bincount(self.labels), D, per_row=D, width=D)
 
 
 def assign_folds(rows: LabelledRows, groups: LabelsLike, seed: int) -> tuple[FoldedRows, Array]:
-    "Deal distinct rows into folds. Return them, and each class's mean weight over the largest."
+    """Assign the deduplicated rows to cross-validation folds, and return them as FoldedRows.
+
+    Also return each class's mean sample weight, divided by the largest such mean.
+    """
     splits, n_rows = make_folds(N_FOLDS, rows, groups, seed), len(rows.labels)
     folds = np.zeros(n_rows, dtype=np.int8)
     for fold, (_, test) in enumerate(splits):

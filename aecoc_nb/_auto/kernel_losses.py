@@ -36,7 +36,7 @@ KernelGradient = Callable[[Array, Array], Array]
 def loss_gradient(
     U: Array, Y: Array, noise: Array, kernel_gradient: KernelGradient
 ) -> tuple[Array, Array]:
-    "Return a kernel loss's gradients in the mapped rows, and in each row's noise."
+    "Return a kernel ridge loss's gradients in the rows U and in each row's ridge penalty."
     U = U - U.mean(axis=0)  # smaller numbers lose less to rounding
     r = smoothed_distances(U, U)
     similarity = np.exp(-r)

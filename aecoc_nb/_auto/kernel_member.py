@@ -104,11 +104,14 @@ class KernelMember(Member, tag="KernelMember"):
 
     @property
     def max_region_rows(self) -> int:
-        "The most rows that one region may learn from, counting its overlap."
+        "Return the most rows that one local kernel model may train on, borrowed ones included."
         return self.region_rows or MAX_REGION_ROWS
 
     def reduce_memory(self, rows: FoldedRows) -> Self | None:
-        "Return the member with regions a quarter smaller, or None if they would be under one batch."
+        """Return a copy that fits each local kernel model on a quarter fewer rows, to save memory.
+
+        Return None if that would leave fewer rows than one mini-batch of metric learning.
+        """
         region_rows = min(self.max_region_rows, len(rows.Z)) * 3 // 4
         return self.replace(region_rows=region_rows) if region_rows >= BATCH_ROWS else None
 
@@ -123,18 +126,21 @@ class KernelMember(Member, tag="KernelMember"):
         return rows.make_footprint()._replace(floats_per_row=per_row, squares=n_maps)
 
     def prepare(self, rows: FoldedRows) -> Self:
-        "Build both views, cut each into regions, and choose the regions to try first."
+        """Partition the rows into regions for two kernels: on rescaled and piecewise linear features.
+
+        For each kernel, choose the region with the most mixed classes for a trial fit.
+        """
         views = [plan_regions(rows, is_smooth, self.max_region_rows) for is_smooth in (True, False)]
         trials = [find_most_mixed_region(learners.regions, rows.labels) for learners in views]
         return self.replace(views=views, trial_regions=trials, n_classes=rows.n_classes, axes=None)
 
     @property
     def n_tasks(self) -> int:
-        "The number of tasks, of which there is one for each region of each view."
+        "Return the number of local kernel ridge fits: one per region for each of the two kernels."
         return 2 * len(self.views[0].regions)
 
     def locate_task(self, number: int) -> tuple[int, int]:
-        "Return the numbers of the view and of the region that a task fits."
+        "Return which of the two kernels a task fits, and which of that kernel's subsets of rows."
         turn, view = divmod(number, 2)
         return view, (self.trial_regions[view] + turn) % len(self.views[view].regions)
 
@@ -145,7 +151,10 @@ class KernelMember(Member, tag="KernelMember"):
         return partial(fit_region, self.views[view].view, region, rows.take(region.centres))
 
     def assemble(self, rows: FoldedRows, results: list[tuple[Region, Array]]) -> MemberFit:
-        "Collect the fitted regions and their out-of-fold outputs, and fit the two views' blend."
+        """Gather the local kernel ridge models and their out-of-fold outputs into a fitted member.
+
+        Also fit the weights that blend the kernels on rescaled and on piecewise linear features.
+        """
         held_out = np.full((2, len(rows.Z), self.n_classes), np.nan, np.float32)
         regions = [list(learners.regions) for learners in self.views]
         for number, (region, outputs) in enumerate(results):
@@ -168,7 +177,10 @@ class KernelMember(Member, tag="KernelMember"):
         return MemberFit(member, np.tensordot(blend.astype(np.float32), held_out, 1))
 
     def find_axes(self, smooth: KernelLearners) -> Array:
-        "Find the smooth map's principal axes, matching any earlier ones in number and in sign."
+        """Find the principal axes of the rows under the smooth kernel's learned linear transform.
+
+        If axes were found before, keep their number and their signs.
+        """
         U = smooth.map_rows(smooth.points[:SAMPLE_ROWS].astype(float), smooth.map)
         if self.axes is None:
             return principal_axes(U, min(U.shape))
@@ -192,9 +204,9 @@ class KernelMember(Member, tag="KernelMember"):
         return self.blend[0] * smooth + self.blend[1] * stepped
 
     def make_terms(self, outputs: Array) -> list[Array]:
-        "Return the kernels' two terms for the mix: their outputs, and the log of their softplus."
+        "Return the two class scores that the ensemble weights: the outputs and their log softplus."
         return kernel_terms(outputs)
 
     def transform(self, Z: Array) -> Array:
-        "Return the rows' coordinates on the principal axes of the smooth kernel's map."
+        "Project rows onto the principal axes of the metric learned by the rescaled-feature kernel."
         return self.views[0].project(Z, self.axes)

@@ -44,7 +44,10 @@ class RegionSplit(Record, tag="Fork"):
 def partition_rows(
     U: Array, n_regions: int, overlap_fraction: float
 ) -> tuple[RegionSplit | int, list[tuple[Array, Array]]]:
-    "Cut rows into equal regions. Return the routing tree, and each region's own rows and overlap."
+    """Split the rows into equal-sized regions, by recursive cuts along the first principal axis.
+
+    Return the tree of cuts, and each region's rows with the nearest rows outside it.
+    """
     regions: list[tuple[Array, Array]] = []
 
     def grow(own: Array, overlap: Array, distances: Array, n_regions: int) -> RegionSplit | int:
@@ -105,7 +108,10 @@ KernelSolver = Callable[[KernelMap, int | None], tuple[Array, Array]]
 def solve_out_of_fold(
     solve: KernelSolver, region: Region, rows: FoldedRows
 ) -> tuple[Region, Array]:
-    "Solve for a region's coefficients, and its own rows' outputs: NaN outside the calibration folds."
+    """Fit kernel ridge regression on one region of the data, and predict its rows out of fold.
+
+    Rows outside the folds that are held out for stacking get NaN.
+    """
     held_out_scores = [solve(fold_map, fold)[1] for fold, fold_map in enumerate(region.fold_maps)]
     coefficients, _ = solve(region.map, None)
     held_out = np.full((len(rows.Z), coefficients.shape[1]), np.nan, coefficients.dtype)
@@ -115,13 +121,16 @@ def solve_out_of_fold(
 
 
 def average_maps(maps: Sequence[KernelMap]) -> KernelMap:
-    "Return the kernel map whose parameters are the means of several maps' parameters."
+    "Average several sets of learned kernel parameters (feature scales, linear map and ridge)."
     by_parameter = zip(*(one.parameters for one in maps), strict=True)
     return KernelMap(*(np.mean(values, axis=0) for values in by_parameter))
 
 
 def fit_region(view: FeatureView, region: Region, rows: FoldedRows) -> tuple[Region, Array]:
-    "Learn a region's map and kernel ridge. Return it, and its own rows' out-of-fold outputs."
+    """Learn a distance metric and a kernel ridge model for one region of neighbouring rows.
+
+    Return the fitted region and its rows' out-of-fold outputs, without its overlap rows.
+    """
     plain = view.transform(rows.Z)
 
     def get_features(fold: int | None) -> Array:
@@ -153,7 +162,7 @@ ROUTING_AXES = 16  # a tree of a thousand regions is only ten splits deep
 
 
 def count_regions(n_rows: int, region_rows: int) -> int:
-    "Count the regions that a table needs, if each may learn from so many rows with its overlap."
+    "Count the overlapping regions needed for each to train on about `region_rows` rows or fewer."
     return 1 if n_rows <= region_rows else ceil(n_rows * (1 + OVERLAP_FRACTION) / region_rows)
 
 
@@ -176,16 +185,16 @@ class KernelLearners(Record, tag="KernelLearners"):
     tree: RegionSplit | int = 0
 
     def map_rows(self, Z: Array, kernel_map: KernelMap) -> Array:
-        "Pass rows through the view and a kernel map, to where the kernel measures distance."
+        "Encode the rows' features, then apply the kernel's learned linear transform to them."
         return kernel_map.transform(self.view.transform(Z), self.view.columns)
 
     def project(self, Z: Array, axes: Array) -> Array:
-        "Return the rows' coordinates on some axes of the map that all the regions start from."
+        "Map rows by the kernel's shared feature transform, and project them onto the given axes."
         blocks = iter_blocks(len(Z), len(self.view.columns))
         return np.vstack([self.map_rows(Z[block], self.map) @ axes for block in blocks])
 
     def map_centres(self, number: int) -> tuple[Array, Array]:
-        "Return one region's kernel centres in its own map, and their squared norms."
+        "Return a region's kernel centres in its learned metric space, and their squared norms."
         region = self.regions[number]
         centres = self.map_rows(self.points[region.centres].astype(float), region.map)
         return centres, squared_norms(centres)
@@ -210,7 +219,10 @@ class KernelLearners(Record, tag="KernelLearners"):
 
 
 def plan_regions(rows: FoldedRows, is_smooth: bool, region_rows: int) -> KernelLearners:
-    "Build the smooth or the stepped view, and cut the rows into regions that are not yet fitted."
+    """Set up a kernel model's feature transform, and partition the rows into unfitted regions.
+
+    The transform is a rescaling if `is_smooth`, and otherwise a piecewise linear encoding.
+    """
     sample = rows.take(slice(SAMPLE_ROWS)).hide_fold_labels(0)
     n_regions = count_regions(len(rows.Z), region_rows)
     view = make_smooth_view(sample.Z) if is_smooth else make_stepped_view(sample.Z, sample.labels)

@@ -82,7 +82,10 @@ def find_multirow_groups(groups: Array) -> list[Array]:
 def fit_kernel_ridge(
     U: Array, Y: Array, noise: Array, groups: Array, is_scored: Array
 ) -> tuple[Array, Array]:
-    "Fit kernel ridge. Return its coefficients, and the marked rows' leave-one-group-out scores."
+    """Fit kernel ridge regression, and return its dual coefficients and held-out predictions.
+
+    The predictions are leave-one-group-out, for the rows where `is_scored` is True.
+    """
     order = np.argsort(is_scored, kind="stable")
     L = regularised_cholesky(upper_triangle_kernel(U[order]), noise[order])
     B = cho_solve((L, True), Y[order], check_finite=False)[order.argsort()]

@@ -71,7 +71,7 @@ class LinearMember(Member, tag="LinearMember"):
         return self.cross_fit(rows, blur=True)
 
     def cross_fit(self, rows: FoldedRows, blur: bool) -> MemberFit:
-        "Fit with the tuned settings: without each fold for its outputs, and then on all the rows."
+        "Compute out-of-fold probabilities with the tuned settings, then refit on all the rows."
         held_out = np.empty((len(rows.Z), rows.n_classes), np.float32)
         for fold, (train, test) in enumerate(rows.list_splits()):
             fold_rows = rows.hide_fold_labels(fold)
@@ -80,7 +80,10 @@ class LinearMember(Member, tag="LinearMember"):
         return MemberFit(self.refit(rows, blur), held_out)
 
     def refit(self, rows: FoldedRows, blur: bool) -> Self:
-        "Solve for the subspace and the densities with the tuned settings, and blur them if asked."
+        """Refit the projection and the class densities with the tuned hyperparameters.
+
+        With `blur`, add noise to the densities so that no training row can be recovered.
+        """
         classes, weights = np.arange(rows.n_classes), rows.weights.astype(float)
         moments = class_moments(LabelledRows(rows.Z, classes, rows.labels, weights))
         settings = SolveSettings(

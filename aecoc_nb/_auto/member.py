@@ -63,7 +63,10 @@ class Member(Record):
         return partial(self.fit, rows)
 
     def assemble(self, rows: FoldedRows, results: list[TaskResult]) -> MemberFit:
-        "Build the fitted member from its tasks' results. Rows that no task reached get NaN."
+        """Build the fitted ensemble member and its out-of-fold outputs from parallel jobs' results.
+
+        Rows that no job predicted get NaN.
+        """
         return results[0]
 
     def fit(self, rows: FoldedRows) -> MemberFit:
@@ -71,13 +74,19 @@ class Member(Record):
         raise NotImplementedError
 
     def compact(self, rows: FoldedRows, clusters: Array) -> MemberFit:
-        "Return a form of the fitted member that holds no training row, but at most clusters' means."
+        """Return the fitted member without its training rows, keeping at most their cluster means.
+
+        This base version raises HoldsRowsError, so a subclass must override it.
+        """
         raise HoldsRowsError(f"The member {self.names[0]!r} does not say that it holds no row.")
 
     # Predicting
 
     def predict_outputs(self, Z: Array) -> Array:
-        "Predict an output for each row and class: a probability, unless `make_terms` is overridden."
+        """Predict the member's output for each row and class, which by default is a probability.
+
+        A member with other outputs overrides `make_terms`, which converts them for stacking.
+        """
         raise NotImplementedError
 
     def make_terms(self, outputs: Array) -> list[Array]:
@@ -85,5 +94,5 @@ class Member(Record):
         return [floored_log(outputs)]
 
     def transform(self, Z: Array) -> Array | None:
-        "Return the rows' coordinates in the member's learned map, or None if it has none to show."
+        "Project the rows into the member's learned feature space, or return None if it has none."
         return None

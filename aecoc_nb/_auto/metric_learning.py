@@ -32,14 +32,14 @@ class KernelMap(Record, tag="Map"):
 
     @classmethod
     def make_identity(cls, view: FeatureView) -> Self:
-        "Build the map that leaves a view's features unchanged."
+        "Build the initial kernel parameters, whose linear transform leaves the features unchanged."
         D = view.columns.max() + 1
         shapes = [1, D, 1, (D, D) if view.is_smooth else (0, 0)]
         return cls(*(np.zeros(shape, np.float32) for shape in shapes))
 
     @property
     def parameters(self) -> list[Array]:
-        "The map's four arrays, in the order in which its constructor takes them."
+        "List the log overall scale, log feature scales, log ridge penalty and mixing matrix."
         return [self.log_overall_scale, self.log_scales, self.log_ridge, self.mixing]
 
     def feature_scales(self, columns: Array) -> Array:
@@ -47,7 +47,7 @@ class KernelMap(Record, tag="Map"):
         return np.exp(self.log_overall_scale + self.log_scales[columns])
 
     def transform(self, features: Array, columns: Array) -> Array:
-        "Scale and mix a view's features, into the space where the kernel measures distance."
+        "Apply the learned scales and linear map to features, before the kernel measures distance."
         V = features * self.feature_scales(columns)
         return V + V @ self.mixing if self.mixing.size else V
 
@@ -77,7 +77,7 @@ BETAS = (0.7, 0.9)  # Adam's memory is short, as the steps are few
 def draw_neighbour_batch(
     features: Array, columns: Array, current: KernelMap, rng: np.random.Generator
 ) -> Array:
-    "Draw the positions of a batch of rows that lie near each other under the current map."
+    "Draw the positions of a mini-batch of rows that are close in the metric learned so far."
     if len(features) <= BATCH_ROWS:
         return np.arange(len(features))
     pool = rng.permutation(len(features))[:POOL_ROWS]

@@ -50,7 +50,10 @@ class NoveltyScale(Record, tag="NoveltyScale"):
 
     @classmethod
     def fit(cls, scores: Array) -> Self:
-        "Learn the scale of novelty from the calibration rows' three scores."
+        """Learn to combine two neighbour distances and an uncertainty into one novelty score.
+
+        Store their standard deviations, and the calibration rows' sorted combined scores.
+        """
         stds = np.maximum(scores.std(axis=0), 0.1)  # a score that hardly varies is not blown up
         return cls(stds, np.sort(scores @ (1 / stds)))
 

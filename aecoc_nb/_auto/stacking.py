@@ -40,7 +40,7 @@ def floored_log(probabilities: Array) -> Array:
 
 
 def kernel_terms(outputs: Array) -> list[Array]:
-    "Return the kernels' two terms for the mix: their outputs, and the log of their softplus."
+    "Return the stacking inputs from kernel ridge outputs: the outputs and their log softplus."
     softplus = np.logaddexp(0, SOFTPLUS_SHARPNESS * outputs) / SOFTPLUS_SHARPNESS
     return [outputs, floored_log(softplus)]
 
@@ -54,7 +54,10 @@ class WeightPrior(NamedTuple):
 
 
 def fit_mix(terms: Array, priors: Sequence[WeightPrior], labels: Array, weights: Array) -> Array:
-    "Fit a stacking weight for each term (terms × rows × classes), by penalised log loss."
+    """Fit a stacking weight for each array of class scores in `terms`, by penalised log loss.
+
+    `terms` has the shape (n_terms, n_rows, n_classes).
+    """
     means = np.array([prior.mean for prior in priors])
     stds = np.array([prior.std for prior in priors])
     smoothing = 1 / (len(labels) + 2)

@@ -40,11 +40,14 @@ class SupervisedEncoder(Record):
         raise NotImplementedError
 
     def fit(self, tokens: Matrix, Y: Array, weights: Array, fraction: float) -> Self:
-        "Return a copy that is fitted to centred targets, on some `fraction` of the training rows."
+        """Return a copy of the encoder, fitted to the tokens and the centred class targets `Y`.
+
+        `fraction` is the share of all the training rows that is given, and scales the penalty.
+        """
         raise NotImplementedError
 
     def predict_scores(self, tokens: Matrix) -> Array:
-        "Return the class scores that stand in for each row's tokens."
+        "Predict the class scores that replace the encoded columns, from the output of `tokenise`."
         raise NotImplementedError
 
     def list_columns(self) -> Sequence[str]:
@@ -108,7 +111,7 @@ class CategoryTargetEncoder(SupervisedEncoder, tag="CategoryScorer"):
         return self.replace(pairs=pairs, known_pairs=known_pairs)
 
     def tokenise(self, inputs: EncodedRows) -> Array:
-        "Return the position of each row's category in each column and pair, or -1 if it is unknown."
+        "Return each row's category index for each column and each column pair, or -1 if unknown."
         named = zip(self.names, self.indexes, strict=True)
         tokens = [index.positions(inputs.values[name].texts()) for name, index in named]
         for (first, second), known in zip(self.pairs, self.known_pairs, strict=True):
@@ -137,7 +140,7 @@ class CategoryTargetEncoder(SupervisedEncoder, tag="CategoryScorer"):
         return self.names
 
     def list_sources(self) -> list[Sequence[str]]:
-        "List, for each score, the name of its column, or the two names of its pair."
+        "List, for each output feature, the name of the column or pair of columns that it encodes."
         by_table = [[name] for name in self.names]
         by_table += [[self.names[k] for k in pair] for pair in self.pairs]
         return [names for names, table in zip(by_table, self.tables, strict=True) for _ in table.T]
@@ -187,7 +190,10 @@ class TokenLists(NamedTuple):
         return count_tokens(self.rows, columns, (self.n_lists, len(vocabulary)))
 
     def find_bigrams(self, vocabulary: pd.Index) -> tuple[Array, Array]:
-        "Return the list and the packed key of every two adjacent tokens. An unknown's is negative."
+        """Return, for each pair of adjacent tokens, the index of its token list and an integer key.
+
+        The key is negative if either token is not in the vocabulary.
+        """
         columns = vocabulary.get_indexer(self.distinct)[self.positions]
         are_adjacent = np.diff(self.rows) == 0
         return self.rows[1:][are_adjacent], pack_pairs(columns[:-1], columns[1:])[are_adjacent]
@@ -247,7 +253,10 @@ class TextRidgeEncoder(SupervisedEncoder, tag="TextScorer"):
         return [pd.Index(lines.splitlines(), dtype=object) for lines in (self.words, self.ngrams)]
 
     def tokenise(self, inputs: EncodedRows) -> Sparse:
-        "Return each text's TF-IDF: unit length in its words and bigrams, and again in its n-grams."
+        """Return each text's TF-IDF vector of words, word bigrams and character n-grams.
+
+        The words and bigrams together have unit L2 norm, and so do the character n-grams.
+        """
         words, ngrams = split_texts(inputs.values[self.name].texts())
         known_words, known_ngrams = self.vocabularies
         rows, keys = words.find_bigrams(known_words)
@@ -307,7 +316,7 @@ class WideRidgeEncoder(SupervisedEncoder, tag="WideScorer"):
         return tokens @ self.weights - self.means @ self.weights
 
     def list_sources(self) -> list[Sequence[str]]:
-        "List no column for any score, since each score comes from all of them."
+        "Return an empty list of source columns for each output feature, as each uses all columns."
         return [[]] * self.weights.shape[1]
 
     def drop_features(self, features: Array) -> Self:

@@ -47,11 +47,11 @@ class FeatureView(Record, tag="View"):
 
     @property
     def is_smooth(self) -> bool:
-        "Whether the view only rescales the features, and has no ramps."
+        "Return whether this transform only rescales features, with no piecewise linear encoding."
         return self.lows is None
 
     def transform(self, Z: Array) -> Array:
-        "Return the view's features for each row."
+        "Rescale the features, after encoding them as piecewise linear ramps if any are defined."
         if self.lows is not None and self.widths is not None:
             Z = np.clip((Z[:, self.columns] - self.lows) / self.widths, 0, 1) - 0.5
         return Z * self.heights
@@ -63,7 +63,7 @@ class FeatureView(Record, tag="View"):
 
 
 def make_smooth_view(Z: Array) -> FeatureView:
-    "Build the view that keeps every feature, scaled to a total variance of 1."
+    "Build a transform that scales all features by one factor, to a total variance of 1."
     return FeatureView(np.arange(Z.shape[1]), np.ones(Z.shape[1], Z.dtype)).normalise(Z)
 
 
@@ -77,7 +77,10 @@ class Ramp(NamedTuple):
 
 
 def make_quantile_ramps(column: int, ordered: Array, n_bins: int) -> list[Ramp]:
-    "Make a ramp for each quantile bin of a column's sorted values, weighted by the ranks it spans."
+    """Make one feature for each quantile bin of a column, rising from 0 to 1 across the bin.
+
+    Each is weighted by the range of ranks that its bin spans.
+    """
     max_bins = len(ordered) // MIN_GROUP_ROWS + 1  # with more, the edges would be the rows
     picks = np.linspace(0, len(ordered) - 1, min(n_bins, max_bins) + 1).astype(int)
     edges = np.unique(ordered[picks])
@@ -104,7 +107,7 @@ def sort_and_smooth(Z: Array) -> Array:
 
 
 def make_stepped_view(Z: Array, labels: Array) -> FeatureView:
-    "Build the view that encodes each feature as ramps, between quantiles and at a tree's splits."
+    "Build a piecewise linear encoding of the features, between quantiles and at a tree's splits."
     ordered = sort_and_smooth(Z)
     n_bins = np.clip(MAX_RAMPS // Z.shape[1], 2, MAX_RAMPS_PER_COLUMN)
     ramps = [Ramp(0, 0, 1, 0)]  # this one serves if no column varies

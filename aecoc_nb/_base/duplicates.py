@@ -67,9 +67,9 @@ def are_equal_by_chance(X: Matrix, hashes: Array, distinct: Array) -> bool:
 
 
 def find_duplicates(rows: LabelledRows, hashes: Array) -> Array:
-    """Return, for each row, the position of its first duplicate, or its own if it has none.
+    """Return, for each row, the position of the first row with the same features and label.
 
-    Rows of weight 0, and rows that are only equal by chance, have none.
+    Rows of weight 0, and rows that are only equal by chance, map to themselves.
     """
     firsts = np.arange(len(hashes))
     used = np.flatnonzero(rows.weights)

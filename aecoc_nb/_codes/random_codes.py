@@ -50,7 +50,7 @@ def make_binary_numbering(n_classes: int, rng: Rng) -> Array:
 
 
 def measure_separation(code: Array) -> tuple[int, int]:
-    "Return a sort key for a code: its minimum row distance, then minus the pairs that close."
+    "Return a code's sort key: (minimum row distance, minus the count of pairs that attain it)."
     distances = row_distances(code)
     np.fill_diagonal(distances, code.shape[1] + 1)
     return distances.min(), -int(np.count_nonzero(distances == distances.min()))

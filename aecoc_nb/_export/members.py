@@ -23,7 +23,10 @@ NODE_FIELDS = ["treeids", "nodeids", "modes", "featureids", "values", "truenodei
 
 @singledispatch
 def emit_terms(member: Member, Z: Tensor, n_classes: int) -> list[Tensor]:
-    """Add ONNX nodes for a member's terms in the mix. Each kind of member registers its own version."""
+    """Add ONNX nodes for the class scores that an ensemble member contributes to stacking.
+
+    Each kind of member registers its own version.
+    """
     raise ValueError(f"The member {member.names[0]!r} has no ONNX form.")
 
 
@@ -33,7 +36,7 @@ def emit_floored_log(probabilities: Tensor, n_classes: int) -> Tensor:
 
 
 def emit_view(view: FeatureView, Z: Tensor) -> Tensor:
-    """Add ONNX nodes for a view's features: the rescaled columns, or their piecewise linear ramps."""
+    """Add ONNX nodes that rescale the features, or encode them piecewise linearly in bins."""
     if view.lows is not None and view.widths is not None:
         Z = ((Z.take(view.columns) - view.lows) / view.widths).apply("Clip", 0.0, 1.0) - 0.5
     return Z * view.heights
@@ -109,7 +112,7 @@ def emit_tree_terms(member: TreeMember, Z: Tensor, n_classes: int) -> list[Tenso
 
 
 def emit_kernel_map(view: FeatureView, kernel_map: KernelMap, Z: Tensor) -> Tensor:
-    """Add ONNX nodes that pass rows through a view and a kernel's learned linear map."""
+    """Add ONNX nodes that apply a kernel's fixed feature transform, then its learned linear map."""
     V = emit_view(view, Z) * kernel_map.feature_scales(view.columns)
     return V + V @ kernel_map.mixing if kernel_map.mixing.size else V
 
@@ -130,7 +133,10 @@ def emit_region_outputs(
 def emit_routing(
     tree: RegionSplit | int, position: Tensor, is_here: Tensor
 ) -> Iterator[tuple[int, Tensor]]:
-    """Add ONNX nodes that route rows to regions. Yield each region's number and its rows' positions."""
+    """Add ONNX nodes that send each row down a tree of splits to its local kernel model.
+
+    Yield each local model's number and the positions of its rows.
+    """
     if not isinstance(tree, RegionSplit):
         yield tree, is_here.apply("NonZero").apply("Transpose")
         return
@@ -142,7 +148,7 @@ def emit_routing(
 def emit_view_outputs(
     learners: KernelLearners, points: Tensor, Z: Tensor, n_classes: int
 ) -> Tensor:
-    """Add ONNX nodes for one kernel view's outputs. Each region works only on the rows that reach it."""
+    """Add ONNX nodes that route each row to its local kernel ridge model, and give its outputs."""
     view, regions = learners.view, learners.regions
     if learners.routing_axes is None:
         return emit_region_outputs(view, regions[0], points, Z, n_classes)
@@ -157,7 +163,7 @@ def emit_view_outputs(
 
 @emit_terms.register
 def emit_kernel_terms(member: KernelMember, Z: Tensor, n_classes: int) -> list[Tensor]:
-    """Add ONNX nodes for the kernel member's blended outputs, and for the log of their softplus."""
+    """Add ONNX nodes for the blend of two kernel ridge models' outputs, and for its log softplus."""
     # The graph holds the means once, and maps them for each region as it is loaded.
     points = Z.graph.add_constant(member.views[0].points)
     smooth, stepped = (emit_view_outputs(view, points, Z, n_classes) for view in member.views)

@@ -12,7 +12,7 @@ from aecoc_nb._persist.records import TAG
 
 
 def moments_record(stored: State, means: Array, matrices: Array) -> State:
-    """Build stored moments in which every class has a scatter matrix."""
+    """Convert class means and scatter matrices saved in file format 1 to the newer layout."""
     no_rows = {"rows": means[:0], "labels": np.zeros(0, int), "weights": np.zeros(0)}
     scatters = {TAG: "Scatters", "tall": np.ones(len(means), bool), "matrices": matrices}
     return stored | {TAG: "Moments", "means": means, "scatters": scatters | no_rows}
@@ -46,7 +46,10 @@ def migrate_solution(state: State) -> None:
 
 
 def migrate_aecoc(state: State) -> None:
-    """Turn an AECOCClassifier's moments into a stream, and derive a density decoder from them."""
+    """Convert an old AECOCClassifier's class moments to the state that `partial_fit` updates.
+
+    If the model has a solution, also build its density decoder from those moments.
+    """
     migrate_solution(state)
     stored, classes_are_fixed = state.pop("_moments"), not state.pop("_more_classes")
     if not stored:
@@ -84,7 +87,10 @@ def migrate_ecoc(state: State) -> None:
 
 
 def resume_stream(model: BaseEstimator) -> None:
-    """Give a stream that was saved unsolved its code and settings, by fitting a row of weight 0."""
+    """Upgrade an old model saved between `partial_fit` calls, so that it can be solved.
+
+    Fitting one row of weight 0 gives it the code matrix and the settings that it lacks.
+    """
     state = vars(model)
     if not state.get("_stream") or state["_solution"]:
         return

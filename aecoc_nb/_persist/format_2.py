@@ -21,7 +21,7 @@ def migrate_records(value: object) -> None:
 
 
 def migrate_parameters_and_records(state: State) -> None:
-    """Update any estimator's records, and the default `poolings`, which stood for a search."""
+    """Upgrade a format 2 estimator's saved fields, and replace the old default `poolings` by None."""
     migrate_records(state)
     if np.array_equal(state.get("poolings", ()), (0, 0.5, 1)):
         state["poolings"] = None
@@ -38,7 +38,10 @@ def migrate_kernel(state: State) -> None:
 
 
 def migrate_ecoc(state: State) -> None:
-    """Note whether an ECOCClassifier's quadratic loss reads probabilities, as 0.1.0's did not."""
+    """Record whether an ECOCClassifier's quadratic loss decodes from the learners' probabilities.
+
+    It does unless the model was saved by version 0.1.0.
+    """
     state["_reads_probabilities"] = not state.pop("_is_from_format_1", False)
 
 

@@ -14,12 +14,12 @@ QUADRATIC_DECODERS = ("matlab_quadratic", "matlab_quadratic_lossbased")
 
 
 def as_list(records: list[State]) -> State:
-    """Wrap stored records in a stored list."""
+    """Wrap a list of serialised records in the tagged dict that represents a list in a model file."""
     return {TAG: "list", "items": records}
 
 
 def kernel_record(ensemble: State) -> State:
-    """Build the stored kernel member from format 3's ensemble."""
+    """Convert the kernel ridge models in a format 3 ensemble to a saved KernelMember's state."""
     views = []
     for old in ensemble["kernels"]["items"]:
         view = {name: old[name] for name in ("points", "view", "map", "regions", "tree")}
@@ -43,7 +43,7 @@ def linear_record(old: State) -> State:
 
 
 def ensemble_record(old: State) -> State:
-    """Build the stored ensemble, with its members as a list, from format 3's."""
+    """Convert an ensemble saved in file format 3 to the newer layout, with a list of members."""
     # The mix always had four weights: two for the kernels, one for the linear member, and the prior's.
     members, terms = [], []
     if old["kernels"]:
@@ -85,7 +85,7 @@ def encoding_record(encoder: State) -> State:
 
 
 def features_record(squashing: State, reduction: State | None) -> State:
-    """Build the stored features from format 3's scaling and any ridge reduction."""
+    """Convert the scaler and any ridge reduction saved in file format 3 to the newer layout."""
     if reduction is None:
         return {
             TAG: "Features",
@@ -116,7 +116,10 @@ def find_rare_features(means: Array, spreads: Array, n_rows: int) -> Array:
 
 
 def training_record(state: State) -> State:
-    """Build the stored training state. Format 3 kept only the mixed out-of-fold probabilities."""
+    """Convert the training data in a format 3 model file to a `TrainingState` record.
+
+    That format kept the ensemble's out-of-fold probabilities, but not each member's.
+    """
     rows = state["_training"] | {"n_classes": len(state["classes_"]), "seed": 0}
     own, proba = np.arange(0), state["held_out_proba_"]
     if reduction := state["_reduction"]:
@@ -139,7 +142,7 @@ def migrate_auto(state: State) -> None:
 
 
 def join_encoder(state: State, encoder: State) -> State:
-    """Merge the stored states of an AutoAECOCClassifier and the encoder that came before it."""
+    """Merge a saved TableEncoder's state into that of the AutoAECOCClassifier that it fed."""
     shared = ("kinds", "missing", "n_features_in_", "feature_names_in_")
     own = {name: encoder[name] for name in shared if name in encoder}
     return state | own | {"_encoding": encoding_record(encoder), "_importances": None}
@@ -157,5 +160,8 @@ def migrate_ecoc(state: State) -> None:
 
 
 def migrate_prototypes(state: State) -> None:
-    """Count one row for each prototype, which is the safe assumption when it is blurred."""
+    """Upgrade a saved prototype classifier by recording one training row for each prototype.
+
+    That is the safe count, since it gives the most noise when the model is anonymised.
+    """
     state["_prototype_rows"] = np.ones(state["prototypes_"].shape[:2])

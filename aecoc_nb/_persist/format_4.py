@@ -42,13 +42,16 @@ class ScoresAsProbabilities(Record, tag="ScoresAsProbabilities"):
         return 2.0 * self.learner.predict(X) - 1
 
     def predict_proba(self, X: MatrixLike) -> Array:
-        """Return the probabilities that the scores stood for. They may lie outside 0 to 1."""
+        """Convert each score s to the probabilities (1 - s) / 2 and (1 + s) / 2, without clipping."""
         scores = self.decision_function(X)
         return np.column_stack([1 - scores, 1 + scores]) / 2
 
 
 def migrate_text_columns(columns: Iterable[State]) -> None:
-    """Give each stored text column the pattern of the scripts that it was fitted to split."""
+    """Replace each saved text column's `splits_unspaced` flag by the equivalent regex.
+
+    It matches scripts written without spaces, such as Thai, or nothing if the flag was off.
+    """
     for column in columns:
         if column[TAG] == "TextFeatures":
             was_split = column.pop("splits_unspaced", False)
@@ -56,12 +59,15 @@ def migrate_text_columns(columns: Iterable[State]) -> None:
 
 
 def migrate_encoder(state: State) -> None:
-    """Update a TableEncoder's text columns."""
+    """Upgrade a TableEncoder saved in file format 4, recording how each text column is tokenised."""
     migrate_text_columns(state["_learned"].values())
 
 
 def migrate_auto(state: State) -> None:
-    """Update an AutoAECOCClassifier's text columns, and mark missing histograms."""
+    """Upgrade the state of an AutoAECOCClassifier that was saved in model file format 4.
+
+    Migrate its text columns, and add a placeholder if it has no histograms for drift tests.
+    """
     if state["_encoding"]:
         migrate_text_columns(state["_encoding"]["learned"]["items"])
     state["_profile"] = state["_profile"] or to_plain(MissingDriftProfile())
@@ -69,7 +75,10 @@ def migrate_auto(state: State) -> None:
 
 
 def migrate_ecoc(state: State) -> None:
-    """Keep the outputs of an ECOCClassifier whose quadratic loss read its learners' scores."""
+    """Wrap an old ECOCClassifier's learners so that quadratic decoding predicts as it did.
+
+    That decoder used to read a learner's score s as the probability (1 + s) / 2.
+    """
     reads_probabilities = state.pop("_probability_decoders")
     if state["decoder"] in QUADRATIC_DECODERS and not reads_probabilities:
         state["estimators_"] = to_plain([*map(ScoresAsProbabilities, state["estimators_"])])

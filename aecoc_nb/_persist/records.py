@@ -125,7 +125,7 @@ def sequence_to_plain(items: list[object] | np.ndarray, tag: str) -> object:
 
 
 def from_plain(value: object) -> Any:
-    """Restore a value that `to_plain` converted."""
+    """Deserialise a value from a model file, rebuilding any object stored as a tagged dict."""
     if type(value) is not dict:
         return value
     match value.get(TAG):

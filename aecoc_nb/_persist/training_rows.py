@@ -15,7 +15,7 @@ def copy_without_rows(model: Model, may_refit: bool = False) -> Model:
     """Return a copy of a fitted estimator that holds no training row.
 
     A model that predicts from its rows must be refitted to do without them, and loses some accuracy.
-    It is only if `may_refit`. The command allows that, because it then measures the result.
+    That is done only if `may_refit`. The command allows that, because it then measures the result.
     """
     if not hasattr(model, "_copy_without_rows"):
         name = type(model).__name__

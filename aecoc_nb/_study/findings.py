@@ -225,7 +225,10 @@ def decide_verdict(supports: pd.Series) -> str:
 
 
 def judge_claims(folds: pd.DataFrame) -> pd.DataFrame:
-    "Judge the paper's claims on per-fold results, with a row for each claim and variant."
+    """Test each of the AECOC paper's claims on per-fold results, under each choice of baselines.
+
+    Return a table of verdicts, with a row for each claim and choice.
+    """
     rows = []
     for table, rules in paper.CLAIMS.items():
         n_needed = len(list_table_datasets(table))

@@ -111,7 +111,7 @@ def iter_training_scores(problem: ErrorProblem, A: Array) -> Iterator[tuple[slic
 
 
 def has_training_errors(problem: ErrorProblem, A: Array) -> bool:
-    "Tell whether the density decoder in the span of A misclassifies any training row."
+    "Return whether the density decoder in the span of A misclassifies any training row."
     blocks = iter_training_scores(problem, A)
     return any((scores.argmax(axis=1) != problem.labels[block]).any() for block, scores in blocks)
 
