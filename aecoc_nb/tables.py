@@ -29,7 +29,7 @@ from aecoc_nb._tables import columns, files, ids
 from aecoc_nb._tables.cells import Format, ReadOptions
 from aecoc_nb._tables.encoding import Encoding
 from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_reader_parameter
-from aecoc_nb._tables.features import CategoryColumnEncoder, NumberColumnEncoder
+from aecoc_nb._tables.features import NumberColumnEncoder
 from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.model_input import (
     as_list,
@@ -322,9 +322,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     def columns_(self) -> pd.DataFrame:
         """A table of each column's kind, its number of features, and why it is left out."""
         encoding = self._encoding
-        return encoding.describe_columns(
-            np.bincount(encoding.feature_columns, minlength=len(encoding.names))
-        )
+        n_features = np.bincount(encoding.feature_columns, minlength=len(encoding.names))
+        return encoding.describe_columns(n_features)
 
     @property
     def medians_(self) -> dict[str, float]:
@@ -340,12 +339,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     @property
     def pooled_(self) -> list[str]:
         """The columns that have one more feature, for their rare and unseen categories."""
-        named = self._encoders.items()
-        return [
-            name
-            for name, one in named
-            if isinstance(one, CategoryColumnEncoder) and one.pools_others
-        ]
+        return [name for name, one in self._encoding.category_encoders.items() if one.pools_others]
 
     @property
     def _encoding(self) -> Encoding:
@@ -372,10 +366,8 @@ def _make_passthrough_encoder(classifier: BaseEstimator) -> TableEncoder:
     """Build an encoder that passes a classifier its numeric columns, and refuses missing values."""
     names = getattr(classifier, "feature_names_in_", range(classifier.n_features_in_))
     encoder = TableEncoder(None).fit(pd.DataFrame(0.5, index=[0], columns=names))
-    state = encoder.__getstate__()
-    for record in state["_learned"].values():
-        record["median"] = np.nan
-    encoder.__setstate__(state)
+    fitted = encoder._encoders  # noqa: SLF001
+    fitted |= {name: column.replace(median=np.nan) for name, column in fitted.items()}
     return encoder
 
 

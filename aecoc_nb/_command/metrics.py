@@ -63,7 +63,7 @@ class RunningMetrics:
     """
 
     def __init__(self, n_classes: int, positive: int | None, costs: Array | None) -> None:
-        self.n_classes, self.positive, self.costs = n_classes, positive, costs
+        self.positive, self.costs = positive, costs
         self.n_true = np.zeros(n_classes, dtype=int)
         self.n_correct = np.zeros(n_classes, dtype=int)
         self.sums: dict[str, float] = defaultdict(float)  # of the metrics that are means over rows
@@ -75,7 +75,7 @@ class RunningMetrics:
 
         An index past the classes is a further decision, such as declining to predict.
         """
-        n_classes = self.n_classes
+        n_classes = len(self.n_true)
         self.n_true += np.bincount(labels, minlength=n_classes)
         self.n_correct += np.bincount(labels[predicted == labels], minlength=n_classes)
         if probabilities is None or not len(labels):

@@ -21,11 +21,10 @@ from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import count_top_positives
 from aecoc_nb._command.model_specs import MODEL_SPECS
 from aecoc_nb._command.models import FitOptions, build_model, encode_training_rows
-from aecoc_nb._decisions.styling import shorten_name
+from aecoc_nb._decisions.styling import MAX_LABELS, shorten_name
 from aecoc_nb.plots import ProjectionDisplay
 
 DOTS_PER_INCH = 150  # sharp on a phone, or enlarged
-MAX_NAMED_CLASSES = 60  # more cannot be read along an axis, nor told apart as regions
 MAX_ANNOTATED_CLASSES = 26  # whose counts fit in the cells of a confusion matrix
 MAX_POINTS = 5_000  # in a projection; more would only cover one another
 MISSING_GLYPHS = "its font lacks some characters. Name another as font.family in matplotlibrc."
@@ -69,7 +68,7 @@ def draw_confusion_matrix(classes: Sequence[str], result: Result) -> bytes:
     ax.tick_params("x", labelrotation=90 if max(map(len, names)) > 2 else 0)
     for text, count in zip(ax.texts, counts.flat, strict=False):
         text.set(text=f"{count:,}" if count else "", size="small")
-    if len(names) > MAX_NAMED_CLASSES:
+    if len(names) > MAX_LABELS:
         ax.set(xticks=[], yticks=[])
     return render_png(figure)
 
@@ -126,7 +125,7 @@ class Projections:
     def make_figure(self, titles: list[str], width: float, height: float) -> Figure:
         """Plot the named models' projections side by side, each over its own decision regions."""
         X, y = self.X[self.drawn], self.y[self.drawn]
-        with_regions = len(self.table.classes) <= MAX_NAMED_CLASSES
+        with_regions = len(self.table.classes) <= MAX_LABELS
         figure = Figure(figsize=(width, height), layout="constrained")
         for position, title in enumerate(titles, 1):
             ax = figure.add_subplot(1, len(titles), position, title=title)

@@ -22,9 +22,7 @@ def prepend_input_columns(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.Dat
     for name, column in inputs.items():
         while name in results or name in columns:
             name = f"input {name}"
-        columns[name] = column.astype(
-            object
-        )  # so that its numbers are not rounded like the results
+        columns[name] = column.astype(object)  # or its numbers would be rounded like the results
     return pd.concat([pd.DataFrame(columns, inputs.index), results], axis=1)
 
 

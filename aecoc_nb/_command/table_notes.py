@@ -50,9 +50,8 @@ def describe_left_out(column: TypedColumn, reason: str) -> str:
 
 def describe_size(column: TypedColumn, encoder: ColumnEncoder) -> str:
     """Say how many features a column becomes, or how many values it has if some are pooled."""
-    if (
-        isinstance(encoder, CategoryColumnEncoder) and encoder.pools_others
-    ):  # models differ in its width
+    # Models differ in how many features they give a pooled column.
+    if isinstance(encoder, CategoryColumnEncoder) and encoder.pools_others:
         return pluralise(len(set(column.texts()) - {""}), "value")
     return pluralise(len(encoder.suffixes()), "feature")
 

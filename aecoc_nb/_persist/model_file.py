@@ -104,10 +104,10 @@ def check_savable(
         return classifier
     if (inner := unwrap(classifier)) is not classifier and is_ours(classifier):
         classifier = replace_inner_estimator(classifier, inner)
-    if foreign := [
-        type(part).__name__ for part in iter_estimators(classifier) if not is_ours(part)
-    ]:
-        raise ValueError(f"A model file cannot hold a {foreign[0]}. Save this model with joblib.")
+    for part in iter_estimators(classifier):
+        if not is_ours(part):
+            name = type(part).__name__
+            raise ValueError(f"A model file cannot hold a {name}. Save this model with joblib.")
     if not hasattr(classifier, "predict_proba"):
         raise ValueError("A model file needs a classifier that has predict_proba.")
     return classifier if keep_rows else copy_without_rows(classifier, may_refit)

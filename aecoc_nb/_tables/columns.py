@@ -362,10 +362,8 @@ def blank_missing(
         return column
     is_missing = np.isin(to_numbers(column, marks), find_missing_codes(markers, marks))
     if column.dtype.kind not in "iuf":
-        distinct, words = (
-            DistinctCells(column),
-            {cell_to_text(normalise_cell(marker)) for marker in markers},
-        )
+        distinct = DistinctCells(column)
+        words = {cell_to_text(normalise_cell(marker)) for marker in markers}
         is_missing |= distinct.expand([text in words for text in distinct.texts()], bool)
     return column.mask(is_missing) if is_missing.any() else column
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
 from math import isfinite
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,6 @@ from aecoc_nb._tables.features import (
 )
 from aecoc_nb._tables.headers import make_column_names
 from aecoc_nb._tables.names import format_list, require_columns
-from aecoc_nb._tables.records import RowDict
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE, TypedTable, find_unusable_columns
 
@@ -59,12 +59,15 @@ class Encoding(Record, tag="Encoding"):
         return RowEncoder(self)
 
     @property
+    def category_encoders(self) -> dict[str, CategoryColumnEncoder]:
+        """The encoder of each categorical column, by the column's name."""
+        named = self.by_name.items()
+        return {name: one for name, one in named if isinstance(one, CategoryColumnEncoder)}
+
+    @property
     def categories(self) -> dict[str, Array]:
         """The known categories of each categorical column."""
-        named = self.by_name.items()
-        return {
-            name: one.categories for name, one in named if isinstance(one, CategoryColumnEncoder)
-        }
+        return {name: encoder.categories for name, encoder in self.category_encoders.items()}
 
     def describe_columns(self, n_features: Array) -> pd.DataFrame:
         """Tabulate each column's kind, its number of features, and any reason that it is left out."""
@@ -135,6 +138,7 @@ def fit_encoding(
     return Encoding(list(table.columns), used, [encoders[name] for name in used], left_out, missing)
 
 
+RowDict: TypeAlias = Mapping[Any, object]  # one row, by column label, as a web service gets it
 ONE_ROW = pd.RangeIndex(1)
 MAX_CACHED_CELLS = 4096  # more than the categories of most tables
 

@@ -131,9 +131,7 @@ def find_header(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
         rows = grid.head(PREVIEW_ROWS).to_numpy()
         n_features = [count_matching_names(row, options.layout.features) for row in rows]
         grid = drop_empty(grid.iloc[np.argmax(n_features) :])
-    top = np.frompyfunc(normalise_cell, 1, 1)(
-        grid.head(PREVIEW_ROWS)
-    )  # unlike `map`, it keeps dtype object
+    top = np.frompyfunc(normalise_cell, 1, 1)(grid.head(PREVIEW_ROWS))  # `map` would infer dtypes
     if options.header is None and not options.layout:
         check_first_row(top)
     if options.header is None and options.header_rows == 1:

@@ -66,12 +66,9 @@ def infer_date_type(column: pd.Series, kind: str) -> ColumnType:
         moment = cell if isinstance(cell, datetime) else times.parse_date(str(cell).strip(), order)
         if moment:
             moments.append(moment)
-    first_year = times.choose_century_start(
-        [moment.year for moment in moments], datetime.now().year
-    )
-    return ColumnType(
-        f"{order} dates" if order else "dates", times.infer_time_zone(moments), first_year
-    )
+    years, zone = [moment.year for moment in moments], times.infer_time_zone(moments)
+    first_year = times.choose_century_start(years, datetime.now().year)
+    return ColumnType(f"{order} dates" if order else "dates", zone, first_year)
 
 
 CODE = re.compile(r"[A-Z][^a-z]*\d[^a-z]*|\d+(\.\d+){2,}")

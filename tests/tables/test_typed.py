@@ -14,7 +14,7 @@ from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._tables.columns import CategoryIndex, ColumnType, parse_column, to_text
 from aecoc_nb._tables.features import fit_column_encoder
 from aecoc_nb._tables.ids import is_row_id
-from aecoc_nb._tables.records import convert_records
+from aecoc_nb._tables.model_input import convert_records
 from aecoc_nb._tables.support import Support, compute_support
 from aecoc_nb._tables.typed import type_column, type_table
 from aecoc_nb.tables import TableEncoder, load_model, read_table
