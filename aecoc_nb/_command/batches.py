@@ -51,7 +51,7 @@ class UnseenValues:
 
 
 def choose_marks(cells: pd.Series, stated: Marks, fitted: Marks) -> Marks:
-    """Choose whichever marks parse more of a column: the default ones, or the training table's.
+    """Choose the decimal and thousands separators, stated or from training, that parse the most.
 
     A new table may come from the same spreadsheet, or from a program that writes plain numbers.
     Only a number such as `1.234` reads differently in the two, and that is refused.

@@ -137,7 +137,7 @@ def summarise_doubtful_labels(comparison: Comparison) -> Section | None:
 
 
 def summarise_projection(comparison: Comparison, projections: Projections) -> Section | None:
-    """Draw the rows in two components, or return None if the picture would tell little.
+    """Plot the rows in two components, or return None if the plot would be uninformative.
 
     It must be a plane, which it is not with two classes, and the plane alone must give at least half
     of what the best model gains over guessing.

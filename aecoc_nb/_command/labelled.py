@@ -100,7 +100,7 @@ def check_size(n_rows: int, n_features: int) -> None:
 
 
 def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
-    """Tell whether a dropped column identifies the rows, and so belongs beside the predictions."""
+    """Return whether a dropped column identifies the rows, and so belongs beside the predictions."""
     numbers = to_numbers(column, get_marks(options))
     if np.isnan(numbers).any():
         return bool(to_text(column).is_unique)
@@ -108,7 +108,7 @@ def identifies_rows(column: pd.Series, options: ReadOptions) -> bool:
 
 
 def may_be_id(column: TypedColumn) -> bool:
-    """Tell whether a feature is named as an id, or is a text that differs in every row."""
+    """Return whether a feature is named as an id, or is a text that differs in every row."""
     is_unique_text = column.kind == "text" and pd.Index(column.text).is_unique
     return is_unique_text or bool(ID_NAME.search(column.name))
 

@@ -73,7 +73,7 @@ class RunningMetrics:
     def add(self, labels: Array, predicted: Array, probabilities: Array | None) -> None:
         """Add a batch of true and predicted class indices, and the probabilities if there are any.
 
-        An index past the classes is a further decision, such as declining to predict.
+        An index past the classes is a further decision, such as abstaining.
         """
         n_classes = len(self.n_true)
         self.n_true += np.bincount(labels, minlength=n_classes)

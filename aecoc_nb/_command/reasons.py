@@ -127,7 +127,10 @@ class Explainer:
     def explain(
         self, cells: pd.DataFrame, table: TypedTable, X: MatrixLike, probabilities: Array
     ) -> dict[str, object]:
-        """Return the reasons, toward the class of interest, and the effects, toward the likeliest."""
+        """Return output columns that explain each prediction, in words and as an effect per column.
+
+        The words explain the positive class, if any, and the effects explain the likeliest class.
+        """
         effects, likeliest = self.compute_effects(X), probabilities.argmax(axis=1)
         classes, class_effects = likeliest, effects
         if self.positive is not None:

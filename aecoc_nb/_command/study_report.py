@@ -104,7 +104,10 @@ def write_rank_tests(comparisons: dict[str, pd.DataFrame], path: Path) -> str:
 
 
 def format_claim(variants: pd.DataFrame) -> str:
-    """Format one claim's verdict, its evidence and its support under each variant as a line."""
+    """Format a line with the verdict on one of the paper's claims, and the evidence for it.
+
+    If decided, add the share of bootstrap samples where it holds, for each choice of baselines.
+    """
     main = variants.iloc[0]
     line = f"{main.claim}: {main.verdict.upper()} ({main.evidence})"
     if main.verdict == "undecided":

@@ -59,7 +59,10 @@ def describe_size(column: TypedColumn, encoder: ColumnEncoder) -> str:
 def describe_kinds(
     table: TypedTable, encoders: Mapping[str, ColumnEncoder], cells: pd.DataFrame
 ) -> Iterator[str]:
-    """Yield a sentence for each kind that lists its columns, other than those of plain numbers."""
+    """Yield one sentence per column type, such as dates, naming the columns read as that type.
+
+    Columns of plain numbers, or of only 0 and 1, are not listed.
+    """
     for kind in KINDS:
         columns = [column for column in table.columns.values() if column.kind == kind]
         if kind == "flags":
@@ -80,7 +83,7 @@ def describe_missing(table: TypedTable) -> Iterator[str]:
 
 
 def leaks_target(column: TypedColumn, labels: Array) -> bool:
-    """Tell whether one column alone determines the label, by a rule too simple to be chance."""
+    """Return whether one column alone determines the label, by a rule too simple to be chance."""
     cells = column.text if np.isnan(column.numbers).all() else column.numbers
     ranks, distinct = pd.factorize(cells, sort=True, use_na_sentinel=False)
     label_of = np.empty(len(distinct), dtype=int)

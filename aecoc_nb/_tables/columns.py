@@ -277,7 +277,7 @@ def resolve_date_order(distinct: DistinctCells) -> str | None:
 def make_time_column(
     distinct: DistinctCells, numbers: Sequence[float | None], kind: str
 ) -> TypedColumn:
-    """Build a typed column of dates or durations. A cell that did not parse is kept as a word."""
+    """Build a typed column of dates or durations, keeping the text of cells that did not parse."""
     if all(number is None for number in numbers):
         for k, cell in enumerate(distinct.cells):
             if not isinstance(cell, str):
@@ -384,7 +384,10 @@ PLAIN_NUMBER = re.compile(r"\+?0*(-?\d+)(?:\.0*|(\.\d*[1-9])0*)?")
 
 
 def fold_case(category: str) -> str:
-    """Fold a category's letter case. A single letter keeps it, so that `m` and `M` stay apart."""
+    """Cut a category to `MAX_CATEGORY_LENGTH` characters, and fold its letter case.
+
+    A single letter keeps its case, so that `m` and `M` stay apart.
+    """
     return category[:MAX_CATEGORY_LENGTH].casefold() if len(category) > 1 else category
 
 

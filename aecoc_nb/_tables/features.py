@@ -125,24 +125,30 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
 
     @cached_property
     def known_words(self) -> CategoryIndex:
-        """The index of the levels, followed by the units that leave a number as it is."""
+        """Index the words allowed in this numeric column: its common words, no word, then its unit.
+
+        If the column has no unit, any currency is allowed.
+        """
         units = [self.unit] if self.unit else list(CURRENCIES)
         return CategoryIndex([*self.levels, "", *(one for one in units if one not in self.levels)])
 
     def value_suffixes(self) -> list[str]:
-        """List the name suffixes of the number itself, its cyclic features and its levels."""
+        """List the name suffixes for the value, its sines and cosines, and its word indicators."""
         waves = [f"_{cycle}_{wave}" for cycle in self.cycles for wave in ("sin", "cos")]
         return ["", *waves, *(f"_{level}" for level in self.levels)]
 
     def match_words(self, column: TypedColumn) -> tuple[Array, Array]:
-        """Return each row's number, or NaN if its word is unknown; and that word's position, or -1."""
+        """Look up the text in each cell of a numeric column, such as `kg`, among the known words.
+
+        Return the numbers (NaN if the word is unknown) and the words' indices (-1 if unknown).
+        """
         if column.text is None:
             return column.numbers, np.full(len(column.numbers), len(self.levels))
         positions = self.known_words.positions(column.texts())
         return np.where(positions < 0, np.nan, column.numbers), positions
 
     def is_missing(self, numbers: Array, positions: Array) -> Array:
-        """Return a mask of the rows that have neither a number nor a known level."""
+        """Mask the rows that have neither a number nor one of the column's common words."""
         has_level = (positions >= 0) & (positions < len(self.levels))
         return np.isnan(numbers) & ~has_level
 
@@ -196,7 +202,10 @@ def weighted_median(numbers: Array, weights: Array) -> float:
 
 
 def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEncoder:
-    """Learn the median, unit, levels and cycles of a column of numbers, flags, durations or dates."""
+    """Fit the encoder of a column of numbers, booleans, durations or dates.
+
+    Learn its median, its usual unit, other frequent words in it, and any calendar cycles.
+    """
     kind, zone, first_year = column.type
     encoder = NumberColumnEncoder(kind, median=0.0, zone=zone, first_year=first_year)
     if column.text is not None:

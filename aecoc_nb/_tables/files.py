@@ -3,17 +3,17 @@
 # Libraries do the parsing. Where a file is ambiguous, the error names the option that settles it.
 # Every reader indexes rows by their numbers in the file, so that a message can point at one.
 
-import bz2
 import csv
-import gzip
-import lzma
 import re
+import tarfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from io import TextIOWrapper
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import arff
 import pandas as pd
@@ -33,23 +33,31 @@ from aecoc_nb._tables.headers import apply_header, drop_stray_cells, make_column
 from aecoc_nb._tables.workbooks import make_sheet_size_error, read_excel
 
 MAX_SNIFFED_CHARACTERS = 100_000  # CleverCSV takes about a second for two million
-DECOMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
+# The module whose `open` reads each kind of file. zstandard is an optional package.
+DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstandard"}
 
 
-def open_decompressed(path: Path) -> IO[bytes]:
-    """Open a file's bytes, decompressing it or unzipping it as its extension says."""
-    if re.search(r"\.(tar(\.\w*z2?)?|tgz|zst)$", path.name.lower()):
-        raise ValueError("tar and zst files are not read. Unpack it first")
-    if path.suffix.lower() != ".zip":
-        return DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb")
-    with zipfile.ZipFile(path) as archive:  # a file that is open in it outlives it
-        if len(names := archive.namelist()) != 1:
-            raise ValueError(f"the archive must hold exactly one file, but it holds {names}")
-        return archive.open(names[0])
+def require_one_file(names: list[str]) -> str:
+    """Return the name of an archive's only file, and raise ValueError if it has none or several."""
+    if len(names) != 1:
+        raise ValueError(f"the archive must hold exactly one file, but it holds {names}")
+    return names[0]
+
+
+@contextmanager
+def open_decompressed(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file's bytes, decompressing it or unpacking its archive as its extension says."""
+    name = path.name.lower()
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(path) as zipped:
+            yield zipped.open(require_one_file(zipped.namelist()))
+    elif name.endswith((".tar", ".tar.gz", ".tar.bz2", ".tar.xz")):
+        with tarfile.open(path) as tar:
+            yield tar.extractfile(require_one_file(tar.getnames())) or BytesIO()  # None: a folder
+    else:
+        module = import_module(DECOMPRESSORS.get(path.suffix.lower(), "io"))
+        with module.open(path, "rb") as file:
+            yield file
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -245,7 +253,8 @@ def run_reader(path: Path, format: Format, options: ReadOptions) -> Batches:
     try:
         yield from READERS[format](path, options)
     except ImportError:
-        raise ValueError(f"Reading {path.name} needs pyarrow: pip install pyarrow") from None
+        package = "pyarrow" if format == "parquet" else "zstandard"
+        raise ValueError(f"Reading {path.name} needs {package}: pip install {package}") from None
     except UnicodeError:
         raise FileError(
             f"{path.name} is not {options.encoding.removesuffix('-sig')} text. Name its encoding.",

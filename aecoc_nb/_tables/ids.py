@@ -26,12 +26,12 @@ MIN_ID_SHARE = 0.9  # of ids that differ, or follow on: a few rows may be repeat
 
 
 def are_nearly_unique(n_distinct: int, n_rows: float) -> bool:
-    """Tell whether nearly every row has a value of its own, among enough rows to judge."""
+    """Return whether nearly every row has a value of its own, among enough rows to judge."""
     return bool(n_rows >= MIN_IDS and n_distinct > MIN_ID_SHARE * n_rows)
 
 
 def is_row_index(name: str, numbers: Array) -> bool:
-    """Tell whether a column is the unnamed first one, in which pandas and R number the rows.
+    """Return whether a column is the unnamed first one, in which pandas and R number the rows.
 
     Tables that were concatenated repeat their numbers, and shuffled ones have them in no order.
     """
@@ -41,7 +41,7 @@ def is_row_index(name: str, numbers: Array) -> bool:
 
 
 def is_row_id(name: str, numbers: Array, has_header: bool = True) -> bool:
-    """Tell whether a numeric column is a row index, or nearly unique integers that serve as ids."""
+    """Return whether a numeric column is a row index, or nearly unique integers that serve as ids."""
     if has_header and is_row_index(name, numbers):
         return True
     known = numbers[np.isfinite(numbers)]

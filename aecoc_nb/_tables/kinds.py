@@ -36,7 +36,7 @@ def sample_evenly(n_items: int) -> slice:
 
 
 def are_flags(texts: Sequence[str]) -> bool:
-    """Tell whether every text is a spelling of true or false, such as `yes`, `F` or `0`."""
+    """Return whether every text is a spelling of true or false, such as `yes`, `F` or `0`."""
     spellings = {text.lower() for text in texts}
     letters = {word for word in spellings if len(word) == 1 and word.isalpha()}
     return spellings <= FLAGS.keys() and len(letters) <= 2  # T, F and N are three categories
@@ -78,7 +78,7 @@ MAX_MISTYPED_SHARE = 0.02  # of the distinct values; up to here, codes are taken
 
 
 def are_numbers(distinct: DistinctCells, counts: Array, marks: Marks | None) -> bool:
-    """Tell whether a column is numeric despite any words, from each distinct cell's count of rows.
+    """Return whether a column is numeric despite any words, from each distinct cell's count of rows.
 
     It is if it has as many distinct numbers as words, or if few rows have a word. So a mistyped
     number never turns a measurement into categories. There are two exceptions. Levels are a few
@@ -125,7 +125,7 @@ def tokenize(text: str, unspaced: re.Pattern[str] = UNSPACED) -> list[str]:
 
 
 def is_phrase(text: str) -> bool:
-    """Tell whether a text has several words."""
+    """Return whether a text has several words."""
     has_spaced_words = " " in text and len(WORD.findall(text)) > 1
     return has_spaced_words or sum(map(len, UNSPACED.findall(text))) > MAX_NAME_LENGTH
 
@@ -183,7 +183,7 @@ def infer_kind(column: pd.Series, marks: Marks | None, weights: Array | None = N
 
 
 def infer_number_kind(column: pd.Series) -> str:
-    """Return the kind of numbers, among `NUMBER_KINDS`, whose marks a column is written with."""
+    """Infer whether a column holds plain, decimal-comma or decimal-point numbers."""
     if columns.try_floats(column, None) is not None:
         return "numbers"
     marks = columns.resolve_marks(DistinctCells(column), None)

@@ -146,7 +146,10 @@ def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str,
 
 
 def find_support(table: pd.DataFrame | TypedTable, y: object, weights: WeightsLike) -> Support:
-    """Compute how much each row of a DataFrame or a typed table counts as evidence."""
+    """Count each row's weight towards the three rows needed to store a category, word or median.
+
+    Accept a DataFrame or a `TypedTable`; duplicate rows normally count once.
+    """
     return compute_support(table.to_frame() if isinstance(table, TypedTable) else table, y, weights)
 
 
@@ -170,7 +173,10 @@ def fit_and_encode(
 def read_training_rows(
     model: BaseEstimator, rows: LabelledRows, weights: Array
 ) -> tuple[EncodedRows, tuple[Encoding, Support] | None]:
-    """Encode the training rows. For a table, also return its encoding and its rows' support."""
+    """Encode the training rows, and for a table also return its encoding and each row's count.
+
+    The counts go towards the minimum number of rows that a stored category or word needs.
+    """
     if not isinstance(rows.X, pd.DataFrame | TypedTable):
         return EncodedRows(rows.X, {}), None
     stated = resolve_kinds(model, list(rows.X.columns))

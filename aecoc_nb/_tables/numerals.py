@@ -61,7 +61,7 @@ class Quantity(NamedTuple):
     unit: str
 
     def to_float(self, marks: Marks) -> float:
-        """Return the quantity's value under the given marks, or NaN if it uses other marks."""
+        """Convert to a float with the given decimal and thousands separators, or NaN if it has others."""
         return parse_numeral(self.numeral, marks) / self.divisor
 
 

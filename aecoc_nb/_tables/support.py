@@ -27,7 +27,7 @@ class Support(NamedTuple):
     is_distinct: Array  # (N,) whether it is the first of its duplicates; words count only these
 
     def take(self, rows: Array) -> Self:
-        """Select the support of some rows, by their positions."""
+        """Select, for some rows, how much each counts towards the minimum for storing a value."""
         return self._replace(counts=self.counts[rows], is_distinct=self.is_distinct[rows])
 
 
@@ -44,7 +44,7 @@ def factorize_cells(table: pd.DataFrame) -> Array:
 
 
 def are_large_classes_repeated(hashes: Array, labels: Array) -> bool:
-    """Tell whether most rows have a duplicate, in each class of at least half the largest's size.
+    """Return whether most rows have a duplicate, in every class at least half the largest's size.
 
     That marks a coarse table, since an oversampler leaves the largest class without duplicates.
     """
@@ -57,7 +57,10 @@ def are_large_classes_repeated(hashes: Array, labels: Array) -> bool:
 def compute_support(
     table: pd.DataFrame, y: object = None, sample_weight: WeightsLike = None
 ) -> Support:
-    """Compute how much each row counts as evidence: a duplicate for nothing, unless it is chance."""
+    """Count each row's weight towards the three rows needed to store a category, word or median.
+
+    Duplicates count once, unless the table is so coarse that separate samples are often equal.
+    """
     weights = as_sample_weights(sample_weight, len(table))
     used = np.flatnonzero(weights)
     if not len(used):

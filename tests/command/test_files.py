@@ -246,14 +246,10 @@ def test_compressed_text(read):
     assert_is_the_frame(read(gzip.compress(saved(sep="\t").encode()), "table.TSV.gz"))
 
 
-@pytest.mark.parametrize("extension", ["tar", "tar.gz", "tar.bz2", "TAR.xz", "tgz", "zst"])
-def test_other_archives_are_refused(read, extension):
-    with pytest.raises(ValueError, match="Unpack it first"):
-        read(CLEAN, f"table.csv.{extension}")
-
-
-@pytest.mark.parametrize("extension", ["gz", "BZ2", "xz", "zip"])
-def test_every_documented_compression_is_read(tmp_path, extension):
+@pytest.mark.parametrize(
+    "extension", ["gz", "BZ2", "xz", "zip", "tar", "tar.gz", "tar.bz2", "tar.xz"]
+)
+def test_every_compression_that_pandas_writes_is_read(tmp_path, extension):
     path = tmp_path / f"table.csv.{extension}"
     FRAME.to_csv(path, index=False, encoding="utf-16-le", lineterminator="\r")
     assert_is_the_frame(read_as_the_command(path, encoding="utf-16-le"))
@@ -397,6 +393,9 @@ def test_a_missing_reader_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ValueError, match="pip install pyarrow"):
         read(content, "table.parquet")
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    with pytest.raises(ValueError, match="pip install zstandard"):
+        read(CLEAN, "table.csv.zst")
 
 
 INDEXES = {
