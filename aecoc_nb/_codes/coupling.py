@@ -44,9 +44,7 @@ def couple(log_odds: Array, sides: Sparse, priors: Array) -> Array:
     The one-vs-one code has a rule of its own, and any other code adds up evidence.
     """
     n_classes = len(priors)
-    n_sides = sides.shape[1]
-    is_pairwise = sides.nnz == n_sides
-    if is_pairwise and n_sides == n_classes * (n_classes - 1):
+    if sides.nnz == sides.shape[1] == n_classes * (n_classes - 1):  # one class on each side
         return couple_pairs(log_odds, sides)
     return couple_evidence(log_odds, sides, priors)
 
@@ -178,10 +176,8 @@ def fit_sigmoid(scores: Array, is_plus: Array, weights: Array) -> tuple[float, f
         if gradient @ step < 1e-12:  # so near the minimum that this step reaches it
             coef -= step
             break
-        new_loss = log_loss(coef - step)
-        while new_loss > loss:
+        while (new_loss := log_loss(coef - step)) > loss:
             step /= 2
-            new_loss = log_loss(coef - step)
         coef -= step
         loss = new_loss
     return coef[0] / std, coef[1] - coef[0] * mean / std

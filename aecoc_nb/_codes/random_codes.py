@@ -4,11 +4,10 @@
 
 # %% auto #0
 __all__ = ['MAX_SEARCH_FLOPS', 'MIN_DRAWS', 'MAX_DRAWS', 'RANDOM_CODES', 'draw_columns', 'make_binary_numbering',
-           'measure_separation', 'draw_best_code', 'RandomDesign', 'make_code']
+           'measure_separation', 'draw_best_code', 'make_code']
 
 # %% ../../nbs/codes/04_random_codes.ipynb #13fb20ff
 from math import ceil, log2
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -65,17 +64,11 @@ def draw_best_code(n_classes: int, n_columns: int, symbols: tuple[int, ...], rng
     return max(candidates, key=measure_separation)
 
 # %% ../../nbs/codes/04_random_codes.ipynb #356cae54
-class RandomDesign(NamedTuple):
-    "A family of random codes: its symbols, its default length and the complete code it samples."
-
-    symbols: tuple[int, ...]  # each entry is drawn from these
-    columns_per_bit: int
-    complete_code: str
-
-
+# For each family: the symbols that an entry is drawn from, the default number of columns for each
+# bit of log₂ C, and the complete code that its columns are a sample of.
 RANDOM_CODES = {
-    "dense_random": RandomDesign((1, -1), 10, "binary_complete"),
-    "sparse_random": RandomDesign((1, -1, 0, 0), 15, "ternary_complete"),
+    "dense_random": ((1, -1), 10, "binary_complete"),
+    "sparse_random": ((1, -1, 0, 0), 15, "ternary_complete"),
 }
 
 
