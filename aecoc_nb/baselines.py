@@ -239,20 +239,19 @@ class MarginalFisherAnalysis(_GraphEmbedding):
         check_number("n_penalty_neighbors", self.n_penalty_neighbors, 1, integer=True)
         X = self._validate_fit_input(X)
         labels = check_training_rows(X, y)[0].labels
-        mean = X.mean(axis=0)
-        X = X - X[0]  # a constant feature becomes exactly zero
+        shifted = X - X[0]  # a constant feature becomes exactly zero
         intrinsic = []
         penalty = []
         for c in np.unique(labels):
             members = np.flatnonzero(labels == c)
-            intrinsic.append(_find_knn_edges(X, members, None, self.n_neighbors))
+            intrinsic.append(_find_knn_edges(shifted, members, None, self.n_neighbors))
             others = np.flatnonzero(labels != c)
-            penalty.append(_find_knn_edges(X, members, others, self.n_penalty_neighbors))
+            penalty.append(_find_knn_edges(shifted, members, others, self.n_penalty_neighbors))
         graphs = [_build_graph(np.hstack(edges), 1, len(X)) for edges in (intrinsic, penalty)]
         n_edges = sum(graph.nnz for graph in graphs) / 2
-        W, B = (_edge_scatter(X, graph) / n_edges for graph in graphs)
+        W, B = (_edge_scatter(shifted, graph) / n_edges for graph in graphs)
         self.eigenvalues_, self.components_ = _solve_eigenproblem(W, W + B, self.n_components)
-        self.mean_ = mean
+        self.mean_ = X.mean(axis=0)
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,7 +7,7 @@ __all__ = ['Activation', 'row_softmax', 'LEARNING_RATE', 'MASKING_NOISE', 'forwa
            'train_layers', 'fit_denoiser', 'StackedAutoencoder']
 
 # %% ../../nbs/study/04_autoencoder.ipynb #b15ae249
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -56,16 +56,12 @@ MASKING_NOISE = 0.25  # the fraction of a denoiser's inputs that is zeroed; the 
 
 
 def train_layers(
-    layers: list[Array],
-    get_X: Callable[[], Array],
-    targets: Array,
-    output: Activation,
-    epochs: int,
+    layers: list[Array], inputs: Iterable[Array], targets: Array, output: Activation
 ) -> None:
-    "Train a stack of layers in place by full-batch Adam, drawing the inputs afresh in each epoch."
+    "Train a stack of layers in place by full-batch Adam, for one epoch on each matrix of inputs."
     optimisers = [Adam(layer, epsilon=1e-8) for layer in layers]
-    for _ in range(epochs):
-        gradients = backpropagate(layers, get_X(), targets, output)
+    for X in inputs:
+        gradients = backpropagate(layers, X, targets, output)
         for layer, gradient, adam in zip(layers, gradients, optimisers, strict=True):
             layer -= LEARNING_RATE * adam.compute_step(gradient)
 
@@ -73,7 +69,8 @@ def train_layers(
 def fit_denoiser(X: Array, n_units: int, rng: np.random.Generator) -> list[Array]:
     "Train an encoder and a decoder to reconstruct rows in [0, 1] from corrupted ones."
     pair = [init_layer(X.shape[1], n_units, rng), init_layer(n_units, X.shape[1], rng)]
-    train_layers(pair, lambda: X * (rng.random(X.shape) >= MASKING_NOISE), X, expit, epochs=400)
+    corrupted = (X * (rng.random(X.shape) >= MASKING_NOISE) for _ in range(400))  # one an epoch
+    train_layers(pair, corrupted, X, expit)
     return pair
 
 # %% ../../nbs/study/04_autoencoder.ipynb #69c6b378
@@ -92,7 +89,7 @@ class StackedAutoencoder(BaseEstimator):
         wide, _ = fit_denoiser(X, X.shape[1], rng)
         narrow, _ = fit_denoiser(forward_pass([wide], X)[-1], self.n_components, rng)
         self.layers_ = [wide, narrow, init_layer(self.n_components, targets.shape[1], rng)]
-        train_layers(self.layers_, lambda: X, targets, row_softmax, self.epochs)
+        train_layers(self.layers_, [X] * self.epochs, targets, row_softmax)
         return self
 
     def predict(self, X: Array) -> Array:
