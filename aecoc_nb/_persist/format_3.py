@@ -86,27 +86,14 @@ def encoding_record(encoder: State) -> State:
 
 def features_record(squashing: State, reduction: State | None) -> State:
     """Convert the scaler and any ridge reduction saved in file format 3 to the newer layout."""
-    if reduction is None:
-        return {
-            TAG: "Features",
-            "kept": np.arange(len(squashing["scales"])),
-            "squashing": squashing,
-        }
-    n_scores = reduction["weights"].shape[1]
-    scales = np.where(reduction["spreads"] > 0, reduction["spreads"], np.inf)
-    ridge = {
-        TAG: "WideScorer",
-        "scales": scales,
-        "weights": reduction["weights"],
-        "means": reduction["means"],
-    }
-    unscaled = squashing | {"offsets": np.zeros(n_scores), "scales": np.ones(n_scores)}
-    return {
-        TAG: "Features",
-        "kept": np.arange(0),
-        "squashing": unscaled,
-        "scorers": as_list([ridge]),
-    }
+    kept, encoders = np.arange(len(squashing["scales"])), []
+    if reduction is not None:  # the members saw only the ridge's scores, unscaled
+        weights, means = reduction["weights"], reduction["means"]
+        scales = np.where(reduction["spreads"] > 0, reduction["spreads"], np.inf)
+        encoders.append({TAG: "WideScorer", "scales": scales, "weights": weights, "means": means})
+        kept, n_scores = np.arange(0), weights.shape[1]
+        squashing = squashing | {"offsets": np.zeros(n_scores), "scales": np.ones(n_scores)}
+    return {TAG: "Features", "kept": kept, "squashing": squashing, "scorers": as_list(encoders)}
 
 
 def find_rare_features(means: Array, spreads: Array, n_rows: int) -> Array:

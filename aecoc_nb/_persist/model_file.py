@@ -4,6 +4,7 @@
 # whose keys are the field names of `SavedModel` and `Layout`, so those names are part of the format.
 
 from collections.abc import Iterator
+from copy import copy
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -12,17 +13,14 @@ from zipfile import ZIP_DEFLATED
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from aecoc_nb._base.types import State
 from aecoc_nb._base.wrapped import replace_inner_estimator, unfreeze, unwrap
 from aecoc_nb._persist.format_3 import join_encoder
-from aecoc_nb._persist.linear_models import (
-    is_linear_model,
-    restore_linear_model,
-    store_linear_model,
-)
 from aecoc_nb._persist.migrations import LaterReleaseError
 from aecoc_nb._persist.training_rows import copy_without_rows
 
@@ -76,6 +74,41 @@ def number_scales(encoder: BaseEstimator | None) -> dict[str, list[float]]:
         for (name, kind), first in zip(kinds.items(), firsts, strict=True)
         if kind == "numbers"
     }
+
+
+# An object of scikit-learn's may not open under another version of it. Both of these predict the
+# softmax of linear scores, so either comes back as a logistic regression with the same coefficients.
+
+
+def is_linear_model(classifier: BaseEstimator) -> bool:
+    """Return whether a classifier is scikit-learn's LDA or logistic regression."""
+    return type(classifier) in (LinearDiscriminantAnalysis, LogisticRegression)
+
+
+def store_linear_model(classifier: BaseEstimator) -> BaseEstimator | State:
+    """Replace an LDA or a logistic regression, alone or in a wrapper, by a dict of its coefficients."""
+    inner = unwrap(classifier)
+    if not is_linear_model(inner):
+        return classifier
+    coefficients = {"coef": inner.coef_, "intercept": inner.intercept_, "classes": inner.classes_}
+    if inner is classifier:
+        return coefficients
+    wrapper = copy(classifier)
+    wrapper.estimator, wrapper.estimator_ = None, coefficients
+    return wrapper
+
+
+def restore_linear_model(stored: BaseEstimator | State) -> BaseEstimator:
+    """Replace a dict of coefficients, alone or in a wrapper, by a logistic regression."""
+    inner = unwrap(stored)
+    if not isinstance(inner, dict):
+        return stored
+    linear = LogisticRegression()
+    linear.coef_ = inner["coef"]
+    linear.intercept_ = inner["intercept"]
+    linear.classes_ = inner["classes"]
+    linear.n_features_in_ = linear.coef_.shape[1]
+    return linear if inner is stored else replace_inner_estimator(stored, linear)
 
 
 def is_ours(part: object) -> bool:

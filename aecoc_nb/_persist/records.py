@@ -79,28 +79,17 @@ def record_to_plain(record: Record) -> State:
     return {TAG: record.tag} | {names[name]: to_plain(getattr(record, name)) for name in names}
 
 
-def record_from_plain(stored: State) -> Record:
-    """Build the record that `record_to_plain` stored."""
-    record_class = RECORDS[stored[TAG]]
-    names = {stored_name: name for name, stored_name in record_class.stored_names().items()}
-    return record_class(**{names[key]: from_plain(stored[key]) for key in stored.keys() - {TAG}})
-
-
-def label_to_plain(label: pd.Interval | date | timedelta) -> State:
-    """Convert an interval, a date or a duration to a tagged dict, since skops opens none of them."""
-    if isinstance(label, pd.Interval):
-        return {TAG: "Interval", "ends": to_plain([label.left, label.right, label.closed])}
-    if isinstance(label, timedelta):
-        return {TAG: "Timedelta", "text": str(pd.Timedelta(label))}
-    return {TAG: "Timestamp" if isinstance(label, datetime) else "date", "text": label.isoformat()}
-
-
 def to_plain(value: object) -> Any:
     """Convert a record, or any value that skops would not store whole, to dicts and arrays."""
     if isinstance(value, Record):
         return record_to_plain(value)
-    if isinstance(value, pd.Interval | date | timedelta):
-        return label_to_plain(value)
+    if isinstance(value, pd.Interval):
+        return {TAG: "Interval", "ends": to_plain([value.left, value.right, value.closed])}
+    if isinstance(value, timedelta):
+        return {TAG: "Timedelta", "text": str(pd.Timedelta(value))}
+    if isinstance(value, date):
+        tag = "Timestamp" if isinstance(value, datetime) else "date"
+        return {TAG: tag, "text": value.isoformat()}
     if isinstance(value, sparse.csr_array):  # skops knows only SciPy's older sparse matrices
         parts = (value.data, value.indices, value.indptr)
         return {TAG: "csr_array", "parts": parts, "shape": value.shape}
@@ -146,4 +135,6 @@ def from_plain(value: object) -> Any:
             return pd.Interval(*from_plain(value["ends"]))
         case tag if tag in TIME_PARSERS:
             return TIME_PARSERS[tag](value["text"])
-    return record_from_plain(value)
+    record_class = RECORDS[value[TAG]]
+    names = {stored_name: name for name, stored_name in record_class.stored_names().items()}
+    return record_class(**{names[key]: from_plain(value[key]) for key in value.keys() - {TAG}})

@@ -17,23 +17,6 @@ def name_in_errors(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
-def write_draft(draft: Path, parts: Iterable[bytes], path: Path) -> None:
-    """Write `parts` to the temporary file `draft`, naming `path` in any error of the disk."""
-    # Producing a part may fail too, through no fault of `path`. So each write is guarded alone.
-    with name_in_errors(path):
-        file = draft.open("wb")
-    try:
-        for part in parts:
-            with name_in_errors(path):
-                file.write(part)
-        with name_in_errors(path):
-            file.flush()
-            os.fsync(file.fileno())
-    finally:
-        with name_in_errors(path):
-            file.close()
-
-
 def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
     """Write each path's bytes. No file is replaced until all of them have been written in full."""
     with ExitStack() as cleanup:
@@ -44,7 +27,12 @@ def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
             with name_in_errors(path):
                 folder = cleanup.enter_context(TemporaryDirectory(prefix=".aecoc-", dir=existing))
             drafts[path] = Path(folder, real.name)
-            write_draft(drafts[path], parts, path)
+            # Producing a part may fail too, through no fault of `path`. So each write is guarded alone.
+            for part in parts:
+                with name_in_errors(path), drafts[path].open("ab") as file:
+                    file.write(part)
+            with name_in_errors(path), drafts[path].open("ab") as file:
+                os.fsync(file.fileno())
         for path, draft in drafts.items():
             real = path.resolve()
             with name_in_errors(path):

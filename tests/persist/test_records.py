@@ -19,7 +19,7 @@ import aecoc_nb
 from aecoc_nb._persist import records
 from aecoc_nb._persist.estimators import SavableEstimator
 from aecoc_nb._persist.format_3 import find_rare_features
-from aecoc_nb._persist.linear_models import restore_linear_model, store_linear_model
+from aecoc_nb._persist.model_file import restore_linear_model, store_linear_model
 from aecoc_nb._persist.records import Record, from_plain, stored_as, to_plain
 from aecoc_nb._persist.training_rows import HoldsRowsError, copy_without_rows
 from aecoc_nb.tables import TableEncoder
