@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from functools import partialmethod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,21 +96,9 @@ class Tensor:
         """Select the tensor's columns by position, or its slices along another axis."""
         return self.apply("Gather", positions, axis=axis)
 
-    def softmax(self) -> Tensor:
-        """Take the softmax of each row."""
-        return self.apply("Softmax", axis=1)
-
-    def __add__(self, other: Operand) -> Tensor:
-        return self.apply("Add", other)
-
-    def __sub__(self, other: Operand) -> Tensor:
-        return self.apply("Sub", other)
-
-    def __mul__(self, other: Operand) -> Tensor:
-        return self.apply("Mul", other)
-
-    def __truediv__(self, other: Operand) -> Tensor:
-        return self.apply("Div", other)
-
-    def __matmul__(self, other: Operand) -> Tensor:
-        return self.apply("MatMul", other)
+    softmax = partialmethod(apply, "Softmax", axis=1)  # of each row
+    __add__ = partialmethod(apply, "Add")
+    __sub__ = partialmethod(apply, "Sub")
+    __mul__ = partialmethod(apply, "Mul")
+    __truediv__ = partialmethod(apply, "Div")
+    __matmul__ = partialmethod(apply, "MatMul")
