@@ -25,12 +25,7 @@ from .folded_rows import N_FOLDS, FoldedRows
 from .kernel_member import KernelMember
 from .linear_member import LinearMember
 from .member import Member, MemberFit, TaskResult
-from aecoc_nb._auto.novelty import (
-    NoveltyScale,
-    invert_soft_clip,
-    log_neighbour_distances,
-    log_uncertainty,
-)
+from .novelty import NoveltyScale, invert_soft_clip, log_neighbour_distances
 from .stacking import WeightPrior, fit_mix
 from .._base.anonymising import group_means, group_rows
 from .._base.calibration import log_losses
@@ -117,7 +112,8 @@ class Ensemble(Record, tag="Ensemble"):
             invert_soft_clip(Z), invert_soft_clip(known), is_excluded
         )
         in_features = np.log(np.exp(2 * in_features) + unused) / 2
-        return np.column_stack([in_map, in_features, log_uncertainty(probabilities)])
+        log_uncertainty = np.log(1 - probabilities.max(axis=1) + 1e-6)
+        return np.column_stack([in_map, in_features, log_uncertainty])
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #151901aa
 CLASS_PRIORS_WEIGHT = WeightPrior(0, 0.5, lower_bound=None)

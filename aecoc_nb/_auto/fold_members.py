@@ -34,7 +34,7 @@ from .views import FeatureView, make_quantile_ramps, sort_and_smooth
 from .._base.memory import Footprint
 from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
-from .._persist.records import Record, until_fitted
+from .._persist.records import Record, stored_as, until_fitted
 
 # %% ../../nbs/auto/internals/06_fold_members.ipynb #bcb378dc
 Step = TypeVar("Step")
@@ -57,8 +57,7 @@ def stop_early(steps: Iterable[tuple[Step, float]], patience: int, max_steps: in
 
 def validation_loss(scores: Array, rows: FoldedRows) -> float:
     "Return the total weighted log loss of class scores on some validation rows."
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    p_true = odds[np.arange(len(odds)), rows.labels] / odds.sum(axis=1)
+    p_true = softmax(scores, axis=1)[np.arange(len(scores)), rows.labels]
     return float(rows.validation_weights @ -np.log(p_true + 1e-7))
 
 # %% ../../nbs/auto/internals/06_fold_members.ipynb #1fbf50e3
@@ -85,7 +84,7 @@ def log_class_priors(rows: FoldedRows) -> Array:
 class FoldMember(Generic[Model], Member):
     "Base class of members that fit one early-stopped model for each fold, and average them."
 
-    n_folds: int = 0
+    n_tasks: int = stored_as("n_folds", default=0)  # one for each fold
     models: Sequence[Model] = ()
 
     def fit_model(self, train: FoldedRows, valid: FoldedRows, rng: np.random.Generator) -> Model:
@@ -99,12 +98,7 @@ class FoldMember(Generic[Model], Member):
 
     def prepare(self, rows: FoldedRows) -> Self:
         "Note the number of folds, which is the number of tasks."
-        return self.replace(n_folds=rows.n_folds)
-
-    @property
-    def n_tasks(self) -> int:
-        "The number of tasks, of which there is one for each fold."
-        return self.n_folds
+        return self.replace(n_tasks=rows.n_folds)
 
     def make_task(self, rows: FoldedRows, number: int) -> Callable[[], tuple[Model, Array]]:
         "Return the task of fitting one fold's model."
@@ -193,9 +187,9 @@ class TreeMember(FoldMember[BoostedTrees], tag="TreeMember"):
 
         def boost_and_validate() -> Iterator[tuple[BoostingRound, float]]:
             scores = np.repeat(start[:, None], len(valid.Z), axis=1)
-            for added in boost(train_ranks, Y, train.weights, start, rng):
-                scores += added.steps.take(added.tree.apply(valid_ranks), axis=1)
-                yield added, validation_loss(scores.T, valid)
+            for tree, steps in boost(train_ranks, Y, train.weights, start, rng):
+                scores += steps.take(tree.apply(valid_ranks), axis=1)
+                yield (tree, steps), validation_loss(scores.T, valid)
 
         patience = round(TREE_PATIENCE / choose_learning_rate(train.n_classes))
         with config_context(skip_parameter_validation=True, assume_finite=True):
@@ -267,7 +261,7 @@ class NetworkMember(FoldMember[StackedNetworks], tag="NetworkMember"):
 
     def prepare(self, rows: FoldedRows) -> Self:
         "Return a copy with the fold count and the piecewise linear encoding that all folds share."
-        return self.replace(n_folds=rows.n_folds, ramps=make_network_ramps(rows.Z))
+        return self.replace(n_tasks=rows.n_folds, ramps=make_network_ramps(rows.Z))
 
     def fit_model(
         self, train: FoldedRows, valid: FoldedRows, rng: np.random.Generator
@@ -291,8 +285,6 @@ class NetworkMember(FoldMember[StackedNetworks], tag="NetworkMember"):
     @cached_property
     def mean_model(self) -> StackedNetworks:
         "All the folds' networks, stacked in float64 so that a row's scores do not depend on its batch."
-        layers, biases = [], []
-        for k in range(3):
-            layers.append(np.concatenate([model.layers[k] for model in self.models], dtype=float))
-            biases.append(np.concatenate([model.biases[k] for model in self.models], dtype=float))
+        layers = [np.vstack([one.layers[k] for one in self.models], dtype=float) for k in range(3)]
+        biases = [np.vstack([one.biases[k] for one in self.models], dtype=float) for k in range(3)]
         return StackedNetworks(self.models[0].ramps, layers, biases)

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['KernelSolver', 'OVERLAP_FRACTION', 'CACHED_REGIONS', 'ROUTING_AXES', 'RegionSplit', 'partition_rows', 'route_rows',
-           'Region', 'solve_out_of_fold', 'average_maps', 'fit_region', 'count_regions', 'principal_axes',
-           'KernelLearners', 'plan_regions']
+           'Region', 'solve_out_of_fold', 'fit_region', 'count_regions', 'principal_axes', 'KernelLearners',
+           'plan_regions']
 
 # %% ../../nbs/auto/internals/07_regions.ipynb #9140dc56
 from collections.abc import Callable, Iterator, Sequence
@@ -120,12 +120,6 @@ def solve_out_of_fold(
     return region.replace(coefficients=coefficients), held_out[: region.n_own] + region.class_priors
 
 
-def average_maps(maps: Sequence[KernelMap]) -> KernelMap:
-    "Average several sets of learned kernel parameters (feature scales, linear map and ridge)."
-    by_parameter = zip(*(one.parameters for one in maps), strict=True)
-    return KernelMap(*(np.mean(values, axis=0) for values in by_parameter))
-
-
 def fit_region(view: FeatureView, region: Region, rows: FoldedRows) -> tuple[Region, Array]:
     """Learn a distance metric and a kernel ridge model for one region of neighbouring rows.
 
@@ -143,7 +137,9 @@ def fit_region(view: FeatureView, region: Region, rows: FoldedRows) -> tuple[Reg
         train, seed = rows.folds != fold, rows.seed + fold
         features, weights = get_features(fold)[train], rows.weights[train]
         maps.append(learn_map(view, features, Y[train], weights, region.map, seed))
-    region = Region(region.centres, region.n_own, average_maps(maps), maps, classes, priors)
+    by_parameter = zip(*(fold_map.parameters for fold_map in maps), strict=True)
+    mean_map = KernelMap(*(np.mean(values, axis=0) for values in by_parameter))
+    region = Region(region.centres, region.n_own, mean_map, maps, classes, priors)
 
     def solve(kernel_map: KernelMap, fold: int | None) -> tuple[Array, Array]:
         U = kernel_map.transform(get_features(fold), view.columns)
