@@ -15,16 +15,9 @@ import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ._auto import fitting
 from ._auto.ensemble import Resources
-from aecoc_nb._auto.fitting import (
-    FitCache,
-    FittedModel,
-    check_not_continuous,
-    compact_model,
-    estimate_out_of_fold,
-    fit_model,
-    predict_out_of_fold,
-)
+from ._auto.fitting import FitCache, FittedModel
 from aecoc_nb._base.classifier import (
     ProjectingClassifier,
     equalise_ties,
@@ -149,7 +142,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         weights = as_sample_weights(sample_weight, count_rows(X))
         relative_weights = weights / (weights.max() or 1)
         rows, class_weights = check_training_rows(X, y, relative_weights, self.class_weight)
-        check_not_continuous(rows)
+        fitting.check_not_continuous(rows)
         self.classes_ = rows.classes
 
         # Rows of no weight take no part in the fit.
@@ -161,7 +154,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         inputs, table = read_training_rows(self, given, weights[used])
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
-        model, cache = fit_model(inputs, table, given, class_weights, groups, seed, resources)
+        model, cache = fitting.fit_model(
+            inputs, table, given, class_weights, groups, seed, resources
+        )
         self._set_model(model, cache)
         if len(unused):
             probabilities = self.predict_proba(take_rows(X, unused))
@@ -263,7 +258,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         if self._training is None:
             return self._copy_with()
         resources = Resources(self.max_memory_gb, self.n_jobs)
-        return self._copy_as_compact(compact_model(model, self._training, resources)[0])
+        return self._copy_as_compact(fitting.compact_model(model, self._training, resources)[0])
 
     # Fitted state
 
@@ -307,7 +302,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         "Return this model or its compact copy, some training rows, and their held-out probabilities."
         assert self._training is not None
         resources = Resources(self.max_memory_gb, self.n_jobs)
-        model, rows, probabilities = estimate_out_of_fold(
+        model, rows, probabilities = fitting.estimate_out_of_fold(
             self._get_model(), self._training, resources, compact
         )
         return self._copy_as_compact(model) if compact else self, rows, probabilities
@@ -345,7 +340,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         if self._held_out_proba is None:
             if self._training is None:
                 raise AttributeError("A compact model has no held_out_proba_.")
-            self._held_out_proba = predict_out_of_fold(model, self._training, self.n_jobs)
+            self._held_out_proba = fitting.predict_out_of_fold(model, self._training, self.n_jobs)
         return self._held_out_proba
 
     def __dir__(self) -> list[str]:

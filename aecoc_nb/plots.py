@@ -28,19 +28,9 @@ from sklearn.utils.validation import check_is_fitted
 from ._base.classifier import with_parameters
 from ._base.inputs import check_length, check_number, encode_labels
 from ._base.types import Array, LabelsLike, MatrixLike
+from ._decisions import styling
 from ._decisions.regions import predict_regions
-from aecoc_nb._decisions.styling import (
-    COLOURS,
-    MAX_LABELS,
-    MAX_LEGEND_ROWS,
-    Style,
-    annotate_classes,
-    draw_legend,
-    get_class_style,
-    jitter_into_strips,
-    set_row_labels,
-    shorten_name,
-)
+from ._decisions.styling import COLOURS, MAX_LABELS, MAX_LEGEND_ROWS, Style, shorten_name
 
 # %% ../nbs/decisions/05_plots.ipynb #b885b16f
 class _Display:
@@ -129,7 +119,7 @@ def _add_unlabelled_key(ax: Axes, is_strip_plot: bool) -> None:
         ring = Line2D([], [], marker="o", linestyle="", color="black", markerfacecolor="none")
         if _UNLABELLED_NAME not in names:
             handles = [*filter(None, legend.legend_handles), ring]
-            draw_legend(ax, handles, [*names, _UNLABELLED_NAME])
+            styling.draw_legend(ax, handles, [*names, _UNLABELLED_NAME])
 
 # %% ../nbs/decisions/05_plots.ipynb #2404944a
 @with_parameters
@@ -264,23 +254,24 @@ class ProjectionDisplay(_Display):
         self.surface_ = None if regions is None else _draw_regions(ax, regions, classes, limits)
 
         # The points of each class.
-        points = jitter_into_strips(points, labels) if is_strip_plot else points
+        points = styling.jitter_into_strips(points, labels) if is_strip_plot else points
         style = {"s": np.clip(22000 / len(points), 6, 26), "linewidths": 0, "alpha": 0.8, **kwargs}
         groups = [points[labels == k] for k in range(len(names))]
         self.scatters_ = [
-            ax.scatter(*rows.T, **get_class_style(k) | style) for k, rows in enumerate(groups)
+            ax.scatter(*rows.T, **styling.get_class_style(k) | style)
+            for k, rows in enumerate(groups)
         ]
 
         # The class names, unless the plot has them already.
         if not is_overlay:
             ax.set(xlabel="Component 1", ylabel="" if is_strip_plot else "Component 2")
             if is_strip_plot:
-                set_row_labels(ax, names)
+                styling.set_row_labels(ax, names)
             elif longest <= 3:
-                annotate_classes(ax, points, labels, names)
+                styling.annotate_classes(ax, points, labels, names)
         if legend:
             marker_size = np.sqrt(self.scatters_[0].get_sizes()[0])
-            draw_legend(ax, self.scatters_, names, marker_scale=6.5 / marker_size)
+            styling.draw_legend(ax, self.scatters_, names, marker_scale=6.5 / marker_size)
 
         self.unlabelled_ = None
         if (labels < 0).any():
@@ -392,7 +383,7 @@ class LoadingsDisplay(_Display):
         ax.set(xticks=ticks, xticklabels=ticks + 1, xlabel="Component")
         if len(shown) < n_features:
             ax.set_ylabel(f"Top {len(shown)} of {n_features} features by weight")
-        set_row_labels(ax, [names[j] for j in shown])
+        styling.set_row_labels(ax, [names[j] for j in shown])
         ax.figure.colorbar(self.im_, ax=ax, label="Loading")
         return self
 
@@ -462,11 +453,11 @@ class CodeMatrixDisplay(_Display):
             ax.hlines(np.arange(1, n_classes) - 0.5, -0.5, n_columns - 0.5, "white", lw=1)
         if n_columns <= MAX_LABELS:
             ax.vlines(np.arange(1, n_columns) - 0.5, -0.5, n_classes - 0.5, "white", lw=1)
-        set_row_labels(ax, range(n_classes) if self.classes is None else list(self.classes))
+        styling.set_row_labels(ax, range(n_classes) if self.classes is None else list(self.classes))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.set(xlabel="Code column", ylabel="Class")
         handles = [Patch(facecolor=colour, edgecolor="0.6") for colour in reversed(colours)]
-        draw_legend(ax, handles, ["+1", "0", "−1"])
+        styling.draw_legend(ax, handles, ["+1", "0", "−1"])
         return self
 
 # %% ../nbs/decisions/05_plots.ipynb #c9147d62
@@ -477,7 +468,7 @@ def _draw_line_legend(ax: Axes, new_name: str) -> None:
     names = {new_name, *(text.get_text() for text in legend.get_texts())} if legend else {new_name}
     labels = {line: str(line.get_label()) for line in ax.lines}
     shown = [line for line, label in labels.items() if label in names or not label.startswith("_")]
-    draw_legend(ax, shown, [labels[line] for line in shown])
+    styling.draw_legend(ax, shown, [labels[line] for line in shown])
 
 
 @with_parameters
@@ -549,7 +540,7 @@ class ConvergenceDisplay(_Display):
             Passed to matplotlib's `plot`.
         """
         ax = self._set_up_axes(ax, 6.4, 3.4)
-        style = get_class_style(len(ax.lines))
+        style = styling.get_class_style(len(ax.lines))
         step = 1 + np.size(self.objective_path) // 40  # about 40 markers at most
         (self.line_,) = ax.plot(self.objective_path, markersize=4, markevery=step, **style)
         self.line_.set(**kwargs)

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from aecoc_nb._base.types import Array, MatrixLike, State
-from aecoc_nb._codes.learners import score_learner
 from aecoc_nb._persist.format_3 import QUADRATIC_DECODERS
 from aecoc_nb._persist.records import TAG, Record, to_plain
 
@@ -36,7 +35,11 @@ class ScoresAsProbabilities(Record, tag="ScoresAsProbabilities"):
 
     def decision_function(self, X: MatrixLike) -> Array:
         """Return the learner's scores, or ±1 if it only predicts."""
-        return score_learner(self.learner, X)
+        if hasattr(self.learner, "decision_function"):
+            return np.ravel(self.learner.decision_function(X))
+        if hasattr(self.learner, "predict_proba"):
+            return 2 * self.learner.predict_proba(X)[:, 1] - 1
+        return 2.0 * self.learner.predict(X) - 1
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Convert each score s to the probabilities (1 - s) / 2 and (1 + s) / 2, without clipping."""
