@@ -151,7 +151,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         X_used = take_rows(X, used) if len(unused) else X
         given = LabelledRows(X_used, rows.classes, rows.labels[used], rows.weights[used])
 
-        inputs, table = read_training_rows(self, given, weights[used])
+        inputs, table = read_training_rows(self, given, weights[used], groups)
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
         model, cache = fitting.fit_model(

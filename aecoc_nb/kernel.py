@@ -40,6 +40,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
 )
 from ._base import types
 from ._base.anonymising import group_means, group_rows
+from ._base.cases import find_near_duplicates
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.inputs import check_number, check_option, draw_seed
 from ._base.resources import BLOCK, as_dense, iter_blocks, limit_threads
@@ -324,8 +325,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
         landmarks = as_dense(self.landmarks_)
         projected = self._project(landmarks)
         predicted = self._projected_scores(projected).argmax(axis=1)
-        groups = group_rows(scale_robustly(landmarks), predicted)
-        means = group_means(landmarks, groups)
+        cases = find_near_duplicates(landmarks, predicted)
+        groups = group_rows(scale_robustly(landmarks), predicted, cases)
+        means = group_means(landmarks, groups, cases)
         to_means = self._make_kernel()._replace(landmarks=means)(landmarks)
         dual_coef = np.linalg.lstsq(to_means, projected, rcond=None)[0]
         solution = self._get_solution().replace(components=dual_coef.T)

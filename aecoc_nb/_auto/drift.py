@@ -22,7 +22,7 @@ from .._persist.records import Record, stored_as
 from .._tables.columns import CategoryIndex, TypedColumn
 from .._tables.features import count_values
 from .._tables.model_input import EncodedRows
-from .._tables.support import MIN_SUPPORT
+from .._tables.support import MIN_SUPPORT, Support
 from .._tables.times import DATE_KINDS
 
 # %% ../../nbs/auto/13_drift.ipynb #82c2a3bf
@@ -127,13 +127,13 @@ def count_nonzeros(X: Matrix) -> Array:
     return np.column_stack([0 * n_nonzero, X.shape[0] - n_nonzero, n_nonzero])
 
 
-def learn_bins(values: TypedColumn, kind: str, support: Array) -> tuple[Array, Array]:
+def learn_bins(values: TypedColumn, kind: str, support: Support) -> tuple[Array, Array]:
     "Choose a column's bin edges or common categories. Return those, and each training row's bin."
     if kind != "categories":
         numbers = measure_column(values, kind)
-        edges = find_bin_edges(numbers[~np.isnan(numbers) & (support > 0)])
+        edges = find_bin_edges(numbers[~np.isnan(numbers) & (support.counts > 0)])
         return edges, bin_numbers(numbers, edges)
-    counts = count_values(values.texts(), support)
+    counts = count_values(values.texts(), support.weigh(values.texts()))
     frequent = [text for text, count in counts.items() if text and count >= MIN_ROWS_PER_BIN]
     common = np.array(frequent[: MAX_BINS + 1 - FIRST_COMMON], dtype=str)
     known = np.array([text for text, count in counts.items() if count > MIN_SUPPORT], dtype=str)
@@ -152,22 +152,22 @@ class DriftProfile(Record, tag="Profile"):
 
     @classmethod
     def fit(
-        cls, inputs: EncodedRows, kinds: Mapping[str, str], support: Array, rows_per_group: float
+        cls, inputs: EncodedRows, kinds: Mapping[str, str], support: Support, rows_per_group: float
     ) -> Self:
-        """Build a histogram of each training column, emptying bins that rest on under three rows.
+        """Build a histogram of each training column, emptying bins that rest on under three cases.
 
         `support` is how much each row counts towards that minimum.
         """
-        distinct_fraction = float(np.mean(support > 0))
+        distinct_fraction = float(np.mean(support.counts > 0))
         if not isinstance(inputs.X, np.ndarray):
-            is_stored = count_nonzeros(inputs.X[np.flatnonzero(support)]) >= MIN_SUPPORT
+            is_stored = count_nonzeros(inputs.X[np.flatnonzero(support.counts)]) >= MIN_SUPPORT
             stored = count_nonzeros(inputs.X) * is_stored
             return cls([], [], stored, distinct_fraction, rows_per_group, {})
         used_kinds, cuts, counts, periods = [], [], [], {}
         for values in iter_columns(inputs):
             kind = kinds.get(values.name, "numbers")
             column_cuts, bins = learn_bins(values, kind, support)
-            is_stored = count_rows_by_bin(bins, support) >= MIN_SUPPORT
+            is_stored = count_rows_by_bin(bins, support.weigh(bins)) >= MIN_SUPPORT
             used_kinds.append(kind)
             cuts.append(column_cuts)
             counts.append(count_rows_by_bin(bins) * is_stored)

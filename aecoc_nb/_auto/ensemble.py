@@ -149,7 +149,7 @@ def calibrate_ensemble(
     """
     chosen, held_out = rows.select_calibration_rows(), [fit.held_out for fit in fits]
     mix, _ = fit_member_mix(fits, rows, chosen)
-    points = rows.Z if clusters is None else group_means(rows.Z, clusters)
+    points = rows.Z if clusters is None else group_means(rows.Z, clusters, rows.groups)
     model = Ensemble(points, [fit.member for fit in fits], rows.class_priors, mean_weights, mix)
 
     def predict_held_out(positions: Array) -> Array:
@@ -289,7 +289,7 @@ def compact_ensemble(model: Ensemble, rows: FoldedRows) -> tuple[Ensemble, list[
     "Replace an ensemble's training rows by cluster means. Also return its new out-of-fold outputs."
     # Equal rows with different labels must share a cluster, but rounding can part their coordinates.
     _, firsts, which = np.unique(hash_rows(rows.Z), return_index=True, return_inverse=True)
-    clusters = group_rows(model.transform(rows.Z)[firsts[which]], rows.labels)
+    clusters = group_rows(model.transform(rows.Z)[firsts[which]], rows.labels, rows.groups)
     fits = [member.compact(rows, clusters) for member in model.members]
     return calibrate_ensemble(fits, rows, model.mean_weights, clusters)
 

@@ -189,9 +189,8 @@ def choose_encoders(
         if learned.kind == "text":
             encoders.append(TextRidgeEncoder.learn_vocabulary(inputs.values[name], support))
         elif learned.kind == "categories":
-            common = select_frequent_values(
-                count_values(inputs.values[name].texts(), support.counts)
-            )
+            texts = inputs.values[name].texts()
+            common = select_frequent_values(count_values(texts, support.weigh(texts)))
             if len(common) > MAX_ONE_HOT_ONLY:
                 known[name] = np.array(sorted(common, key=fold_case), dtype=str)
     if known:

@@ -34,6 +34,7 @@ from aecoc_nb._auto.features import (
 from .folded_rows import SAMPLE_ROWS, FoldedRows, assign_folds, merge_duplicates
 from .supervised_encoders import CategoryTargetEncoder, SupervisedEncoder
 from .._base.anonymising import identifying_features, rare_features
+from .._base.cases import find_related_rows
 from .._base.memory import Footprint
 from .._base.resources import iter_blocks, limit_threads, stored_per_row
 from .._base.rows import LabelledRows
@@ -159,7 +160,7 @@ def max_dense_features(X: Matrix, max_memory_gb: float) -> int:
 
 # %% ../../nbs/auto/internals/10_fitting.ipynb #f06b8ece
 def append_text_hashes(inputs: EncodedRows, encoders: Sequence[SupervisedEncoder]) -> Matrix:
-    "Append to X a hash of each target-encoded or text column, for use in finding duplicate rows."
+    "Append to X a hash of each target-encoded or text column, so that unequal rows sort apart."
     names = sorted({name for encoder in encoders for name in encoder.list_columns()})
     columns = (np.array(inputs.values[name].texts(), object) for name in names)
     hashes = [pd.util.hash_array(texts) % 2**24 for texts in columns]
@@ -178,10 +179,11 @@ def fit_profile(
         n_rows = inputs.X.shape[0]
         sample = np.sort(np.random.default_rng(rows.seed).permutation(n_rows)[:SAMPLE_ROWS])
         counts = np.bincount(distinct, minlength=n_rows)[sample]
-        return DriftProfile.fit(EncodedRows(inputs.X[sample], {}), {}, counts, rows_per_group)
+        support = Support.of_unrelated_rows(len(sample))._replace(counts=counts)
+        return DriftProfile.fit(EncodedRows(inputs.X[sample], {}), {}, support, rows_per_group)
     encoding, support = table
     kinds = {name: learned.kind for name, learned in encoding.by_name.items()}
-    return DriftProfile.fit(inputs, kinds, support.counts, rows_per_group)
+    return DriftProfile.fit(inputs, kinds, support, rows_per_group)
 
 
 def fit_model(
@@ -210,14 +212,17 @@ def fit_model(
 
     with limit_threads(0):
         hashed = given._replace(X=append_text_hashes(inputs, encoders))
-        merged, distinct, positions = merge_duplicates(hashed, seed)
+        related = support.related if table else find_related_rows(given)
+        related = related.join_groups(groups)
+        merged, distinct, positions = merge_duplicates(hashed, related.duplicates, seed)
         groups = None if groups is None else groups[distinct]
-        rows, mean_weights = assign_folds(merged, groups, seed)
+        rows, mean_weights = assign_folds(merged, groups, seed, related.take(distinct))
 
         X = inputs.X[distinct] if encoders else merged.X
         tokens = {encoder: encoder.tokenise(inputs)[distinct] for encoder in encoders}
         features, rows = fit_features(X, candidates, tokens, rows, max_dense)
-        identifying = rare_features(X) if features.ridge else identifying_features(X)
+        find_identifying = rare_features if features.ridge else identifying_features
+        identifying = find_identifying(X, rows.groups)
         profile = fit_profile(inputs, table, rows, distinct)
         del hashed, merged, X, tokens  # to leave their memory to the members
 

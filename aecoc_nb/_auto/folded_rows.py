@@ -11,23 +11,28 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from .._base.duplicates import find_duplicates, hash_rows
-from .._base.folds import distances_from_centre, encode_groups, make_folds, take_first_folds
+from .._base.cases import RelatedRows, find_first_rows, find_related_rows
+from .._base.duplicates import hash_rows
+from .._base.folds import distances_from_centre, make_folds, take_first_folds
 from .._base.memory import Footprint
 from .._base.resources import LARGE_BLOCK
 from .._base.rows import LabelledRows
-from .._base.types import Array, LabelsLike, Split
+from .._base.types import Array, Split
 from .._persist.records import Record, stored_as
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #56164884
-def merge_duplicates(rows: LabelledRows, seed: int) -> tuple[LabelledRows, Array, Array]:
+def merge_duplicates(
+    rows: LabelledRows, duplicates: Array, seed: int
+) -> tuple[LabelledRows, Array, Array]:
     """Merge duplicate rows by adding their weights, and shuffle them whatever their given order.
 
+    Duplicates share a number in `duplicates`.
     Return the merged rows, the given position of each, and each given row's position among them.
     """
     hashes = hash_rows(rows.X)
-    firsts = find_duplicates(rows, hashes)
+    firsts = find_first_rows(duplicates)
     totals = np.bincount(firsts, rows.weights, len(firsts))
     kept = np.flatnonzero(totals)
     kept = kept[np.argsort(hashes[kept], kind="stable")]  # so that sums round alike
@@ -53,7 +58,7 @@ class FoldedRows(Record, tag="Training"):
     Z: Array  # (N, D) the features, in float32
     labels: Array
     weights: Array  # relative to the mean of their class
-    groups: Array  # a number for each row, which is its own if no groups were given
+    groups: Array  # each row's case: near duplicates, and the rows of one group, share a number
     folds: Array  # the one that holds each row out
     n_calibration_folds: int = stored_as("n_calibrating")
     n_classes: int
@@ -124,12 +129,15 @@ class FoldedRows(Record, tag="Training"):
         return Footprint(np.bincount(self.labels), D, per_row=D, width=D)
 
 
-def assign_folds(rows: LabelledRows, groups: LabelsLike, seed: int) -> tuple[FoldedRows, Array]:
+def assign_folds(
+    rows: LabelledRows, groups: Array | None, seed: int, related: RelatedRows | None = None
+) -> tuple[FoldedRows, Array]:
     """Assign the deduplicated rows to cross-validation folds, and return them as FoldedRows.
 
     Also return each class's mean sample weight, divided by the largest such mean.
     """
-    splits, n_rows = make_folds(N_FOLDS, rows, groups, seed), len(rows.labels)
+    related = related or find_related_rows(rows).join_groups(groups)
+    splits, n_rows = make_folds(N_FOLDS, rows, groups, seed, related), len(rows.labels)
     folds = np.zeros(n_rows, dtype=np.int8)
     for fold, (_, test) in enumerate(splits):
         folds[test] = fold
@@ -138,7 +146,7 @@ def assign_folds(rows: LabelledRows, groups: LabelsLike, seed: int) -> tuple[Fol
         Z=rows.X,
         labels=rows.labels,
         weights=np.maximum(rows.weights / mean_weights[rows.labels], 1e-12).astype(np.float32),
-        groups=np.arange(n_rows) if groups is None else encode_groups(groups, n_rows),
+        groups=pd.factorize(related.cases)[0],
         folds=folds,
         n_calibration_folds=len(take_first_folds(splits, MIN_CALIBRATION_ROWS)),
         n_classes=len(rows.classes),

@@ -68,7 +68,7 @@ def compact_region(
         Z = rows.hide_fold_labels(fold).Z.astype(float)
         means = learners.points[centres].astype(float)
         if fold is not None and is_train.any():
-            means = group_means(Z[is_train], clusters[is_train])
+            means = group_means(Z[is_train], clusters[is_train], rows.groups[is_train])
         U, V = learners.map_rows(Z, kernel_map), learners.map_rows(means, kernel_map)
         noise = kernel_map.row_noise(rows.weights).astype(float)
         return fit_nystroem_ridge(U, V, Y, noise, rows.groups, ~is_train)
@@ -189,7 +189,7 @@ class KernelMember(Member, tag="KernelMember"):
 
     def compact(self, rows: FoldedRows, clusters: Array) -> MemberFit:
         "Refit every region with cluster means as its kernel's centres, in place of the rows."
-        means = group_means(rows.Z, clusters)
+        means = group_means(rows.Z, clusters, rows.groups)
         views = [learners.replace(points=means) for learners in self.views]
         results = []
         for view, k in map(self.locate_task, range(self.n_tasks)):

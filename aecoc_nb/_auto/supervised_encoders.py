@@ -106,7 +106,7 @@ class CategoryTargetEncoder(SupervisedEncoder, tag="CategoryScorer"):
         for first, second in pairs:
             packed = pack_pairs(singles[first], singles[second])
             keys, which = np.unique(packed, return_inverse=True)
-            is_common = np.bincount(which, support.counts) >= MIN_SUPPORT
+            is_common = np.bincount(which, support.weigh(which)) >= MIN_SUPPORT
             known_pairs.append(keys[(keys >= 0) & is_common])
         return self.replace(pairs=pairs, known_pairs=known_pairs)
 
@@ -167,11 +167,11 @@ def document_frequencies(counts: Sparse) -> Array:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
-def select_frequent_tokens(counts: Sparse) -> Array:
-    "Return the sorted columns of a count matrix that the most texts have, and at least three."
-    n_texts = document_frequencies(counts)
+def select_frequent_tokens(counts: Sparse, support: Support) -> Array:
+    "Return the sorted columns of a count matrix that the most texts have, and three cases."
+    n_texts = document_frequencies(counts) * support.find_common_tokens(counts)
     best = np.argsort(-n_texts, kind="stable")[:MAX_TOKENS]
-    return np.sort(best[n_texts[best] >= MIN_SUPPORT])
+    return np.sort(best[n_texts[best] > 0])
 
 
 class TokenLists(NamedTuple):
@@ -228,7 +228,7 @@ class TextRidgeEncoder(SupervisedEncoder, tag="TextScorer"):
         "Build an unfitted encoder with the frequent tokens of a column's distinct rows."
         words, ngrams = split_texts([*compress(values.texts(), support.is_distinct)])
         word_counts = words.count()
-        frequent = select_frequent_tokens(word_counts)
+        frequent = select_frequent_tokens(word_counts, support)
         kept_words = [k for k in frequent if len(words.distinct[k]) <= MAX_WORD_LENGTH]
         vocabulary = pd.Index(words.distinct[kept_words], dtype=object)
         n_texts = [document_frequencies(word_counts)[kept_words]]
@@ -236,11 +236,11 @@ class TextRidgeEncoder(SupervisedEncoder, tag="TextScorer"):
         rows, keys = words.find_bigrams(vocabulary)
         bigrams, which = np.unique(keys[keys >= 0], return_inverse=True)
         bigram_counts = count_tokens(rows[keys >= 0], which, (words.n_lists, len(bigrams)))
-        kept_bigrams = select_frequent_tokens(bigram_counts)
+        kept_bigrams = select_frequent_tokens(bigram_counts, support)
         n_texts.append(document_frequencies(bigram_counts)[kept_bigrams])
 
         ngram_counts = word_counts @ ngrams.count()
-        kept_ngrams = select_frequent_tokens(ngram_counts)
+        kept_ngrams = select_frequent_tokens(ngram_counts, support)
         n_texts.append(document_frequencies(ngram_counts)[kept_ngrams])
 
         idf = 1 + np.log((1 + words.n_lists) / (1 + np.concatenate(n_texts)))

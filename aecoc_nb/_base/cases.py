@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['MAX_COMPARED_COLUMNS', 'N_SORTS', 'MAX_CASE_SHARE', 'MAX_SMALL_CASE_ROWS', 'CUTS', 'MIN_LABEL_KAPPA',
            'factorize_columns', 'sort_by_columns', 'build_neighbour_tree', 'connect_rows', 'find_isolated_rows',
-           'find_snapshots', 'have_repeated_labels', 'join_cases', 'find_near_duplicates', 'RelatedRows',
-           'find_related_rows', 'count_cases']
+           'find_snapshots', 'find_first_rows', 'have_repeated_labels', 'join_cases', 'find_near_duplicates',
+           'RelatedRows', 'find_related_rows', 'count_cases']
 
 # %% ../../nbs/base/03_cases.ipynb #4520b0e7
 from typing import NamedTuple
@@ -112,11 +112,17 @@ def find_snapshots(codes: Array) -> Array:
 MIN_LABEL_KAPPA = 2 / 3  # some customers' labels do change between two snapshots
 
 
+def find_first_rows(numbers: Array) -> Array:
+    "Return, for each row, the position of the first row that has the same number."
+    _, firsts, which = np.unique(numbers, return_index=True, return_inverse=True)
+    return firsts[which]
+
+
 def have_repeated_labels(cases: Array, labels: Array) -> bool:
     "Return whether the later rows of each case mostly have its first row's label, beyond chance."
-    _, firsts, which = np.unique(cases, return_index=True, return_inverse=True)
-    is_later = firsts[which] != np.arange(len(cases))
-    first_labels = labels[firsts[which]][is_later]
+    firsts = find_first_rows(cases)
+    is_later = firsts != np.arange(len(cases))
+    first_labels = labels[firsts[is_later]]
     n_agreeing = np.sum(first_labels == labels[is_later])
     n_by_chance = np.bincount(labels)[first_labels].sum() / len(labels)
     return bool(n_agreeing - n_by_chance >= MIN_LABEL_KAPPA * (is_later.sum() - n_by_chance))
@@ -125,10 +131,7 @@ def have_repeated_labels(cases: Array, labels: Array) -> bool:
 def join_cases(*numberings: Array) -> Array:
     "Number the rows so that two rows share a number if a chain of the given numberings links them."
     n_rows = len(numberings[0])
-    firsts = []
-    for numbers in numberings:
-        _, first_rows, which = np.unique(numbers, return_index=True, return_inverse=True)
-        firsts.append(first_rows[which])
+    firsts = [find_first_rows(numbers) for numbers in numberings]
     return connect_rows(n_rows, np.tile(np.arange(n_rows), len(firsts)), np.concatenate(firsts))
 
 
@@ -154,22 +157,25 @@ class RelatedRows(NamedTuple):
         "Select the numbers of some rows, by their positions."
         return RelatedRows(self.duplicates[rows], self.cases[rows])
 
+    def join_groups(self, groups: Array | None) -> "RelatedRows":
+        "Return a copy in which the rows of each group, numbered from 0, are also one case."
+        if groups is None:
+            return self
+        joined = join_cases(self.cases, groups)
+        max_size = 2 * np.bincount(groups).max() + MAX_CASE_SHARE * len(groups)
+        cases = joined if np.bincount(joined).max() <= min(max_size, len(groups) / 2) else groups
+        return RelatedRows(number_pairs(self.duplicates, cases), cases)
 
-def find_related_rows(rows: LabelledRows, groups: Array | None = None) -> RelatedRows:
-    "Find which rows are duplicates, and which are one case: duplicates, near duplicates or a group."
+
+def find_related_rows(rows: LabelledRows) -> RelatedRows:
+    "Find which rows are duplicates, and which are one case as duplicates or near duplicates."
     hashes = hash_rows(rows.X)
     firsts = find_duplicates(rows, hashes)
     distinct = np.unique(firsts[rows.weights > 0])
     distinct = distinct[np.lexsort((hashes[distinct], rows.labels[distinct]))]
     numbers = np.arange(len(firsts)) + len(distinct)
     numbers[distinct] = find_near_duplicates(rows.X[distinct], rows.labels[distinct])
-    if groups is None:
-        return RelatedRows(firsts, join_cases(numbers[firsts]))
-
-    joined = join_cases(numbers[firsts], groups)
-    max_size = 2 * np.bincount(groups).max() + MAX_CASE_SHARE * len(groups)
-    cases = joined if np.bincount(joined).max() <= min(max_size, len(groups) / 2) else groups
-    return RelatedRows(number_pairs(firsts, cases), cases)
+    return RelatedRows(firsts, pd.factorize(numbers[firsts])[0])
 
 # %% ../../nbs/base/03_cases.ipynb #a78c1726
 def count_cases(has_value: Matrix, cases: Array) -> Array:

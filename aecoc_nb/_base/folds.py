@@ -112,9 +112,9 @@ def make_folds(
         return [(positions[train], positions[test]) for train, test in splits]
     check_number("cv", cv, 2, integer=True)
     if groups is not None:
-        numbers = encode_groups(groups, len(rows.labels))
-        related = related or find_related_rows(rows._replace(X=factorize_rows(rows.X)), numbers)
-        return split_by_groups(rows, cast(int, cv), related.cases, seed)
+        related = related or find_related_rows(rows._replace(X=factorize_rows(rows.X)))
+        cases = related.join_groups(encode_groups(groups, len(rows.labels))).cases
+        return split_by_groups(rows, cast(int, cv), cases, seed)
     numbers = assign_folds(rows, cast(int, cv), seed, related)
     folds = range(numbers.max() + 1)
     return [(np.flatnonzero(numbers != k), np.flatnonzero(numbers == k)) for k in folds]

@@ -35,14 +35,12 @@ class Difference(NamedTuple):
         return abs(self.mean) > self.margin
 
 
-def estimate_difference(differences: Array, groups: Array | None) -> Difference:
+def estimate_difference(differences: Array, cases: Array) -> Difference:
     """Return the mean of paired differences between rows' scores, and its margin of error.
 
-    Rows of one group are not independent, so their deviations are summed first.
+    Rows of one case are not independent, so their deviations are summed first.
     """
-    deviations = differences - differences.mean()
-    if groups is not None:
-        deviations = np.bincount(pd.factorize(groups)[0], deviations)
+    deviations = np.bincount(pd.factorize(cases)[0], differences - differences.mean())
     if len(deviations) < 2:
         return Difference(differences.mean(), np.inf)
     error_of_sum = deviations.std(ddof=1) * np.sqrt(len(deviations))
@@ -124,9 +122,9 @@ class Comparison:
         return self.ranked[0]
 
     @property
-    def groups(self) -> Array | None:
-        """The group of each held-out row, or None if the table has no groups."""
-        return None if self.table.groups is None else self.table.groups[self.best.held_out.rows]
+    def cases(self) -> Array:
+        """The case of each held-out row: related rows, and those of one group, share a number."""
+        return self.table.related.cases[self.best.held_out.rows]
 
     def score_rows(self, result: Result, metric: Metric) -> Array:
         """Give each of a model's held-out rows a score, such that their mean is the metric."""
@@ -147,7 +145,7 @@ class Comparison:
         """Return a model's ranking metric minus the best model's, with its margin of error."""
         metric = self.ranking_metric
         differences = self.score_rows(result, metric) - self.score_rows(self.best, metric)
-        return estimate_difference(differences, self.groups)
+        return estimate_difference(differences, self.cases)
 
     @cached_property
     def guessing_scores(self) -> Array:
@@ -162,7 +160,7 @@ class Comparison:
     def beats_guessing(self) -> bool:
         """Whether the best model is significantly better than always guessing the commonest class."""
         differences = self.score_rows(self.best, self.skill_metric) - self.guessing_scores
-        gain, margin = estimate_difference(differences, self.groups)
+        gain, margin = estimate_difference(differences, self.cases)
         return gain > MIN_MARGINS_OVER_GUESSING * margin
 
     def describe_verdict(self) -> str:

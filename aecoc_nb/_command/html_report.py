@@ -104,14 +104,14 @@ def summarise_confusions(comparison: Comparison) -> Section:
 def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
     """Check the best model's probabilities of the positive class, or else of its likeliest class."""
     _, labels, _, probabilities = comparison.best.held_out
-    positive, groups = comparison.table.positive, comparison.groups
+    positive, cases = comparison.table.positive, comparison.cases
     if probabilities is None:
         return None
     if positive is None:
         confidences, is_correct = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
-        return compute_calibration_bins(confidences, is_correct, CONFIDENCE_EDGES, groups)
+        return compute_calibration_bins(confidences, is_correct, CONFIDENCE_EDGES, cases)
     is_positive = labels == positive
-    return compute_calibration_bins(probabilities[:, positive], is_positive, POSITIVE_EDGES, groups)
+    return compute_calibration_bins(probabilities[:, positive], is_positive, POSITIVE_EDGES, cases)
 
 
 def summarise_doubtful_labels(comparison: Comparison) -> Section | None:

@@ -4,12 +4,13 @@
 # inside each fold, on its training rows alone.
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from aecoc_nb._base.cases import RelatedRows
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.joining import check_files_agree, name_files, read_joined
 from aecoc_nb._command.labels import (
@@ -34,8 +35,8 @@ from aecoc_nb._tables.columns import TypedColumn, apply_declarations, get_marks,
 from aecoc_nb._tables.features import fit_column_encoder
 from aecoc_nb._tables.ids import ID_NAME, are_nearly_unique
 from aecoc_nb._tables.names import find_column, find_columns, format_list, format_names
-from aecoc_nb._tables.support import Support, compute_support
-from aecoc_nb._tables.typed import TypedTable, find_unusable_columns, type_table
+from aecoc_nb._tables.support import Support
+from aecoc_nb._tables.typed import TypedTable, find_unusable_columns, type_training_table
 from aecoc_nb.tables import TableEncoder
 
 MAX_ENCODED_SIZE = 50_000_000  # rows × features; 400 MB, of which each fit makes a few copies
@@ -54,6 +55,7 @@ class Table:
     classes: list[str]
     labels: Array  # (N,) positions in `classes`
     groups: Array | None  # (N,) a number for each subject
+    related: RelatedRows  # the duplicates and the cases, which include the groups
     ids: pd.DataFrame  # the columns that identify a row or a subject
     notes: list[str]  # what was imputed, encoded or left out
     kind_notes: list[str]  # those of the notes that list the columns of one kind
@@ -114,12 +116,13 @@ def may_be_id(column: TypedColumn) -> bool:
 
 
 def type_features(
-    cells: pd.DataFrame, support: Support, numeric: list[str], options: ReadOptions, notes: Notes
-) -> tuple[TypedTable, list[str]]:
-    """Type a file's feature columns. Return the usable ones, and the names of any that are ids."""
+    cells: pd.DataFrame, labels: Array, numeric: list[str], options: ReadOptions, notes: Notes
+) -> tuple[TypedTable, Support, list[str]]:
+    """Type a file's feature columns. Return the usable ones, their rows' support, and any ids."""
     check_files_agree(cells, options)
     stated = dict.fromkeys(numeric, "numbers")
-    typed = type_table((cells[name] for name in cells), support.counts, stated, options)
+    columns = [cells[name] for name in cells]
+    typed, support = type_training_table(columns, labels, np.ones(len(labels)), stated, options)
 
     counted_rows = np.flatnonzero(support.counts)
     distinct, has_header = typed[counted_rows], options.header is not False
@@ -133,7 +136,7 @@ def type_features(
     ids = [
         name for name in cells if unusable.get(name) == "ids" or may_be_id(distinct.columns[name])
     ]
-    return TypedTable(usable, typed.index), ids
+    return TypedTable(usable, typed.index), support, ids
 
 
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
@@ -168,14 +171,14 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     # Type the features.
     numeric = find_columns(names, options.numeric, "--numeric")
     feature_cells = declared[[name for name in kept if name != target]]
-    support = compute_support(feature_cells, y)
-    typed, ids = type_features(feature_cells, support, numeric, options, notes)
+    typed, support, ids = type_features(feature_cells, y, numeric, options, notes)
     ids += [name for name in dropped if identifies_rows(declared[name], options)]
     id_names = [name for name in names if name in (*ids, grouped_by, ordered_by)]
 
     # Describe them, from the rows that count. These encoders only serve to count the features.
-    counted_rows = np.flatnonzero(support.counts)
-    distinct, distinct_y, support = typed[counted_rows], y[counted_rows], support.take(counted_rows)
+    related, counted_rows = support.related.join_groups(groups), np.flatnonzero(support.counts)
+    distinct, distinct_y = typed[counted_rows], y[counted_rows]
+    support = support.join_groups(groups).take(counted_rows)
     encoders = {name: fit_column_encoder(one, support) for name, one in distinct.columns.items()}
     check_size(len(cells), sum(len(encoder.suffixes()) for encoder in encoders.values()))
     kind_notes = list(describe_kinds(distinct, encoders, cells))
@@ -186,10 +189,11 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
         options=options,
         columns=names,
         target=target,
-        typed=typed,
+        typed=replace(typed, groups=groups),
         classes=classes,
         labels=y,
         groups=groups,
+        related=related,
         ids=cells.loc[is_usable, id_names],
         notes=[*kind_notes, *describe_missing(typed), *notes.remarks],
         kind_notes=kind_notes,

@@ -13,7 +13,6 @@ from aecoc_nb._command.table_notes import Notes, warn_of_spellings
 from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
 from aecoc_nb._tables.names import find_column, format_list, format_names, pluralise
-from aecoc_nb._tables.support import compute_support
 from aecoc_nb._tables.typed import type_column
 
 MAX_CLASSES = 1_000  # a column with more is seldom meant as labels
@@ -139,7 +138,7 @@ def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
 def read_times(column: pd.Series, labels: pd.Series, options: ReadOptions) -> Array:
     """Parse the column that --time names, of dates or numbers, into numbers that grow with time."""
     check_files_agree(column.to_frame(), options)
-    times = type_column(column, compute_support(column.to_frame(), labels).counts, file=options)
+    times = type_column(column, file=options)
     has_word = np.array(times.texts(), dtype=object) != ""
     if (is_invalid := np.isnan(times.numbers) | has_word).any():
         row = column.index[is_invalid.argmax()]

@@ -71,7 +71,7 @@ def make_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
         return split_by_time(table, table.times, n_folds)
     check_folds(table, n_folds)
     rows = check_labelled_rows(table.features, table.labels)
-    return make_folds(n_folds, rows, table.groups, seed)
+    return make_folds(n_folds, rows, table.groups, seed, table.related)
 
 
 def describe_splits(table: Table, splits: list[Split], seed: int) -> str:

@@ -6,6 +6,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress
@@ -13,7 +14,7 @@ from itertools import compress
 import numpy as np
 from scipy.fft import dct
 from scipy.linalg import eigh
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._persist.records import Record, stored_as
@@ -209,10 +210,12 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEnc
     kind, zone, first_year = column.type
     encoder = NumberColumnEncoder(kind, median=0.0, zone=zone, first_year=first_year)
     if column.text is not None:
-        counts = count_values(column.texts(), support.counts)
+        counts = count_values(column.texts(), support.weigh(column.texts()))
         words = [word for word in select_frequent_values(counts) if word]
         has_number = ~np.isnan(column.numbers)
-        units = count_values(column.text[has_number].tolist(), support.counts[has_number])
+        units = count_values(
+            column.text[has_number].tolist(), support.weigh(column.text)[has_number]
+        )
         unit = next(iter(units), "")
         if counts.get(unit, MIN_SUPPORT) < MIN_SUPPORT:
             unit = ""
@@ -223,12 +226,11 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEnc
     is_known = ~np.isnan(numbers)
     known, weights = numbers[is_known], support.counts[is_known]
     # A number with a rare unit counts as missing, which may leave too few for a median.
-    has_median = weights.sum() >= MIN_SUPPORT or is_known.all()
-    n_missing = support.counts[encoder.is_missing(numbers, positions)].sum()
+    has_median = is_known.all() or support.is_enough(is_known)
     return encoder.replace(
         median=weighted_median(known, weights) if has_median else 0.0,
         cycles=find_varying_cycles(known) if kind in DATE_KINDS else [],
-        add_indicator=bool(n_missing >= MIN_SUPPORT),
+        add_indicator=support.is_enough(encoder.is_missing(numbers, positions)),
     )
 
 
@@ -285,7 +287,7 @@ class CategoryColumnEncoder(ColumnEncoder, tag="CategoryFeatures"):
 
 def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryColumnEncoder:
     """Learn which categories of a column are frequent enough for a one-hot feature of their own."""
-    counts = count_values(column.texts(), support.counts)
+    counts = count_values(column.texts(), support.weigh(column.texts()))
     kept = select_frequent_values(counts)
     pools_others = len(kept) < len(counts) or len(kept) > MAX_CATEGORIES
     if pools_others:
@@ -338,23 +340,24 @@ class TextColumnEncoder(ColumnEncoder, tag="TextFeatures"):
 
 def fit_text_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
     """Learn a short vector for each word of a text column, by latent semantic analysis of tf-idf."""
-    add_indicator = bool(support.counts[column.is_missing()].sum() >= MIN_SUPPORT)
-    tf_idf = TfidfVectorizer(
-        analyzer=tokenize_short_words, min_df=MIN_SUPPORT, max_features=MAX_VOCABULARY
-    )
-    try:
-        weights = tf_idf.fit_transform(compress(column.texts(), support.is_distinct))
-    except ValueError:  # no word is common enough
-        return TextColumnEncoder(
-            "text", np.array([], str), np.zeros((0, 0)), add_indicator=add_indicator
-        )
+    add_indicator = support.is_enough(column.is_missing())
+    counter = CountVectorizer(analyzer=tokenize_short_words, max_features=MAX_VOCABULARY)
+    words = np.array([], str)
+    with suppress(ValueError):  # there is no word at all
+        counts = counter.fit_transform(compress(column.texts(), support.is_distinct))
+        is_common = support.find_common_tokens(counts)
+        words = counter.get_feature_names_out()[is_common].astype(str)
+    if not len(words):
+        return TextColumnEncoder("text", words, np.zeros((0, 0)), add_indicator=add_indicator)
+
+    tf_idf = TfidfTransformer()
+    weights = tf_idf.fit_transform(counts[:, is_common])
     n_words = weights.shape[1]
     strongest = max(n_words - MAX_TEXT_FEATURES, 0), n_words - 1
     _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
     # An axis may belong to one rare word, whose rows would then look like outliers. A cosine
     # transform spreads each axis over all the features, and keeps every distance.
     vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
-    words = tf_idf.get_feature_names_out().astype(str)
     return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
 
 

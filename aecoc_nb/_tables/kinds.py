@@ -109,6 +109,7 @@ MAX_CATEGORIES = 50  # features for one column, so that it cannot crowd out the 
 WORD = re.compile(r"[^\W\d_]+")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")  # Thai, Lao, kana and Han
 MAX_NAME_LENGTH = 4  # characters, in those scripts; a longer run is a phrase
+MAX_NAME_WORDS = 10  # of a category, such as a job title; a longer phrase is a sentence
 
 
 def tokenize(text: str, unspaced: re.Pattern[str] = UNSPACED) -> list[str]:
@@ -134,8 +135,8 @@ def infer_string_kind(counts: Counter[str]) -> str:
     """Return "text", "ids" or "categories" for a column of strings, from its value counts.
 
     Values are text if they are phrases, their words tell them apart, and they are either too rare
-    to be categories, or many and made of few words. `Branch no 17` is a category, since its words
-    are those of every other branch.
+    to be categories, or many and long, or many and made of few words. `Branch no 17` is a category,
+    since its words are those of every other branch.
     """
     n_rows = counts.total()
     n_rare = sum(count for count in counts.values() if count < MIN_SUPPORT)
@@ -146,7 +147,8 @@ def infer_string_kind(counts: Counter[str]) -> str:
         word_sets = {frozenset(tokenize(text)) for text in sample}
         differ_by_words = len(word_sets) > min(len(sample) / 2, MAX_LEVELS)
         share_words = len(frozenset().union(*word_sets)) < len(counts)
-        if differ_by_words and (are_rare or share_words):
+        are_long = 2 * sum(len(text.split()) > MAX_NAME_WORDS for text in sample) > len(sample)
+        if differ_by_words and (are_rare or share_words or are_long):
             return "text"
     return "ids" if ids.are_nearly_unique(len(counts), n_rows) else "categories"
 

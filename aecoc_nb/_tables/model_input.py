@@ -12,14 +12,14 @@ from sklearn.utils.validation import validate_data
 
 from aecoc_nb._base.inputs import check_option, warn_caller
 from aecoc_nb._base.rows import LabelledRows
-from aecoc_nb._base.types import Array, Matrix, MatrixLike, WeightsLike
+from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._tables.cells import normalise_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
 from aecoc_nb._tables.headers import make_column_names
 from aecoc_nb._tables.names import find_column, format_names, match_columns
-from aecoc_nb._tables.support import Support, compute_support
-from aecoc_nb._tables.typed import TypedTable, type_table
+from aecoc_nb._tables.support import Support
+from aecoc_nb._tables.typed import TypedTable, type_training_table
 
 
 class EncodedRows(NamedTuple):
@@ -145,43 +145,43 @@ def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str,
     return stated
 
 
-def find_support(table: pd.DataFrame | TypedTable, y: object, weights: WeightsLike) -> Support:
-    """Count each row's weight towards the three rows needed to store a category, word or median.
-
-    Accept a DataFrame or a `TypedTable`; duplicate rows normally count once.
-    """
-    return compute_support(table.to_frame() if isinstance(table, TypedTable) else table, y, weights)
-
-
 def fit_and_encode(
     model: BaseEstimator,
     table: pd.DataFrame | TypedTable,
-    support: Support,
     stated: Mapping[str, str],
-) -> tuple[Encoding, EncodedRows]:
-    """Type a model's training table unless it is typed already, fit an encoding, and encode it."""
+    labels: Array,
+    weights: Array,
+    groups: Array | None = None,
+) -> tuple[Encoding, EncodedRows, Support]:
+    """Type a model's training table, fit an encoding, and encode the rows. Every weight is above 0.
+
+    Also return how much each row counts toward the three cases that a stored value needs.
+    """
     missing = [normalise_cell(marker) for marker in as_list(model.missing)]
-    if not isinstance(table, TypedTable):
+    cells: list[pd.Series] | TypedTable
+    if isinstance(table, TypedTable):
+        cells, groups = table, table.groups if groups is None else groups
+    else:
         named = table.set_axis(get_column_names(model), axis=1)
-        cells = (blank_missing(column, missing) for _, column in named.items())
-        table = type_table(cells, support.counts, stated)
-    encoding = fit_encoding(table, support, stated, missing)
-    columns = encoding.read(table)
-    return encoding, EncodedRows(encoding.encode(columns), columns)
+        cells = [blank_missing(column, missing) for _, column in named.items()]
+    typed, support = type_training_table(cells, labels, weights, stated)
+    support = support.join_groups(groups)
+    encoding = fit_encoding(typed, support, stated, missing)
+    columns = encoding.read(typed)
+    return encoding, EncodedRows(encoding.encode(columns), columns), support
 
 
 def read_training_rows(
-    model: BaseEstimator, rows: LabelledRows, weights: Array
+    model: BaseEstimator, rows: LabelledRows, weights: Array, groups: Array | None
 ) -> tuple[EncodedRows, tuple[Encoding, Support] | None]:
     """Encode the training rows, and for a table also return its encoding and each row's count.
 
-    The counts go towards the minimum number of rows that a stored category or word needs.
+    The counts go towards the minimum number of cases that a stored category or word needs.
     """
     if not isinstance(rows.X, pd.DataFrame | TypedTable):
         return EncodedRows(rows.X, {}), None
     stated = resolve_kinds(model, list(rows.X.columns))
-    support = find_support(rows.X, rows.labels, weights)
-    encoding, encoded = fit_and_encode(model, rows.X, support, stated)
+    encoding, encoded, support = fit_and_encode(model, rows.X, stated, rows.labels, weights, groups)
     return encoded, (encoding, support)
 
 

@@ -1,10 +1,10 @@
 """The typed table, in which each column has been given its kind and parsed, once."""
 
-# A file's cells and a user's DataFrame both become one, through `type_table`. Encoders learn from
+# A file's cells and a user's DataFrame both become one, through `type_training_table`. Encoders learn from
 # it and encode it. The estimators also accept it as X, and parse nothing again, which is how the
 # command shares one table among its folds and models.
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from aecoc_nb._tables import columns, ids, kinds
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.columns import WORD_KINDS, ColumnType, TypedColumn
 from aecoc_nb._tables.errors import Remedy, TableError
-from aecoc_nb._tables.support import MIN_SUPPORT, Support
+from aecoc_nb._tables.support import Support, compute_support
 from aecoc_nb._tables.times import DATE_KINDS
 
 
@@ -25,6 +25,7 @@ class TypedTable:
 
     columns: dict[str, TypedColumn]
     index: pd.Index  # the rows' labels, which messages quote
+    groups: Array | None = None  # from --groups, for the encoders, whose `fit` does not take them
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,7 +40,7 @@ class TypedTable:
         for name, column in self.columns.items():
             text = None if column.text is None else column.text[rows]
             selected[name] = column._replace(rows=index, numbers=column.numbers[rows], text=text)
-        return TypedTable(selected, index)
+        return TypedTable(selected, index, None if self.groups is None else self.groups[rows])
 
     def append(self, other: "TypedTable") -> "TypedTable":
         """Return a table of these rows, followed by those of another that has the same columns."""
@@ -86,17 +87,6 @@ def type_column(
     return typed
 
 
-def type_table(
-    cells: Iterable[pd.Series],
-    weights: Array,
-    stated: Mapping[str, str],
-    file: ReadOptions | None = None,
-) -> TypedTable:
-    """Infer the type of each named column, unless its kind is stated, and parse it as that type."""
-    typed = [type_column(column, weights, stated.get(column.name), file) for column in cells]
-    return TypedTable({column.name: column for column in typed}, typed[0].rows)
-
-
 UNUSABLE = {
     "empty": "it has no values",
     "rare": "under three rows have a value",  # its median would disclose one of them
@@ -115,13 +105,51 @@ def find_unusable_columns(
     unusable = {}
     for name, column in table.columns.items():
         is_known = ~np.isnan(column.numbers)
-        evidence = support.counts if column.kind == "flags" else support.is_distinct
-        is_rare = not is_known.all() and evidence[is_known].sum() < MIN_SUPPORT
+        is_evidence = is_known if column.kind == "flags" else is_known & support.is_distinct
+        is_rare = not (
+            is_known.all() or column.kind in WORD_KINDS or support.is_enough(is_evidence)
+        )
+        counted = column.numbers[support.counts > 0]
         is_plain = column.kind in ("numbers", "flags") and column.text is None
         if column.kind in UNUSABLE:
             unusable[name] = column.kind
-        elif is_plain and name not in stated and ids.is_row_id(name, column.numbers, has_header):
+        elif is_plain and name not in stated and ids.is_row_id(name, counted, has_header):
             unusable[name] = "ids"
-        elif is_rare and column.kind not in WORD_KINDS:
+        elif is_rare:
             unusable[name] = "rare"
     return unusable
+
+
+def type_training_table(
+    cells: Sequence[pd.Series] | TypedTable,
+    labels: Array,
+    weights: Array,
+    stated: Mapping[str, str],
+    file: ReadOptions | None = None,
+) -> tuple[TypedTable, Support]:
+    """Type a table's named columns unless that is done, and find which of its rows are one case.
+
+    Each depends on the other. A fresh id hides duplicates, and duplicates make free text look like
+    categories. So the columns are typed, the cases are found without the ids, and the strings are
+    then typed again from one row of each case.
+    """
+    if isinstance(cells, TypedTable):
+        table, cells = cells, []
+    else:
+        typed = [type_column(column, None, stated.get(column.name), file) for column in cells]
+        table = TypedTable({column.name: column for column in typed}, typed[0].rows)
+    has_header = not file or file.header is not False
+    unusable = find_unusable_columns(
+        table, Support.of_unrelated_rows(len(table)), stated, has_header
+    )
+    compared = [column for name, column in table.columns.items() if unusable.get(name) != "ids"]
+    support = compute_support(compared, labels, weights)
+
+    case_counts = support.counts * ~pd.Index(support.related.cases).duplicated()
+    for column in cells if (case_counts != 1).any() else []:
+        first_try = table.columns[column.name]
+        if first_try.text is not None or first_try.kind == "ids":
+            table.columns[column.name] = type_column(
+                column, case_counts, stated.get(column.name), file
+            )
+    return table, support

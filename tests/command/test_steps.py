@@ -23,7 +23,7 @@ from aecoc_nb._command.reasons import remove_word, write_reasons
 from aecoc_nb._command.splits import make_splits
 from aecoc_nb._tables import columns, encoding
 from aecoc_nb._tables.cells import ReadOptions
-from aecoc_nb._tables.typed import type_table
+from aecoc_nb._tables.typed import type_training_table
 from aecoc_nb.tables import save_model
 
 WINE = load_wine(as_frame=True).frame[["ash", "hue", "target"]]
@@ -192,7 +192,8 @@ def test_reasons_name_the_cell_or_the_word_that_a_known_model_uses():
         return np.column_stack([1 - probabilities, probabilities])
 
     rows = pd.DataFrame({"tenure": [1.0, 40.0], "note": ["Please CANCEL it, cancel now", ""]})
-    table = type_table((rows[name] for name in rows), np.ones(2), {"note": "text"})
+    cells = [rows[name] for name in rows]
+    table, _ = type_training_table(cells, np.zeros(2, int), np.ones(2), {"note": "text"})
     effects = np.array([[1.9, 1.0], [-2.0, -0.01]])
     reasons = write_reasons(effects, rows.to_numpy(), table, predict_proba, np.array([1, 1]))
     assert reasons["reason_1"] == ["tenure is 1: raises", "tenure is 40: lowers"]

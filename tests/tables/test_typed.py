@@ -16,7 +16,7 @@ from aecoc_nb._tables.features import fit_column_encoder
 from aecoc_nb._tables.ids import is_row_id
 from aecoc_nb._tables.model_input import convert_records
 from aecoc_nb._tables.support import Support, compute_support
-from aecoc_nb._tables.typed import type_column, type_table
+from aecoc_nb._tables.typed import type_column, type_training_table
 from aecoc_nb.tables import TableEncoder, load_model, read_table
 
 SITES = pd.DataFrame({"site": ["north", "south"] * 3, "mass": [1, None, 5, 2, 3, 4]})
@@ -27,12 +27,13 @@ def parse(cells, kind):
 
 
 def fit_encoder(cells, kind):
-    support = Support(np.ones(len(cells)), np.ones(len(cells), bool))
+    support = Support.of_unrelated_rows(len(cells))
     return fit_column_encoder(parse(cells, kind), support)
 
 
 def type_frame(frame):
-    return type_table((frame[name] for name in frame), np.ones(len(frame)), stated={})
+    labels, weights = np.zeros(len(frame), int), np.ones(len(frame))
+    return type_training_table([frame[name] for name in frame], labels, weights, stated={})[0]
 
 
 def test_cells_of_any_type_become_text():
@@ -71,11 +72,12 @@ def test_a_category_is_matched_in_another_spelling():
 
 
 def test_equal_rows_count_in_a_coarse_table_but_not_after_oversampling():
-    shops = pd.DataFrame({"shop": list("aabbcc")})
-    support = compute_support(shops, [0, 0, 1, 1, 1, 1], [3, 3, 1, 0.5, 1, 0])
-    assert list(support.counts) == [3, 3, 1, 1, 1, 0]
-    oversampled = pd.DataFrame({"surname": list("abcxxx")})
-    assert list(compute_support(oversampled, [0, 0, 0, 1, 1, 1]).counts) == [1, 1, 1, 1, 0, 0]
+    shops = parse(list("aabbc"), "categories")
+    support = compute_support([shops], np.array([0, 0, 1, 1, 1]), np.array([3, 3, 1, 0.5, 1]))
+    assert list(support.counts) == [3, 3, 1, 1, 1]
+    oversampled = parse(list("abcxxx"), "categories")
+    support = compute_support([oversampled], np.array([0, 0, 0, 1, 1, 1]), np.ones(6))
+    assert list(support.counts) == [1, 1, 1, 1, 0, 0]
 
 
 def test_unique_integers_are_ids_only_if_named_so_or_consecutive():
