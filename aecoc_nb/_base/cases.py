@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MAX_COMPARED_COLUMNS', 'N_SORTS', 'MAX_CASE_SHARE', 'MAX_SMALL_CASE_ROWS', 'CUTS', 'MIN_LABEL_KAPPA',
-           'factorize_columns', 'sort_by_columns', 'build_neighbour_tree', 'connect_rows', 'find_isolated_rows',
-           'find_snapshots', 'find_first_rows', 'have_repeated_labels', 'join_cases', 'find_near_duplicates',
-           'RelatedRows', 'find_related_rows', 'count_cases']
+           'factorize_columns', 'sort_by_columns', 'build_neighbour_tree', 'connect_rows', 'find_isolated_edges',
+           'find_isolated_rows', 'find_snapshots', 'find_first_rows', 'have_repeated_labels', 'join_cases',
+           'find_near_duplicates', 'RelatedRows', 'find_related_rows', 'count_cases']
 
 # %% ../../nbs/base/03_cases.ipynb #4520b0e7
 from typing import NamedTuple
@@ -16,7 +16,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from .duplicates import find_duplicates, find_repeat_count, hash_rows, number_pairs
+from aecoc_nb._base.duplicates import (
+    MAX_FINE_SHARE,
+    find_duplicates,
+    find_repeat_count,
+    hash_rows,
+    number_pairs,
+)
 from .rows import LabelledRows
 from .types import Array, Matrix
 
@@ -76,18 +82,25 @@ def connect_rows(n_rows: int, first: Array, second: Array) -> Array:
     return connected_components(graph, directed=False)[1]
 
 
+def find_isolated_edges(tree: sparse.coo_array, cut: float, gap_end: float) -> Array:
+    "Return a mask of the tree's edges that lie in a small piece with no edge between two lengths."
+    n_rows, is_inside = tree.shape[0], tree.data <= cut
+    pieces = connect_rows(n_rows, tree.row[is_inside], tree.col[is_inside])
+    is_case = np.bincount(pieces) <= max(MAX_SMALL_CASE_ROWS, MAX_CASE_SHARE * n_rows)
+    is_in_gap = ~is_inside & (tree.data <= gap_end)
+    is_case[pieces[tree.row[is_in_gap]]] = is_case[pieces[tree.col[is_in_gap]]] = False
+    return is_inside & is_case[pieces[tree.row]]
+
+
 def find_isolated_rows(codes: Array) -> Array:
     "Give one number to each few rows that are close together and far from all the others."
     n_rows, tree = len(codes), build_neighbour_tree(codes)
-    max_size = max(MAX_SMALL_CASE_ROWS, MAX_CASE_SHARE * n_rows)
     is_linked = np.zeros(len(tree.data), dtype=bool)
     for cut in CUTS[tree.data.min() <= CUTS]:
-        is_inside = tree.data <= cut
-        pieces = connect_rows(n_rows, tree.row[is_inside], tree.col[is_inside])
-        is_case = np.bincount(pieces) <= max_size
-        is_in_gap = ~is_inside & (tree.data <= max(cut + np.log(n_rows), 2 * cut))
-        is_case[pieces[tree.row[is_in_gap]]] = is_case[pieces[tree.col[is_in_gap]]] = False
-        is_linked |= is_inside & is_case[pieces[tree.row]]
+        is_linked |= find_isolated_edges(tree, cut, max(cut + np.log(n_rows), 2 * cut))
+    if is_linked.mean() > MAX_FINE_SHARE:  # more than chance would isolate
+        usual_length = np.quantile(tree.data[is_linked], 0.9)
+        is_linked |= find_isolated_edges(tree, usual_length, usual_length)
     return connect_rows(n_rows, tree.row[is_linked], tree.col[is_linked])
 
 # %% ../../nbs/base/03_cases.ipynb #420a4f97
