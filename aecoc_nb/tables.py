@@ -229,8 +229,6 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         Examples
         --------
         >>> import pandas as pd
-    from aecoc_nb._base.duplicates import factorize_rows, hash_rows
-    from aecoc_nb._base.inputs import as_sample_weights, check_length
         >>> from aecoc_nb.tables import TableEncoder
         >>> table = pd.DataFrame({"site": ["north", "south"] * 3, "mass": [1, None, 5, 2, 3, 4]})
         >>> TableEncoder().set_output(transform="pandas").fit_transform(table).head(3)
