@@ -184,58 +184,58 @@ def _fit_scaling(X: Array, scaling: str | None, weights: Array) -> tuple[Array, 
 class TableEncoder(TransformerMixin, SavableEstimator):
     """Turn a table of numbers, flags, dates, categories, text and missing values into features.
 
-        `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations
-        give one feature, dates up to 7, text up to 30 and categories up to 50; these last two come
-        last in the output. A missing number becomes its column's median, and a column with three or
-        more missing values gets an indicator of them. So does a word that three rows have among numbers;
-        a rarer one counts as missing, with a warning. Row ids, empty columns and constant text are left
-        out. No category, word or median is stored unless three distinct rows have a part in it.
+    `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations
+    give one feature, dates up to 7, text up to 30 and categories up to 50; these last two come
+    last in the output. A missing number becomes its column's median, and a column with three or
+    more missing values gets an indicator of them. So does a word that three rows have among numbers;
+    a rarer one counts as missing, with a warning. Row ids, empty columns and constant text are left
+    out. No category, word or median is stored unless three distinct rows have a part in it.
 
-        It takes pandas and polars. Columns are matched by name, so `transform` takes them in any order,
-        and ignores those that it does not use.
+    It takes pandas and polars. Columns are matched by name, so `transform` takes them in any order,
+    and ignores those that it does not use.
 
-        Parameters
-        ----------
-        scaling : {"min-max", "standard"} or None, default="min-max"
-            Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
-            at all. Outliers do not affect the scale.
-        missing : collection of str or float, default=()
-            Values that mean missing, besides NaN, None, an empty text and `?`.
-        kinds : dict of str to str, default=None
-            The kinds of some columns, in place of those that would be found: "numbers", "flags",
-            "durations", "dates", "day-first dates", "month-first dates", "categories" or "text".
-            For `1,234` as text, "decimal-point numbers" reads 1234, and "decimal-comma numbers" 1.234.
+    Parameters
+    ----------
+    scaling : {"min-max", "standard"} or None, default="min-max"
+        Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
+        at all. Outliers do not affect the scale.
+    missing : collection of str or float, default=()
+        Values that mean missing, besides NaN, None, an empty text and `?`.
+    kinds : dict of str to str, default=None
+        The kinds of some columns, in place of those that would be found: "numbers", "flags",
+        "durations", "dates", "day-first dates", "month-first dates", "categories" or "text".
+        For `1,234` as text, "decimal-point numbers" reads 1234, and "decimal-comma numbers" 1.234.
 
-        Attributes
-        ----------
-        columns_ : DataFrame
-            A row for each column: its `kind`, its number of `features`, and why it is `left_out`.
-        feature_columns_ : ndarray of shape (n_features_out,)
-            For each feature, the position in `fit` of the column that it came from.
-        medians_ : dict of str to float
-            The median of each column of numbers, flags, durations (in seconds) or dates (in days).
-        categories_ : dict of str to ndarray
-            The categories of each column of them. A missing value is the empty text.
-        pooled_ : list of str
-            The columns that have one more feature, for their rare and unseen categories. In any other,
-            an unseen category is a row of zeros.
-        left_out_ : dict of str to str
-            The reason for each column that is not used.
-        offset_ : ndarray of shape (n_features_out,)
-            What is subtracted from each feature.
-        scale_ : ndarray of shape (n_features_out,)
-            What it is then divided by, which is infinite for a constant feature.
+    Attributes
+    ----------
+    columns_ : DataFrame
+        A row for each column: its `kind`, its number of `features`, and why it is `left_out`.
+    feature_columns_ : ndarray of shape (n_features_out,)
+        For each feature, the position in `fit` of the column that it came from.
+    medians_ : dict of str to float
+        The median of each column of numbers, flags, durations (in seconds) or dates (in days).
+    categories_ : dict of str to ndarray
+        The categories of each column of them. A missing value is the empty text.
+    pooled_ : list of str
+        The columns that have one more feature, for their rare and unseen categories. In any other,
+        an unseen category is a row of zeros.
+    left_out_ : dict of str to str
+        The reason for each column that is not used.
+    offset_ : ndarray of shape (n_features_out,)
+        What is subtracted from each feature.
+    scale_ : ndarray of shape (n_features_out,)
+        What it is then divided by, which is infinite for a constant feature.
 
-        Examples
-        --------
-        >>> import pandas as pd
-        >>> from aecoc_nb.tables import TableEncoder
-        >>> table = pd.DataFrame({"site": ["north", "south"] * 3, "mass": [1, None, 5, 2, 3, 4]})
-        >>> TableEncoder().set_output(transform="pandas").fit_transform(table).head(3)
-           mass  site_north  site_south
-        0   0.0         1.0         0.0
-        1   0.5         0.0         1.0
-        2   1.0         1.0         0.0
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from aecoc_nb.tables import TableEncoder
+    >>> table = pd.DataFrame({"site": ["north", "south"] * 3, "mass": [1, None, 5, 2, 3, 4]})
+    >>> TableEncoder().set_output(transform="pandas").fit_transform(table).head(3)
+       mass  site_north  site_south
+    0   0.0         1.0         0.0
+    1   0.5         0.0         1.0
+    2   1.0         1.0         0.0
     """
 
     scaling: Literal["min-max", "standard"] | None = "min-max"

@@ -96,8 +96,10 @@ def split_coincidences(kinds: Array, labels: Array, chance_share: float) -> Arra
     if repeat_count > 1:
         runs = np.where(sizes >= repeat_count, n_before // repeat_count, n_before)
         return number_pairs(kinds, runs)
-    n_with_equal = np.bincount(labels, sizes > 1)
-    is_oversampled = n_with_equal > MAX_TIMES_CHANCE * chance_share * np.bincount(labels)
+    shares_with_equal = np.bincount(labels, sizes > 1) / np.maximum(np.bincount(labels), 1)
+    most_varied_class = np.bincount(labels, n_before == 0).argmax()
+    usual_share = min(chance_share, max(shares_with_equal[most_varied_class], MAX_FINE_SHARE))
+    is_oversampled = shares_with_equal > MAX_TIMES_CHANCE * usual_share
     return number_pairs(kinds, np.where(is_oversampled[labels], 0, n_before))
 
 

@@ -27,6 +27,7 @@ from aecoc_nb._command.pictures import Projections, draw_confusion_matrix
 from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.splits import check_folds, describe_splits, make_splits
 from aecoc_nb._command.spreadsheets import MAX_SHEET_ROWS
+from aecoc_nb._command.subjects import warn_of_subjects
 from aecoc_nb._command.terminal import print_lines
 from aecoc_nb._command.workers import run_recording_warnings
 from aecoc_nb._persist.model_file import dump_model, read_model
@@ -141,6 +142,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
         return 1
     comparison = Comparison(table, results, options)
+    comparison.best.warnings += warn_of_subjects(comparison)
     print_lines(*report.describe_results(comparison), "")
 
     arguments = format_shared_arguments(args) if args.tables else ""
@@ -189,7 +191,9 @@ def run_fit(args: argparse.Namespace) -> int:
         print_lines(*report.tabulate_models([result]))
         print("aecoc: Nothing was saved. Try another --model.", file=sys.stderr)
         return 1
-    print_lines(*report.describe_results(Comparison(table, [result], options)), "")
+    comparison = Comparison(table, [result], options)
+    result.warnings += warn_of_subjects(comparison)
+    print_lines(*report.describe_results(comparison), "")
 
     content = dump_model(result.final_model._replace(estimate=result.metrics))
     write_files({args.out: [content]})

@@ -172,7 +172,8 @@ def fit_with_own_estimate(table: Table, options: FitOptions) -> Result:
     compact = not options.keep_rows
     classifier, tested, probabilities = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
     class_positions = np.searchsorted(classifier.classes_, restore_label_type(table.classes))
-    probabilities = probabilities[:, class_positions]
+    is_scored = table.is_scored[tested]
+    tested, probabilities = tested[is_scored], probabilities[is_scored][:, class_positions]
     predicted = probabilities.argmax(axis=1)
     if (costs := make_cost_matrix(table, options)) is not None:
         predicted = choose_min_cost(probabilities, costs)

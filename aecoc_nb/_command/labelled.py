@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.cases import RelatedRows
+from aecoc_nb._base.duplicates import MAX_FINE_SHARE
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.joining import check_files_agree, name_files, read_joined
 from aecoc_nb._command.labels import (
@@ -56,6 +57,7 @@ class Table:
     labels: Array  # (N,) positions in `classes`
     groups: Array | None  # (N,) a number for each subject
     related: RelatedRows  # the duplicates and the cases, which include the groups
+    is_scored: Array  # (N,) whether a row counts in the metrics; an oversampler's repeats do not
     ids: pd.DataFrame  # the columns that identify a row or a subject
     notes: list[str]  # what was imputed, encoded or left out
     kind_notes: list[str]  # those of the notes that list the columns of one kind
@@ -139,6 +141,25 @@ def type_features(
     return TypedTable(usable, typed.index), support, ids
 
 
+def find_scored_rows(related: RelatedRows, labels: Array, notes: Notes) -> Array:
+    """Return a mask of the rows that the metrics count, and add a note if many rows are related.
+
+    New rows will have duplicates as often as these do, so every row counts. But duplicates that
+    change the classes' shares are an oversampler's, and count once.
+    """
+    n_related = len(labels) - len(np.unique(related.cases))
+    if n_related > MAX_FINE_SHARE * len(labels):
+        notes.remarks.append(
+            f"{n_related:,} rows repeat another, exactly or nearly, and are held out with it."
+        )
+    is_first = ~pd.Index(related.duplicates).duplicated()
+    shifts = np.bincount(labels) / len(labels) - np.bincount(labels, is_first) / is_first.sum()
+    if shifts[shifts > 0].sum() <= MAX_FINE_SHARE:
+        return np.ones(len(labels), dtype=bool)
+    notes.remarks.append("Some classes look oversampled, so each distinct row is scored once.")
+    return is_first
+
+
 def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     """Build the labelled table from a file's cells and the flags that give its columns their roles."""
     # Give each column its role. Neither the groups nor the times are features: every row that is
@@ -175,6 +196,8 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     ids += [name for name in dropped if identifies_rows(declared[name], options)]
     id_names = [name for name in names if name in (*ids, grouped_by, ordered_by)]
 
+    is_scored = find_scored_rows(support.related, y, notes)
+
     # Describe them, from the rows that count. These encoders only serve to count the features.
     related, counted_rows = support.related.join_groups(groups), np.flatnonzero(support.counts)
     distinct, distinct_y = typed[counted_rows], y[counted_rows]
@@ -194,6 +217,7 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
         labels=y,
         groups=groups,
         related=related,
+        is_scored=is_scored,
         ids=cells.loc[is_usable, id_names],
         notes=[*kind_notes, *describe_missing(typed), *notes.remarks],
         kind_notes=kind_notes,

@@ -30,9 +30,9 @@ def split_by_time(table: Table, times: Array, n_folds: int) -> list[Split]:
     splits = []
     for start, end in pairwise([*find_period_starts(times, n_folds), np.inf]):
         train = np.flatnonzero(times < start)
-        test = np.flatnonzero((start <= times) & (times < end))
+        test = np.flatnonzero((start <= times) & (times < end) & table.is_scored)
         can_learn = np.count_nonzero(np.bincount(table.labels[train]) > 1) > 1
-        if can_learn:
+        if can_learn and len(test):
             splits.append((train, test))
     if not splits:
         raise ValueError(
@@ -71,7 +71,12 @@ def make_splits(table: Table, n_folds: int | None, seed: int) -> list[Split]:
         return split_by_time(table, table.times, n_folds)
     check_folds(table, n_folds)
     rows = check_labelled_rows(table.features, table.labels)
-    return make_folds(n_folds, rows, table.groups, seed, table.related)
+    splits = make_folds(n_folds, rows, table.groups, seed, table.related)
+    return [
+        (train, test[table.is_scored[test]])
+        for train, test in splits
+        if table.is_scored[test].any()
+    ]
 
 
 def describe_splits(table: Table, splits: list[Split], seed: int) -> str:
