@@ -7,7 +7,7 @@ import csv
 import re
 import tarfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from io import BytesIO, TextIOWrapper
@@ -19,6 +19,7 @@ import arff
 import pandas as pd
 from sklearn.datasets import load_svmlight_file
 
+from aecoc_nb._persist.model_file import Layout
 from aecoc_nb._tables.cells import (
     BATCH_CELLS,
     MAX_CELLS,
@@ -27,9 +28,10 @@ from aecoc_nb._tables.cells import (
     Format,
     ReadOptions,
     check_table_size,
+    count_matching_names,
 )
 from aecoc_nb._tables.errors import FileError, Remedy, TableError
-from aecoc_nb._tables.headers import apply_header, drop_stray_cells, make_column_names
+from aecoc_nb._tables.headers import apply_header, drop_stray_cells, name_columns
 from aecoc_nb._tables.workbooks import make_sheet_size_error, read_excel
 
 MAX_SNIFFED_CHARACTERS = 100_000  # CleverCSV takes about a second for two million
@@ -67,33 +69,80 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             yield line.removeprefix("\ufeff").rstrip("\r\n") + "\n"
 
 
-def sniff_separator(lines: Sequence[str]) -> str:
-    """Detect the separator of delimited text with CleverCSV, defaulting to a comma."""
+def read_sample(lines: Iterator[str]) -> list[str]:
+    """Take enough lines from the start of a text to detect its separator."""
+    sample, n_characters = [], 0
+    while n_characters < MAX_SNIFFED_CHARACTERS and (line := next(lines, "")):
+        sample.append(line)
+        n_characters += len(line)
+    return sample
+
+
+SEPARATORS = ",\t;|"  # and a space, in a table that is regular enough to show it
+NO_SEPARATOR = "\x1f"  # for a file of one column: a control character, which no one types
+# A sample may end inside a quoted value.
+QUOTED_VALUE = re.compile(rf'(?<![^\n {SEPARATORS}])"(?:[^"]|"")*+(?:"(?=[\n {SEPARATORS}])|\Z)')
+
+
+def find_header_separator(lines: Sequence[str], features: Sequence[str]) -> str | None:
+    """Return the separator under which a line names all of a model's features, or else None."""
+    for line in lines[:PREVIEW_ROWS]:
+        for sep in NO_SEPARATOR + SEPARATORS:
+            names = [name.strip(' "\n') for name in line.split(sep)]
+            if count_matching_names(names, features) == len(features):
+                return sep
+    return None
+
+
+def sniff_separator(lines: Sequence[str], may_be_space: bool = True) -> str:
+    """Detect the separator of delimited text with CleverCSV, defaulting to a comma.
+
+    Quoted values are masked first, since their spaces, commas and line breaks separate nothing.
+    """
     import clevercsv  # it takes half a second, which a program that reads no file is spared
 
-    # A space in the first line alone is part of a name.
-    has_spaces = any(" " in line.strip() for line in lines[1:] or lines)
-    sample = "".join(lines)[:MAX_SNIFFED_CHARACTERS]
-    dialect = clevercsv.Sniffer().sniff(sample, list("\t;|, " if has_spaces else "\t;|,"))
+    masked = QUOTED_VALUE.sub("text", "".join(lines)[:MAX_SNIFFED_CHARACTERS])
+    rows = [row for row in masked.split("\n") if row.strip()][:PREVIEW_ROWS] or [""]
+    # Names and texts have spaces too, but not the same number in row after row.
+    widths = [len(row.split()) for row in rows]
+    is_regular = 2 * widths.count(widths[len(widths) // 2]) > len(widths)
+    may_be_space &= is_regular and widths[0] > 1 and max(widths[1:] or widths) > 1
+    candidates = SEPARATORS + " " if may_be_space else SEPARATORS
+    dialect = clevercsv.Sniffer().sniff("\n".join(rows) + "\n", list(candidates))
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def check_quotes(row: list[str], number: int, sep: str) -> None:
+def choose_separator(lines: Sequence[str], layout: Layout | None) -> str:
+    """Choose a text's separator by the model's column names if it has them, or else by its look."""
+    if layout is None:
+        return sniff_separator(lines)
+    # Without a header, the words of a lone feature could pass for columns.
+    may_be_space = len(layout.features) > 1
+    return find_header_separator(lines, layout.features) or sniff_separator(lines, may_be_space)
+
+
+def looks_like_merged_rows(row: list[str], sep: str) -> bool:
+    """Return whether each line of a CSV row that spans lines has the separators of a whole row."""
+    text = re.sub("[,;] ", "", sep.join(row))  # followed by a space, they are punctuation
+    lines = [line for line in text.split("\n") if line]
+    # So is the comma of a greeting, at the end of its line.
+    has_values = any(re.search(rf"\S{re.escape(sep)}+\S", cell) for cell in row if "\n" in cell)
+    return has_values and len(row) > 1 and all(line.count(sep) >= len(row) - 1 for line in lines)
+
+
+def check_quotes(rows: dict[int, list[str]], sep: str) -> None:
     """Raise TableError if a stray quote seems to have merged several CSV rows into one value.
 
     A quoted value may span lines. But a stray quote, as in `"wide`, also opens a value, which takes
-    in every row up to the next quote. So a row is refused if each of its lines has the separators
-    of a whole row. A real value may happen to have that many commas; giving `sep` then says that
-    the quotes are intended.
+    in every row up to the next quote. A real value may happen to look the same, so it is believed
+    where most values that span lines are plainly texts, or where the user gives `sep`.
     """
-    text = re.sub("[,;] ", "", sep.join(row))  # followed by a space, they are punctuation
-    lines = [line for line in text.split("\n") if line]
-    if len(lines) < 2 or len(row) < 2:
-        return
-    if all(line.count(sep) >= len(row) - 1 for line in lines):
+    spanning = [number for number, row in rows.items() if "\n" in "".join(row)]
+    merged = [number for number in spanning if looks_like_merged_rows(rows[number], sep)]
+    if merged and 2 * len(merged) >= len(spanning):
         remedies = [] if sep == "\t" else [Remedy("if that is one value", sep=sep)]
         raise TableError(
-            f'The quote (") on row {number} makes one value of {len(lines)} lines that look like '
+            f'The quote (") on row {merged[0]} makes one value of several lines that look like '
             "rows. Remove any stray quotes.",
             *remedies,
         )
@@ -107,6 +156,25 @@ def make_grid(rows: dict[int, list[str]]) -> pd.DataFrame:
     return pd.DataFrame(padded, index=list(rows), dtype=object)
 
 
+def split_into_batches(
+    rows: Iterable[list[str]], first_number: int, batch_cells: int, keep_blank_lines: bool
+) -> Iterator[dict[int, list[str]]]:
+    """Number the rows of delimited text, which must end in a blank line, and yield them in batches.
+
+    A blank line is no row, except in a file of one column, where it is how an empty cell is saved.
+    """
+    batch: dict[int, list[str]] = {}
+    for number, row in enumerate(rows, first_number):
+        if keep_blank_lines or row not in ([], [""]):
+            batch[number] = row
+        if len(batch) >= PREVIEW_ROWS and len(batch) * len(row) > batch_cells:
+            yield batch
+            batch = {}
+    if row:  # the last blank line fell inside a value
+        raise ValueError(f"the quotes on row {number} are never closed")
+    yield batch
+
+
 def read_csv(path: Path, options: ReadOptions) -> Batches:
     """Yield the rows of a delimited text file, header included, as grids of text cells.
 
@@ -114,28 +182,21 @@ def read_csv(path: Path, options: ReadOptions) -> Batches:
     or else is detected.
     """
     lines: Iterator[str] = islice(read_lines(path, options.encoding), options.skip_rows, None)
-    top = list(islice(lines, PREVIEW_ROWS))
+    top = read_sample(lines)
+    if top and "\0" in top[0]:  # as in UTF-16 that is read a byte at a time
+        raise UnicodeError
     if stated := re.fullmatch(r'"?sep=(.)"?\W*', "".join(top[:1])):
         top[0] = "\n"
-    sep = options.sep or (stated[1] if stated else None)
-    sep = sep or sniff_separator([line for line in top if line.strip()])
+    sep = options.sep or (stated[1] if stated else choose_separator(top, options.layout))
     lines = chain(top, lines, ["\n"])
     if sep == " ":  # a space stands for any run of spaces and tabs
         lines = (line.expandtabs().strip() + "\n" for line in lines)
-    batch: dict[int, list[str]] = {}
-    batch_cells = BATCH_CELLS if options.layout else MAX_CELLS  # training reads it in one batch
     rows = csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    for number, row in enumerate(rows, options.skip_rows + 1):
-        if options.sep in (None, "\t") and "\n" in "".join(row):
-            check_quotes(row, number, sep)
-        if row not in ([], [""]):
-            batch[number] = row
-        if len(batch) >= PREVIEW_ROWS and len(batch) * len(row) > batch_cells:
-            yield make_grid(batch)
-            batch = {}
-    if row:  # the blank line that was added at the end fell inside a value
-        raise ValueError(f"the quotes on row {number} are never closed")
-    yield make_grid(batch)
+    batch_cells = BATCH_CELLS if options.layout else MAX_CELLS  # training reads it in one batch
+    for batch in split_into_batches(rows, options.skip_rows + 1, batch_cells, sep == NO_SEPARATOR):
+        if options.sep in (None, "\t"):
+            check_quotes(batch, sep)
+        yield make_grid(batch)
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Batches:
@@ -246,6 +307,39 @@ def infer_format(path: Path) -> Format:
     return "parquet" if path.is_dir() else FORMAT_BY_EXTENSION.get(Path(name).suffix, "csv")
 
 
+# The encodings in which spreadsheets commonly save text, and when each is the right one.
+ENCODINGS = {
+    "utf-8": "",
+    "utf-16": "for Excel's Unicode text",
+    "cp1252": "for Western European text",
+    "cp1250": "for Central European",
+    "cp1251": "for Cyrillic",
+    "cp932": "for Japanese",
+    "gbk": "for Chinese",
+    "mac-roman": "from an old Mac",
+}
+
+
+def can_decode(path: Path, encoding: str) -> bool:
+    """Return whether a whole file reads as text in an encoding."""
+    try:
+        return not any("\0" in line for line in read_lines(path, encoding))
+    except Exception:  # a decompressor too may fail, further on
+        return False
+
+
+def make_encoding_error(path: Path, failed: str) -> FileError:
+    """Return the error for a file in another encoding, which suggests only those that can read it."""
+    possible = [encoding for encoding in ENCODINGS if can_decode(path, encoding)]
+    if "utf-8" in possible:  # no other text is valid UTF-8 by accident
+        possible = ["utf-8"]
+    return FileError(
+        f"{path.name} is not {failed.removesuffix('-sig')} text. Save it as UTF-8, or name its "
+        "encoding.",
+        *(Remedy(ENCODINGS[encoding], encoding=encoding) for encoding in possible),
+    )
+
+
 def run_reader(path: Path, format: Format, options: ReadOptions) -> Batches:
     """Yield the batches of one format's reader, turning any failure into a clear ValueError."""
     if not path.exists():
@@ -256,11 +350,7 @@ def run_reader(path: Path, format: Format, options: ReadOptions) -> Batches:
         package = "pyarrow" if format == "parquet" else "zstandard"
         raise ValueError(f"Reading {path.name} needs {package}: pip install {package}") from None
     except UnicodeError:
-        raise FileError(
-            f"{path.name} is not {options.encoding.removesuffix('-sig')} text. Name its encoding.",
-            Remedy("for Excel's CSV", encoding="cp1252"),
-            Remedy("for Excel's Unicode text", encoding="utf-16"),
-        ) from None
+        raise make_encoding_error(path, options.encoding) from None
     except TableError as error:
         raise FileError(f"Cannot read {path.name}. {error.cause}", *error.remedies) from None
     except Exception as error:  # each parser has its own exceptions for a damaged file
@@ -287,7 +377,7 @@ def read_batches(path: Path, options: ReadOptions) -> Batches:
     n_rows = 0
     for batch in filter(len, batches):
         n_rows += len(batch)
-        yield batch.set_axis(make_column_names(batch), axis=1)
+        yield name_columns(batch)
     if not n_rows:
         remedies = [Remedy("if the table is on another", sheet=...)] if format == "excel" else []
         raise FileError(f"{path.name} has no rows of data.", *remedies)

@@ -6,7 +6,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -73,11 +73,19 @@ def check_first_row(top: pd.DataFrame) -> None:
         )
 
 
+def is_placeholder(cell: object) -> bool:
+    """Return whether a cell is blank or only dashes, as a row of units has for a column with none."""
+    return re.fullmatch(r"[\[(]?[-–— ]*[])]?", str(normalise_cell(cell))) is not None
+
+
 def check_second_row(top: pd.DataFrame) -> None:
     """Raise TableError if a table's second row looks like more header, such as units or types."""
     evidence = (count_header_evidence(top, row) for row in top.index[1:])
     n_names, n_data = next(evidence, (0, 0))
-    if n_names > max(1, n_data):
+    # One word among numbers may be a stray, unless the row has nothing else.
+    second = top.to_numpy()[1:2].ravel()
+    is_lone_unit = n_names == 1 == sum(not is_placeholder(cell) for cell in second) < len(second)
+    if n_names > max(1, n_data) or is_lone_unit:
         data_rows = (k for k, (n_names, n_data) in enumerate(evidence, 2) if n_data > n_names)
         raise TableError(
             f"Rows {top.index[0]} and {top.index[1]} both look like column names, units or types.",
@@ -92,18 +100,50 @@ def check_format(top: pd.DataFrame) -> None:
         raise TableError(
             "The file looks like ARFF, as Weka and KEEL write it.", Remedy(format="arff")
         )
-    pairs = [re.fullmatch(r"\d+:[-+.\deE]+", str(cell)) for cell in top.to_numpy()[:5, 1:2].flat]
-    if pairs and all(pairs):
+    lines = [" ".join(map(str, row)) for row in top.to_numpy()[:5, :MAX_PREVIEW_COLUMNS]]
+    if all(re.match(r"\S+\s+\d+:[-+.\deE]+(\s|$)", line) for line in lines):
         raise TableError("The file looks like LIBSVM's index:value pairs.", Remedy(format="libsvm"))
 
 
-def make_column_names(cells: Iterable[object]) -> list[str]:
-    """Turn header cells into column names, with "column k" for a blank, and raise on duplicates."""
-    names = [str(normalise_cell(name)) or f"column {k}" for k, name in enumerate(cells, 1)]
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            raise ValueError(f"{count} columns are named {name!r}. Give each its own name.")
+def name_column(heading: object, position: int) -> str:
+    """Turn a header cell into a column name, which for a blank is "column" and its position."""
+    return str(normalise_cell(heading)) or f"column {position}"
+
+
+def make_column_names(labels: Iterable[object]) -> list[str]:
+    """Turn a DataFrame's column labels into names, and raise on duplicates."""
+    names = [name_column(label, k) for k, label in enumerate(labels, 1)]
+    for name, n_columns in Counter(names).most_common(1):
+        if n_columns > 1:
+            raise ValueError(f"{n_columns} columns are named {name!r}. Give each its own name.")
     return names
+
+
+def add_note(table: pd.DataFrame, note: str) -> None:
+    """Add to a table's notes, which list what the reader ignored or changed."""
+    table.attrs["notes"] = [*table.attrs.get("notes", []), note]
+
+
+def name_columns(batch: pd.DataFrame) -> pd.DataFrame:
+    """Give a file's columns distinct names, with a note of any heading that is repeated.
+
+    A second `x` becomes `x.1`, as in pandas, so a model takes the file from either reader.
+    """
+    headings = [name_column(cell, k) for k, cell in enumerate(batch, 1)]
+    taken, seen = set(headings), set()
+    names, renamed = [], []
+    for k, heading in enumerate(headings, 1):
+        name = heading
+        if heading in seen:
+            name = next(new for n in count(1) if (new := f"{heading}.{n}") not in taken)
+            taken.add(name)
+            renamed.append(f"column {k} is {name!r}")
+        seen.add(heading)
+        names.append(name)
+    batch = batch.set_axis(names, axis=1)
+    if renamed:
+        add_note(batch, f"Repeated headings are numbered: {format_list(renamed)}.")
+    return batch
 
 
 def make_long_row_error(row: int, limit: str) -> ValueError:
@@ -138,7 +178,10 @@ def find_header(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
         check_second_row(top)
     # A value beyond the last name is refused later: every name may sit one column too far left.
     last_name = np.flatnonzero(top.iloc[0] != "")[-1]
-    return grid.iloc[: options.header_rows, : last_name + 1]
+    n_rows = options.header_rows
+    while last_name and n_rows < len(top) - 1 and all(map(is_placeholder, top.iloc[n_rows])):
+        n_rows += 1  # units that are all dashes, or a rule under the names
+    return grid.iloc[:n_rows, : last_name + 1]
 
 
 def name_columns_by_position(grid: pd.DataFrame, layout: Layout | None) -> pd.Series:
@@ -194,8 +237,7 @@ def drop_stray_cells(grid: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     strays = [f"{get_column_letter(column + 1)}{row}" for row, column in beside[beside].index]
     table = grid.loc[:, :last_column]
     if strays:
-        note = f"Cells beside the table are not used: {format_list(strays)}."
-        table.attrs["notes"] = [*grid.attrs.get("notes", []), note]
+        add_note(table, f"Cells beside the table are not used: {format_list(strays)}.")
     return table
 
 
@@ -216,7 +258,9 @@ def apply_header(grids: Batches, options: ReadOptions) -> Batches:
         names = name_columns_by_position(first, layout)
     else:
         header = find_header(used, options)
-        names = pd.Series(make_column_names(header.iloc[0]), header.columns)
+        names = header.iloc[0]
+        if dashes := format_list(map(str, header.index[options.header_rows :])):
+            add_note(first, f"Left out the dashes under the header, in row {dashes}.")
         grids = drop_header_rows(grids, header)
     # If the table has only features, an empty row is a row of missing values. To skip it would put
     # every later prediction beside the wrong row.
@@ -231,4 +275,6 @@ def apply_header(grids: Batches, options: ReadOptions) -> Batches:
             pending = empty_rows.union(grid.index)
             is_inside = pending <= max(rows, default=0)
             rows, empty_rows = pending[is_inside], pending[~is_inside]
-        yield grid.reindex(index=rows, columns=names.index, fill_value="").set_axis(names, axis=1)
+        yield grid.reindex(index=rows, columns=names.index, fill_value="").set_axis(
+            [*names], axis=1
+        )

@@ -21,6 +21,7 @@ from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import cells
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.errors import TableError, format_as_flag
+from aecoc_nb._tables.files import read_cells
 
 FRAME = pd.DataFrame(
     {
@@ -80,6 +81,8 @@ SAME = {
     "trailing separators in the body": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "a stated separator": "sep=;\n" + saved(sep=";"),
     "the header again": CLEAN.replace("\n1.6,", f"\n{HEADER}\n1.6,") + f"\ufeff{HEADER}\n",
+    "dashes for units": HEADER + "\n-,-,-,-\n" + BODY,
+    "dashes and blanks for units": HEADER + "\n[-],,–,\n" + BODY,
     "exponents": saved(float_format="%.8e"),
     "one accent stored apart": CLEAN.replace("é", "e\u0301", 1),
 }
@@ -100,6 +103,7 @@ AMBIGUOUS = {
     "details": ("By,us,today\nRows,12\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
     "group names": ("size,size,place,label\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
     "units": (HEADER + "\ncm,cm,,\n" + BODY, "--header-rows 2", {"header_rows": 2}),
+    "one unit": (HEADER + "\ncm,-,-,-\n" + BODY, "--header-rows 2", {"header_rows": 2}),
     "Orange": (HEADER + "\nc,c,d,d\n,,,class\n" + BODY, "--header-rows 3", {"header_rows": 3}),
     "numbers as names": ("400,450,site,kind\n" + BODY, "--header", {"header": True}),
     "decimal commas": (saved(sep=";", decimal=","), "--decimal ,", {"decimal": ","}),
@@ -173,7 +177,6 @@ REFUSED = {
     "the same, with no header": (BODY.replace('"', "", 2), {"header": False}, "Row 2 has more"),
     "a late long row": (CLEAN + BODY * 5 + "1,2,3,4,5\n", {}, "Row 74 has more values"),
     "an open quote": (CLEAN + '1,2,"north,x\n', {}, "quotes"),
-    "duplicate names": (CLEAN.replace("mass", "site"), {}, "2 columns are named 'site'"),
     "two likely targets": ("x,class,label\n1,a,b\n2,c,d\n", {}, "--target"),
     "a continuous target": (CLEAN, {"target": "petal length"}, "looks continuous"),
     "whole measurements": ("x,y\n" + "".join(f"1,{k // 2}\n" for k in range(60)), {}, "continuous"),
@@ -236,6 +239,54 @@ def test_a_value_may_run_over_lines(read):
     for value, options in [("so, so\nwell, yes", {}), ("1,2\n3,4", {"sep": ","})]:
         table = read("note,y\n" + f'"{value}",a\nplain,b\n' * 2, **options)
         assert list(table.features["note"]) == [value.replace("\n", " "), "plain"] * 2
+
+
+LETTERS = {
+    "e-mails": "Hello,\n\n{0}, {1}.\nThanks,\nAl",
+    "a greeting": "Hi,\n{0} {1}",
+    "longer than the sample": '{0} "and" {1}; so\n' * 70,
+    "pasted tables": "{0}\tx\ty\n{1}|1|2\nthe end",
+    "an address": "{0}, {1}\nLondon",
+}
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+@pytest.mark.parametrize("letter", LETTERS.values(), ids=LETTERS)
+def test_quoted_line_breaks_are_read(tmp_path, letter, sep):
+    rng = np.random.default_rng(0)
+    words = ["please", "send", "my", "refund", "it", "broke", "again"]
+    phrases = [" ".join(rng.choice(words, rng.integers(2, 9))) for _ in range(80)]
+    texts = [letter.format(*phrases[k : k + 2]) for k in range(0, 80, 2)]
+    texts[7] = "1,2\n3,4"
+    frame = pd.DataFrame({"the body": texts, "y": ["a", "b"] * 20})
+    frame.to_csv(tmp_path / "t.csv", index=False, sep=sep)
+    found = read_cells(tmp_path / "t.csv", ReadOptions())
+    assert found.to_dict("list") == frame.to_dict("list")
+
+
+@pytest.mark.parametrize("header", ["x,x,x.1,y", "x, x ,x,y", "x,y,y,z", "column 2,,z,y"])
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_repeated_headings_are_numbered(tmp_path, header, name):
+    frame = FRAME.set_axis(header.split(","), axis=1)
+    (frame.to_csv if name == "t.csv" else frame.to_excel)(tmp_path / name, index=False)
+    table = read_as_the_command(tmp_path / name)
+    assert_is_the_frame(table)
+    assert "Repeated headings are numbered: column" in " ".join(table.warnings)
+    second = table.columns[1]
+    assert second not in read_as_the_command(tmp_path / name, drop=[second]).features
+
+
+@pytest.mark.parametrize("tried", ["utf-8-sig", "cp1252", "ascii"])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("ťava", "cp1250"), ("、東京", "cp932"), ("façade", "mac-roman"), ("老", "utf-16")],
+)
+def test_every_suggested_encoding_can_read_the_file(read, word, encoding, tried):
+    content = ("x,y\n" + f"1,{word}\n2,b\n" * 2).encode(encoding)
+    with pytest.raises(ValueError, match=f"--encoding {encoding}") as caught:
+        read(content, encoding=tried)
+    for suggested in re.findall(r"--encoding (\S+)", str(caught.value)):
+        assert len(read(content, encoding=suggested).labels) == 4
 
 
 def test_a_row_of_data_may_equal_names_that_are_numbers(read):

@@ -129,6 +129,10 @@ SAVED = {
     "two files joined.csv": lambda path: path.write_text(
         NEW[:5].to_csv() + NEW[5:].to_csv(), "utf-8"
     ),
+    "dashes for units.csv": lambda path: path.write_text(
+        NEW.to_csv().replace("\n", "\n-,-,,-,-,-,-,\n", 1), "utf-8"
+    ),
+    "an unused heading twice.csv": as_csv(pd.concat([NEW, NEW["tag"]], axis=1)),
     "compressed.csv.gz": as_csv(NEW, sep=";"),
     "book.xlsx": lambda path: NEW.to_excel(path, index=False, startrow=2, startcol=1),
     "table.parquet": NEW.to_parquet,
@@ -154,6 +158,26 @@ def test_a_single_row_with_a_missing_value_and_an_unseen_category(aecoc):
         "labels that the model lacks",
     ):
         assert note in printed
+
+
+def test_a_file_of_one_column(command, fit):
+    rng = np.random.default_rng(0)
+    words = np.array(["great", "app", "really", "bad", "slow", "fine", "so", "very"])
+    reviews = [" ".join(rng.choice(words, 4)) for _ in range(60)]
+    fit(
+        table=pd.DataFrame({"my review": reviews, "y": ["bad" in text for text in reviews]}),
+        model="lda",
+    )
+    files = {
+        "my review\ngreat app\nbad app\n": ["great app", "bad app"],
+        "My Review\nbad, slow\nfine, great\nso; so\n": ["bad, slow", "fine, great", "so; so"],
+        'Week 2\n"my review"\n"bad,\nslow"\n\nfine\n\n': ["bad,\nslow", "", "fine"],
+        "great app\nbad app\n": ["great app", "bad app"],
+    }
+    for content, texts in files.items():
+        Path("new.csv").write_text(content)
+        command(f"{PREDICT} --keep 'my review' {'' if 'eview' in content else '--no-header'}")
+        assert list(pd.read_csv("p.csv", keep_default_na=False).iloc[:, 0]) == texts
 
 
 def test_a_workbook_with_a_title_beside_its_table(aecoc):
