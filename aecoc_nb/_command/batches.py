@@ -5,20 +5,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import MatrixLike
+from aecoc_nb._command.footers import FooterFinder, mark_last_batch
+from aecoc_nb._command.spreadsheets import convert_cells
 from aecoc_nb._persist.model_file import SavedModel
 from aecoc_nb._tables import columns
-from aecoc_nb._tables.cells import ReadOptions
+from aecoc_nb._tables.cells import GRID_FORMATS, Batches, ReadOptions
 from aecoc_nb._tables.columns import NUMBER_KINDS, CategoryIndex, ColumnType, TypedColumn
 from aecoc_nb._tables.encoding import Encoding
 from aecoc_nb._tables.errors import format_as_flag
 from aecoc_nb._tables.names import (
     format_counts,
+    format_list,
     format_names,
     match_columns,
     pluralise,
@@ -26,7 +29,7 @@ from aecoc_nb._tables.names import (
 )
 from aecoc_nb._tables.numerals import Marks
 from aecoc_nb._tables.times import DATE_KINDS
-from aecoc_nb._tables.typed import TypedTable
+from aecoc_nb._tables.typed import TypedTable, type_column
 
 # Standard deviations of the training rows, which skewed columns seldom reach. A number further out
 # gets a warning, since the model will still give it a confident answer.
@@ -119,11 +122,31 @@ class BatchReader:
             column = column._replace(numbers=np.where(is_code, np.nan, column.numbers))
         return column
 
-    def read(self, cells: pd.DataFrame) -> TypedTable:
-        """Parse the model's columns in one batch of cells, and add their problems to the tallies."""
-        self.warnings |= {note: note for note in cells.attrs.get("notes", [])}
-        typed = {name: self.parse(name, cells[own]) for name, own in self.spellings.items()}
-        is_empty = np.ones(len(cells), dtype=bool)
+    def read(self, batches: Batches) -> Iterator[tuple[pd.DataFrame, TypedTable]]:
+        """Yield each batch's cells and the model's columns in it, without any rows of totals."""
+        footers = FooterFinder(self.encoders)
+        is_grid = self.options.format in GRID_FORMATS
+        marked = mark_last_batch(batches) if is_grid else ((cells, False) for cells in batches)
+        for cells, may_have_footer in marked:
+            typed = {name: self.parse(name, cells[own]) for name, own in self.spellings.items()}
+            table, notes = TypedTable(typed, cells.index), cells.attrs.get("notes", [])
+            if may_have_footer:
+                n_records = footers.count_records(cells, table)
+                if rows := format_list(map(str, cells.index[n_records:])):
+                    notes = [
+                        *notes,
+                        f"Left out totals, units or remarks below the table: row {rows}.",
+                    ]
+                    cells, table = cells.iloc[:n_records], table[:n_records]
+            footers.add(table)
+            self.warnings |= {note: note for note in notes}
+            self.tally(table)
+            yield cells, table
+
+    def tally(self, table: TypedTable) -> None:
+        """Add a batch's missing values, unseen categories and outliers to the tallies."""
+        typed = table.columns
+        is_empty = np.ones(len(table), dtype=bool)
         for name, column in typed.items():
             is_missing = column.is_missing()
             self.n_missing[name] += int(is_missing.sum())
@@ -139,7 +162,23 @@ class BatchReader:
         for name, encoder in self.encoders.items():
             if warning := encoder.find_warning(typed[name]):
                 self.warnings.setdefault(name, str(warning.use_formatter(format_as_flag)))
-        return TypedTable(typed, cells.index)
+
+    def type_for_workbook(self, cells: pd.Series) -> pd.Series:
+        """Convert the numbers and dates in a column to be copied, if the file has them as text."""
+        names = {own: name for name, own in self.spellings.items()}
+        try:
+            encoder = self.encoders.get(names.get(cells.name, ""))
+            if encoder and encoder.kind not in columns.WORD_KINDS:
+                return convert_cells(cells, self.parse(names[cells.name], cells))
+            if self.options.format != "csv":  # its cells have the types that the user gave them
+                return cells
+            fitted = Marks(self.model.decimal or ".", self.model.thousands or "")
+            is_stated = self.options.decimal or self.options.thousands
+            marks = self.marks if is_stated else choose_marks(cells, self.marks, fitted)
+            options = replace(self.options, decimal=marks.decimal, thousands=marks.thousands)
+            return convert_cells(cells, type_column(cells, file=options))
+        except ValueError:  # the column has two readings, so it stays as it was written
+            return cells
 
     def make_inputs(self, table: TypedTable) -> MatrixLike:
         """Return the X that the saved classifier takes for a typed table."""
@@ -165,7 +204,7 @@ class BatchReader:
         """Yield warnings about the outliers, and the rows with no value at all, found so far."""
         if outliers := format_counts(self.n_outliers):
             yield f"Warning: values far outside the training rows' range in {outliers}."
-            yield "Look for other units, a row of totals, or a code for missing."
+            yield "Look for other units, a subtotal, or a code for missing."
         if self.n_empty_rows:
             rows = pluralise(self.n_empty_rows, "row")
             yield f"Warning: every feature is missing in {rows}, so that prediction says little."

@@ -34,7 +34,7 @@ from aecoc_nb._persist.model_file import dump_model, read_model
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables.cells import ReadOptions
-from aecoc_nb._tables.files import FORMAT_BY_EXTENSION, read_batches
+from aecoc_nb._tables.files import FORMAT_BY_EXTENSION, infer_format, read_batches
 from aecoc_nb._tables.names import format_names, pluralise
 from aecoc_nb.export import to_onnx
 
@@ -218,7 +218,8 @@ def run_predict(args: argparse.Namespace) -> int:
         stem = args.out.stem
         raise ValueError(f"Predictions cannot be saved as {suffix}. Use --out {stem}.csv or .xlsx.")
     model = read_model(args.model)
-    options = replace(ReadOptions.from_arguments(vars(args)), layout=model.layout)
+    format = args.format or infer_format(args.table)
+    options = replace(ReadOptions.from_arguments(vars(args)), format=format, layout=model.layout)
     batches = read_batches(args.table, options)
     first = next(batches)
     predictor = Predictor(model, list(first.columns), options, args)

@@ -16,7 +16,6 @@ from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS, METRIC_TITLES, 
 from aecoc_nb._command.reasons import Explainer
 from aecoc_nb._command.report import format_class_counts, format_metric
 from aecoc_nb._command.spreadsheets import (
-    EXCEL_PRECISION_LIMIT,
     encode_csv,
     encode_workbook,
     prepend_input_columns,
@@ -98,11 +97,12 @@ class Predictor:
         """Yield the output for each batch of cells in blocks, since many classes make it far larger."""
         n_features = self.model.reader.columns_["features"].sum()
         with progress_bar(True, "Predicting", unit=" rows", delay=SECONDS_BEFORE_PROGRESS) as bar:
-            for cells in batches:
-                table = self.reader.read(cells)
+            for cells, table in self.reader.read(batches):
                 self.sample.add(table)
+                copied = self.copy_columns(cells)
                 for block in iter_blocks(len(cells), n_features + len(self.decisions)):
-                    yield self.predict_block(cells.iloc[block], table[block])
+                    output = self.predict_block(cells.iloc[block], table[block])
+                    yield prepend_input_columns(copied.iloc[block], output)
                     bar.update(len(cells.index[block]))
 
     def predict_block(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
@@ -125,7 +125,7 @@ class Predictor:
         output = pd.concat([output, pd.DataFrame(further, cells.index)], axis=1)
         if self.args.sort:
             output.insert(0, "row", cells.index)
-        return prepend_input_columns(self.copy_columns(cells, table), output)
+        return output
 
     def score(self, cells: pd.Series, decided: Array, probabilities: Array) -> None:
         """Add some rows to the running metrics, given the cells that hold their true labels.
@@ -139,19 +139,12 @@ class Predictor:
         self.unknown_labels.add(labels[~is_known & ~labels.str.lower().isin(NUMERIC_NA_VALUES)])
         self.metrics.add(indices[is_known], decided[is_known], probabilities[is_known])
 
-    def copy_columns(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
-        """Return the input columns that go beside the predictions, as they were written.
-
-        For a workbook, those that the model reads as plain numbers become numbers.
-        """
-        copied = cells[self.copied].astype(object)
-        for name, spelling in self.reader.spellings.items():
-            column = table.columns[name]
-            is_numeric = column.kind == "numbers" and column.text is None
-            if self.is_workbook and is_numeric and spelling in copied:
-                is_exact = np.abs(column.numbers) < EXCEL_PRECISION_LIMIT
-                copied[spelling] = copied[spelling].mask(is_exact, column.numbers.astype(object))
-        return copied
+    def copy_columns(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Return the input columns that go beside the predictions: typed for a workbook, or as is."""
+        if not self.is_workbook:
+            return cells[self.copied]
+        typed = {name: self.reader.type_for_workbook(cells[name]) for name in self.copied}
+        return pd.DataFrame(typed, cells.index)
 
     def sort_by_probability(self, outputs: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """Concatenate the whole output, and sort it by falling probability of the positive class."""

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from io import BytesIO
-from math import isfinite
 
+import numpy as np
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.worksheet.worksheet import Worksheet
 
-from aecoc_nb._tables.cells import normalise_cell
+from aecoc_nb._tables.cells import looks_numeric, normalise_cell
+from aecoc_nb._tables.columns import NUMBER_KINDS, TypedColumn
+from aecoc_nb._tables.times import DATE_KINDS
 
 
 def prepend_input_columns(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
@@ -59,19 +63,53 @@ def encode_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
 MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
 EXCEL_PRECISION_LIMIT = 10**15  # Excel keeps 15 digits of a number
 NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+FIRST_EXCEL_YEAR = 1900
+# A leading zero or plus, or more digits than Excel keeps, shows a code such as a phone number.
+NUMERIC_CODE = re.compile(r"0\d+|\+\d+|-?\d{16,}")
+
+
+def convert_cells(cells: pd.Series, column: TypedColumn) -> pd.Series:
+    """Replace the texts that were parsed as plain numbers or dates by their values.
+
+    Words, numbers with units, columns of codes and dates with a time zone stay as they were written.
+    """
+    values = cells.to_numpy(object, copy=True)
+    is_text = np.array([isinstance(cell, str) for cell in values], bool)
+    is_parsed = is_text & ~np.isnan(column.numbers) & (np.array(column.texts(), object) == "")
+    texts = [text.strip() for text in values[is_parsed]]
+    are_digits = column.kind == "flags" and all(map(looks_numeric, texts))  # not `yes` or `no`
+    are_codes = any(map(NUMERIC_CODE.fullmatch, texts))
+    if column.kind in DATE_KINDS and not column.type.zone:
+        values[is_parsed] = column._replace(text=None).to_series()[is_parsed].tolist()
+    elif (column.kind in NUMBER_KINDS or are_digits) and not are_codes:
+        values[is_parsed] = column.numbers[is_parsed].tolist()
+    return pd.Series(values, cells.index, object)
+
+
+def fits_in_cell(value: object) -> bool:
+    """Return whether a workbook can hold a value exactly as a number, a date or a time."""
+    if pd.isna(value) is True or getattr(value, "tzinfo", None):
+        return False
+    if isinstance(value, date):
+        return value.year >= FIRST_EXCEL_YEAR
+    if isinstance(value, int | float | Decimal):
+        return -EXCEL_PRECISION_LIMIT < value < EXCEL_PRECISION_LIMIT
+    return isinstance(value, time | timedelta)
 
 
 def make_sheet_cell(sheet: Worksheet, value: object) -> object:
-    """Convert a value to a workbook cell: a number if Excel holds it exactly, and otherwise text.
+    """Convert a value to a workbook cell: a number or a date if Excel holds it, and otherwise text.
 
     A cell has a type, so text needs no apostrophe. A character that XML cannot hold is written in
     Excel's own escape, such as `_x001B_`, and so is the underscore of text that looks like such an
     escape. Text that is too long is refused, never truncated.
     """
-    if isinstance(value, int | float) and isfinite(value) and abs(value) < EXCEL_PRECISION_LIMIT:
+    if not isinstance(value, str) and fits_in_cell(value):
+        if isinstance(value, datetime) and value.time() == time():
+            return value.date()  # or the cell would show midnight
         return value
     text = NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", format_cell(value))
-    if len(text) > MAX_CELL_CHARACTERS:
+    if len(text.encode("utf-16-le")) // 2 > MAX_CELL_CHARACTERS:  # Excel counts an emoji as two
         raise ValueError(
             f"The text that starts {text[:30]!r} is longer than a workbook's cell can hold. "
             "Save the predictions as .csv."
@@ -90,6 +128,7 @@ def add_sheet(book: Workbook, headings: list[str]) -> Worksheet:
     number = len(book.worksheets) + 1
     sheet = book.create_sheet("Predictions" if number == 1 else f"Predictions {number}")
     sheet.freeze_panes = "A2"
+    sheet.sheet_format.defaultColWidth = len("2024-03-19 10:00:00")  # a cut date shows as ####
     sheet.append([make_sheet_cell(sheet, heading) for heading in headings])
     return sheet
 

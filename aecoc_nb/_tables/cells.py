@@ -14,6 +14,7 @@ from aecoc_nb._base.types import Array
 from aecoc_nb._persist.model_file import Layout
 
 Format = Literal["csv", "excel", "parquet", "arff", "libsvm"]
+GRID_FORMATS = ("csv", "excel")  # in which a title, units or totals may stand around the table
 Cell = str | float
 Batches = Iterator[pd.DataFrame]  # consecutive rows, indexed by their numbers in the file, from 1
 

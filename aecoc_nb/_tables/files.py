@@ -22,6 +22,7 @@ from sklearn.datasets import load_svmlight_file
 from aecoc_nb._persist.model_file import Layout
 from aecoc_nb._tables.cells import (
     BATCH_CELLS,
+    GRID_FORMATS,
     MAX_CELLS,
     PREVIEW_ROWS,
     Batches,
@@ -372,7 +373,7 @@ def read_batches(path: Path, options: ReadOptions) -> Batches:
     batches = run_reader(path, format, options)
     if format == "excel":
         batches = (drop_stray_cells(sheet, options) for sheet in batches)
-    if format in ("csv", "excel"):
+    if format in GRID_FORMATS:
         batches = apply_header(batches, options)
     n_rows = 0
     for batch in filter(len, batches):

@@ -6,9 +6,11 @@ import json
 import os
 import pickle
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import skops.io
@@ -189,6 +191,65 @@ def test_a_workbook_with_a_title_beside_its_table(aecoc):
     aecoc("predict m.skops new.xlsx --out p.csv --keep day")
     assert_predicts(NEW)
     assert pd.read_csv("p.csv").iloc[0, :2].to_dict() == {"tag": "T1-000", "day": "2024-03-19"}
+
+
+SUMS = NEW[["mass", "height"]].sum().round(2).to_dict()
+FOOTERS = {
+    "a total": [{"tag": "Total", **SUMS}],
+    "a total in another language": [{"tag": "Gesamt", "site": "alle", **SUMS}],
+    "one bare sum": [{"mass": SUMS["mass"]}],
+    "a total of more rows": [{"site": "TOTAL:", "mass": 99_999}],
+    "units": [{"tag": "Unit", "mass": "kg", "height": "m"}],
+    "dashes": [dict.fromkeys(NEW, "-")],
+    "several rows": [
+        {},
+        {"tag": "Sum", **SUMS},
+        {"tag": "Average", "mass": round(NEW["mass"].mean())},
+        {"tag": "Source: the spring survey"},
+    ],
+}
+RECORDS = {
+    "a firm named Total": NEW.iloc[0].to_dict() | {"tag": "Total"},
+    "large numbers in a known place": {"tag": "T9", "site": "north", **SUMS},
+    "only an id": {"tag": "T9"},
+    "no answers": {"tag": "T9", "mass": "refused", "height": "refused"},
+}
+
+
+def test_rows_below_the_table_are_left_out_but_records_stay(aecoc, monkeypatch):
+    monkeypatch.setattr("aecoc_nb._tables.files.BATCH_CELLS", 35)
+    monkeypatch.setattr("aecoc_nb._tables.files.PREVIEW_ROWS", 7)  # batches that split the footer
+    for name, rows in FOOTERS.items():
+        table = pd.DataFrame([*NEW.to_dict("records"), *rows])
+        table.to_csv("new.csv", index=False)
+        assert "below the table: row 1" in " ".join(aecoc(PREDICT).split()), name
+        assert_predicts(NEW)
+    table.to_excel("new.xlsx", index=False)
+    aecoc("predict m.skops new.xlsx --out p.csv")
+    assert_predicts(NEW)
+    for name, row in RECORDS.items():
+        pd.DataFrame([*NEW.to_dict("records"), row]).to_csv("new.csv", index=False)
+        assert "Predicted 13 rows" in aecoc(PREDICT), name
+
+
+def test_kept_columns_have_their_types_in_a_workbook(aecoc):
+    day, moment = datetime(2024, 3, 19), datetime(2024, 3, 19, 10, 30)
+    typed = {"day": day, "moment": moment, "debt": -3.5, "visits": 1, "zip": "01234", "note": "x"}
+    table = NEW[:3].assign(**typed)
+    table.to_csv("new.csv", index=False)
+    table.to_csv("german.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M")
+    table.to_excel("new.xlsx", index=False)
+    table.to_parquet("new.parquet")
+    for name in ("new.csv", "german.csv --decimal ,", "new.xlsx", "new.parquet"):
+        aecoc(f"predict m.skops {name} --out p.xlsx --keep mass zone {' '.join(typed)}")
+        found = list(openpyxl.load_workbook("p.xlsx").active.values)[1][:9]
+        assert found == (*NEW.loc[0, ["tag", "mass", "zone"]], *typed.values()), name
+
+    as_written = {"day": "03/04/2024", "born": "1850-01-01", "at": "2024-03-19T10:00+02:00"}
+    as_written |= {"phone": "+4912345", "card": "1234567890123456", "size": "5 kg", "n": "1,200"}
+    NEW[:3].assign(**as_written).to_csv("new.csv", index=False)
+    aecoc(f"predict m.skops new.csv --out p.xlsx --keep {' '.join(as_written)}")
+    assert list(openpyxl.load_workbook("p.xlsx").active.values)[1][1:8] == (*as_written.values(),)
 
 
 def test_other_units_get_a_warning(aecoc):

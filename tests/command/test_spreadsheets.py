@@ -21,3 +21,10 @@ def test_text_round_trips_through_a_workbook():
     content = encode_workbook([pd.DataFrame({"=text": texts})])
     loaded = pd.read_excel(BytesIO(content), engine="calamine", dtype=str, keep_default_na=False)
     assert list(loaded["=text"]) == texts
+
+
+@pytest.mark.parametrize(("letter", "n_fitting"), [("😀", 16_383), ("𠮷", 16_383), ("花", 32_767)])
+def test_a_cells_length_is_counted_as_excel_counts_it(letter, n_fitting):
+    encode_workbook([pd.DataFrame({"text": [letter * n_fitting]})])
+    with pytest.raises(ValueError, match="longer than a workbook's cell"):
+        encode_workbook([pd.DataFrame({"text": [letter * (n_fitting + 1)]})])
