@@ -79,23 +79,32 @@ def looks_numeric(cell: Cell) -> bool:
     return not isinstance(cell, str) or NUMERAL.fullmatch(cell) is not None
 
 
+def repair_cell(cell: object) -> object:
+    """Replace a value that JSON allows, but NumPy or pandas cannot hold, by the nearest that they can.
+
+    Half of a surrogate pair, as in a text that was cut within an emoji, becomes U+FFFD. An integer
+    too large for a float becomes infinite, as the text `1e400` does.
+    """
+    if isinstance(cell, str) and not cell.isascii():
+        return cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(cell, int) and abs(cell) > sys.float_info.max:
+        return np.inf if cell > 0 else -np.inf
+    return cell
+
+
 def normalise_cell(cell: object) -> Cell:
     """Normalise a cell of any type to a Python number or a string, with "" for a missing value.
 
     Runs of whitespace are collapsed and Unicode is composed (NFC), since neither the spaces around
-    a value nor the way that an accent is stored carries meaning. Half of a surrogate pair, which JSON
-    allows, becomes U+FFFD. An integer too large for a float is infinite, as the text `1e400` is.
+    a value nor the way that an accent is stored carries meaning.
     """
+    cell = repair_cell(cell)
     if isinstance(cell, str):
-        if not cell.isascii():
-            cell = cell.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return " ".join(unicodedata.normalize("NFC", cell).split())
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, np.integer | np.floating):
         return cell.item()
-    if isinstance(cell, int) and abs(cell) > sys.float_info.max:
-        return np.inf if cell > 0 else -np.inf
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return cell
     return normalise_cell(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell))

@@ -16,7 +16,7 @@ import pandas as pd
 from aecoc_nb._base.inputs import warn_caller
 from aecoc_nb._base.types import Array
 from aecoc_nb._persist.records import Record, stored_as
-from aecoc_nb._tables.cells import Cell
+from aecoc_nb._tables.cells import Cell, repair_cell
 from aecoc_nb._tables.columns import TypedColumn, blank_missing, parse_column
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.features import (
@@ -168,7 +168,7 @@ class RowEncoder:
         """Return the scaled features and the typed columns of a row that has every used column."""
         features, columns = [], {}
         for name, encoder in self.encoding.by_name.items():
-            cell = row[name]
+            cell = repair_cell(row[name])
             may_repeat = encoder.kind in ("categories", "flags")
             is_cached = may_repeat and isinstance(cell, str | int | float | None)
             encode_cell = self.encode_cached_cell if is_cached else self.encode_cell

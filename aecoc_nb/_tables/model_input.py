@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from aecoc_nb._base.inputs import check_option, warn_caller
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix, MatrixLike
-from aecoc_nb._tables.cells import normalise_cell
+from aecoc_nb._tables.cells import normalise_cell, repair_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
 from aecoc_nb._tables.headers import make_column_names
@@ -47,6 +47,15 @@ def as_records(X: object) -> list[RowDict] | None:
     return None
 
 
+def columns_to_frame(columns: Mapping[Any, object]) -> pd.DataFrame:
+    """Build a DataFrame from a dict of columns, whose lists may hold anything that JSON allows."""
+    repaired = {
+        name: [*map(repair_cell, cells)] if isinstance(cells, list | tuple) else cells
+        for name, cells in columns.items()
+    }
+    return pd.DataFrame(repaired)
+
+
 def records_to_frame(records: Sequence[RowDict], needed: Sequence[str] | None) -> pd.DataFrame:
     """Build a DataFrame from row dicts. Each must have every needed key, or by default every key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
@@ -59,7 +68,7 @@ def records_to_frame(records: Sequence[RowDict], needed: Sequence[str] | None) -
             raise ValueError(
                 f"Record {number} lacks {format_names(lacking)}. Give a value that is not known as None."
             )
-    return pd.DataFrame({str(key): [record[key] for record in records] for key in keys})
+    return columns_to_frame({str(key): [record[key] for record in records] for key in keys})
 
 
 def as_texts(X: object) -> list[object]:
@@ -81,10 +90,10 @@ def convert_records(X: MatrixLike, needed: Sequence[str] | None = None) -> Matri
     if records := as_records(X):
         return records_to_frame(records, needed)
     if isinstance(X, Mapping):
-        return pd.DataFrame(X)
+        return columns_to_frame(X)
     if texts := as_texts(X):
         name = needed[0] if needed and len(needed) == 1 else getattr(X, "name", None) or "text"
-        return pd.DataFrame({str(name): texts})
+        return columns_to_frame({str(name): texts})
     return X
 
 
@@ -96,7 +105,9 @@ def as_frame(X: MatrixLike) -> pd.DataFrame:
         X = pd.DataFrame(X.to_dict(as_series=False))
         X = X.astype(dict.fromkeys(declared, "category")) if declared else X
     if not isinstance(X, pd.DataFrame):
-        return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+        # pandas' own type for text cannot hold every string.
+        return pd.DataFrame(X, dtype=object if X.dtype.kind in "OU" else None)
     if X.empty:
         raise ValueError(f"X has shape {X.shape}; it needs at least one row and one column.")
     return X if X.index.is_unique else X.reset_index(drop=True)
