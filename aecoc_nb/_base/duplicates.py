@@ -97,9 +97,11 @@ def split_coincidences(kinds: Array, labels: Array, chance_share: float) -> Arra
         runs = np.where(sizes >= repeat_count, n_before // repeat_count, n_before)
         return number_pairs(kinds, runs)
     shares_with_equal = np.bincount(labels, sizes > 1) / np.maximum(np.bincount(labels), 1)
+    # The Poisson rate that would give each share. A share near 0 or 1 says little about it.
+    rates = -np.log1p(-np.clip(shares_with_equal, MAX_FINE_SHARE, 1 - MAX_FINE_SHARE))
     most_varied_class = np.bincount(labels, n_before == 0).argmax()
-    usual_share = min(chance_share, max(shares_with_equal[most_varied_class], MAX_FINE_SHARE))
-    is_oversampled = shares_with_equal > MAX_TIMES_CHANCE * usual_share
+    is_oversampled = shares_with_equal > MAX_TIMES_CHANCE * chance_share
+    is_oversampled |= rates > MAX_TIMES_CHANCE * rates[most_varied_class]
     return number_pairs(kinds, np.where(is_oversampled[labels], 0, n_before))
 
 
