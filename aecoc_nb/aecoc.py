@@ -19,7 +19,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
-from ._aecoc.moments import Moments, class_moments, make_empty_moments, merge
+from aecoc_nb._aecoc.moments import (
+    Moments,
+    class_moments,
+    clipped_moments,
+    make_empty_moments,
+    merge,
+)
 from ._aecoc.objective import Penalty
 from ._aecoc.solution import Solution
 from ._aecoc.solve import SolveSettings, choose_defaults, estimate_solve_footprint
@@ -35,10 +41,18 @@ from aecoc_nb._aecoc.subspace_classifier import (
 )
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
-from ._base.inputs import check_number, check_option, encode_labels, resolve_class_weight
+from aecoc_nb._base.inputs import (
+    check_number,
+    check_option,
+    encode_labels,
+    get_label_order,
+    resolve_class_weight,
+)
 from ._base.resources import stored_per_row
 from ._base.rows import check_labelled_rows, check_training_rows, compute_class_weights
+from ._base.scaling import clip_outliers
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
+from ._codes.code_classifier import is_learned_code
 from ._codes.decoding import needs_accuracy
 from ._persist.records import Record, stored_as
 
@@ -52,6 +66,9 @@ class _Stream(Record, tag="_Stream"):
     classes_are_fixed: bool = False
     # The settings at the last `partial_fit`, for the solve that runs when the model is next used.
     pending_settings: SolveSettings | None = stored_as("unsolved", default=None)
+    label_order: Array | None = (
+        None  # the categories, once the labels have been an ordered Categorical
+    )
     lock: Lock = field(default_factory=Lock, init=False)  # lets one thread solve
 
 
@@ -103,8 +120,8 @@ class AECOCClassifier(SubspaceClassifier):
         ratio of the features to a class's rows, up to 1; or 0 if `alpha` is given.
     scale_features : bool or "auto", default="auto"
         Whether the model is fitted to features of similar spread, so that their units do not matter.
-        Its attributes are in your own units either way. `"auto"` scales unless `alpha` or
-        `trace_weight` is given.
+        `fit` then also clips outliers. The attributes are in your own units either way. `"auto"`
+        scales unless `alpha` or `trace_weight` is given.
     {trace_weight}
     {code}
     {n_columns}
@@ -193,13 +210,18 @@ class AECOCClassifier(SubspaceClassifier):
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
-        features = scale_robustly if self._scales_features() else None
+        is_scaled = self._scales_features()
+        features = scale_robustly if is_scaled else None
         alpha = 0.1 if isinstance(self.alpha, str) else self.alpha  # for learning a code
-        code = self._choose_code(rows.apply_class_weights(class_weights), alpha, features)
+        code_rows = clip_outliers(rows) if is_scaled and is_learned_code(self.code) else rows
+        order = get_label_order(y)
+        code = self._choose_code(
+            order, code_rows.apply_class_weights(class_weights), alpha, features
+        )
         self._check_memory(rows.class_sizes(), X, code)
-        moments = class_moments(rows)
+        moments = clipped_moments(rows) if is_scaled else class_moments(rows)
         self._solution = self._solve(moments, code, self._resolve_settings(moments))
-        self._stream = _Stream(moments, code, self._describe_code())
+        self._stream = _Stream(moments, code, self._describe_code(), label_order=order)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
@@ -214,6 +236,8 @@ class AECOCClassifier(SubspaceClassifier):
         sample_weight: WeightsLike = None,
     ) -> Self:
         """Update the model with a batch of rows, whether or not it has been fitted before.
+
+        The rows are taken as they are. Unlike `fit`, this cannot find outliers, so clip them first.
 
         Parameters
         ----------
@@ -252,7 +276,10 @@ class AECOCClassifier(SubspaceClassifier):
         if stream is not None:
             earlier = stream.moments
             sizes[self.classes_.searchsorted(earlier.classes)] += earlier.scatters.sizes
-        code = self._choose_stream_code()
+        earlier_order = stream.label_order if stream else None
+        orders = [get_label_order(y), get_label_order(classes), earlier_order]
+        order = next((order for order in orders if order is not None), None)
+        code = self._choose_stream_code(order)
         self._check_memory(sizes, X, code, n_extra=1)
 
         moments = class_moments(batch)
@@ -262,7 +289,7 @@ class AECOCClassifier(SubspaceClassifier):
             moments = merge(moments, make_empty_moments(self.classes_, X.shape[1]))
         moments = moments.replace(classes=self.classes_)  # in the labels' own type
         settings = self._resolve_settings(moments)
-        self._stream = _Stream(moments, code, self._describe_code(), are_fixed, settings)
+        self._stream = _Stream(moments, code, self._describe_code(), are_fixed, settings, order)
         self._solution = None
         self._flag_identifying_features(moments)
         return self
@@ -330,16 +357,16 @@ class AECOCClassifier(SubspaceClassifier):
         "Return a string of the parameters that determine a named code, to detect a change in them."
         return f"{self._resolve_code()} {self.n_columns}" if isinstance(self.code, str) else ""
 
-    def _choose_stream_code(self) -> Array | None:
-        "Return the code for `partial_fit`, made again only if the classes or its parameters changed."
+    def _choose_stream_code(self, label_order: Array | None) -> Array | None:
+        "Return the code for `partial_fit`, keeping a random one until the classes or parameters change."
         stream, n_classes = self._stream, len(self.classes_)
         if n_classes == 1 and not self._code_is_adaptive():
             return np.zeros((1, 0), dtype=np.int8)
-        if stream is None or not isinstance(self.code, str):
-            return self._choose_code()
+        if stream is None or not isinstance(self.code, str) or self.code == "ordinal":
+            return self._choose_code(label_order)
         same_classes = len(stream.moments.classes) == n_classes
         same_parameters = stream.code_description == self._describe_code()
-        return stream.code if same_classes and same_parameters else self._choose_code()
+        return stream.code if same_classes and same_parameters else self._choose_code(label_order)
 
     @restore_on_error
     def _fit_partitions(self, partitions: Partitions) -> Self:
@@ -350,10 +377,11 @@ class AECOCClassifier(SubspaceClassifier):
         class_weights = compute_class_weights(moments.classes, moments.counts, self.class_weight)
         moments = moments.take(class_weights > 0)
         self.classes_, scatters = moments.classes, moments.scatters
-        code = self._choose_code()
+        order = partitions.label_order
+        code = self._choose_code(order)
         self._check_memory(scatters.sizes, scatters.rows, code)
         self._solution = self._solve(moments, code, self._resolve_settings(moments))
-        self._stream = _Stream(moments, code, self._describe_code())
+        self._stream = _Stream(moments, code, self._describe_code(), label_order=order)
         self._flag_identifying_features(moments)
         return self
 

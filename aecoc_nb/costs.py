@@ -6,7 +6,7 @@
 __all__ = ['MinimumCostClassifier']
 
 # %% ../nbs/decisions/02_costs.ipynb #c31f00e4
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY
 from typing import Self
 
@@ -20,7 +20,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._base.classifier import ScoreClassifier, restore_on_error, with_parameters
-from ._base.inputs import check_length, check_weights, encode_labels
+from aecoc_nb._base.inputs import (
+    align_to_classes,
+    check_length,
+    check_unambiguous,
+    check_weights,
+    encode_labels,
+    find_positions,
+    get_label_order,
+)
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from aecoc_nb._base.wrapped import (
     Params,
@@ -35,34 +43,20 @@ from ._decisions.min_cost import expected_costs
 from ._persist.training_rows import copy_without_rows
 
 # %% ../nbs/decisions/02_costs.ipynb #f830c42e
-def _find_positions(labels: Iterable[Hashable], known: Iterable[Hashable]) -> Array:
-    "Return the index of each label in a list of known labels, or -1 where it is absent."
-    position = {label: k for k, label in enumerate(pd.Index(known))}
-    return np.array([position.get(label, -1) for label in pd.Index(labels)], dtype=int)
-
-
-def _align_to_classes(labels: pd.Index, classes: Array, what: str) -> Array:
-    "Return the index of each class in an axis of costs, and raise unless each is there once."
-    order = _find_positions(classes, labels)
-    problems = {
-        "missing": pd.Index(classes)[order < 0],
-        "unknown": labels[_find_positions(labels, classes) < 0],
-        "repeated": labels[labels.duplicated()],
-    }
-    found = ", ".join(f"{kind}: {names.tolist()}" for kind, names in problems.items() if len(names))
-    if found:
-        expected = pd.Index(classes).tolist()
-        raise ValueError(f"{what} must name each of the classes {expected} once; {found}.")
-    return order
-
-
-def _check_costs(name: str, costs: ArrayLike | pd.DataFrame, classes: Array, n_axes: int) -> Array:
+def _check_costs(
+    name: str,
+    costs: ArrayLike | pd.DataFrame,
+    classes: Array,
+    n_axes: int,
+    label_order: Array | None = None,
+) -> Array:
     "Validate a cost matrix or vector, and return it as floats with each axis in class order."
+    axes = ["index", "columns"][:n_axes]
     if isinstance(costs, Mapping):
         costs = pd.Series(costs)
     if isinstance(costs, pd.DataFrame | pd.Series):
-        for axis, labels in zip(["index", "columns"], costs.axes, strict=False):
-            costs = costs.take(_align_to_classes(labels, classes, f"The {axis} of {name}"), axis)
+        for axis, labels in zip(axes, costs.axes, strict=False):
+            costs = costs.take(align_to_classes(labels, classes, f"The {axis} of {name}"), axis)
     shape = (len(classes),) * n_axes
     try:
         numbers = np.array(costs, dtype=float)
@@ -75,6 +69,8 @@ def _check_costs(name: str, costs: ArrayLike | pd.DataFrame, classes: Array, n_a
             f"{name} contains NaN or infinity. Give every entry a number: 0 for no cost, or a "
             "large one for a decision that must be avoided."
         )
+    if not isinstance(costs, pd.DataFrame | pd.Series):
+        check_unambiguous(name, numbers, classes, label_order, axes)
     return numbers
 
 # %% ../nbs/decisions/02_costs.ipynb #34320e04
@@ -84,7 +80,7 @@ def _append_abstain_label(classes: Array, label: Hashable) -> Array:
         raise ValueError(f"abstain_label must be a single value; got {label!r}.")
     if isinstance(label, str) and label == "auto":
         label = -1 if classes.dtype.kind in "iuf" else "abstain"
-    if _find_positions([label], classes)[0] >= 0:
+    if find_positions([label], classes)[0] >= 0:
         raise ValueError(f"{label!r} is a class, so it cannot mark abstentions. Set abstain_label.")
     class_dtype, label_dtype = classes.dtype, np.min_scalar_type(np.asarray(label))
     are_numbers = class_dtype.kind in "iuf" and label_dtype.kind in "iu"
@@ -110,7 +106,8 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         fitted, wrap it in scikit-learn's `FrozenEstimator`.
     costs : array-like or DataFrame of shape (n_classes, n_classes), default=None
         `costs[true, predicted]`. A DataFrame is aligned by its labels, and a matrix follows the
-        sorted classes. `None` charges 1 for every mistake.
+        sorted classes; it is refused as ambiguous if `y` is an ordered Categorical in another order.
+        `None` charges 1 for every mistake.
     abstain_cost : float, array-like of shape (n_classes,), Series or dict, default=None
         The cost of abstaining on a row, or that cost for each true class. The model abstains if
         that is cheaper than every class. With `None`, it never does.
@@ -177,11 +174,14 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         is_frozen = hasattr(model, "classes_")
         labels = np.unique(model.classes_) if is_frozen else encode_labels(y)[0]
         given = 1 - np.eye(len(labels)) if self.costs is None else self.costs
-        costs = _check_costs("costs", given, labels, n_axes=2)
+        order = get_label_order(y)
+        costs = _check_costs("costs", given, labels, n_axes=2, label_order=order)
         decisions = labels
         if (cost := self.abstain_cost) is not None:
             per_class = [cost] * len(labels) if np.isscalar(cost) else cost
-            abstain_costs = _check_costs("abstain_cost", per_class, labels, n_axes=1)
+            abstain_costs = _check_costs(
+                "abstain_cost", per_class, labels, n_axes=1, label_order=order
+            )
             costs = np.column_stack([costs, abstain_costs])
             decisions = _append_abstain_label(labels, self.abstain_label)
 
@@ -192,7 +192,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
                 "probabilities. Wrap it in CalibratedClassifierCV or ECOCClassifier."
             )
         # A model may leave out a class of zero weight.
-        kept = _find_positions(model.classes_, labels)
+        kept = find_positions(model.classes_, labels)
         if kept.min() < 0:
             raise ValueError(
                 f"The model's classes, {model.classes_}, are not the labels in y, {labels}. "
@@ -315,7 +315,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
         weights = check_weights(sample_weight, len(labels))
         if not weights.any():
             raise ValueError("All sample weights are zero. Give some rows a weight above zero.")
-        true_classes = _find_positions(names, self.classes_)[labels]
+        true_classes = find_positions(names, self.classes_)[labels]
         is_unseen = (true_classes < 0) & (weights > 0)
         is_zero_one = np.array_equal(self.costs_, 1 - np.eye(len(self.classes_)))
         if is_unseen.any() and not is_zero_one:

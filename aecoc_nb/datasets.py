@@ -149,12 +149,25 @@ def _is_cached(name: str) -> bool:
     descriptions = Path(get_data_home(), "openml/openml.org/api/v1/json/data")
     return (descriptions / f"{_DATASETS.openml_id[name]}.gz").exists()
 
+# %% ../nbs/study/01_datasets.ipynb #cc71607e
+def _load_uci_iris() -> Bunch:
+    "Load scikit-learn's bundled iris data, with the values and labels of UCI's file."
+    iris = load_iris()
+    names = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
+    features = pd.DataFrame(iris.data, columns=names)
+    features.iloc[[34, 37]] = [4.9, 3.1, 1.5, 0.1]
+    labels = "Iris-" + pd.Series(iris.target_names[iris.target])
+    return _make_bunch("iris", features, labels, "scikit-learn")
 
-def _load_bundled(name: str) -> Bunch:
-    "Load scikit-learn's bundled iris or wine data, or the test part of optdigits."
-    load = {"iris": load_iris, "wine": load_wine, "optdigits": load_digits}[name]
-    features, labels = load(return_X_y=True, as_frame=True)
-    return _make_bunch(name, features, labels, "scikit-learn")
+
+def _load_uci_wine() -> Bunch:
+    "Load scikit-learn's bundled wine data, with the labels of UCI's file."
+    features, labels = load_wine(return_X_y=True, as_frame=True)
+    features = features.rename(columns={"od280/od315_of_diluted_wines": "od280_od315"})
+    return _make_bunch("wine", features, labels + 1, "scikit-learn")
+
+
+_BUNDLED = {"iris": _load_uci_iris, "wine": _load_uci_wine}
 
 # %% ../nbs/study/01_datasets.ipynb #6ecee455
 class _DatasetLoader:
@@ -175,11 +188,11 @@ class _DatasetLoader:
             path = self.folder / f"{name}.csv.gz"
             if path.exists():
                 return _read_dataset_file(name, path)
+        if name in _BUNDLED:
+            return _BUNDLED[name]()
         try:
             return self._load_from_openml(name)
         except ValueError as error:
-            if not self.folder and name in ("iris", "wine"):
-                return _load_bundled(name)
             no_file = f"There is no such file in {self.folder}, and " if self.folder else ""
             raise ValueError(f"{no_file}{error}") from error
 
@@ -208,7 +221,8 @@ class _DatasetLoader:
                 missing[name] = str(error)
         if self.offline_reason and not self.folder and "optdigits" in missing:
             # It is a third of optdigits, so it has a name of its own.
-            loaded["digits"] = _load_bundled("optdigits")
+            features, labels = load_digits(return_X_y=True, as_frame=True)
+            loaded["digits"] = _make_bunch("optdigits", features, labels, "scikit-learn")
         return loaded, missing
 
 # %% ../nbs/study/01_datasets.ipynb #599da14d
@@ -233,7 +247,7 @@ def load_dataset(
     Bunch or tuple
         The `Bunch` holds `data` (floats, unscaled, NaN where missing), `target` (strings),
         `feature_names`, `credit` and `source`: `"file"`, `"OpenML"`, or `"scikit-learn"` for iris
-        and wine offline.
+        and wine, which need no network.
 
     Raises
     ------

@@ -22,7 +22,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._aecoc.kernel_features import choose_landmarks
 from ._aecoc.moments import FeatureFunction, Moments, class_moments, merge
 from ._aecoc.subspace_classifier import check_one_pass
-from ._base.inputs import as_label_array, check_length, check_option
+from ._base.inputs import as_label_array, check_length, check_option, get_label_order
 from ._base.memory import Footprint
 from ._base.resources import as_dense, stored_per_row
 from ._base.rows import LabelledRows, check_labelled_rows
@@ -153,6 +153,7 @@ class _DaskPartitions:
         self.header = np.empty((0, X.shape[1]))
         if hasattr(X, "columns"):
             self.header = pd.DataFrame(columns=X.columns, dtype=float)
+        self.label_order = get_label_order(columns[0])
         self.partitions = _pair_partitions(X, columns)
 
     def compute_moments(self, max_gb: float, features: FeatureFunction | None = None) -> Moments:
@@ -208,7 +209,8 @@ def fit_dask(
 ) -> _Model:
     """Fit linear or kernel AECOC on Dask collections.
 
-    The result is that of `fit` on the same rows. If anything fails, the estimator is unchanged.
+    The result is that of `fit` on the same rows, except that outliers are not clipped. If anything
+    fails, the estimator is unchanged.
 
     Parameters
     ----------

@@ -25,7 +25,14 @@ from ._base import types, wrapped
 from ._base.calibration import fit_temperature
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.folds import make_folds
-from ._base.inputs import check_number, check_weights, count_rows, draw_seed, warn_caller
+from aecoc_nb._base.inputs import (
+    check_number,
+    check_weights,
+    count_rows,
+    draw_seed,
+    get_label_order,
+    warn_caller,
+)
 from ._base.memory import Footprint
 from aecoc_nb._base.resources import (
     LARGE_BLOCK,
@@ -163,7 +170,9 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         ranges, with outliers clipped. Its `coef_` is in your own units.
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         A name that `make_code` knows; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the data; or a matrix of -1, 0 and +1 with a row for each class, in sorted order.
+        the data; a matrix of -1, 0 and +1 with a row for each class, in sorted order; or such a
+        DataFrame, indexed by label. If `y` is an ordered Categorical, `"ordinal"` follows its order,
+        and a plain matrix is refused unless that is the sorted order.
     {n_columns}
     decoder : str, default="coupling"
         A name that `decode` knows. `"coupling"`, `"kl_coupling"` and `"quadratic_coupling"` give
@@ -268,7 +277,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         if self.class_weight is not None:
             wrapped.accept_weights(learner)
         trainer = LearnerTrainer(learner, rows, fit_params)
-        self.code_book_ = self._make_code(rows, partial(learners.make_code_sample, trainer))
+        make_sample = partial(learners.make_code_sample, trainer)
+        self.code_book_ = self._make_code(rows, make_sample, get_label_order(y))
         self._check_n_learners(self.code_book_.shape[1])
         splits = make_folds(self.cv, rows, **split_params) if self.calibrate else None
         self._fit_columns(trainer, splits)

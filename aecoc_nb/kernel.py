@@ -42,7 +42,7 @@ from ._base import types
 from ._base.anonymising import group_means, group_rows
 from ._base.cases import find_near_duplicates
 from ._base.classifier import restore_on_error, with_parameters
-from ._base.inputs import check_number, check_option, draw_seed
+from ._base.inputs import check_number, check_option, draw_seed, get_label_order
 from ._base.resources import BLOCK, as_dense, iter_blocks, limit_threads
 from ._base.rows import check_training_rows, compute_class_weights
 from ._base.scaling import has_common_scale, robust_scales
@@ -203,7 +203,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         # Once before the landmarks' kernel is computed, and again when the code is known.
         self._check_memory(rows.class_sizes(), len(chosen), code=None)
         features = self._set_landmarks(X[drawn], len(chosen), chosen)
-        code = self._choose_code(weighted, self.alpha, features)
+        code = self._choose_code(get_label_order(y), weighted, self.alpha, features)
         self._check_memory(rows.class_sizes(), len(chosen), code, self.alpha)
         penalty = Penalty()
         if self.laplacian_weight > 0:
@@ -230,7 +230,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
         kept = compute_class_weights(classes, totals.to_numpy(), self.class_weight) > 0
         self.classes_ = classes[kept]
         landmarks = candidates[: self._count_landmarks(len(candidates))]
-        code = self._choose_code()
+        code = self._choose_code(partitions.label_order)
         self._check_memory(np.full(kept.sum(), len(landmarks)), len(landmarks), code, self.alpha)
         features = self._set_landmarks(candidates, len(landmarks))
         moments = partitions.compute_moments(self.max_memory_gb, features)

@@ -44,7 +44,7 @@ from ._aecoc.wide import reduce_rows_to_span
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
 from ._base.folds import make_folds
-from ._base.inputs import check_number, warn_caller
+from ._base.inputs import check_number, get_label_order, warn_caller
 from ._base.resources import limit_threads, search_progress_bar, stored_per_row
 from ._base.rows import LabelledRows, check_training_rows
 from ._base.scaling import clip_outliers
@@ -337,7 +337,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         weighted_rows = rows.apply_class_weights(class_weights)  # for the code and the score
         splits = make_folds(self.cv, rows, **self._route_split_params(groups, params))
         features = scale_robustly if scales_features else None
-        code = self._choose_code(weighted_rows, features=features)
+        code = self._choose_code(get_label_order(y), weighted_rows, features=features)
         default_d = default_n_components(X.shape[1], len(rows.classes), self.decoder == "density")
         dimensions = self._list_dimensions(default_d)
         self._check_memory(rows, code, max(dimensions), len(splits))

@@ -14,9 +14,9 @@ from numpy.linalg import inv
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from .._base.inputs import warn_caller
+from .._base.inputs import get_label_order, warn_caller
 from .._base.types import Array
-from .._codes.coding import check_code
+from .._codes.coding import align_code
 
 # %% ../../nbs/aecoc/01_from_scratch.ipynb #9ab63a04
 def tasks(
@@ -24,7 +24,7 @@ def tasks(
 ) -> Iterator[tuple[Array, Array, Array, float]]:
     "Yield each code column's binary task: its rows, ±1 targets, centring matrix and ridge strength."
     classes, labels = np.unique(y, return_inverse=True)
-    M = check_code(code, len(classes))
+    M = align_code(code, classes, get_label_order(y))
     for column, alpha_l in zip(M.T, np.broadcast_to(alpha, M.shape[1]), strict=True):
         targets = column[labels].astype(float)
         used = targets != 0
@@ -46,7 +46,8 @@ def lemma_1(
     y : array-like of shape (n_rows,)
         Their labels.
     code : array-like of shape (n_classes, n_columns)
-        A matrix of -1, 0 and +1, with a row for each class in sorted order.
+        A matrix of -1, 0 and +1, with a row for each class in sorted order, or a DataFrame indexed
+        by label.
     alpha : float or array-like of shape (n_columns,), default=0.1
         The ridge strength.
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 # %% auto #0
 __all__ = ['FeatureFunction', 'MIN_CHUNK_ROWS', 'MAX_ABS_VALUE', 'Moments', 'make_empty_moments', 'merge', 'add_rows',
-           'class_moments', 'summarise_small_classes', 'summarise_large_classes', 'compute_stable_moments',
-           'scatter_root', 'blur_moments']
+           'class_moments', 'summarise_small_classes', 'summarise_large_classes', 'clipped_moments',
+           'compute_stable_moments', 'scatter_root', 'blur_moments']
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #b487bd8c
 from collections.abc import Callable
@@ -30,6 +30,7 @@ from aecoc_nb._base.resources import (
     stored_per_row,
 )
 from .._base.rows import LabelledRows
+from .._base.scaling import find_outliers, replace_cells
 from .._base.types import Array, Matrix
 from .._persist.records import Record
 from .._persist.training_rows import HoldsRowsError
@@ -207,6 +208,18 @@ def summarise_large_classes(
                     gathered = part[chunk] if sparse.issparse(X) else part.take(chunk, axis=0)
                     add_rows(moments, c, features(gathered), weights[block][chunk])
     return moments
+
+# %% ../../nbs/aecoc/internals/01_moments.ipynb #6d60f9c9
+def clipped_moments(rows: LabelledRows) -> Moments:
+    "Compute the class moments with outliers clipped, copying only the rows that hold one."
+    row, column, values = find_outliers(rows)
+    if not len(row):
+        return class_moments(rows)
+    changed, positions = np.unique(row, return_inverse=True)
+    clipped = replace_cells(rows.take(changed), positions, column, values)
+    other_weights = rows.weights.copy()
+    other_weights[changed] = 0
+    return merge(class_moments(rows._replace(weights=other_weights)), class_moments(clipped))
 
 # %% ../../nbs/aecoc/internals/01_moments.ipynb #cda6addd
 def compute_stable_moments(rows: LabelledRows) -> Moments:

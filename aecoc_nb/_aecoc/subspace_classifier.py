@@ -107,6 +107,7 @@ class Partitions(Protocol):
     "A protocol for distributed training rows, which an estimator reads only through summaries."
 
     header: Array | pd.DataFrame  # no rows, but the features' names and number
+    label_order: Array | None  # the labels' categories, if they are ordered
 
     def compute_moments(self, max_gb: float, features: FeatureFunction | None = None) -> Moments:
         "Compute the class moments of all the rows, or of their `features`, within `max_gb` of memory."
@@ -129,7 +130,9 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
     code : str or array-like of shape (n_classes, n_columns), default="auto"
         A name that `make_code` knows; `"adaptive"`, which gives learners only to the pairs of classes
         that lie close in the subspace; `"decoc"`, `"forest"` or `"ecoc_one"`, which are learned from
-        the rows; or a matrix of -1, 0 and +1 with a row for each class, in sorted order. `"auto"` is
+        the rows; a matrix of -1, 0 and +1 with a row for each class, in sorted order; or such a
+        DataFrame, indexed by label. If `y` is an ordered Categorical, `"ordinal"` follows its order,
+        and a plain matrix is refused unless that is the sorted order. `"auto"` is
         one-vs-one, or adaptive for the density decoder on over 100 classes.
     decoder : str, default="density"
         `"density"`, which usually gives the best labels and probabilities, or a name that `decode`
@@ -275,6 +278,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
 
     def _choose_code(
         self,
+        label_order: Array | None,
         rows: LabelledRows | None = None,
         alpha: ArrayLike = 0.1,
         features: FeatureFunction | None = None,
@@ -286,7 +290,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         if self._code_is_adaptive():
             return None
         if rows is None:
-            return self._make_fixed_code()
+            return self._make_fixed_code(label_order)
 
         def make_sample(indices: Array, weights: Array) -> CodeSample:
             X = rows.X[indices] if features is None else features(rows.X[indices])
@@ -302,7 +306,7 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
             distances = euclidean_distances(X, squared=True)
             return CodeSample(rows.labels[indices], weights, distances, train)
 
-        return self._make_code(rows, make_sample)
+        return self._make_code(rows, make_sample, label_order)
 
     def _make_settings(
         self, d: int, alpha: ArrayLike, pooling: float, penalty: Penalty

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import cast
 
@@ -90,6 +90,67 @@ def encode_labels(y: LabelsLike) -> tuple[Array, Array]:
     except TypeError:
         raise ValueError("y mixes text with numbers. Convert it with y.astype(str).") from None
     return classes, position[labels]
+
+
+def get_label_order(y: object) -> Array | None:
+    """Return the categories of labels that are an ordered Categorical, and otherwise None."""
+    dtype = y.dtypes.iloc[0] if isinstance(y, pd.DataFrame) else getattr(y, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        return dtype.categories.to_numpy()
+    return None
+
+
+def find_positions(labels: Iterable[Hashable], known: Iterable[Hashable]) -> Array:
+    """Return the index of each label in a list of known labels, or -1 where it is absent."""
+    position = {label: k for k, label in enumerate(pd.Index(known))}
+    return np.array([position.get(label, -1) for label in pd.Index(labels)], dtype=int)
+
+
+def rank_classes(classes: Array, label_order: Array | None) -> Array:
+    """Return each sorted class's rank by `label_order`, which may list other labels too."""
+    if label_order is None:
+        return np.arange(len(classes))
+    positions = find_positions(classes, label_order)
+    if positions.min() < 0:
+        raise ValueError(
+            f"y's ordered categories, {label_order.tolist()}, lack the classes "
+            f"{classes[positions < 0].tolist()}. Give y a dtype that lists every class."
+        )
+    return positions.argsort().argsort()
+
+
+def align_to_classes(labels: pd.Index, classes: Array, what: str) -> Array:
+    """Return the index of each class in a table's axis, and raise unless each is there once."""
+    order = find_positions(classes, labels)
+    problems = {
+        "missing": pd.Index(classes)[order < 0],
+        "unknown": labels[find_positions(labels, classes) < 0],
+        "repeated": labels[labels.duplicated()],
+    }
+    found = ", ".join(f"{kind}: {names.tolist()}" for kind, names in problems.items() if len(names))
+    if found:
+        expected = pd.Index(classes).tolist()
+        raise ValueError(f"{what} must name each of the classes {expected} once; {found}.")
+    return order
+
+
+def check_unambiguous(
+    name: str, values: Array, classes: Array, label_order: Array | None, axes: Collection[str]
+) -> None:
+    """Raise ValueError if an array means one thing by sorted classes and another by `label_order`.
+
+    `axes` names those that run over the classes, as pandas does: "index", and perhaps "columns".
+    """
+    ranks = rank_classes(classes, label_order)
+    if np.array_equal(values, values[np.ix_(*[ranks] * len(axes))]):
+        return
+    kind = "Series" if values.ndim == 1 else "DataFrame"
+    arguments = ", ".join(f"{axis}=labels" for axis in axes)
+    raise ValueError(
+        f"The order of {name} is ambiguous: y's categories run {classes[ranks.argsort()].tolist()}, "
+        f"but the sorted classes are {classes.tolist()}. Pass pd.{kind}({name}, {arguments}), "
+        """with the labels in the order that you mean."""
+    )
 
 
 def count_rows(X: MatrixLike) -> int:

@@ -11,11 +11,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.classifier import ScoreClassifier
-from .._base.inputs import check_number, check_option
+from .._base.inputs import check_number, check_option, rank_classes
 from .._base.memory import check_memory
 from .._base.rows import LabelledRows
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
-from .coding import FIXED_CODES, check_code, side_matrix
+from .coding import FIXED_CODES, align_code, side_matrix
 from .coupling import check_all_pairs
 from .decoding import DECODERS, PROBABILISTIC_DECODERS
 from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, SampleMaker, sample_rows
@@ -75,11 +75,14 @@ class CodeClassifier(ScoreClassifier):
         "Resolve the `code` parameter to the name of a design, or to a matrix."
         return self.code
 
-    def _make_fixed_code(self) -> Array:
-        "Build or validate the code matrix, for a `code` that does not depend on the rows."
+    def _make_fixed_code(self, label_order: Array | None) -> Array:
+        """Build or validate the code matrix, for a `code` that does not depend on the rows.
+
+        `label_order` holds the categories of `y`, if it is an ordered Categorical.
+        """
         design, n_classes = self._resolve_code(), len(self.classes_)
         if not isinstance(design, str):
-            return self._check_decodable(check_code(design, n_classes))
+            return self._check_decodable(align_code(design, self.classes_, label_order))
         code = make_code(
             design,
             n_classes,
@@ -87,12 +90,16 @@ class CodeClassifier(ScoreClassifier):
             random_state=self.random_state,
             max_memory_gb=self.max_memory_gb,
         )
+        if design == "ordinal":
+            code = code[rank_classes(self.classes_, label_order)]
         return self._check_decodable(code)
 
-    def _make_code(self, rows: LabelledRows, make_sample: SampleMaker) -> Array:
+    def _make_code(
+        self, rows: LabelledRows, make_sample: SampleMaker, label_order: Array | None
+    ) -> Array:
         "Return the code matrix, learning it from a sample of the rows if `code` asks for that."
         if not is_learned_code(self.code):
-            return self._make_fixed_code()
+            return self._make_fixed_code(label_order)
         rng = check_random_state(self.random_state)
         chosen, weights = sample_rows(rows.labels, rows.weights, rng)
         what = f"Learning code={self.code!r} from the distances between {len(chosen):,} rows"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_COMPLETE_COLUMNS', 'binary_complete', 'ternary_complete', 'FIXED_CODES', 'make_pairwise_code', 'one_vs_one',
            'one_vs_all', 'ordinal', 'leading_sign', 'has_both_signs', 'make_complete_code', 'FixedDesign', 'check_code',
-           'row_distances', 'code_report', 'side_matrix', 'get_class_learners', 'find_class_pairs']
+           'align_code', 'row_distances', 'code_report', 'side_matrix', 'get_class_learners', 'find_class_pairs']
 
 # %% ../../nbs/codes/01_coding.ipynb #241d3594
 from collections.abc import Callable
@@ -13,9 +13,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from .._base.inputs import align_to_classes, check_unambiguous
 from .._base.types import Array, Sparse
 
 # %% ../../nbs/codes/01_coding.ipynb #5c803d90
@@ -111,6 +113,15 @@ def check_code(code: ArrayLike, n_classes: int | None = None) -> Array:
                 f"Rows {first} and {row} of code are equal: classes need distinct rows."
             )
     return code
+
+# %% ../../nbs/codes/01_coding.ipynb #7e863926
+def align_code(code: ArrayLike, classes: Array, label_order: Array | None = None) -> Array:
+    "Validate a user's code matrix or DataFrame, and return it with its rows in the order of `classes`."
+    if isinstance(code, pd.DataFrame):
+        return check_code(code)[align_to_classes(code.index, classes, "The index of code")]
+    matrix = check_code(code, len(classes))
+    check_unambiguous("code", matrix, classes, label_order, axes=["index"])
+    return matrix
 
 # %% ../../nbs/codes/01_coding.ipynb #49694375
 def row_distances(code: Array) -> Array:

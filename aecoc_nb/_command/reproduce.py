@@ -50,10 +50,7 @@ def describe_missing_datasets(datasets: dict[str, Bunch], missing: dict[str, str
         names = [name for name in missing if missing[name] == reason]
         notes.append(f"Skipped {', '.join(names)}: {reason}. {_explain_how_to_supply(*names)}")
     if bundled := [name for name, bunch in datasets.items() if bunch.source == "scikit-learn"]:
-        notes.append(
-            "There is no data folder and OpenML failed, so this run uses the copies bundled with "
-            f"scikit-learn for: {', '.join(bundled)}."
-        )
+        notes.append(f"Using the copies bundled with scikit-learn for: {', '.join(bundled)}.")
     if "digits" in datasets:
         notes.append("digits is only the test part of optdigits, and has no published figure.")
     return notes

@@ -80,7 +80,9 @@ class ShortECOCOne(ECOCClassifier):
     Its `code` parameter is ignored.
     """
 
-    def _make_code(self, rows: LabelledRows, make_sample: SampleMaker) -> Array:
+    def _make_code(
+        self, rows: LabelledRows, make_sample: SampleMaker, label_order: Array | None
+    ) -> Array:
         "Build the one-vs-all code, and add up to five columns to it by ECOC-ONE."
         rng = check_random_state(self.random_state)
         sample = make_sample(*sample_rows(rows.labels, rows.weights, rng))

@@ -202,3 +202,11 @@ def test_stream_refuses_bad_settings_at_the_first_batch(options, cause):
 def test_stream_keeps_the_labels_type(y):
     predicted = AECOCClassifier().partial_fit(T[:6], y[:6]).partial_fit(T[6:], y[6:]).predict(T)
     assert_array_equal(predicted, y, strict=True)
+
+
+def test_clipping_an_outlier_does_not_copy_the_rows():
+    X, y = blobs(n_rows=100_000, n_features=64)
+    X[7, 0] = 9999
+    model = AECOCClassifier()
+    assert peak_bytes(lambda: model.fit(X, y)) < X.nbytes / 3
+    assert_allclose(model.coef_, AECOCClassifier().fit(X[8:], y[8:]).coef_, atol=0.01)

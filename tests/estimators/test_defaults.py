@@ -82,11 +82,45 @@ def test_an_outlier(kind, column, value, standardise):
     mistyped[0, column] = value
     mistyped = scale(mistyped) if standardise else mistyped
     before = mistyped.copy()
-    allowed = 0.03
-    if kind is AECOCClassifier:  # one pass cannot find the cell, and so does without its column
-        allowed += clean_accuracy(kind) - wine_accuracy(kind(), *[np.delete(WINE, column, 1)] * 2)
-    assert wine_accuracy(kind(), mistyped, mistyped) >= clean_accuracy(kind) - allowed
+    assert wine_accuracy(kind(), mistyped, mistyped) >= clean_accuracy(kind) - 0.03
     assert_array_equal(mistyped, before)
+
+
+def one_informative_feature():
+    """Return 400 training rows and 2,000 test rows, whose class shows only in the first column."""
+    X, y, X_test, y_test = gaussians(400, 5, 3, spread=0)
+    X[:, 0] += 3 * y
+    X_test[:, 0] += 3 * y_test
+    return X, y, X_test, y_test
+
+
+@every_estimator
+def test_an_outlier_in_the_one_informative_feature(kind):
+    X, y, X_test, y_test = one_informative_feature()
+    clean = kind().fit(X, y).score(X_test, y_test)
+    X[7, 0] = 9999
+    assert kind().fit(X, y).score(X_test, y_test) > clean - 0.01
+
+
+@pytest.mark.parametrize("code", ["auto", "ecoc_one"])
+@pytest.mark.parametrize("form", [np.asarray, np.float32, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize("values", [[-1e9], [9999] * 6, [500, -3000, 1e6]], ids=str)
+def test_aecoc_clips_outliers_of_any_size_in_any_class(values, form, code):
+    X, y, X_test, y_test = one_informative_feature()
+    X[: len(values), 0] = values
+    model = AECOCClassifier(code=code, random_state=0).fit(form(X), y)
+    assert model.score(X_test, y_test) > 0.88
+
+
+@pytest.mark.parametrize("weight", [0, 1, 60])
+def test_an_outliers_weight_counts_as_duplicates(weight):
+    X, y, X_test, _ = one_informative_feature()
+    X[7, 0] = 9999
+    counts = np.arange(400) % 3 + (np.arange(400) % 2)
+    counts[7] = weight
+    weighted = AECOCClassifier().fit(X, y, sample_weight=counts)
+    repeated = AECOCClassifier().fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert_allclose(weighted.predict_proba(X_test), repeated.predict_proba(X_test), atol=1e-6)
 
 
 @pytest.mark.parametrize("n_features", [10, 30])
@@ -95,8 +129,11 @@ def test_one_pass_loses_no_more_to_an_outlier_than_lda(n_features):
     mistyped = X.copy()
     mistyped[0, 1] = 9999
     ours, lda = (
-        model.fit(X, y).score(X_test, y_test) - model.fit(mistyped, y).score(X_test, y_test)
-        for model in (AECOCClassifier(), LinearDiscriminantAnalysis())
+        fit(X, y).score(X_test, y_test) - fit(mistyped, y).score(X_test, y_test)
+        for fit in (
+            lambda *rows: AECOCClassifier().partial_fit(*rows),
+            LinearDiscriminantAnalysis().fit,
+        )
     )
     assert ours < lda + 0.01
 
@@ -245,8 +282,8 @@ def test_words_are_not_blown_up(kind, norm):
     ridge = RidgeClassifier().fit(X[:400], y[:400]).score(X[400:], y[400:])
     assert kind().fit(X[:400], y[:400]).score(X[400:], y[400:]) > ridge - 0.05
     if kind is AECOCClassifierCV:  # a saved stream, whose rows are mixed, still knows its words
-        stream = pickle.loads(pickle.dumps(AECOCClassifier().fit(X[:200], y[:200])))
-        whole = AECOCClassifier().fit(X[:400], y[:400])
+        stream = pickle.loads(pickle.dumps(AECOCClassifier().partial_fit(X[:200], y[:200])))
+        whole = AECOCClassifier().partial_fit(X[:400], y[:400])
         assert_allclose(stream.partial_fit(X[200:400], y[200:400]).coef_, whole.coef_, atol=1e-6)
 
 

@@ -101,6 +101,20 @@ def test_real_files(name):
     assert np.isnan(bunch.data).sum() == (8 if name == "dermatology" else 0)
 
 
+@pytest.mark.parametrize(("name", "first_label"), [("iris", "Iris-setosa"), ("wine", "1")])
+def test_bundled_datasets_are_the_same_from_any_machine(name, first_label, openml, tmp_path):
+    openml.publish(name, make_table(name))
+    online = load_dataset(name)
+    openml.online = False
+    for folder in (None, tmp_path, REAL_DATA):
+        other = load_dataset(name, folder)
+        assert_array_equal(other.data, online.data)
+        assert_array_equal(other.target, online.target)
+        assert other.feature_names == online.feature_names
+    assert online.target[0] == first_label
+    assert not openml.requests
+
+
 def test_argument_wins_over_the_environment(tmp_path, monkeypatch, openml):
     table = make_table("glass")
     for folder, shift in [("variable", 0), ("argument", 1)]:
