@@ -8,6 +8,7 @@ __all__ = ['AutoAECOCClassifier']
 # %% ../nbs/auto/internals/11_auto.ipynb #5be1abab
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import KW_ONLY
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._auto import fitting
 from ._auto.ensemble import Resources
 from ._auto.fitting import FitCache, FittedModel
+from ._auto.supervised_encoders import check_text_memory
 from aecoc_nb._base.classifier import (
     ProjectingClassifier,
     equalise_ties,
@@ -151,7 +153,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
         X_used = take_rows(X, used) if len(unused) else X
         given = LabelledRows(X_used, rows.classes, rows.labels[used], rows.weights[used])
 
-        inputs, table = read_training_rows(self, given, weights[used], groups)
+        check_table = partial(
+            check_text_memory, n_classes=len(rows.classes), max_memory_gb=self.max_memory_gb
+        )
+        inputs, table = read_training_rows(self, given, weights[used], groups, check_table)
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
         model, cache = fitting.fit_model(

@@ -28,16 +28,17 @@ from aecoc_nb._persist.training_rows import HoldsRowsError, copy_without_rows
 from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables import columns, files, ids
 from aecoc_nb._tables.cells import Format, ReadOptions
-from aecoc_nb._tables.encoding import Encoding
+from aecoc_nb._tables.encoding import Encoding, fit_encoding
 from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_reader_parameter
 from aecoc_nb._tables.features import NumberColumnEncoder
 from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.model_input import (
     as_list,
-    fit_and_encode,
     get_column_names,
+    list_missing,
     read_columns,
     resolve_kinds,
+    type_training_rows,
     validate_table,
 )
 from aecoc_nb._tables.names import find_columns
@@ -276,12 +277,13 @@ class TableEncoder(TransformerMixin, SavableEstimator):
             check_length(labels, len(table))
 
         table, labels, weights = take_rows(table, used), labels[used], weights[used]
-        encoding, unscaled, support = fit_and_encode(self, table, stated, labels, weights)
+        typed, support = type_training_rows(self, table, stated, labels, weights)
+        encoding = fit_encoding(typed, support, stated, list_missing(self))
         self._encoders, self._missing = encoding.by_name, encoding.missing
         self.left_out_ = encoding.left_out
         is_counted = support.counts > 0
         self.offset_, self.scale_ = _fit_scaling(
-            unscaled.X[is_counted], self.scaling, support.counts[is_counted]
+            encoding.encode(typed.columns)[is_counted], self.scaling, support.counts[is_counted]
         )
         return self
 

@@ -144,7 +144,7 @@ class FeatureBuilder(Record, tag="Features"):
 
     def transform(self, inputs: EncodedRows, dtype: type = float) -> Array:
         "Build the members' feature matrix for new rows."
-        scores = [encoder.predict_scores(encoder.tokenise(inputs)) for encoder in self.encoders]
+        scores = [encoder.transform(inputs) for encoder in self.encoders]
         return self.stack_and_scale(inputs.X, scores, dtype)
 
     def stack_and_scale(self, X: Matrix, scores: list[Array], dtype: type) -> Array:

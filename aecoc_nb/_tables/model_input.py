@@ -1,6 +1,6 @@
 """Read the X of an estimator that takes any table: an array, a DataFrame, dicts or texts."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 from aecoc_nb._base.inputs import check_option, warn_caller
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix, MatrixLike
-from aecoc_nb._tables.cells import normalise_cell, repair_cell
+from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
 from aecoc_nb._tables.headers import make_column_names
@@ -156,44 +156,53 @@ def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str,
     return stated
 
 
-def fit_and_encode(
+def list_missing(model: BaseEstimator) -> list[Cell]:
+    """List the normalised values that a model's `missing` parameter says are missing values."""
+    return [normalise_cell(marker) for marker in as_list(model.missing)]
+
+
+def type_training_rows(
     model: BaseEstimator,
     table: pd.DataFrame | TypedTable,
     stated: Mapping[str, str],
     labels: Array,
     weights: Array,
     groups: Array | None = None,
-) -> tuple[Encoding, EncodedRows, Support]:
-    """Type a model's training table, fit an encoding, and encode the rows. Every weight is above 0.
+) -> tuple[TypedTable, Support]:
+    """Type the columns of a model's training table, in which every row has a weight above 0.
 
     Also return how much each row counts toward the three cases that a stored value needs.
     """
-    missing = [normalise_cell(marker) for marker in as_list(model.missing)]
     cells: list[pd.Series] | TypedTable
     if isinstance(table, TypedTable):
         cells, groups = table, table.groups if groups is None else groups
     else:
         named = table.set_axis(get_column_names(model), axis=1)
-        cells = [blank_missing(column, missing) for _, column in named.items()]
+        cells = [blank_missing(column, list_missing(model)) for _, column in named.items()]
     typed, support = type_training_table(cells, labels, weights, stated)
-    support = support.join_groups(groups)
-    encoding = fit_encoding(typed, support, stated, missing)
-    columns = encoding.read(typed)
-    return encoding, EncodedRows(encoding.encode(columns), columns), support
+    return typed, support.join_groups(groups)
 
 
 def read_training_rows(
-    model: BaseEstimator, rows: LabelledRows, weights: Array, groups: Array | None
+    model: BaseEstimator,
+    rows: LabelledRows,
+    weights: Array,
+    groups: Array | None,
+    check_table: Callable[[TypedTable], None],
 ) -> tuple[EncodedRows, tuple[Encoding, Support] | None]:
     """Encode the training rows, and for a table also return its encoding and each row's count.
 
     The counts go towards the minimum number of cases that a stored category or word needs.
+    `check_table` may refuse the typed table, before anything is learned from it.
     """
     if not isinstance(rows.X, pd.DataFrame | TypedTable):
         return EncodedRows(rows.X, {}), None
     stated = resolve_kinds(model, list(rows.X.columns))
-    encoding, encoded, support = fit_and_encode(model, rows.X, stated, rows.labels, weights, groups)
-    return encoded, (encoding, support)
+    typed, support = type_training_rows(model, rows.X, stated, rows.labels, weights, groups)
+    check_table(typed)
+    encoding = fit_encoding(typed, support, stated, list_missing(model))
+    columns = encoding.read(typed)
+    return EncodedRows(encoding.encode(columns), columns), (encoding, support)
 
 
 def read_columns(
