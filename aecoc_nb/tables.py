@@ -206,6 +206,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         The kinds of some columns, in place of those that would be found: "numbers", "flags",
         "durations", "dates", "day-first dates", "month-first dates", "categories" or "text".
         For `1,234` as text, "decimal-point numbers" reads 1234, and "decimal-comma numbers" 1.234.
+        A key is a column's name or, for an array, its position from 0.
 
     Attributes
     ----------
@@ -266,7 +267,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         if self.scaling is not None:
             check_option("scaling", self.scaling, ("min-max", "standard"))
         table = validate_table(self, X)
-        stated = resolve_kinds(self, list(getattr(X, "columns", ())))
+        stated = resolve_kinds(self, list(table.columns))
         weights = as_sample_weights(sample_weight, len(table))
         used = np.flatnonzero(weights)
         if not len(used):
@@ -294,7 +295,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         ----------
         X : DataFrame or array-like of shape (n_rows, n_columns)
             The table. A column that is needed and absent is refused. An unseen word among numbers,
-            or a column whose categories are mostly unknown, gets a warning.
+            numbers far outside the training range, or mostly unknown categories get a warning.
 
         Returns
         -------
@@ -428,8 +429,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     used = list(report.index[report["kind"] != ""])
     layout = model_file.Layout(list(report.index), used, target="", has_header=True)
     id_columns = list(report.index[report["left_out"] == UNUSABLE["ids"]])
-    scales = model_file.number_scales(encoder)
-    saved = model_file.SavedModel(encoder, classifier, layout, id_columns, scales)
+    saved = model_file.SavedModel(encoder, classifier, layout, id_columns)
     write_files({Path(path): [model_file.dump_model(saved)]})
 
 

@@ -31,9 +31,6 @@ from aecoc_nb._tables.numerals import Marks
 from aecoc_nb._tables.times import DATE_KINDS
 from aecoc_nb._tables.typed import TypedTable, type_column
 
-# Standard deviations of the training rows, which skewed columns seldom reach. A number further out
-# gets a warning, since the model will still give it a confident answer.
-MAX_DEVIATIONS = 20
 MAX_EXAMPLES = 5  # of the unseen values in a column: enough to see what kind they are
 
 
@@ -84,7 +81,6 @@ class BatchReader:
         self.model, self.options = model, options
         self.spellings = require_columns(model.layout.features, names)  # the table's, of each
         self.marks = columns.get_marks(options)
-        self.fitted_marks = Marks(model.decimal or ".", model.thousands or "")
         # A model that was fitted on a plain array has no encoding.
         self.encoding: Encoding | None = model.reader._encoding  # noqa: SLF001
         self.encoders = self.encoding.by_name if self.encoding else {}
@@ -110,17 +106,11 @@ class BatchReader:
         if column_type.kind in NUMBER_KINDS and (self.options.decimal or self.options.thousands):
             marks = self.marks
         elif column_type.kind == "numbers":
-            marks = choose_marks(cells, self.marks, self.fitted_marks)
+            marks = choose_marks(cells, self.marks, column_type.marks)
         elif column_type.kind in DATE_KINDS and self.options.dates:
             column_type = column_type._replace(kind=f"{self.options.dates} dates")
         column = columns.parse_column(cells, column_type, marks)._replace(name=name)
-
-        # A marker such as -999,5 is written with the training table's marks, and a cell may not be.
-        codes = columns.find_missing_codes(self.model.reader.missing, self.fitted_marks)
-        if marks and codes:
-            is_code = np.isin(column.numbers, codes) & (np.array(column.texts(), object) == "")
-            column = column._replace(numbers=np.where(is_code, np.nan, column.numbers))
-        return column
+        return columns.blank_missing_codes(column, self.model.reader.missing)
 
     def read(self, batches: Batches) -> Iterator[tuple[pd.DataFrame, TypedTable]]:
         """Yield each batch's cells and the model's columns in it, without any rows of totals."""
@@ -154,12 +144,9 @@ class BatchReader:
             if name in self.categories:
                 is_unseen = self.categories[name].positions(column.texts()) < 0
                 self.unseen[name].add(pd.Series(column.texts())[is_unseen & ~is_missing])
-            if name in self.model.scales:
-                centre, spread = self.model.scales[name]
-                is_outlier = np.abs(column.numbers - centre) > MAX_DEVIATIONS * spread
-                self.n_outliers[name] += int(is_outlier.sum())
         self.n_empty_rows += int(is_empty.sum())
         for name, encoder in self.encoders.items():
+            self.n_outliers[name] += int(np.sum(encoder.is_outlier(typed[name].numbers)))
             if warning := encoder.find_warning(typed[name]):
                 self.warnings.setdefault(name, str(warning.use_formatter(format_as_flag)))
 

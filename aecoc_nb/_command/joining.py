@@ -11,9 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from aecoc_nb._tables import columns, files
-from aecoc_nb._tables.cells import ReadOptions, check_table_size
+from aecoc_nb._tables.cells import ReadOptions, check_table_size, looks_numeric
+from aecoc_nb._tables.columns import FLAGS, normalise_category
 from aecoc_nb._tables.errors import FileError, TableError
-from aecoc_nb._tables.kinds import infer_kind
+from aecoc_nb._tables.kinds import are_flags, infer_kind
 from aecoc_nb._tables.names import find_columns, format_names, match_columns
 
 
@@ -96,6 +97,32 @@ def locate_rows(rows: pd.Index) -> pd.DataFrame:
     if rows.dtype.kind == "i":
         return pd.DataFrame({"row": rows}, rows)
     return pd.DataFrame(map(vars, rows), rows)
+
+
+def unify_labels(labels: pd.Series) -> pd.Series:
+    """Spell each class as the first file that has it does, as `1` for another file's `True`.
+
+    Spellings are left apart if any one file has both. Classes that are numbers in one file and words
+    in another are refused, since nothing says which is which.
+    """
+    if "file" not in (where := locate_rows(labels.index)):
+        return labels
+    keys = labels.map({label: normalise_category(label) for label in labels.unique()})
+    if are_flags(keys.unique()):
+        keys = keys.str.lower().map(FLAGS)
+    if (labels.groupby([where["file"], keys]).nunique() == 1).all():
+        labels = labels.groupby(keys).transform("first")
+
+    classes = labels.groupby(where["file"], sort=False).unique()
+    several = {file: names for file, names in classes.items() if len(names) > 1}
+    numbered = [file for file, names in several.items() if all(map(looks_numeric, names))]
+    named = [file for file, names in several.items() if not any(map(looks_numeric, names))]
+    if numbered and named:
+        raise ValueError(
+            f"{labels.name!r} has {format_names(classes[numbered[0]], 3)} in {numbered[0]}, but "
+            f"{format_names(classes[named[0]], 3)} in {named[0]}. Write it alike in every table."
+        )
+    return labels
 
 
 def check_files_agree(cells: pd.DataFrame, options: ReadOptions) -> None:

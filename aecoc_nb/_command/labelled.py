@@ -185,7 +185,7 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     if dropped:
         notes.remarks.append(f"Left out as asked: {format_names(dropped)}.")
     groups = read_groups(declared[grouped_by], labels, notes) if grouped_by else None
-    times = read_times(declared[ordered_by], labels, options) if ordered_by else None
+    times = read_times(declared[ordered_by], options) if ordered_by else None
     if ordered_by:
         notes.remarks.append(f"Ordered the rows by {ordered_by!r}, which is not a feature.")
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.joining import check_files_agree
+from aecoc_nb._command.joining import check_files_agree, unify_labels
 from aecoc_nb._command.table_notes import Notes, warn_of_spellings
 from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
 from aecoc_nb._tables.names import find_column, format_list, format_names, pluralise
+from aecoc_nb._tables.times import PARTIAL_DATE, UNSEPARATED_DATE, number_periods
 from aecoc_nb._tables.typed import type_column
 
 MAX_CLASSES = 1_000  # a column with more is seldom meant as labels
@@ -43,8 +44,9 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     Numbers are labels only if they are whole and repeat. Otherwise the task is regression.
     """
     labels = to_text(column)
-    no_label = NUMERIC_NA_VALUES - {"none", "-", "."}
-    known = labels[~labels.str.lower().isin(no_label)]
+    is_known = ~labels.str.lower().isin(NUMERIC_NA_VALUES - {"none", "-", "."})
+    known = unify_labels(labels[is_known])
+    labels = labels.mask(is_known, known)
     if column.dtype == "category" or known.empty or not all(map(looks_numeric, known.unique())):
         return labels
     numbers = pd.Series(to_numbers(known, get_marks(options)), known.index)
@@ -135,17 +137,31 @@ def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
     return groups
 
 
-def read_times(column: pd.Series, labels: pd.Series, options: ReadOptions) -> Array:
+def read_periods(texts: pd.Series) -> list[int] | None:
+    """Number a column of months, weeks or quarters in order of time, or return None for any other.
+
+    A workbook holds 10.2020 as the number 10.202, so such numbers get their four decimals back.
+    """
+    short_decimal = r"^[1-9]\d?\.\d{1,3}$"
+    padded = texts.str.replace(short_decimal, lambda cell: f"{float(cell[0]):.4f}", regex=True)
+    return number_periods(padded.tolist())
+
+
+def read_times(column: pd.Series, options: ReadOptions) -> Array:
     """Parse the column that --time names, of dates or numbers, into numbers that grow with time."""
+    texts = to_text(column)
+    if periods := read_periods(texts):
+        return np.array(periods, dtype=float)
     check_files_agree(column.to_frame(), options)
     times = type_column(column, file=options)
-    has_word = np.array(times.texts(), dtype=object) != ""
-    if (is_invalid := np.isnan(times.numbers) | has_word).any():
+    is_invalid = np.isnan(times.numbers) | (np.array(times.texts(), dtype=object) != "")
+    is_invalid |= texts.str.fullmatch(PARTIAL_DATE).to_numpy(bool)
+    is_invalid |= all(map(UNSEPARATED_DATE.fullmatch, texts))
+    if is_invalid.any():
         row = column.index[is_invalid.argmax()]
-        cell = to_text(column)[row]
-        fault = f"holds {cell!r}" if cell else "is empty"
+        fault = f"holds {texts[row]!r}" if texts[row] else "is empty"
         raise ValueError(
-            f"Row {row} of {column.name!r} {fault}, but --time needs a date or a number in every "
-            "row, such as 2024-03-19, 2024-03 or 12."
+            f"Row {row} of {column.name!r} {fault}, but --time needs a date or a plain number in "
+            "every row, such as 2024-03-19, 2024-03 or 12."
         )
     return times.numbers

@@ -20,7 +20,6 @@ from aecoc_nb._persist.model_file import (
     SavedModel,
     check_savable,
     needs_an_encoder,
-    number_scales,
 )
 from aecoc_nb._persist.training_rows import HoldsRowsError
 from aecoc_nb._tables.typed import TypedTable
@@ -145,7 +144,6 @@ def make_saved_model(fitted: FittedPipeline, table: Table, options: FitOptions) 
         classifier,
         Layout(table.columns, list(table.kinds), table.target, has_header),
         ids=list(table.ids),
-        scales=number_scales(encoder or table.make_encoder().fit(table.typed)),
         decimal=table.options.decimal,
         thousands=table.options.thousands,
         positive=None if table.positive is None else str(labels[table.positive]),

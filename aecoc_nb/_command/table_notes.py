@@ -12,6 +12,7 @@ from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array
 from aecoc_nb._tables.columns import KINDS, TypedColumn, to_text
+from aecoc_nb._tables.encoding import find_remedies
 from aecoc_nb._tables.errors import format_as_flag
 from aecoc_nb._tables.features import CategoryColumnEncoder, ColumnEncoder
 from aecoc_nb._tables.ids import ID_NAME
@@ -42,10 +43,12 @@ def warn_of_spellings(column: pd.Series, notes: Notes) -> None:
 
 
 def describe_left_out(column: TypedColumn, reason: str) -> str:
-    """Say why a column is left out of the features and, for a numeric id, how to keep it."""
-    is_numeric_id = reason == "ids" and column.text is None
-    fix = f" To keep it, use --numeric {shlex.quote(column.name)}." if is_numeric_id else ""
-    return f"Left out {column.name!r}: {UNUSABLE[reason]}.{fix}"
+    """Say why a column is left out of the features, and how to keep it if there is a way."""
+    sentences = [f"Left out {column.name!r}: {UNUSABLE[reason]}."]
+    for remedy in find_remedies(column, reason):
+        flags = (format_as_flag(*option, column.name) for option in remedy.options.items())
+        sentences.append(f"To keep it, use {' '.join(flags)}.")
+    return " ".join(sentences)
 
 
 def describe_size(column: TypedColumn, encoder: ColumnEncoder) -> str:

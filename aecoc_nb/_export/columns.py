@@ -26,11 +26,15 @@ PLAIN_NUMERAL = r" ?[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})? ?"
 SECONDS_PER_DAY = 86_400.0
 
 
+def list_spellings(known: Sequence[str]) -> dict[str, int]:
+    """Map each known word, as it is and in the usual letter cases, to its position, or else -1."""
+    index, cases = CategoryIndex(known), (str, str.lower, str.upper, str.title, str.capitalize)
+    return {case(word): index.position(case(word)) for word in known for case in cases}
+
+
 def emit_category_positions(texts: Tensor, known: Sequence[str], missing: Sequence[Cell]) -> Tensor:
     """Add ONNX nodes that find each string among the known categories, giving -1 if it is unknown."""
-    index = CategoryIndex(known)
-    spellings = [case(name) for name in known for case in (str, str.lower, str.upper, str.title)]
-    position = {text: index.position(text) for text in spellings}
+    position = list_spellings(known)
     # A missing value is the empty string, which may itself be a category.
     position |= dict.fromkeys(["?", *map(cell_to_text, missing)], position.get("", -1))
     keys, values = list(position), list(position.values())
@@ -63,8 +67,10 @@ def emit_target_encoding(
 
 def emit_number_parsing(texts: Tensor, learned: NumberColumnEncoder) -> tuple[Tensor, list[Tensor]]:
     """Add ONNX nodes that parse strings such as "4+" into a number or NaN, and a flag for each word."""
-    numerals, has_level = texts, []
-    for word in [*learned.levels, *filter(None, [learned.unit])]:
+    numerals, positions = texts, texts.graph.add_constant(-1)
+    for word, k in list_spellings([*learned.levels, *filter(None, [learned.unit])]).items():
+        if k < 0:
+            continue
         escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", word)
         is_before = texts.apply("RegexFullMatch", pattern=f"{escaped}({PLAIN_NUMERAL})?")
         is_after = texts.apply("RegexFullMatch", pattern=f"{PLAIN_NUMERAL}{escaped}")
@@ -73,10 +79,10 @@ def emit_number_parsing(texts: Tensor, learned: NumberColumnEncoder) -> tuple[Te
         parts = parts.apply("Concat", padding, padding, axis=2)
         numerals = is_after.apply("Where", parts.take(0, axis=2), numerals)
         numerals = is_before.apply("Where", parts.take(1, axis=2), numerals)
-        has_level.append(is_before.apply("Or", is_after))
+        positions = is_before.apply("Or", is_after).apply("Where", k, positions)
     is_number = numerals.apply("RegexFullMatch", pattern=PLAIN_NUMERAL)
     numbers = is_number.apply("Where", numerals, "nan").cast(TensorProto.DOUBLE)
-    return numbers, has_level[: len(learned.levels)]
+    return numbers, [positions.apply("Equal", k) for k in range(len(learned.levels))]
 
 
 def find_clock_changes(zone: str) -> tuple[Array, Array]:

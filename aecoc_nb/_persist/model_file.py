@@ -24,7 +24,7 @@ from aecoc_nb._persist.format_3 import join_encoder
 from aecoc_nb._persist.migrations import LaterReleaseError
 from aecoc_nb._persist.training_rows import copy_without_rows
 
-FORMAT = 2  # goes up whenever an earlier release would misread the file
+FORMAT = 3  # goes up whenever an earlier release would misread the file
 MARK = "aecoc_nb table model"  # tells it from any other skops file
 
 
@@ -44,8 +44,7 @@ class SavedModel(NamedTuple):
     classifier: BaseEstimator
     layout: Layout
     ids: list[str]  # the columns that are copied beside the predictions
-    scales: dict[str, list[float]]  # the centre and the spread of each column of numbers
-    decimal: str | None = None  # the marks that the table's numbers were written with
+    decimal: str | None = None  # the table's number marks, for the columns that are only copied
     thousands: str | None = None
     positive: str | None = None  # the class of interest
     estimate: dict[str, float] | None = None  # how `aecoc fit` expected it to do, by each measure
@@ -61,19 +60,6 @@ class SavedModel(NamedTuple):
     def reader(self) -> BaseEstimator:
         """The estimator that reads the table, and so has `columns_`, `categories_` and `missing`."""
         return unwrap(self.classifier) if self.encoder is None else self.encoder
-
-
-def number_scales(encoder: BaseEstimator | None) -> dict[str, list[float]]:
-    """Map each numeric column to the offset and the scale that a fitted TableEncoder gives it."""
-    if encoder is None or not encoder.scaling:
-        return {}
-    columns, firsts = np.unique(encoder.feature_columns_, return_index=True)
-    kinds = encoder.columns_["kind"].iloc[columns]
-    return {
-        name: [float(encoder.offset_[first]), float(encoder.scale_[first])]
-        for (name, kind), first in zip(kinds.items(), firsts, strict=True)
-        if kind == "numbers"
-    }
 
 
 # An object of scikit-learn's may not open under another version of it. Both of these predict the
@@ -186,13 +172,26 @@ def needs_an_encoder(model: BaseEstimator) -> bool:
     return not isinstance(model, Pipeline) and not get_tags(model).input_tags.string
 
 
+def get_number_scales(encoder: BaseEstimator | None) -> dict[str, list[float]]:
+    """Map each numeric column to the offset and the scale that a fitted TableEncoder gives it."""
+    if encoder is None or not encoder.scaling:
+        return {}
+    columns, firsts = np.unique(encoder.feature_columns_, return_index=True)
+    kinds = encoder.columns_["kind"].iloc[columns]
+    return {
+        name: [float(encoder.offset_[first]), float(encoder.scale_[first])]
+        for (name, kind), first in zip(kinds.items(), firsts, strict=True)
+        if kind == "numbers"
+    }
+
+
 def migrate_file_format_1(content: State) -> State:
     """Update the contents of a format 1 file, which held AutoAECOCClassifier and its encoder apart.
 
     If the model was fitted on an array, that encoder only passed numbers through, and is dropped.
     """
     encoder, classifier = content["encoder"], content["classifier"]
-    content = content | {"scales": number_scales(encoder)}
+    content = content | {"scales": get_number_scales(encoder)}
     model = unwrap(classifier)
     if not hasattr(model, "members_"):
         return content
@@ -202,6 +201,21 @@ def migrate_file_format_1(content: State) -> State:
     if model is not classifier:
         classifier = replace_inner_estimator(classifier, model)
     return content | {"encoder": None, "classifier": classifier}
+
+
+def migrate_file_format_2(content: State, reader: BaseEstimator) -> None:
+    """Copy the number marks and scales, which a format 2 file held apart, to its model's columns."""
+    state = reader.__getstate__()
+    if encoding := state.get("_encoding"):
+        columns = dict(zip(encoding["used"], encoding["learned"]["items"], strict=True))
+    else:
+        columns = state.get("_learned", {})
+    for name, column in columns.items():
+        if column["kind"] == "numbers":
+            column["decimal"] = content.get("decimal") or "."
+            column["thousands"] = content.get("thousands") or ""
+            _, column["spread"] = content["scales"].get(name, (0.0, np.inf))
+    reader.__setstate__(state)
 
 
 def check_predicts(saved: SavedModel) -> None:
@@ -230,6 +244,8 @@ def build_saved_model(content: State) -> SavedModel:
     parts["layout"] = Layout(**parts["layout"])
     parts["classifier"] = restore_linear_model(parts["classifier"])
     saved = SavedModel(**parts)
+    if content["format"] <= 2:
+        migrate_file_format_2(content, saved.reader)
     # A file is given other people's tables, so its model takes its columns in any order.
     if hasattr(model := unwrap(saved.classifier), "_finds_columns_by_name"):
         model._finds_columns_by_name = True  # noqa: SLF001

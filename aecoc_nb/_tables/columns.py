@@ -37,11 +37,12 @@ KINDS = [*NUMBER_KINDS, "flags", "durations", *DATE_KINDS, *WORD_KINDS]
 
 
 class ColumnType(NamedTuple):
-    """A column's kind, and for dates what else it takes to parse them. `fit` settles it."""
+    """A column's kind, and what else it takes to parse its dates or numbers. `fit` settles it."""
 
     kind: str
     zone: str = ""  # the time zone on whose clock the dates are read
     first_year: int = 0  # of the hundred that a two-digit year may mean
+    marks: Marks = PLAIN_MARKS  # with which the training file wrote its numbers
 
 
 class TypedColumn(NamedTuple):
@@ -85,7 +86,8 @@ class TypedColumn(NamedTuple):
         cells = series.tolist()
         for row in np.flatnonzero(self.text != ""):
             number, word = float(self.numbers[row]), self.text[row]
-            cells[row] = word if isnan(number) else f"{number!r} {word}"
+            numeral = re.sub(r"\.\d{3}$", r"\g<0>0", repr(number))  # 1.234 has two readings
+            cells[row] = word if isnan(number) else f"{numeral} {word}"
         return pd.Series(cells, self.rows, object)
 
 
@@ -179,15 +181,20 @@ def try_floats(column: pd.Series, marks: Marks | None) -> Array | None:
     return None
 
 
-def resolve_marks(distinct: DistinctCells, stated: Marks | None) -> Marks:
+def resolve_marks(
+    distinct: DistinctCells, stated: Marks | None, usual: Marks = PLAIN_MARKS
+) -> Marks:
     """Return the stated decimal and thousands marks, or else infer them from the cells.
 
+    Among marks that parse equally many cells, the usual ones come first, and then the plain ones.
     Raise a TableError if the cells contradict the stated marks, or could be read in two ways.
     """
-    marks = stated or PLAIN_MARKS
+    marks = stated or usual
     better = find_better_marks([one for one in distinct.quantities if one], marks)
     if not better:
         return marks
+    if stated is None and PLAIN_MARKS in better:
+        return PLAIN_MARKS
     if stated is None and len(better) == 1:
         return better[0]
     k, example = next(
@@ -230,12 +237,15 @@ def normalise_word(text: str) -> str:
     return "" if text.lower() in NUMERIC_NA_VALUES else text
 
 
-def parse_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = False) -> TypedColumn:
+def parse_numbers(
+    column: pd.Series, marks: Marks | None, are_flags: bool = False, usual: Marks = PLAIN_MARKS
+) -> TypedColumn:
     """Parse a column of numbers, which may have units or stray words, or of yes/no flags.
 
-    A flag becomes 1 or 0, so a model that was fitted on one spelling takes any other.
+    A flag becomes 1 or 0, so a model that was fitted on one spelling takes any other. So does a
+    boolean among numbers. `usual` are the marks that are tried first, if none are stated.
     """
-    floats = try_floats(column, marks)
+    floats = try_floats(column, marks or usual)
     if floats is not None:
         if not (is_infinite := np.isinf(floats)).any():
             return TypedColumn(column.name, column.index, floats)
@@ -244,7 +254,10 @@ def parse_numbers(column: pd.Series, marks: Marks | None, are_flags: bool = Fals
     distinct = DistinctCells(column)
     if are_flags:
         distinct.cells = [FLAGS.get(cell_to_text(cell).lower(), cell) for cell in distinct.cells]
-    return distinct.make_column(*parse_cells(distinct, resolve_marks(distinct, marks)))
+    elif "True" in distinct.cells or "False" in distinct.cells:
+        cells = [int(cell) if pd.api.types.is_bool(cell) else cell for cell in column.tolist()]
+        distinct = DistinctCells(pd.Series(cells, column.index, object, column.name))
+    return distinct.make_column(*parse_cells(distinct, resolve_marks(distinct, marks, usual)))
 
 
 def to_numbers(column: pd.Series, marks: Marks, with_units: bool = False) -> Array:
@@ -328,11 +341,12 @@ def parse_column(
 ) -> TypedColumn:
     """Parse a column's cells as the given type, and return the typed column.
 
-    `marks` are the decimal and thousands marks of a file. Without them, the kind gives the marks.
+    `marks` are the decimal and thousands marks of a file. Without them, the type gives the marks.
     """
     kind = column_type.kind
     if kind in NUMBER_KINDS or kind == "flags":
-        parsed = parse_numbers(column, marks or NUMBER_KINDS.get(kind), kind == "flags")
+        stated = marks or NUMBER_KINDS.get(kind)
+        parsed = parse_numbers(column, stated, kind == "flags", column_type.marks)
     elif kind in DATE_KINDS:
         parsed = parse_dates(column, column_type)
     elif kind == "durations":
@@ -366,6 +380,18 @@ def blank_missing(
         words = {cell_to_text(normalise_cell(marker)) for marker in markers}
         is_missing |= distinct.expand([text in words for text in distinct.texts()], bool)
     return column.mask(is_missing) if is_missing.any() else column
+
+
+def blank_missing_codes(column: TypedColumn, markers: Sequence[Cell]) -> TypedColumn:
+    """Empty the parsed numbers that are markers for a missing value.
+
+    A marker such as -999,5 is written with the training file's marks, and a new cell may not be.
+    """
+    codes = find_missing_codes(markers, column.type.marks)
+    if column.kind not in NUMBER_KINDS or not codes:
+        return column
+    is_code = np.isin(column.numbers, codes) & (np.array(column.texts(), object) == "")
+    return column._replace(numbers=np.where(is_code, nan, column.numbers))
 
 
 def apply_declarations(

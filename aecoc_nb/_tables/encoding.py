@@ -17,15 +17,17 @@ from aecoc_nb._base.inputs import warn_caller
 from aecoc_nb._base.types import Array
 from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.cells import Cell, repair_cell
-from aecoc_nb._tables.columns import TypedColumn, blank_missing, parse_column
+from aecoc_nb._tables.columns import TypedColumn, blank_missing, blank_missing_codes, parse_column
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.features import (
+    MAX_DEVIATIONS,
     CategoryColumnEncoder,
     ColumnEncoder,
     NumberColumnEncoder,
     fit_column_encoder,
 )
 from aecoc_nb._tables.headers import make_column_names
+from aecoc_nb._tables.kinds import sample_evenly
 from aecoc_nb._tables.names import format_list, require_columns
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE, TypedTable, find_unusable_columns
@@ -94,9 +96,11 @@ class Encoding(Record, tag="Encoding"):
         """Parse new cells as the type that their column had in `fit`, and warn of unusable ones."""
         cells = cells if cells.name == name else cells.rename(name)
         encoder = self.by_name[name]
-        column = parse_column(blank_missing(cells, self.missing), encoder.column_type)
+        cells = blank_missing(cells, self.missing, encoder.column_type.marks)
+        column = blank_missing_codes(parse_column(cells, encoder.column_type), self.missing)
         if warning := encoder.find_warning(column):
             warn_caller(warning)
+        warn_of_outliers(column, encoder)
         return column
 
     def encode(self, columns: Mapping[str, TypedColumn]) -> Array:
@@ -108,13 +112,36 @@ class Encoding(Record, tag="Encoding"):
         return features
 
 
+def warn_of_outliers(column: TypedColumn, encoder: ColumnEncoder) -> None:
+    """Warn if more of a column's new numbers are outliers than a long tail would explain.
+
+    By Chebyshev's inequality, at most one row in k² lies k standard deviations out. The warning
+    takes one in k.
+    """
+    numbers = column.numbers[sample_evenly(len(column.numbers))]
+    n_outliers = np.count_nonzero(encoder.is_outlier(numbers))
+    if n_outliers and MAX_DEVIATIONS * n_outliers > np.count_nonzero(~np.isnan(numbers)):
+        cause = (
+            f"{column.name!r} has values far outside the training rows' range. Look for other "
+            "units, such as 74 for 74%, or a code for missing."
+        )
+        warn_caller(ColumnWarning(cause, column=column.name))
+
+
+def find_remedies(column: TypedColumn, reason: str) -> list[Remedy]:
+    """List the options that would keep a column which is left out for a reason in `UNUSABLE`."""
+    if reason == "ids" and column.text is None:
+        return [Remedy("to keep it", numeric=column.name)]
+    if reason == "placeholders":
+        return [Remedy("to keep it", categorical=column.name)]
+    return []
+
+
 def warn_left_out(column: TypedColumn, reason: str) -> None:
     """Warn that a column is left out of the features, unless it is empty or constant."""
-    if reason in ("ids", "rare"):
-        is_numeric_id = reason == "ids" and column.text is None
-        remedies = [Remedy("to keep it", numeric=column.name)] if is_numeric_id else []
+    if reason not in ("empty", "constant"):
         cause = f"Left out {column.name!r}: {UNUSABLE[reason]}."
-        warn_caller(ColumnWarning(cause, *remedies, column=column.name))
+        warn_caller(ColumnWarning(cause, *find_remedies(column, reason), column=column.name))
 
 
 def fit_encoding(
@@ -160,6 +187,8 @@ class RowEncoder:
         is_plain_number = isinstance(cell, int | float) and isfinite(cell)
         if is_plain_number and encoder.kind == "numbers" and not self.encoding.missing:
             column = TypedColumn(name, ONE_ROW, np.array([cell], dtype=float))
+            if encoder.is_outlier(column.numbers.item()):
+                warn_of_outliers(column, encoder)
         else:
             column = self.encoding.read_column(name, pd.Series([cell], name=name))
         return column, encoder.encode(column)[0].tolist()

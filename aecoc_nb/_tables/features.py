@@ -13,13 +13,14 @@ from itertools import compress
 
 import numpy as np
 from scipy.fft import dct
-from scipy.linalg import eigh
+from scipy.linalg import eigh, norm
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.columns import (
     MAX_CATEGORY_LENGTH,
+    NUMBER_KINDS,
     CategoryIndex,
     ColumnType,
     TypedColumn,
@@ -28,7 +29,7 @@ from aecoc_nb._tables.columns import (
 from aecoc_nb._tables.errors import ColumnWarning, Remedy
 from aecoc_nb._tables.kinds import MAX_CATEGORIES, UNSPACED, tokenize
 from aecoc_nb._tables.names import format_names
-from aecoc_nb._tables.numerals import CURRENCIES
+from aecoc_nb._tables.numerals import CURRENCIES, Marks
 from aecoc_nb._tables.support import MIN_SUPPORT, Support
 from aecoc_nb._tables.times import DATE_KINDS
 
@@ -81,6 +82,14 @@ class ColumnEncoder(Record):
         """Return a warning if a column has values that this encoder cannot use, and otherwise None."""
         return None
 
+    def is_outlier(self, numbers: Array | float) -> Array | bool:
+        """Return whether a number, or each of several, is far outside the training rows' range."""
+        return False
+
+
+# Standard deviations of the training rows, which skewed columns seldom reach. A number further out
+# gets a warning, since the model will still give it a confident answer.
+MAX_DEVIATIONS = 20
 
 CYCLE_DAYS = {"season": 365.2425, "weekday": 7, "hour": 1}
 
@@ -118,11 +127,15 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
     unit: str = ""
     zone: str = ""
     first_year: int = 0
+    decimal: str = "."  # the marks with which the training file wrote its numbers
+    thousands: str = ""
+    spread: float = np.inf  # about the median; it tells which new numbers are outliers
 
     @cached_property
     def column_type(self) -> ColumnType:
-        """The type that new cells are parsed as, with the time zone and the century of any dates."""
-        return ColumnType(self.kind, self.zone, self.first_year)
+        """The type that new cells are parsed as, with its number marks, time zone and century."""
+        marks = Marks(self.decimal, self.thousands)
+        return ColumnType(self.kind, self.zone, self.first_year, marks)
 
     @cached_property
     def known_words(self) -> CategoryIndex:
@@ -175,6 +188,10 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
             features.append(self.is_missing(numbers, positions))
         return np.array(features).T
 
+    def is_outlier(self, numbers: Array | float) -> Array | bool:
+        """Return whether a number, or each of several, is many deviations from the median."""
+        return np.abs(numbers - self.median) > MAX_DEVIATIONS * self.spread
+
     def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
         """Return a warning about the first unknown word among a column's numbers, if there is one."""
         if column.text is None:
@@ -202,13 +219,25 @@ def weighted_median(numbers: Array, weights: Array) -> float:
     return float(numbers[order[middles]].mean())
 
 
+def compute_spread(numbers: Array, median: float) -> float:
+    """Compute the root mean square distance from the median, or infinity if there is none.
+
+    Distances are clipped to the largest that three rows reach, so the result gives no row away.
+    """
+    if len(numbers) < MIN_SUPPORT:
+        return np.inf
+    distances = np.partition(np.abs(numbers - median), -MIN_SUPPORT)
+    distances[-MIN_SUPPORT:] = distances[-MIN_SUPPORT]
+    return float(norm(distances, check_finite=False) / len(numbers) ** 0.5) or np.inf
+
+
 def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEncoder:
     """Fit the encoder of a column of numbers, booleans, durations or dates.
 
-    Learn its median, its usual unit, other frequent words in it, and any calendar cycles.
+    Learn its median and spread, its usual unit, other frequent words in it, and any calendar cycles.
     """
-    kind, zone, first_year = column.type
-    encoder = NumberColumnEncoder(kind, median=0.0, zone=zone, first_year=first_year)
+    kind, zone, first_year, marks = column.type
+    encoder = NumberColumnEncoder(kind, 0.0, zone=zone, first_year=first_year, **marks._asdict())
     if column.text is not None:
         counts = count_values(column.texts(), support.weigh(column.texts()))
         words = [word for word in select_frequent_values(counts) if word]
@@ -227,8 +256,10 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEnc
     known, weights = numbers[is_known], support.counts[is_known]
     # A number with a rare unit counts as missing, which may leave too few for a median.
     has_median = is_known.all() or support.is_enough(is_known)
+    median = weighted_median(known, weights) if has_median else 0.0
     return encoder.replace(
-        median=weighted_median(known, weights) if has_median else 0.0,
+        median=median,
+        spread=compute_spread(known[weights > 0], median) if kind in NUMBER_KINDS else np.inf,
         cycles=find_varying_cycles(known) if kind in DATE_KINDS else [],
         add_indicator=support.is_enough(encoder.is_missing(numbers, positions)),
     )

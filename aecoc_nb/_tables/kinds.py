@@ -154,7 +154,10 @@ def infer_string_kind(counts: Counter[str]) -> str:
 
 
 def infer_kind(column: pd.Series, marks: Marks | None, weights: Array | None = None) -> str:
-    """Infer a column's kind from its cells. A useless one is "empty", "constant" or "ids"."""
+    """Infer a column's kind from its cells.
+
+    A useless one is "empty", "constant", "ids", or "placeholders" if it has only `NA` and its like.
+    """
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if not is_categorical and (floats := columns.try_floats(column, marks)) is not None:
         return "empty" if np.isnan(floats).all() else "numbers"
@@ -167,8 +170,10 @@ def infer_kind(column: pd.Series, marks: Marks | None, weights: Array | None = N
     weights = np.bincount(distinct.positions, weights)
     texts = distinct.texts()
     known = [text for text in texts if text.lower() not in NUMERIC_NA_VALUES]
-    if not known:
+    if not any(texts):
         return "empty"
+    if not known and not is_categorical:
+        return "placeholders"
     if are_flags(known) and not all(map(str.isdecimal, known)):
         return "flags"
     if not is_categorical and (kind := infer_time_kind(known)):

@@ -17,7 +17,7 @@ from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
 from aecoc_nb._tables.headers import make_column_names
-from aecoc_nb._tables.names import find_column, format_names, match_columns
+from aecoc_nb._tables.names import format_names, match_columns, suggest_column
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import TypedTable, type_training_table
 
@@ -145,14 +145,19 @@ def get_column_names(model: BaseEstimator) -> list[str]:
 def resolve_kinds(model: BaseEstimator, labels: Sequence[Hashable]) -> dict[str, str]:
     """Validate a model's `kinds` parameter, and return it with column names as its keys.
 
-    A key is first looked up among a DataFrame's own labels, and only then taken for a position.
+    A key is one of the table's own labels, which for an array count from 0, or a column's name.
     """
     names = get_column_names(model)
     by_label = dict(zip(labels, names, strict=False))
     stated = {}
     for label, kind in (model.kinds or {}).items():
         check_option(f"kinds[{label!r}]", kind, KINDS)
-        stated[by_label.get(label) or find_column(names, label, "kinds")] = kind
+        wanted = by_label.get(label) or str(normalise_cell(str(label)))
+        if not (found := match_columns([wanted], names)):
+            raise ValueError(
+                f"kinds: no column is named {label!r}. {suggest_column(wanted, names)}"
+            )
+        stated[found[wanted]] = kind
     return stated
 
 

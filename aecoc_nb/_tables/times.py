@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from functools import cache, partial
+from itertools import takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser as dateutil_parser
@@ -69,6 +70,29 @@ def parse_date(text: str, order: str | None = None, first_year: int = 0) -> date
     if pair and order and date.day != int(pair[1 if day_first else 3]):
         return None  # dateutil fell back to the other order
     return date if is_complete else None
+
+
+YEAR = r"(?P<year>(?:19|20)\d\d)"
+PERIOD_FORMS = [
+    re.compile(rf"(?P<period>\d\d?)[-/., ]?{YEAR}"),
+    re.compile(rf"{YEAR}[-/](?P<period>\d\d?)"),
+    re.compile(rf"{YEAR}[.,](?P<period>[1-9]|1[0-2])"),  # but 2023.25 is a number of years
+]
+# Dates that parse as numbers, which are in another order: 19032024, and 01.23 or 05.03.
+UNSEPARATED_DATE = re.compile(rf"[0-3]?\d[0-3]\d{YEAR}")
+PARTIAL_DATE = re.compile(r"0\d[.,]\d\d")
+
+
+def number_periods(texts: Sequence[str]) -> list[int] | None:
+    """Convert a year's months, weeks or quarters, such as `01.2023`, to numbers that grow with time.
+
+    Return None unless every text is such a period, and all are written alike.
+    """
+    for form in PERIOD_FORMS:
+        found = [*takewhile(bool, map(form.fullmatch, texts))]
+        if len(found) == len(texts):
+            return [100 * int(one["year"]) + int(one["period"]) for one in found if one]
+    return None
 
 
 def infer_date_order(texts: Iterable[str]) -> str | None:

@@ -77,6 +77,8 @@ def type_column(
             kind = kinds.infer_number_kind(column)
         is_dates = kind in DATE_KINDS
         column_type = kinds.infer_date_type(column, kind) if is_dates else ColumnType(kind)
+        if kind == "numbers" and marks:
+            column_type = column_type._replace(marks=marks)
         typed = columns.parse_column(column, column_type, marks)
     except TableError as error:
         error.remedies += (Remedy("if these are codes", categorical=column.name),)
@@ -89,6 +91,7 @@ def type_column(
 
 UNUSABLE = {
     "empty": "it has no values",
+    "placeholders": "its only values are words that may mean missing, such as NA, None or -",
     "rare": "under three rows have a value",  # its median would disclose one of them
     "ids": "it looks like a row id",
     "constant": "it is the same in every row",

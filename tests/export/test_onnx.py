@@ -179,3 +179,11 @@ def test_a_category_in_another_case_is_the_same_category():
     table = pd.DataFrame({"side": rng.choice(["North", "north", "NORTH", "South"], 150)})
     table["size"] = rng.normal(size=150)
     assert_agree(AutoAECOCClassifier().fit(table, table["side"].str.lower()).compact(), table)
+
+
+def test_a_word_among_numbers_in_another_case_is_the_same_word():
+    cells = np.resize([*(f"{k} kg" for k in range(6)), "refused", "not asked", "3 lb", "2 m"], 100)
+    table = pd.DataFrame({"mass": cells})
+    model = AutoAECOCClassifier().fit(table, np.arange(100) % 10 // 2).compact()
+    spellings = ["Refused", "REFUSED", "Not asked", "Not Asked", "5 KG", "3 Lb", "2 m", "2 M", ""]
+    assert_agree(model, pd.DataFrame({"mass": spellings}))

@@ -3,6 +3,7 @@
 import json
 import pickle
 import time
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -13,6 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
+from aecoc_nb import AutoAECOCClassifier
+from aecoc_nb._tables.model_input import convert_records
 from aecoc_nb.tables import TableEncoder
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -203,3 +206,58 @@ def test_giant_words_and_long_texts():
     started = time.process_time()
     assert TableEncoder().fit(long_texts).columns_.loc["x", "kind"] == "text"
     assert time.process_time() - started < 3
+
+
+SHARES = np.random.default_rng(0).integers(100, size=60)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "met"),
+    [
+        ([f"{share}%" for share in SHARES], 74),
+        (SHARES / 100, "74"),
+        ([f"{share} kg" for share in SHARES], 74_000),
+    ],
+)
+def test_numbers_in_other_units_get_a_warning(fitted, met):
+    model = AutoAECOCClassifier().fit(column(fitted), SHARES > 50)
+    encoder = TableEncoder(None).fit(column(fitted))
+    for method, X in [
+        (model.predict, {"x": met}),
+        (encoder.transform, column([*fitted, met][-5:])),
+    ]:
+        with pytest.warns(UserWarning, match="'x' has values far outside"):
+            method(X)
+    with warnings.catch_warnings(action="error"):
+        model.predict(column([*fitted, met]))  # one in many may be a long tail
+
+
+@pytest.mark.parametrize("flag", [True, False, np.True_])
+def test_a_boolean_among_numbers_is_one_or_zero_in_any_container(flag):
+    encoding = TableEncoder(None).fit(column(AMOUNTS))._encoding
+    assert encoding.row_encoder.encode({"x": flag})[0] == flag
+    for other in (2.5, None, "7", flag):
+        records = convert_records([{"x": flag}, {"x": other}])
+        assert encoding.read(records)["x"].numbers[0] == flag
+
+
+@pytest.mark.parametrize("words", [["None", "NA", "-"], ["none", ""], ["n/a", "null", None]])
+def test_a_column_of_words_for_missing_is_left_out_with_a_warning(words):
+    table = column(np.resize(np.array(words, object), 200)).assign(other=AMOUNTS)
+    with pytest.warns(UserWarning, match="Left out 'x'.*may mean missing.*'categories'"):
+        TableEncoder().fit(table)
+    for encoder, X in [
+        (TableEncoder(kinds={"x": "categories"}), table),
+        (TableEncoder(), table.astype({"x": "category"})),
+    ]:
+        assert len(encoder.fit(X).categories_["x"]) == len(words)
+
+
+@pytest.mark.parametrize("estimator", [TableEncoder, AutoAECOCClassifier])
+def test_a_position_in_kinds_counts_an_arrays_columns_from_zero(estimator):
+    X, y = np.column_stack([SHARES, SHARES % 3]), SHARES > 50
+    model = estimator(kinds={1: "categories"})
+    assert list(model.fit(X, y).columns_["kind"]) == ["numbers", "categories"]
+    for table in (X[:, :1], pd.DataFrame(X, columns=["a", "b"])):
+        with pytest.raises(ValueError, match="kinds: no column is named 1"):
+            model.fit(table, y)
