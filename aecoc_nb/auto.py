@@ -232,7 +232,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         return self._get_model().make_explainer().explain(inputs.X, Z, classes)
 
     def drift(self, X: MatrixLike) -> pd.DataFrame:
-        """Test each column for drift since the fit. Later dates do not count as drift.
+        """Test each column for drift since the fit. Earlier dates count as drift, and later ones do not.
 
         Parameters
         ----------

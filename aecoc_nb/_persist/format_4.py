@@ -27,6 +27,10 @@ class MissingDriftProfile(Record, tag="MissingDriftProfile"):
         """Refuse to test for drift, since there is nothing to compare with."""
         raise NotFittedError("This model is from a release that kept no histograms. Fit it again.")
 
+    def find_unreadable_rows(self, _: object) -> tuple[bool, float]:
+        """Flag no row as unreadable, since the share of known words was not measured."""
+        return False, 0.0
+
 
 class ScoresAsProbabilities(Record, tag="ScoresAsProbabilities"):
     """A binary learner from 0.1.0, whose quadratic loss read a score s as the probability (1 + s) / 2."""
@@ -63,13 +67,46 @@ def migrate_encoder(state: State) -> None:
     migrate_text_columns(state["_learned"].values())
 
 
+def migrate_profile(profile: State) -> None:
+    """Upgrade a drift profile that has one histogram for each column.
+
+    That of categories had the bins missing, unknown, uncommon, and then each common category. It
+    becomes one with a single hashed bin, and one of the known share: a half if unknown, or else 1.
+    """
+    old_counts = profile["counts"]
+    if profile["kinds"]:
+        histograms = []
+        for column, (kind, cuts) in enumerate(zip(profile["kinds"], profile["cuts"], strict=True)):
+            counts = old_counts[column]
+            if kind == "categories":
+                missing, unknown, uncommon, *common = counts
+                known = np.pad([0, unknown, counts.sum() - unknown], (0, len(common)))
+                histograms.append(("known", column, np.array([0.75]), known))
+                counts = np.array([missing, unknown + uncommon, *common, 0])
+            histograms.append((kind, column, cuts, counts))
+        kinds, columns, all_cuts, all_counts = map(list, zip(*histograms, strict=True))
+        profile.update(kinds=kinds, columns=np.array(columns), cuts=all_cuts)
+        profile["counts"] = np.array(all_counts)
+    else:  # a sparse matrix, whose non-zero values are all taken to be below their mean
+        profile.update(columns=np.arange(len(old_counts)), cuts=[np.full(len(old_counts), 1e300)])
+        profile["counts"] = np.pad(old_counts, ((0, 0), (0, 2)))
+    design_effect = profile.pop("rows_a_group") / profile.pop("distinct_share")
+    profile["design_effects"] = np.full(len(profile["counts"]), design_effect)
+    profile["n_rows"] = int(
+        old_counts.sum(axis=1).max() + 2 * design_effect
+    )  # two cases are hidden
+    profile.update(known_words={}, n_hashed_bins=1)
+
+
 def migrate_auto(state: State) -> None:
     """Upgrade the state of an AutoAECOCClassifier that was saved in model file format 4.
 
-    Migrate its text columns, and add a placeholder if it has no histograms for drift tests.
+    Migrate its text columns and its drift profile, or add a placeholder if it has no profile.
     """
     if state["_encoding"]:
         migrate_text_columns(state["_encoding"]["learned"]["items"])
+    if state["_profile"]:
+        migrate_profile(state["_profile"])
     state["_profile"] = state["_profile"] or to_plain(MissingDriftProfile())
     state.setdefault("_finds_columns_by_name", False)
 

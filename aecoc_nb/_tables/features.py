@@ -278,11 +278,17 @@ class CategoryColumnEncoder(ColumnEncoder, tag="CategoryFeatures"):
     categories: Array
     pools_others: bool
     known_share: float = 0.0  # of the training rows that have a value, if some were pooled
+    pooled: Array | tuple[()] = ()  # the frequent categories that have no feature of their own
 
     @cached_property
     def index(self) -> CategoryIndex:
         """The look-up from a text to its position among the categories."""
         return CategoryIndex(self.categories.tolist())
+
+    @cached_property
+    def seen(self) -> CategoryIndex:
+        """The look-up of every frequent training category, whether or not it has its own feature."""
+        return CategoryIndex([*self.categories.tolist(), *map(str, self.pooled)])
 
     def value_suffixes(self) -> list[str]:
         """List a name suffix for each category, and one for the pooled infrequent categories."""
@@ -298,13 +304,13 @@ class CategoryColumnEncoder(ColumnEncoder, tag="CategoryFeatures"):
     def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
         """Return a warning if most values are unknown categories, and so probably spelled otherwise.
 
-        Where many training values were pooled too, it takes a batch with no known category at all.
+        Where many training values were rare too, it takes a batch with no known category at all.
         """
         texts = [text for text in column.texts() if text]
         usual_share = self.known_share if self.pools_others else 1
         if usual_share * len(texts) < MIN_EXPECTED_KNOWN:
             return None
-        is_known = self.index.positions(texts) >= 0
+        is_known = self.seen.positions(texts) >= 0
         if is_known.mean() > (0.5 if usual_share > HIGH_KNOWN_SHARE else 0):
             return None
         example = texts[is_known.argmin()][:MAX_CATEGORY_LENGTH]
@@ -319,14 +325,14 @@ class CategoryColumnEncoder(ColumnEncoder, tag="CategoryFeatures"):
 def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryColumnEncoder:
     """Learn which categories of a column are frequent enough for a one-hot feature of their own."""
     counts = count_values(column.texts(), support.weigh(column.texts()))
-    kept = select_frequent_values(counts)
-    pools_others = len(kept) < len(counts) or len(kept) > MAX_CATEGORIES
-    if pools_others:
-        kept = kept[: MAX_CATEGORIES - 1]
+    frequent = select_frequent_values(counts)
+    pools_others = len(frequent) < len(counts) or len(frequent) > MAX_CATEGORIES
+    kept = frequent[: MAX_CATEGORIES - 1] if pools_others else frequent
     n_filled = sum(count for text, count in counts.items() if text)
-    known_share = sum(counts[text] for text in kept if text) / (n_filled or 1)
+    known_share = sum(counts[text] for text in frequent if text) / (n_filled or 1)
     categories = np.array(sorted(kept, key=fold_case), dtype=str)
-    return CategoryColumnEncoder("categories", categories, pools_others, known_share)
+    pooled = np.array(sorted(frequent[len(kept) :], key=fold_case), dtype=str)
+    return CategoryColumnEncoder("categories", categories, pools_others, known_share, pooled)
 
 
 MAX_VOCABULARY = 1_000  # the commonest words; rarer ones hardly move the main axes

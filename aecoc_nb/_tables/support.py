@@ -48,6 +48,8 @@ class Support(NamedTuple):
 
     def weigh(self, values: Array | Sequence[str]) -> Array:
         """Weigh the rows so that a value's total reaches `MIN_SUPPORT` only if so many cases have it."""
+        if np.bincount(self.related.cases).max(initial=0) == 1:  # each row is a case of its own
+            return self.counts
         codes, _ = pd.factorize(pd.Series(values, dtype=getattr(values, "dtype", object)))
         pairs = np.where(self.counts > 0, number_pairs(self.related.cases, codes), -1)
         once_per_case = self.counts * ~pd.Index(pairs).duplicated()

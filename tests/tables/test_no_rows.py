@@ -327,5 +327,6 @@ def test_a_histogram_has_no_edge_beside_a_lone_value(path):
     X[3, 7] = 4321.5
     save_model(AutoAECOCClassifier().fit(X, X[:, 0] > 0).compact(), path)
     (profile,) = having(path, "cuts", "counts")
-    assert len(profile["cuts"][0]) == 1
-    assert len(profile["cuts"][7]) == 0
+    assert not np.isclose(profile["cuts"][0][:, None], X[:, 0], rtol=1e-5).any()
+    np.testing.assert_allclose(profile["cuts"][7], [0, 0], atol=1e-300)  # around the common value
+    assert not np.isin(profile["counts"], [1, 2]).any()
