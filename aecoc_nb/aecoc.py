@@ -40,6 +40,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     scale_robustly,
 )
 from ._base import types
+from ._base.anonymising import MIN_GROUP_ROWS, CaseSummary, identifying_features
 from ._base.classifier import restore_on_error, with_parameters
 from aecoc_nb._base.inputs import (
     check_number,
@@ -222,6 +223,7 @@ class AECOCClassifier(SubspaceClassifier):
         moments = clipped_moments(rows) if is_scaled else class_moments(rows)
         self._solution = self._solve(moments, code, self._resolve_settings(moments))
         self._stream = _Stream(moments, code, self._describe_code(), label_order=order)
+        self._note_cases(rows)
         if needs_accuracy(self.decoder):
             self._measure_accuracy(rows)
         return self
@@ -291,7 +293,7 @@ class AECOCClassifier(SubspaceClassifier):
         settings = self._resolve_settings(moments)
         self._stream = _Stream(moments, code, self._describe_code(), are_fixed, settings, order)
         self._solution = None
-        self._flag_identifying_features(moments)
+        self._note_stored_cases(moments)
         return self
 
     def _check_parameters(self) -> None:
@@ -382,16 +384,17 @@ class AECOCClassifier(SubspaceClassifier):
         self._check_memory(scatters.sizes, scatters.rows, code)
         self._solution = self._solve(moments, code, self._resolve_settings(moments))
         self._stream = _Stream(moments, code, self._describe_code(), label_order=order)
-        self._flag_identifying_features(moments)
+        self._note_stored_cases(moments)
         return self
 
-    def _flag_identifying_features(self, moments: Moments) -> None:
-        """Record whether any feature identifies a single row, which matters only if features outnumber rows.
-
-        In that case the moments still hold all the rows.
-        """
+    def _note_stored_cases(self, moments: Moments) -> None:
+        "Record what the rows that the moments still hold, those of small classes, could give away."
+        scatters, sizes = moments.scatters, moments.scatters.sizes
+        is_small = ~scatters.has_matrix & (sizes > 0) & (sizes < MIN_GROUP_ROWS)
         is_wide = moments.n_rows < self.n_features_in_
-        self._note_identifying_features(moments.scatters.rows if is_wide else np.zeros((0, 0)))
+        is_identifying = is_wide and len(identifying_features(scatters.rows)) > 0
+        exposed = np.flatnonzero(is_small).tolist()
+        self._case_summary = CaseSummary(exposed, has_identifying_features=is_identifying)
 
     def _get_solution(self) -> Solution:
         "Return the fitted solution, first solving for it if `partial_fit` has added rows."

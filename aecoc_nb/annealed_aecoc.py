@@ -122,6 +122,7 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
         weights = relative_weights(sample_weight, X.shape[0])
         rows, class_weights = check_training_rows(X, y, weights, self.class_weight)
         self.classes_ = rows.classes
+        self._note_cases(rows, groups)
         groups = None if groups is None else encode_groups(groups, X.shape[0])
         d = min(int(self.n_components), X.shape[1])
 
@@ -161,8 +162,8 @@ class AnnealedAECOCClassifier(ProjectingClassifier):
 
         Raise HoldsRowsError if its weights could reveal a row.
         """
-        self._check_weights_hide_rows()
-        return self._copy_with(_decoder=self._decoder.blur())
+        self._case_summary.check_weights(self.classes_)
+        return self._copy_with(_decoder=self._decoder.blur(self._case_summary.max_shares))
 
     def _projected_scores(self, projected: Array) -> Array:
         "Return the density decoder's log class probabilities for projected rows, up to a shift."

@@ -111,6 +111,8 @@ class AnnealedLinearClassifier(AnnealedClassifier):
     random_state: types.Seed = None
     verbose: bool = False
 
+    _blurs_classes = False
+
     @restore_on_error
     def fit(
         self,
@@ -190,7 +192,7 @@ class AnnealedLinearClassifier(AnnealedClassifier):
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return the model itself, after checking that its weights reveal no training row."
-        self._check_weights_hide_rows()
+        self._case_summary.check_weights(self.classes_)
         return self
 
     def _class_scores(self, X: Matrix) -> Array:

@@ -111,6 +111,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     random_state: Seed = None
     verbose: bool = False
 
+    _blurs_classes = False
     _stored_names: ClassVar = {"_log_class_weights": "_shifts"}
 
     @restore_on_error
@@ -249,10 +250,11 @@ class AutoAECOCClassifier(ProjectingClassifier):
         return self._get_model().report_drift(self._read(X))
 
     def compact(self) -> Self:
-        """Copy the model, with means of three or more near rows in place of its training rows.
+        """Copy the model, with means of three or more near cases in place of its training rows.
 
         The copy is smaller and quicker, and about half a point less accurate. It has no
-        `held_out_proba_`. It is what `save_model` takes.
+        `held_out_proba_`. It is what `save_model` takes. A class of only one or two cases is left
+        out of it, with a warning, since that class's weights would give them away.
 
         Returns
         -------
@@ -263,7 +265,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
         if self._training is None:
             return self._copy_with()
         resources = Resources(self.max_memory_gb, self.n_jobs)
-        return self._copy_as_compact(fitting.compact_model(model, self._training, resources)[0])
+        model, cache, classes = fitting.leave_out_small_classes(
+            model, self._training, self.classes_, resources
+        )
+        return self._copy_as_compact(fitting.compact_model(model, cache, resources)[0], classes)
 
     # Fitted state
 
@@ -290,10 +295,16 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._importances: Array | None = None
         self._held_out_proba: Array | None = None
 
-    def _copy_as_compact(self, model: FittedModel) -> Self:
+    def _copy_as_compact(self, model: FittedModel, classes: Array) -> Self:
         "Copy the estimator, with a compact model in place of its own and no training rows."
         dropped = dict.fromkeys(["_training", "_importances", "_held_out_proba"])
-        return self._copy_with(_features=model.features, _ensemble=model.ensemble, **dropped)
+        return self._copy_with(
+            classes_=classes,
+            _features=model.features,
+            _ensemble=model.ensemble,
+            _log_class_weights=model.log_class_weights,
+            **dropped,
+        )
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a copy that holds no training row, or raise if that needs a refit that is not allowed."
@@ -307,10 +318,13 @@ class AutoAECOCClassifier(ProjectingClassifier):
         "Return this model or its compact copy, some training rows, and their held-out probabilities."
         assert self._training is not None
         resources = Resources(self.max_memory_gb, self.n_jobs)
-        model, rows, probabilities = fitting.estimate_out_of_fold(
-            self._get_model(), self._training, resources, compact
-        )
-        return self._copy_as_compact(model) if compact else self, rows, probabilities
+        model, cache, classes = self._get_model(), self._training, self.classes_
+        if compact:
+            model, cache, classes = fitting.leave_out_small_classes(
+                model, cache, classes, resources
+            )
+        model, rows, probabilities = fitting.estimate_out_of_fold(model, cache, resources, compact)
+        return self._copy_as_compact(model, classes) if compact else self, rows, probabilities
 
     # What was learned
 

@@ -270,12 +270,20 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             The copy. This model is unchanged.
         """
         check_is_fitted(self, "classes_")
-        return replace_inner_estimator(self, unfreeze(self.estimator_).compact())
+        return self._copy_around(unfreeze(self.estimator_).compact())
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a copy in which the wrapped classifier stores no training rows."
-        inner = copy_without_rows(unfreeze(self.estimator_), may_refit)
-        return replace_inner_estimator(self, inner)
+        return self._copy_around(copy_without_rows(unfreeze(self.estimator_), may_refit))
+
+    def _copy_around(self, model: BaseEstimator) -> Self:
+        "Return a copy that wraps another fitted classifier, with the costs of the classes it has."
+        wrapper = replace_inner_estimator(self, model)
+        kept = find_positions(model.classes_, self.classes_)
+        columns = [*kept, *range(len(self.classes_), len(self.decisions_))]
+        wrapper.classes_, wrapper.decisions_ = self.classes_[kept], self.decisions_[columns]
+        wrapper.costs_ = self.costs_[np.ix_(kept, columns)]
+        return wrapper
 
     def _scores(self, X: MatrixLike) -> Array:
         "Return minus the expected cost of each class for each row."

@@ -40,11 +40,11 @@ from aecoc_nb._aecoc.subspace_classifier import (
 )
 from ._base import types
 from ._base.anonymising import group_means, group_rows
-from ._base.cases import find_near_duplicates
 from ._base.classifier import restore_on_error, with_parameters
+from ._base.duplicates import hash_rows
 from ._base.inputs import check_number, check_option, draw_seed, get_label_order
 from ._base.resources import BLOCK, as_dense, iter_blocks, limit_threads
-from ._base.rows import check_training_rows, compute_class_weights
+from ._base.rows import LabelledRows, check_training_rows, compute_class_weights
 from ._base.scaling import has_common_scale, robust_scales
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from ._codes.decoding import Codebook, needs_accuracy
@@ -171,6 +171,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
     max_memory_gb: float = 4.0
     random_state: types.Seed = None
     verbose: bool = False
+
+    _blurs_classes = False
+    _training_state = ("_landmark_cases",)
 
     dual_coef_ = property(lambda self: self._get_solution().components.T)
 
@@ -316,16 +319,22 @@ class KernelAECOCClassifier(SubspaceClassifier):
         blocks = iter_blocks(X.shape[0], len(dual_coef), BLOCK // 2)  # kernels make temporaries
         return np.vstack([kernel(X[block]) @ dual_coef for block in blocks])
 
+    def _note_cases(self, rows: LabelledRows, groups: LabelsLike = None) -> None:
+        "Also record each landmark's case, from `groups` that number the cases of all the rows."
+        super()._note_cases(rows, groups)
+        case_by_hash = dict(zip(hash_rows(rows.X), np.asarray(groups), strict=True))
+        self._landmark_cases = np.array([case_by_hash[key] for key in hash_rows(self.landmarks_)])
+
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a copy whose landmarks are means of three training rows, refitted to the same projection."
         if self._landmarks_are_means:
             return self
         if not may_refit:
             raise HoldsRowsError("This model's landmarks are training rows.")
-        landmarks = as_dense(self.landmarks_)
+        self._case_summary.check_weights(self.classes_)
+        landmarks, cases = as_dense(self.landmarks_), self._landmark_cases
         projected = self._project(landmarks)
         predicted = self._projected_scores(projected).argmax(axis=1)
-        cases = find_near_duplicates(landmarks, predicted)
         groups = group_rows(scale_robustly(landmarks), predicted, cases)
         means = group_means(landmarks, groups, cases)
         to_means = self._make_kernel()._replace(landmarks=means)(landmarks)

@@ -20,7 +20,7 @@ from ._annealing.free_energy import Loss
 from ._annealing.prototype_fit import PrototypeSettings, estimate_prototype_memory
 from ._annealing.validation_plan import AnnealedClassifier
 from ._base import types
-from ._base.anonymising import draw_blur
+from ._base.anonymising import MIN_GROUP_ROWS, can_blur_hide, draw_blur
 from ._base.classifier import ProjectingClassifier, restore_on_error, with_parameters
 from ._base.inputs import check_number, warn_caller
 from ._base.resources import limit_threads
@@ -177,38 +177,45 @@ class AnnealedPrototypeClassifier(ProjectingClassifier, AnnealedClassifier):
         self.prototypes_ = np.pad(prototypes @ rotation, ((0, 0), (0, 0), padding))
         self.priors_ = np.bincount(labels, weights)
         self.mean_ = start.mean
-        self._prototype_rows = self._count_rows_per_prototype(X, labels, weights)
+        self._prototype_rows = self._count_cases_per_prototype(X, labels, weights)
+        self._can_blur_hide = can_blur_hide(X)
         self.temperature_ = float(T)
         names = ["temperature", "free_energy", "entropy"]
         self.path_ = {key: np.array([getattr(s, key) for s in start.stages]) for key in names}
         return self
 
-    def _count_rows_per_prototype(self, X: Matrix, labels: Array, weights: Array) -> Array:
-        """Return the effective number of training rows that each prototype stands for.
+    def _count_cases_per_prototype(self, X: Matrix, labels: Array, weights: Array) -> Array:
+        """Return the effective number of training cases that each prototype stands for.
 
-        That is the total weight of its class's rows that are nearest to it, over the largest of them.
+        That is the total weight of its class's rows that are nearest to it, over the heaviest case's.
         """
-        totals, max_weights = np.zeros((2, *self.prototypes_.shape[:2]))
+        totals = np.zeros(self.prototypes_.shape[:2])
         for c, prototypes in enumerate(self.prototypes_):
             in_class = labels == c
             nearest = cdist(self._project(X[in_class]), prototypes).argmin(axis=1)
             np.add.at(totals[c], nearest, weights[in_class])
-            np.maximum.at(max_weights[c], nearest, weights[in_class])
-        return np.divide(totals, max_weights, out=np.ones_like(totals), where=max_weights > 0)
+        max_weights = self._case_summary.max_shares * totals.sum(axis=1)
+        return np.maximum(totals / max_weights[:, None], 1)
 
     def _copy_without_rows(self, may_refit: bool) -> Self:
         """Return a copy with noise added, so that no training row can be recovered from it.
 
-        The metric gets noise as the prototypes do, since it is the inverse of a covariance.
+        The metric gets noise as the prototypes do, since it is the inverse of a covariance. Where
+        noise is not enough, a prototype of under three cases first moves to the mean of its class's.
         """
-        self._check_weights_hide_rows()
-        n_rows, d = self._prototype_rows, len(self.components_)
-        prototypes = self.prototypes_ + draw_blur(self.prototypes_) / np.sqrt(n_rows)[..., None]
-        distortion = np.eye(d) + draw_blur(self.components_)[:, :d] / np.sqrt(n_rows.sum())
+        self._case_summary.check_weights(self.classes_)
+        prototypes, n_cases, d = self.prototypes_, self._prototype_rows, len(self.components_)
+        is_exposed = n_cases.round() < MIN_GROUP_ROWS
+        if is_exposed.any() and not self._can_blur_hide:
+            shares = n_cases / n_cases.sum(axis=1, keepdims=True)
+            class_means = np.einsum("cm,cmd->cd", shares, prototypes)
+            prototypes = np.where(is_exposed[..., None], class_means[:, None], prototypes)
+        prototypes = prototypes + draw_blur(self.prototypes_) / np.sqrt(n_cases)[..., None]
+        distortion = np.eye(d) + draw_blur(self.components_)[:, :d] / np.sqrt(n_cases.sum())
         return self._copy_with(
             prototypes_=prototypes @ distortion,
             components_=distortion.T @ self.components_,
-            _prototype_rows=np.full_like(n_rows, np.inf),  # so that noise is added only once
+            _prototype_rows=np.full_like(n_cases, np.inf),  # so that noise is added only once
         )
 
     def _project(self, X: Matrix) -> Array:

@@ -332,6 +332,7 @@ class AECOCClassifierCV(SubspaceClassifier):
         X = self._check_rows(X, reset=True, finite=False)  # NaN will show in the moments
         rows, class_weights = check_training_rows(X, y, sample_weight, self.class_weight)
         self.classes_ = rows.classes
+        self._note_cases(rows, groups)
         scales_features = self.alphas is None and not self.trace_weight
         rows = clip_outliers(rows) if scales_features else rows
         weighted_rows = rows.apply_class_weights(class_weights)  # for the code and the score

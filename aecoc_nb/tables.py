@@ -15,6 +15,12 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from aecoc_nb._base.anonymising import (
+    CaseSummary,
+    find_small_classes,
+    identifying_features,
+    widen_range,
+)
 from aecoc_nb._base.classifier import restore_on_error, with_parameters
 from aecoc_nb._base.duplicates import factorize_rows, hash_rows
 from aecoc_nb._base.inputs import as_sample_weights, check_length, check_number, check_option
@@ -43,6 +49,7 @@ from aecoc_nb._tables.model_input import (
 )
 from aecoc_nb._tables.names import find_columns
 from aecoc_nb._tables.numerals import PLAIN_MARKS
+from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE
 
 __all__ = ["read_table", "TableEncoder", "save_model", "load_model"]
@@ -171,14 +178,24 @@ def read_table(
     return table
 
 
-def _fit_scaling(X: Array, scaling: str | None, weights: Array) -> tuple[Array, Array]:
+def _fit_scaling(
+    X: Array, scaling: str | None, weights: Array, cases: Array
+) -> tuple[Array, Array]:
     """Return each feature's offset and scale, ignoring outliers. A constant one is scaled to zeros."""
     if scaling is None:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if scaling == "standard":
         return standard_scales(X, weights)
-    low, high = inlier_range(X)
+    low, high = widen_range(X, *inlier_range(X), cases)
     return low, np.where(high > low, high - low, np.inf)
+
+
+def _summarise_cases(X: Array, y: Array, support: Support) -> CaseSummary:
+    """Note what exact weights, fitted to an encoder's training rows, would give away."""
+    labels, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
+    cases = support.related.cases
+    exposed = np.flatnonzero(find_small_classes(labels, cases, len(classes))).tolist()
+    return CaseSummary(exposed, has_identifying_features=len(identifying_features(X, cases)) > 0)
 
 
 @with_parameters
@@ -199,7 +216,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     ----------
     scaling : {"min-max", "standard"} or None, default="min-max"
         Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
-        at all. Outliers do not affect the scale.
+        at all. Outliers do not affect the scale, and an end of the range that under three cases
+        have is rounded outwards.
     missing : collection of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
     kinds : dict of str to str, default=None
@@ -282,9 +300,17 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         encoding = fit_encoding(typed, support, stated, list_missing(self))
         self._encoders, self._missing = encoding.by_name, encoding.missing
         self.left_out_ = encoding.left_out
+        unscaled = encoding.encode(typed.columns)
+        # This is for a scikit-learn classifier after the encoder, which notes nothing itself.
+        targets = np.asarray(y)
+        targets = targets[used] if targets.ndim == 1 else labels
+        self._case_summary = _summarise_cases(unscaled, targets, support)
         is_counted = support.counts > 0
         self.offset_, self.scale_ = _fit_scaling(
-            encoding.encode(typed.columns)[is_counted], self.scaling, support.counts[is_counted]
+            unscaled[is_counted],
+            self.scaling,
+            support.counts[is_counted],
+            support.related.cases[is_counted],
         )
         return self
 
@@ -398,7 +424,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
     keep_rows : bool, default=False
         Whether the file may hold training rows. If not, a model that predicts from them is refused.
         One that keeps its classes' covariances or prototypes has them blurred, which moves its
-        probabilities a little.
+        probabilities a little. One that would give away a class of one or two cases is refused.
 
     Examples
     --------
@@ -422,7 +448,10 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
         raise ValueError("A pipeline must have two steps: a TableEncoder and a classifier.")
     try:
         classifier = model_file.check_savable(steps[-1], keep_rows)
-        encoder = encoder if encoder is None or keep_rows else copy_without_rows(encoder)
+        if encoder is not None and not keep_rows:
+            if model_file.is_linear_model(classifier):
+                encoder._case_summary.check_weights(classifier.classes_)  # noqa: SLF001
+            encoder = copy_without_rows(encoder)
     except HoldsRowsError as error:
         raise HoldsRowsError(f"{error} To save it with its rows, pass keep_rows=True.") from None
     report = (encoder or unwrap(classifier)).columns_

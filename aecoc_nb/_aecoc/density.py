@@ -195,8 +195,8 @@ class Density(Record, tag="Density"):
         vars(copy)["terms"] = self.terms  # computed again, they would differ by rounding
         return copy
 
-    def blur(self) -> Self:
+    def blur(self, max_shares: Array | float) -> Self:
         "Return a copy with noise added to its moments, so that no training row can be recovered."
         if self.is_blurred:
             return self
-        return self.replace(moments=blur_moments(self.moments), is_blurred=True)
+        return self.replace(moments=blur_moments(self.moments, max_shares), is_blurred=True)

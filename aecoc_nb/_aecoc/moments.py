@@ -242,8 +242,11 @@ def scatter_root(scatter: Array, units: Array) -> Array:
     return (axes[:, varies] * np.sqrt(variances[varies])).T * units
 
 
-def blur_moments(moments: Moments) -> Moments:
-    "Add noise to the class means and scatters, so that no training row can be recovered from them."
+def blur_moments(moments: Moments, max_shares: Array | float = 0.0) -> Moments:
+    """Add noise to the class means and scatters, so that no training case can be recovered from them.
+
+    `max_shares` is the share of each class's weight that its heaviest case has, where that is known.
+    """
     n_classes, d = moments.means.shape
     n_rows = moments.n_rows or moments.counts.sum()
     if n_rows - n_classes < d:
@@ -265,11 +268,13 @@ def blur_moments(moments: Moments) -> Moments:
 
     # Duplicates add to a class's count but not to its scatter, so the scatter limits the rows it has.
     sizes = np.array([relative_size(scatter) for scatter in scatters])
-    class_rows = np.clip(moments.counts / mean_weight, 1, 1 + sizes)
-    means = moments.means + draw_noise(moments.means) / np.sqrt(class_rows)[:, None]
+    class_rows = moments.counts / mean_weight
+    case_rows = np.maximum(max_shares * class_rows, 1)
+    n_cases = np.clip(class_rows / case_rows, 1, 1 + sizes)
+    means = moments.means + draw_noise(moments.means) / np.sqrt(n_cases)[:, None]
     for c in np.flatnonzero(sizes):
         root = scatter_root(scatters[c], units)
-        root += draw_noise(root)
+        root += draw_noise(root) * np.sqrt(case_rows[c])
         noisy = root.T @ root
         scatters[c] = noisy * (sizes[c] / relative_size(noisy))  # the class must get no wider
     return moments.replace(means=means, scatters=Scatters.from_matrices(mean_weight * scatters))

@@ -158,14 +158,15 @@ def make_constant_solution(counts: Array, components: Array) -> Solution:
     return Solution(components, weights, empty, code, heaviest, codebook, empty)
 
 # %% ../../nbs/aecoc/internals/07_solve.ipynb #18310426
-def blur_solution(solution: Solution) -> Solution:
+def blur_solution(solution: Solution, max_shares: Array | float = 0.0) -> Solution:
     "Add noise to a solution's moments and refit its learners, so that it reveals no training row."
     if solution.density is None:
         raise HoldsRowsError(
             "This model has not kept the moments that hiding its rows takes. "
             "Save the model itself, and not its compact() copy."
         )
-    density = solution.density.blur()
+    shares = np.broadcast_to(max_shares, solution.present.shape)
+    density = solution.density.blur(shares[solution.present])
     counts = density.moments.counts
     weighted = density.moments.apply_class_weights(density.priors * counts.sum() / counts)
     code = solution.code[solution.present]

@@ -249,10 +249,11 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
     def _copy_without_rows(self, may_refit: bool) -> Self:
         "Return a compact copy with noise added to its class moments, to hide the training rows."
         solution = self._get_solution()
-        self._check_weights_hide_rows()
+        self._case_summary.check_weights(self.classes_)
         if solution.is_blurred:
             return self
-        return self._copy_with(_solution=blur_solution(solution)).compact()
+        blurred = blur_solution(solution, self._case_summary.max_shares)
+        return self._copy_with(_solution=blurred).compact()
 
     # Fitting
 

@@ -115,5 +115,6 @@ class AnnealedClassifier(ScoreClassifier):
         weights = relative_weights(sample_weight, X.shape[0])
         rows, class_weights = check_training_rows(X, y, weights, self.class_weight)
         self.classes_ = rows.classes
+        self._note_cases(rows, groups)
         rows = rows.apply_class_weights(class_weights)
         return make_validation_plan(rows, self.cv, groups, self.random_state)

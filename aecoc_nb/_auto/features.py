@@ -24,7 +24,7 @@ from aecoc_nb._auto.supervised_encoders import (
 )
 from .target_encoding import cross_fit_scores, select_features
 from .views import soft_clip
-from .._base.anonymising import MIN_GROUP_ROWS
+from .._base.anonymising import MIN_GROUP_ROWS, count_rows_to_average
 from .._base.resources import as_dense, iter_blocks
 from .._base.rows import LabelledRows
 from .._base.scaling import clip_outliers, distinct_values, robust_scales, standard_scales
@@ -42,10 +42,10 @@ N_RANK_KNOTS = 100  # a rank is then right to about a percentile
 MIN_KNOT_SPACING = 1e-5  # standard deviations; float32 has a hundred values in that
 
 
-def find_rank_knots(values: Array) -> Array:
+def find_rank_knots(values: Array, window: int) -> Array:
     "Return about 100 quantiles of a column. Each is a mean of neighbours, to hide single values."
-    n_used = len(values) // MIN_GROUP_ROWS * MIN_GROUP_ROWS
-    neighbours = np.sort(values)[:n_used].reshape(-1, MIN_GROUP_ROWS)
+    n_used = len(values) // window * window
+    neighbours = np.sort(values)[:n_used].reshape(-1, window)
     means = np.unique(neighbours.mean(axis=1, dtype=float))
     return means[:: len(means) // N_RANK_KNOTS + 1]
 
@@ -64,7 +64,7 @@ class SquashingScaler(Record, tag="Squashing"):
     knots: Sequence[Array] = ()  # for each of those
 
     @classmethod
-    def fit(cls, X: Array) -> Self:
+    def fit(cls, X: Array, window: int = MIN_GROUP_ROWS) -> Self:
         """Learn each column's robust centre and scale, and which columns to replace by their ranks.
 
         A column is ranked if its values are too close together to tell apart in float32.
@@ -79,7 +79,7 @@ class SquashingScaler(Record, tag="Squashing"):
             are_merged = np.diff(quantiles) < MIN_KNOT_SPACING * scales[column]
             if np.isinf(scales[column]) or are_merged.sum() <= len(quantiles) // 20:
                 continue
-            column_knots = find_rank_knots(X[:SAMPLE_ROWS, column])
+            column_knots = find_rank_knots(X[:SAMPLE_ROWS, column], window)
             if (n_knots := len(column_knots)) > 1:
                 ranked.append(column)
                 knots.append(column_knots)
@@ -278,7 +278,8 @@ def fit_features(
         tokens = {**tokens, WideRidgeEncoder(robust_scales(clipped, rows.weights)): clipped}
     kept = sort_features(X, kept)
 
-    plain = SquashingScaler.fit(as_dense(X[:MAX_SCALING_ROWS][:, kept]))
+    window = count_rows_to_average(rows.groups[:SAMPLE_ROWS])
+    plain = SquashingScaler.fit(as_dense(X[:MAX_SCALING_ROWS][:, kept]), window)
     offsets, scales = plain.offsets, plain.scales
     encoders, all_scores, all_fold_scores = [], [], []
     for unfitted in tokens:

@@ -31,6 +31,7 @@ from .folded_rows import SAMPLE_ROWS, FoldedRows
 from .member import Member, MemberFit
 from .network import HIDDEN_UNITS, forward_pass, init_weights, train_network
 from .views import FeatureView, make_quantile_ramps, sort_and_smooth
+from .._base.anonymising import count_rows_to_average
 from .._base.memory import Footprint
 from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
@@ -208,13 +209,13 @@ NETWORK_PATIENCE = 3  # epochs; the averaged weights' loss is smooth, and seldom
 MAX_EPOCHS = 40  # few tables gain past 15
 
 
-def make_network_ramps(Z: Array) -> FeatureView:
+def make_network_ramps(rows: FoldedRows) -> FeatureView:
     "Make quantile ramps from -1 to 1, for each feature that has more than two values."
-    sample = Z[:SAMPLE_ROWS]
+    sample, window = rows.Z[:SAMPLE_ROWS], count_rows_to_average(rows.groups[:SAMPLE_ROWS])
     columns = np.flatnonzero(np.count_nonzero(np.diff(np.sort(sample.T)), axis=1) > 1).tolist()
     per_column = MAX_NETWORK_RAMPS // max(len(columns), 1)
     n_bins = int(np.clip(per_column, 2, MAX_NETWORK_RAMPS_PER_COLUMN))
-    ordered = np.sort(sort_and_smooth(sample))
+    ordered = np.sort(sort_and_smooth(sample, window))
     ramps = [ramp for k in columns for ramp in make_quantile_ramps(k, ordered[k], n_bins)]
     sources, lows, highs, _ = np.array(ramps, np.float32).reshape(-1, 4).T
     return FeatureView(sources.astype(int), np.full(len(lows), 2, np.float32), lows, highs - lows)
@@ -261,7 +262,7 @@ class NetworkMember(FoldMember[StackedNetworks], tag="NetworkMember"):
 
     def prepare(self, rows: FoldedRows) -> Self:
         "Return a copy with the fold count and the piecewise linear encoding that all folds share."
-        return self.replace(n_tasks=rows.n_folds, ramps=make_network_ramps(rows.Z))
+        return self.replace(n_tasks=rows.n_folds, ramps=make_network_ramps(rows))
 
     def fit_model(
         self, train: FoldedRows, valid: FoldedRows, rng: np.random.Generator

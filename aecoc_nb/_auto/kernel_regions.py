@@ -26,7 +26,7 @@ from aecoc_nb._auto.kernel_ridge import (
 )
 from .metric_learning import KernelMap, learn_map
 from .views import FeatureView, make_smooth_view, make_stepped_view
-from .._base.anonymising import MIN_GROUP_ROWS
+from .._base.anonymising import MIN_GROUP_ROWS, count_rows_to_average
 from .._base.resources import BLOCK, iter_blocks
 from .._base.types import Array
 from .._persist.records import Record, stored_as, until_fitted
@@ -221,7 +221,12 @@ def plan_regions(rows: FoldedRows, is_smooth: bool, region_rows: int) -> KernelL
     """
     sample = rows.take(slice(SAMPLE_ROWS)).hide_fold_labels(0)
     n_regions = count_regions(len(rows.Z), region_rows)
-    view = make_smooth_view(sample.Z) if is_smooth else make_stepped_view(sample.Z, sample.labels)
+    window = count_rows_to_average(sample.groups)
+    view = (
+        make_smooth_view(sample.Z)
+        if is_smooth
+        else make_stepped_view(sample.Z, sample.labels, window)
+    )
     learners, position = KernelLearners(rows.Z, view, KernelMap.make_identity(view)), rows.Z
     if n_regions > 1:
         train = sample.take(~sample.is_in_calibration_fold)

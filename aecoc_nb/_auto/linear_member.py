@@ -25,6 +25,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
 from .folded_rows import FoldedRows
 from .member import Member, MemberFit
 from .stacking import WeightPrior
+from .._base.anonymising import find_max_case_shares
 from .._base.memory import Footprint
 from .._base.rows import LabelledRows
 from .._base.types import Array
@@ -101,8 +102,9 @@ class LinearMember(Member, tag="LinearMember"):
         components, density = solution.components, solution.density
         density = density and density.drop_rows()
         if blur and density:
+            max_shares = find_max_case_shares(rows.labels, weights, rows.groups, moments.counts)
             try:
-                density = density.blur()
+                density = density.blur(max_shares[solution.present])
             except HoldsRowsError:  # the rows are too few to hide, so it keeps nothing of them
                 components, density = np.eye(1, rows.Z.shape[1]), None
         return self.replace(components=components, present=solution.present, density=density)

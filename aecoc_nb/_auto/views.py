@@ -95,15 +95,15 @@ def make_split_ramps(Z: Array, labels: Array, ordered: Array) -> Iterator[Ramp]:
             yield column, low, high, SPLIT_WEIGHT
 
 
-def sort_and_smooth(Z: Array) -> Array:
+def sort_and_smooth(Z: Array, window: int) -> Array:
     "Sort each column and take its moving average, to hide single values. Return columns × rows."
     ordered = np.sort(Z.T).astype(float)
-    return uniform_filter1d(ordered, MIN_GROUP_ROWS, mode="mirror").astype(Z.dtype)
+    return uniform_filter1d(ordered, window, mode="mirror").astype(Z.dtype)
 
 
-def make_stepped_view(Z: Array, labels: Array) -> FeatureView:
+def make_stepped_view(Z: Array, labels: Array, window: int = MIN_GROUP_ROWS) -> FeatureView:
     "Build a piecewise linear encoding of the features, between quantiles and at a tree's splits."
-    ordered = sort_and_smooth(Z)
+    ordered = sort_and_smooth(Z, window)
     n_bins = np.clip(MAX_RAMPS // Z.shape[1], 2, MAX_RAMPS_PER_COLUMN)
     ramps: list[Ramp] = [(0, 0, 1, 0)]  # this one serves if no column varies
     for column, values in enumerate(np.sort(ordered)):

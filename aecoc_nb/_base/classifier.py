@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import wraps
 from inspect import cleandoc
-from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -20,12 +20,13 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from aecoc_nb._base.anonymising import identifying_features
+from aecoc_nb._base.anonymising import CaseSummary, summarise_cases
+from aecoc_nb._base.folds import encode_groups
 from aecoc_nb._base.inputs import as_label_array
 from aecoc_nb._base.resources import iter_blocks, stored_per_row
+from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from aecoc_nb._persist.estimators import SavableEstimator
-from aecoc_nb._persist.training_rows import HoldsRowsError
 
 TIE_TOLERANCE = 1e-12  # well above the rounding error of scores of ordinary size
 
@@ -65,8 +66,8 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
 
     classes_: Array
     _takes_sparse = True
-    _has_identifying_features = False  # set by a fit to features that identify single rows
-    _stored_names: ClassVar = {"_has_identifying_features": "_has_own_features"}
+    _blurs_classes = True  # whether a model file has only blurred numbers about each class
+    _case_summary: CaseSummary
 
     def _class_scores(self, X: Matrix) -> Array:
         """Score each class of validated rows, as log probabilities up to a shift for each row."""
@@ -76,7 +77,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         """Validate X against the features seen in `fit` or, with `reset`, record its features."""
         sparse = "csr" if self._takes_sparse else False
         try:
-            rows = validate_data(
+            return validate_data(
                 self, X, reset=reset, accept_sparse=sparse, ensure_all_finite=finite
             )
         except (ValueError, TypeError) as error:
@@ -86,9 +87,6 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
                 f"{type(self).__name__} takes only numbers, but X has text or dates. Use "
                 """AutoAECOCClassifier, which takes any table, or put a TableEncoder first."""
             ) from error
-        if reset:
-            self._note_identifying_features(rows)
-        return rows
 
     def _copy_with(self, **attributes: object) -> Self:
         """Return a shallow copy of the estimator, with some attributes replaced."""
@@ -96,20 +94,10 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         model.__dict__.update(vars(self) | attributes)
         return model
 
-    def _note_identifying_features(self, rows: Matrix) -> None:
-        """Record whether the training rows have features that identify a single row."""
-        self.__dict__.pop("_has_identifying_features", None)
-        if len(identifying_features(rows)):
-            self._has_identifying_features = True
-
-    def _check_weights_hide_rows(self) -> None:
-        """Raise HoldsRowsError if the coefficients would reveal features that identify a row."""
-        if self._has_identifying_features:
-            raise HoldsRowsError(
-                "This model has more features than rows, and its weights show which of them belong "
-                "to one row alone. Use AutoAECOCClassifier, or drop the features that under three "
-                "rows have, as min_df=3 does for words."
-            )
+    def _note_cases(self, rows: LabelledRows, groups: LabelsLike = None) -> None:
+        """Record what saving the model without its rows must know about the training cases."""
+        numbers = None if groups is None else encode_groups(groups, len(rows.labels))
+        self._case_summary = summarise_cases(rows, numbers, self._blurs_classes)
 
     def _scores(self, X: MatrixLike) -> Array:
         """Validate X, and return the class scores from which every prediction is made."""

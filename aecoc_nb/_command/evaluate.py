@@ -22,9 +22,9 @@ from aecoc_nb._command.models import (
     fit_all_rows,
     fit_model,
     fit_rows,
+    locate_classes,
     make_cost_matrix,
     make_saved_model,
-    restore_label_type,
 )
 from aecoc_nb._command.workers import FitRunner, get_first_line
 from aecoc_nb._decisions.min_cost import choose_min_cost
@@ -170,10 +170,11 @@ def fit_with_own_estimate(table: Table, options: FitOptions) -> Result:
     """
     fitted = fit_all_rows("auto", table, options._replace(keep_rows=True))
     compact = not options.keep_rows
-    classifier, tested, probabilities = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
-    class_positions = np.searchsorted(classifier.classes_, restore_label_type(table.classes))
+    classifier, tested, own_probabilities = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
+    probabilities = np.zeros((len(tested), len(table.classes)))  # a class may have been left out
+    probabilities[:, locate_classes(classifier, table)] = own_probabilities
     is_scored = table.is_scored[tested]
-    tested, probabilities = tested[is_scored], probabilities[is_scored][:, class_positions]
+    tested, probabilities = tested[is_scored], probabilities[is_scored]
     predicted = probabilities.argmax(axis=1)
     if (costs := make_cost_matrix(table, options)) is not None:
         predicted = choose_min_cost(probabilities, costs)

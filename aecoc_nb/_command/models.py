@@ -5,10 +5,18 @@ from time import perf_counter
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
+from aecoc_nb._base.anonymising import (
+    announce_left_out,
+    can_blur_hide,
+    describe_small_classes,
+    find_small_classes,
+    summarise_cases,
+)
 from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array, MatrixLike
@@ -19,6 +27,7 @@ from aecoc_nb._persist.model_file import (
     Layout,
     SavedModel,
     check_savable,
+    is_linear_model,
     needs_an_encoder,
 )
 from aecoc_nb._persist.training_rows import HoldsRowsError
@@ -97,21 +106,57 @@ def encode_training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Ar
     return clip_outliers(check_labelled_rows(X, table.labels[rows])).X
 
 
+def find_left_out_classes(key: str, table: Table) -> Array:
+    """Return a mask of the classes that a model's file would give away, and so must do without."""
+    is_small = find_small_classes(table.labels, table.related.cases, len(table.classes))
+    classifier = MODEL_SPECS[key].build()
+    if is_small.any() and getattr(classifier, "_blurs_classes", False):
+        X = encode_training_rows(table.make_encoder(), table, np.arange(len(table.labels)))
+        return is_small & (not can_blur_hide(X))
+    return is_small
+
+
+def remove_training_rows(
+    classifier: BaseEstimator, X: MatrixLike, y: Array, cases: Array
+) -> BaseEstimator:
+    """Return a fitted classifier as its file will hold it, given the cases that the table has."""
+    try:
+        if is_linear_model(classifier):
+            rows = check_labelled_rows(X, y)
+            summarise_cases(rows, cases, is_blurred=False).check_weights(rows.classes)
+        elif needs_an_encoder(
+            classifier
+        ):  # it saw neither the typed table nor, perhaps, the groups
+            classifier._note_cases(check_labelled_rows(X, y), cases)  # noqa: SLF001
+        return check_savable(classifier, keep_rows=False, may_refit=True)
+    except HoldsRowsError as error:
+        raise HoldsRowsError(f"{error} To save it with its rows, use --keep-rows.") from None
+
+
+def has_thinned_class(table: Table, rows: Array) -> bool:
+    """Return whether some of a table's rows have under three cases of a class that has more."""
+    labels, cases, n_classes = table.labels, table.related.cases, len(table.classes)
+    is_small_here = find_small_classes(labels[rows], cases[rows], n_classes)
+    return bool(np.any(is_small_here & ~find_small_classes(labels, cases, n_classes)))
+
+
 def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions) -> FittedPipeline:
     """Fit the model that `key` names, and any encoder that it needs, to some rows of a table.
 
     A model that is to be saved without its rows is returned in that form, and so is tested in it.
+    The exception is a fold that would lose a class which the saved model keeps.
     """
+    if not options.keep_rows and (is_left_out := find_left_out_classes(key, table)).any():
+        announce_left_out(restore_label_type(table.classes), is_left_out)
+        is_kept = ~is_left_out[table.labels[rows]]
+        rows, y = rows[is_kept], y[is_kept]
     classifier = build_model(key, table, rows, options)
     encoder = table.make_encoder() if needs_an_encoder(classifier) else None
     X = table.typed[rows] if encoder is None else encode_training_rows(encoder, table, rows)
     started = perf_counter()
     classifier.fit(X, y, **make_group_params(classifier, table, rows))
-    if not options.keep_rows:
-        try:
-            classifier = check_savable(classifier, keep_rows=False, may_refit=True)
-        except HoldsRowsError as error:
-            raise HoldsRowsError(f"{error} To save it with its rows, use --keep-rows.") from None
+    if not options.keep_rows and not has_thinned_class(table, rows):
+        classifier = remove_training_rows(classifier, X, y, table.related.cases[rows])
     return FittedPipeline(encoder, classifier, perf_counter() - started)
 
 
@@ -129,12 +174,20 @@ def fit_all_rows(key: str, table: Table, options: FitOptions) -> FittedPipeline:
     return fit_rows(key, table, rows, y, options)
 
 
+def locate_classes(classifier: BaseEstimator, table: Table) -> Array:
+    """Return the position in a table's classes of each of a model's, which are sorted and may be fewer."""
+    return pd.Index(restore_label_type(table.classes)).get_indexer(classifier.classes_)
+
+
 def make_saved_model(fitted: FittedPipeline, table: Table, options: FitOptions) -> SavedModel:
     """Bundle a fitted model with its costs, and with what `aecoc predict` needs to read a table."""
     encoder, classifier, _ = fitted
     labels = restore_label_type(table.classes)
+    order = locate_classes(classifier, table)
+    if table.positive is not None and table.positive not in order:
+        cause = describe_small_classes(labels[[table.positive]])
+        raise HoldsRowsError(f"{cause} It is the class of interest, so use --keep-rows.")
     if (costs := make_cost_matrix(table, options)) is not None:
-        order = labels.argsort()  # the model sorts its classes, and as text 10 comes before 9
         wrapper = MinimumCostClassifier(FrozenEstimator(classifier), costs[np.ix_(order, order)])
         wrapper.fit(table.typed, labels[table.labels])
         classifier = replace_inner_estimator(wrapper, classifier)

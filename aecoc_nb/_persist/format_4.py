@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from aecoc_nb._base.anonymising import CaseSummary
 from aecoc_nb._base.types import Array, MatrixLike, State
 from aecoc_nb._persist.format_3 import QUADRATIC_DECODERS
 from aecoc_nb._persist.records import TAG, Record, to_plain
@@ -65,6 +66,7 @@ def migrate_text_columns(columns: Iterable[State]) -> None:
 def migrate_encoder(state: State) -> None:
     """Upgrade a TableEncoder saved in file format 4, recording how each text column is tokenised."""
     migrate_text_columns(state["_learned"].values())
+    add_case_summary(state)
 
 
 def migrate_profile(profile: State) -> None:
@@ -109,6 +111,18 @@ def migrate_auto(state: State) -> None:
         migrate_profile(state["_profile"])
     state["_profile"] = state["_profile"] or to_plain(MissingDriftProfile())
     state.setdefault("_finds_columns_by_name", False)
+
+
+def add_case_summary(state: State) -> None:
+    """Give an estimator a summary of its cases, with all that it knew: if features identify a row."""
+    is_identifying = state.pop("_has_own_features", False)
+    state["_case_summary"] = to_plain(CaseSummary(has_identifying_features=is_identifying))
+
+
+def migrate_prototypes(state: State) -> None:
+    """Upgrade an AnnealedPrototypeClassifier, which took noise to be enough for any prototype."""
+    add_case_summary(state)
+    state["_can_blur_hide"] = True
 
 
 def migrate_ecoc(state: State) -> None:

@@ -40,6 +40,11 @@ MIGRATIONS: dict[int, dict[str, Callable[[State], None]]] = {
         "KernelAECOCClassifier": format_3.migrate_kernel,
     },
     4: {
+        "AECOCClassifier": format_4.add_case_summary,
+        "AECOCClassifierCV": format_4.add_case_summary,
+        "AnnealedAECOCClassifier": format_4.add_case_summary,
+        "AnnealedLinearClassifier": format_4.add_case_summary,
+        "AnnealedPrototypeClassifier": format_4.migrate_prototypes,
         "AutoAECOCClassifier": format_4.migrate_auto,
         "ECOCClassifier": format_4.migrate_ecoc,
         "TableEncoder": format_4.migrate_encoder,

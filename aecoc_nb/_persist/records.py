@@ -108,7 +108,8 @@ def to_plain(value: object) -> Any:
 
 def sequence_to_plain(items: list[object] | np.ndarray, tag: str) -> object:
     """Convert a list or an object array to a tagged dict, if any of its items needs converting."""
-    if any(isinstance(item, Record | pd.Interval | date | timedelta) for item in items):
+    converted = Record | pd.Interval | date | timedelta | sparse.csr_array
+    if any(isinstance(item, converted) for item in items):
         return {TAG: tag, "items": [to_plain(item) for item in items]}
     return items
 

@@ -253,7 +253,10 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEnc
 
     numbers, positions = encoder.match_words(column)
     is_known = ~np.isnan(numbers)
-    known, weights = numbers[is_known], support.counts[is_known]
+    cases, counts_as = support.related.cases[is_known], support.counts[is_known]
+    # Each case counts once, or the medians could all be those of one subject with many rows.
+    weights = counts_as / np.maximum(np.bincount(cases, counts_as > 0), 1)[cases]
+    known = numbers[is_known]
     # A number with a rare unit counts as missing, which may leave too few for a median.
     has_median = is_known.all() or support.is_enough(is_known)
     median = weighted_median(known, weights) if has_median else 0.0

@@ -1,5 +1,6 @@
 """Attempts to read training rows from a model file. Each works on a file that keeps its rows."""
 
+import re
 import zipfile
 
 import numpy as np
@@ -8,15 +9,18 @@ import pytest
 import skops.io
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import aecoc_nb
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._auto import ensemble
 from aecoc_nb._command.main import main
-from aecoc_nb.tables import save_model
+from aecoc_nb.export import to_onnx
+from aecoc_nb.tables import TableEncoder, load_model, save_model
 
 EXACT = 0.02  # in standard deviations, in every column
 
@@ -283,7 +287,7 @@ def test_too_few_rows_to_hide_are_refused(path, n_repeats):
     X, labels = np.tile([[1.0, 2], [3, 5]], (n_repeats, 1)), [0, 1] * n_repeats
     with pytest.raises(ValueError, match="keep_rows=True"):
         save_model(AECOCClassifier().fit(X, labels), path)
-    with pytest.raises(ValueError, match="under three distinct rows"):
+    with pytest.raises(ValueError, match=r"under three (distinct rows|cases)"):
         AutoAECOCClassifier().fit(X, labels).compact()
 
 
@@ -330,3 +334,175 @@ def test_a_histogram_has_no_edge_beside_a_lone_value(path):
     assert not np.isclose(profile["cuts"][0][:, None], X[:, 0], rtol=1e-5).any()
     np.testing.assert_allclose(profile["cuts"][7], [0, 0], atol=1e-300)  # around the common value
     assert not np.isin(profile["counts"], [1, 2]).any()
+
+
+def texts_and_a_lone_one():
+    """301 texts of five common words, of which the last has a class to itself."""
+    rng = np.random.default_rng(0)
+    words = np.array([a + b + "ing" for a in "bcdfghjklm" for b in "aeiouy"])
+    labels = np.arange(301) % 2
+    texts = [" ".join(rng.choice(words[20 * k : 20 * k + 40], 5, replace=False)) for k in labels]
+    return pd.DataFrame({"note": texts}), np.append(np.array(["x", "y"])[labels[:-1]], "lone"), None
+
+
+def measurements_and_a_lone_one(n_features, n_visits=1):
+    rng = np.random.default_rng(0)
+    patients = np.append(np.arange(60), [60] * n_visits)
+    labels = np.append(np.array(["x", "y"] * 30), ["lone"] * n_visits)
+    X = rng.normal(size=(61, n_features))[patients] + 3 * (labels == "x")[:, None]
+    X[60:] += rng.normal(-3, 0.01, X[60:].shape)
+    return pd.DataFrame(X).add_prefix("v"), labels, patients
+
+
+def categories_and_two_lone_ones():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(15, size=(120, 4))).add_prefix("c").map("shop {}".format)
+    return table, np.append(np.array(["x", "y"] * 59), ["lone"] * 2), None
+
+
+WIDE, WIDE_LABELS, _ = measurements_and_a_lone_one(2100)
+WITH_A_SMALL_CLASS = {
+    "texts": texts_and_a_lone_one(),
+    "wide": (sparse.csr_array(WIDE.to_numpy()), WIDE_LABELS, None),
+    "visits": measurements_and_a_lone_one(3, n_visits=8),
+    "categories": categories_and_two_lone_ones(),
+}
+
+
+@pytest.fixture
+def one_member(monkeypatch):
+    monkeypatch.setattr(ensemble, "MEMBERS", ensemble.MEMBERS[:1])
+
+
+@pytest.mark.parametrize("kind", WITH_A_SMALL_CLASS)
+def test_compact_leaves_out_a_class_of_under_three_cases(path, kind, one_member):
+    table, labels, groups = WITH_A_SMALL_CLASS[kind]
+    model = AutoAECOCClassifier().fit(table, labels, groups=groups)
+    save_model(model, path, keep_rows=True)
+    assert holds(path, "lone")
+    with pytest.warns(UserWarning, match="'lone'.*keep_rows"):
+        compact = load_model(path).compact()
+    save_model(compact, path)
+    assert not holds(path, "lone")
+    assert load_model(path).predict_proba(table).shape == (len(labels), 2)
+    assert compact.predict_set(table).shape == (len(labels), 2)
+    assert kind == "categories" or compact.score(table, labels) > 0.8
+
+
+def test_costs_and_onnx_do_without_a_small_class(one_member):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    table, labels, groups = WITH_A_SMALL_CLASS["visits"]
+    costs = [[0, 2, 3], [4, 0, 5], [6, 7, 0]]
+    model = MinimumCostClassifier(AutoAECOCClassifier(), costs, abstain_cost=1)
+    with pytest.warns(UserWarning, match="'lone'"):
+        compact = model.fit(table, labels, groups=groups).compact()
+    assert compact.costs_.tolist() == [[0, 5, 1], [7, 0, 1]]
+    session = onnxruntime.InferenceSession(to_onnx(compact).SerializeToString())
+    decided, _ = session.run(None, {name: table[[name]].to_numpy() for name in table})
+    assert decided.tolist() == compact.predict(table).tolist()
+
+
+BLURRED = [*KEEP_MOMENTS, aecoc_nb.AnnealedPrototypeClassifier(temperature=1)]
+EXACT_WEIGHTS = [aecoc_nb.AnnealedLinearClassifier(), LogisticRegression()]
+
+
+@pytest.mark.parametrize("model", BLURRED + EXACT_WEIGHTS, ids=type)
+def test_a_model_that_cannot_leave_out_a_small_class_is_refused(path, model):
+    table, labels, _ = WITH_A_SMALL_CLASS["texts"]
+    repeated = np.r_[240:301, [300] * 7]
+    pipeline = make_pipeline(TableEncoder(), clone(model)).fit(
+        table.iloc[repeated], labels[repeated]
+    )
+    with pytest.raises(ValueError, match=r"'lone'.*keep_rows=True"):
+        save_model(pipeline, path)
+    save_model(pipeline, path, keep_rows=True)
+
+
+@pytest.mark.parametrize("model", BLURRED, ids=type)
+def test_a_small_class_stays_where_blurring_hides_it(path, model):
+    table, labels, _ = measurements_and_a_lone_one(4)
+    save_model(clone(model).fit(table, labels), path)
+    assert "lone" in load_model(path).classes_
+
+
+@pytest.mark.parametrize(
+    "flags", [[], ["--model", "logistic"], ["--model", "kernel"], ["--model", "annealed"]], ids=str
+)
+def test_the_command_estimates_the_model_that_it_saves(path, tmp_path, capsys, flags, one_member):
+    table, labels, groups = WITH_A_SMALL_CLASS["visits"]
+    csv, out = str(tmp_path / "t.csv"), tmp_path / "out.csv"
+    table.assign(patient=groups, kind=labels).to_csv(csv, index=False)
+    fit = ["fit", csv, "--groups", "patient", "--out", str(path), "--miss-cost", "2", *flags]
+    assert main([*fit, "--positive", "x"]) == 0
+    assert re.search(r"(?s)'lone' has under three.*--keep-rows", capsys.readouterr().out)
+    assert not holds(path, "lone")
+    assert 0.8 < content_of(path)["estimate"]["accuracy"] <= 60 / 68
+    assert main(["predict", str(path), csv, "--out", str(out)]) == 0
+    assert set(pd.read_csv(out)["prediction"]) == {"x", "y"}
+
+
+def test_two_classes_of_which_one_is_small_are_refused(one_member):
+    table, labels, _ = measurements_and_a_lone_one(3)
+    with pytest.raises(ValueError, match=r"class True has.*keep_rows"):
+        AutoAECOCClassifier().fit(table, labels == "lone").compact()
+
+
+@pytest.mark.parametrize("given", ["groups", "snapshots", "weights"])
+def test_the_patient_who_alone_has_a_flag(path, given):
+    """From moments that are blurred for one row, twelve visits give the patient to 0.1."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(240) % 8
+    X = np.column_stack([rng.normal(size=(240, 6)), np.arange(240) < 8])
+    visits = np.append(np.arange(240), np.arange(8).repeat(11))
+    model = aecoc_nb.AECOCClassifierCV(n_components=7, cv=2)
+    if given == "groups":
+        noise = rng.normal(0, 1e-3, (len(visits), 7)) * (np.arange(7) < 6)
+        model.fit(X[visits] + noise, labels[visits], groups=visits)
+    elif given == "snapshots":
+        snapshots = X[visits]
+        snapshots[:, 0] += rng.normal(0, 1e-3, len(visits))
+        model = AECOCClassifier(7).fit(snapshots, labels[visits])
+    else:
+        model = AECOCClassifier(7).fit(X, labels, np.bincount(visits))
+    save_model(model, path)
+    _, means, scatters = moments_in(path)
+    guesses = means + scatters[:, 6] / scatters[:, 6, 6:] * (1 - 12 / 41)
+    assert np.sqrt(np.mean((guesses - X[:8])[:, :6] ** 2)) > 0.2
+
+
+def test_no_prototype_is_one_text(path):
+    rng = np.random.default_rng(0)
+    X, labels = (rng.random((63, 12)) < 0.3).astype(float), np.append(np.arange(60) % 2, [2] * 3)
+    save_model(aecoc_nb.AnnealedPrototypeClassifier(temperature=0.1).fit(X, labels), path)
+    saved = content_of(path)["classifier"]
+    guesses = saved.prototypes_[2] @ np.linalg.pinv(saved.components_.T) + saved.mean_
+    assert nearest_guess(X[60:], guesses).min() > 0.5
+
+
+def test_no_knot_or_ramp_is_one_patients_value(path, every_member):
+    rng = np.random.default_rng(0)
+    patients = np.arange(25).repeat(6)
+    X = np.column_stack([rng.normal(size=25), np.exp(8 * rng.normal(size=25))])[patients]
+    X = np.column_stack([X, rng.normal(size=150)])
+    model = AutoAECOCClassifier().fit(X, X[:, 2] > 0, groups=patients)
+    save_model(model.compact(), path)
+    (squashing,) = having(path, "ranked", "knots")
+    (profile,) = having(path, "cuts", "counts")
+    assert not np.isclose(squashing["knots"][0][:, None], X[:, 1], atol=0).any()
+    assert not np.isclose(profile["cuts"][0][:, None], X[:, 0]).any()
+    ramps = [view["lows"] for view in having(path, "lows") if view["lows"] is not None]
+    plain = model._training.rows.Z[:, list(model._features.kept).index(0)]
+    assert not np.isin(np.concatenate(ramps), plain).any()
+
+
+def test_the_medians_are_not_those_of_the_patient_with_most_visits(one_member):
+    table, labels, patients = measurements_and_a_lone_one(3, n_visits=80)
+    model = AutoAECOCClassifier().fit(table, labels == "x", groups=patients)
+    medians = [encoder.median for encoder in model._encoding.encoders]
+    assert nearest_guess(table[-1:], medians) > 1
+
+
+def test_a_range_does_not_end_at_one_rows_value():
+    salaries = pd.DataFrame({"salary": [21_500.5, 30_000, 35_000, 40_000, 50_000, 87_340.5]})
+    encoder = TableEncoder().fit(salaries)
+    assert [encoder.offset_[0], encoder.scale_[0]] == [20_000, 70_000]

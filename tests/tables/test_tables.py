@@ -87,7 +87,7 @@ def test_what_cannot_be_used_is_left_out():
     )
     encoder = TableEncoder().fit(table)
     assert list(encoder.left_out_) == list(table)[:4]
-    assert_allclose(encoder.transform(table[["mass"]])[:, 0], np.arange(12) / 11)
+    assert_allclose(encoder.transform(table[["mass"]])[:, 0], np.arange(12) / 12)
     with pytest.raises(ValueError, match="No column of X can be used"):
         encoder.fit(table[["tag"]])
     assert list(encoder.get_feature_names_out()) == ["mass"]  # the failed fit changed nothing
