@@ -74,8 +74,8 @@ def check_first_row(top: pd.DataFrame) -> None:
 
 
 def is_placeholder(cell: object) -> bool:
-    """Return whether a cell is blank or only dashes, as a row of units has for a column with none."""
-    return re.fullmatch(r"[\[(]?[-–— ]*[])]?", str(normalise_cell(cell))) is not None
+    """Return whether a cell is blank or only a rule, such as the dash of a column with no unit."""
+    return re.fullmatch(r"[\[(]?[-–—=_` ]*[])]?", str(normalise_cell(cell))) is not None
 
 
 def check_second_row(top: pd.DataFrame) -> None:

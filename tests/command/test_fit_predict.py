@@ -201,6 +201,7 @@ FOOTERS = {
     "a total of more rows": [{"site": "TOTAL:", "mass": 99_999}],
     "units": [{"tag": "Unit", "mass": "kg", "height": "m"}],
     "dashes": [dict.fromkeys(NEW, "-")],
+    "a code fence": [{"tag": "```"}],
     "several rows": [
         {},
         {"tag": "Sum", **SUMS},
