@@ -49,13 +49,13 @@ def run(cells: Cells, kernel_packages: str) -> None:
 
 
 def error_of(cells: Cells, kernel_packages: str) -> str:
-    """The traceback from running the cells in an empty folder, or an empty text."""
+    """The last output and the traceback from running the cells in an empty folder, or an empty text."""
     warnings.simplefilter("error", FutureWarning)
-    with TemporaryDirectory() as empty, chdir(empty), redirect_stdout(StringIO()):
+    with TemporaryDirectory() as empty, chdir(empty), redirect_stdout(StringIO()) as printed:
         try:
             run(cells, kernel_packages)
         except Exception:
-            return traceback.format_exc()
+            return printed.getvalue()[-1000:] + traceback.format_exc()
     return ""
 
 
@@ -63,7 +63,11 @@ if __name__ == "__main__":
     # Importing takes longer than running most pages, so each is forked after it.
     import matplotlib.pyplot  # noqa: F401
 
-    import aecoc_nb._command.commands  # noqa: F401
+    import aecoc_nb._command.commands
+
+    # On a busy machine the command's fits would move to workers. scikit-learn sends those the warning
+    # filters, which name IPython's classes, and here, unlike in a notebook, they cannot import it.
+    aecoc_nb._command.workers.MIN_SECONDS_FOR_WORKERS = float("inf")
 
     gc.freeze()
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")

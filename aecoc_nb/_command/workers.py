@@ -83,7 +83,7 @@ class FitRunner:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if self.uses_workers:  # joblib would keep them, and their memory, for minutes
             executor = get_reusable_executor(reuse=True)
-            executor.shutdown(wait=False, kill_workers=error_type is not None)
+            executor.shutdown(kill_workers=error_type is not None)
 
     def run(self, fits: Sequence[Callable[[], T]], label: str) -> list[tuple[T, list[str]]]:
         """Run the fits under a progress bar, and return each one's result and warnings, in order."""

@@ -26,7 +26,8 @@ def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
             existing = next(parent for parent in real.parents if parent.exists())
             with name_in_errors(path):
                 folder = cleanup.enter_context(TemporaryDirectory(prefix=".aecoc-", dir=existing))
-            drafts[path] = Path(folder, real.name)
+                drafts[path] = Path(folder, real.name)
+                drafts[path].touch()  # so that a bad name fails before any slow work
             # Producing a part may fail too, through no fault of `path`. So each write is guarded alone.
             for part in parts:
                 with name_in_errors(path), drafts[path].open("ab") as file:
