@@ -30,6 +30,7 @@ from aecoc_nb._command.table_notes import (
     describe_missing,
     find_feature_warnings,
     leaks_target,
+    warn_of_category_spellings,
 )
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.columns import TypedColumn, apply_declarations, get_marks, to_numbers, to_text
@@ -204,6 +205,7 @@ def make_table(cells: pd.DataFrame, source: str, options: ReadOptions) -> Table:
     support = support.join_groups(groups).take(counted_rows)
     encoders = {name: fit_column_encoder(one, support) for name, one in distinct.columns.items()}
     check_size(len(cells), sum(len(encoder.suffixes()) for encoder in encoders.values()))
+    warn_of_category_spellings(distinct, notes)
     kind_notes = list(describe_kinds(distinct, encoders, cells))
     leaks = [name for name, column in distinct.columns.items() if leaks_target(column, distinct_y)]
     warnings = find_feature_warnings(distinct, encoders, distinct_y, leaks, bool(ordered_by))

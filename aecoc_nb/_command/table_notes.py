@@ -42,6 +42,15 @@ def warn_of_spellings(column: pd.Series, notes: Notes) -> None:
             return
 
 
+def warn_of_category_spellings(table: TypedTable, notes: Notes) -> None:
+    """Add a warning for each categorical feature in which two categories seem to be one."""
+    for name, column in table.columns.items():
+        if column.kind == "categories":
+            # Case is ignored already, except in single letters, whose case means something.
+            distinct = {text.casefold(): text for text in dict.fromkeys(column.texts()) if text}
+            warn_of_spellings(pd.Series([*distinct.values()], name=name, dtype=object), notes)
+
+
 def describe_left_out(column: TypedColumn, reason: str) -> str:
     """Say why a column is left out of the features, and how to keep it if there is a way."""
     sentences = [f"Left out {column.name!r}: {UNUSABLE[reason]}."]

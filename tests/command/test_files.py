@@ -140,6 +140,13 @@ def test_words_among_numbers_are_read_with_a_note(read, content, note):
     assert_allclose(values["mass"].numbers, FRAME["mass"])
 
 
+@pytest.mark.parametrize("spelling", ["north.", "ｎｏｒｔｈ", "North."])
+def test_a_category_in_another_spelling_is_named(read, spelling):
+    warnings = read(CLEAN.replace("north", spelling, 1)).warnings
+    assert f"'site' has both '{spelling}' and 'north'" in " ".join(warnings)
+    assert "has both" not in " ".join(read(CLEAN.replace("north", "North", 1)).warnings)
+
+
 def test_tiny_decimals_and_nul(read):
     table = read("p,note,y\n" + "".join(f"0.{'0' * 19}123{k},ab,{k % 2}\n" for k in range(4)))
     assert list(table.features["p"]) == [1.23e-20, 1.231e-20, 1.232e-20, 1.233e-20]
