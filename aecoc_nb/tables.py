@@ -26,7 +26,7 @@ from aecoc_nb._base.duplicates import factorize_rows, hash_rows
 from aecoc_nb._base.inputs import as_sample_weights, check_length, check_number, check_option
 from aecoc_nb._base.rows import take_rows
 from aecoc_nb._base.scaling import inlier_range, standard_scales
-from aecoc_nb._base.types import Array, MatrixLike, WeightsLike
+from aecoc_nb._base.types import Array, Matrix, MatrixLike, WeightsLike
 from aecoc_nb._base.wrapped import unwrap
 from aecoc_nb._persist import model_file
 from aecoc_nb._persist.estimators import SavableEstimator
@@ -36,7 +36,12 @@ from aecoc_nb._tables import columns, files, ids
 from aecoc_nb._tables.cells import Format, ReadOptions
 from aecoc_nb._tables.encoding import Encoding, fit_encoding
 from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_reader_parameter
-from aecoc_nb._tables.features import NumberColumnEncoder
+from aecoc_nb._tables.features import (
+    NumberColumnEncoder,
+    TextFitter,
+    TfidfColumnEncoder,
+    fit_tfidf_encoder,
+)
 from aecoc_nb._tables.kinds import infer_kind
 from aecoc_nb._tables.model_input import (
     as_list,
@@ -51,6 +56,7 @@ from aecoc_nb._tables.names import find_columns
 from aecoc_nb._tables.numerals import PLAIN_MARKS
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE
+from aecoc_nb._base.resources import as_dense
 
 __all__ = ["read_table", "TableEncoder", "save_model", "load_model"]
 
@@ -182,7 +188,7 @@ def _fit_scaling(
     X: Array, scaling: str | None, weights: Array, cases: Array
 ) -> tuple[Array, Array]:
     """Return each feature's offset and scale, ignoring outliers. A constant one is scaled to zeros."""
-    if scaling is None:
+    if scaling is None or not X.shape[1]:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if scaling == "standard":
         return standard_scales(X, weights)
@@ -190,7 +196,7 @@ def _fit_scaling(
     return low, np.where(high > low, high - low, np.inf)
 
 
-def _summarise_cases(X: Array, y: Array, support: Support) -> CaseSummary:
+def _summarise_cases(X: Matrix, y: Array, support: Support) -> CaseSummary:
     """Note what exact weights, fitted to an encoder's training rows, would give away."""
     labels, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
     cases = support.related.cases
@@ -202,12 +208,13 @@ def _summarise_cases(X: Array, y: Array, support: Support) -> CaseSummary:
 class TableEncoder(TransformerMixin, SavableEstimator):
     """Turn a table of numbers, flags, dates, categories, text and missing values into features.
 
-    `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations
-    give one feature, dates up to 7, text up to 30 and categories up to 50; these last two come
-    last in the output. A missing number becomes its column's median, and a column with three or
-    more missing values gets an indicator of them. So does a word that three rows have among numbers;
-    a rarer one counts as missing, with a warning. Row ids, empty columns and constant text are left
-    out. No category, word or median is stored unless three distinct rows have a part in it.
+    `fit` works out each column's kind, and `transform` holds to it. Numbers, flags and durations give
+    one feature, dates up to 7, categories up to 50 and text up to 1,000; these last two come last in
+    the output. A text's features are the TF-IDF of its column's commonest words. A missing number
+    becomes its column's median, and a column with three or more missing values gets an indicator of
+    them. So does a word that three rows have among numbers; a rarer one counts as missing, with a
+    warning. Row ids, empty columns and constant text are left out. No category, word or median is
+    stored unless three distinct rows have a part in it.
 
     It takes pandas and polars. Columns are matched by name, so `transform` takes them in any order,
     and ignores those that it does not use.
@@ -217,7 +224,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
     scaling : {"min-max", "standard"} or None, default="min-max"
         Whether each feature is scaled to the range 0 to 1, to zero mean and unit variance, or not
         at all. Outliers do not affect the scale, and an end of the range that under three cases
-        have is rounded outwards.
+        have is rounded outwards. TF-IDF lies from 0 to 1, and is never scaled.
     missing : collection of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
     kinds : dict of str to str, default=None
@@ -282,6 +289,12 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         -------
         self
         """
+        return self._fit(X, y, sample_weight, fit_tfidf_encoder)
+
+    def _fit(
+        self, X: MatrixLike, y: object, sample_weight: WeightsLike, fit_text: TextFitter
+    ) -> Self:
+        """Learn each column's kind, features and scales, with a given encoder for free text."""
         if self.scaling is not None:
             check_option("scaling", self.scaling, ("min-max", "standard"))
         table = validate_table(self, X)
@@ -297,24 +310,27 @@ class TableEncoder(TransformerMixin, SavableEstimator):
 
         table, labels, weights = take_rows(table, used), labels[used], weights[used]
         typed, support = type_training_rows(self, table, stated, labels, weights)
-        encoding = fit_encoding(typed, support, stated, list_missing(self))
+        encoding = fit_encoding(typed, support, stated, list_missing(self), fit_text)
         self._encoders, self._missing = encoding.by_name, encoding.missing
         self.left_out_ = encoding.left_out
-        unscaled = encoding.encode(typed.columns)
+        unscaled = encoding.encode_sparse(typed.columns) if encoding.is_sparse else encoding.encode(typed.columns)
         # This is for a scikit-learn classifier after the encoder, which notes nothing itself.
         targets = np.asarray(y)
         targets = targets[used] if targets.ndim == 1 else labels
         self._case_summary = _summarise_cases(unscaled, targets, support)
-        is_counted = support.counts > 0
-        self.offset_, self.scale_ = _fit_scaling(
-            unscaled[is_counted],
-            self.scaling,
-            support.counts[is_counted],
-            support.related.cases[is_counted],
+
+        counted = np.flatnonzero(support.counts)
+        scaled = np.flatnonzero(~encoding.is_tfidf)  # scaling each word would undo its weight
+        values = as_dense(unscaled[np.ix_(counted, scaled)])
+        self.offset_, self.scale_ = np.zeros(unscaled.shape[1]), np.ones(unscaled.shape[1])
+        self.offset_[scaled], self.scale_[scaled] = _fit_scaling(
+            values, self.scaling, support.counts[counted], support.related.cases[counted]
         )
+        if encoding.is_sparse:  # a feature's usual value is then 0, so a rare one is seen to be rare
+            self.offset_[scaled] = np.median(values, axis=0)
         return self
 
-    def transform(self, X: MatrixLike) -> Array:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Encode rows with the kinds, features and scales learned in `fit`.
 
         Parameters
@@ -329,10 +345,11 @@ class TableEncoder(TransformerMixin, SavableEstimator):
             The features, in the order of `get_feature_names_out`.
         """
         encoding = self._encoding
-        return encoding.encode(read_columns(self, X, encoding, any_order=True))
+        typed = read_columns(self, X, encoding, any_order=True)
+        return encoding.encode_sparse(typed) if encoding.is_sparse else encoding.encode(typed)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
-        """Name the features after their columns, as in `mass`, `site_north` and `day_season_sin`.
+        """Name the features after their columns, as in `mass`, `site_north`, `note_late` and `day_season_sin`.
 
         Parameters
         ----------
@@ -479,7 +496,8 @@ def load_model(path: str | PathLike[str]) -> BaseEstimator:
         An `AutoAECOCClassifier`, or a `MinimumCostClassifier` around one, comes back as itself. Any
         other is a pipeline of the steps `"encoder"`, a `TableEncoder`, and `"classifier"`. Either
         finds its columns by name, among any others. From `aecoc fit`, its labels are integers or
-        booleans if all were written so, and otherwise text.
+        booleans if all were written so, and otherwise text; and its encoder's output is sparse if the
+        table has free text and the classifier takes a sparse matrix.
 
     Examples
     --------

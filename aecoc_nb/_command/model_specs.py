@@ -17,6 +17,7 @@ class ModelSpec(NamedTuple):
     path: str  # the import path of its class
     params: Mapping[str, object] = {}
     wrapper: str | None = None  # the import path of a meta-estimator that wraps it
+    scales_to_any_width: bool = False  # whether tens of thousands of sparse features suit it
 
     def build(self) -> "BaseEstimator":
         """Import the model's class, and return a new, unfitted estimator."""
@@ -29,16 +30,24 @@ class ModelSpec(NamedTuple):
 MODEL_SPECS = {
     "auto": ModelSpec("Auto AECOC", "aecoc_nb:AutoAECOCClassifier"),
     "forest": ModelSpec(
-        "Random forest", "sklearn.ensemble:RandomForestClassifier", {"n_estimators": 300}
+        "Random forest",
+        "sklearn.ensemble:RandomForestClassifier",
+        {"n_estimators": 300},
+        scales_to_any_width=True,
     ),
     "boosting": ModelSpec("Gradient boosting", "sklearn.ensemble:HistGradientBoostingClassifier"),
     "density": ModelSpec("AECOC density, tuned", "aecoc_nb:AECOCClassifierCV"),
     "aecoc": ModelSpec("AECOC", "aecoc_nb:AECOCClassifier"),
-    "annealed": ModelSpec("Annealed linear", "aecoc_nb:AnnealedLinearClassifier"),
+    "annealed": ModelSpec(
+        "Annealed linear", "aecoc_nb:AnnealedLinearClassifier", scales_to_any_width=True
+    ),
     "prototypes": ModelSpec("Annealed prototypes", "aecoc_nb:AnnealedPrototypeClassifier"),
     "lda": ModelSpec("LDA", "sklearn.discriminant_analysis:LinearDiscriminantAnalysis"),
     "logistic": ModelSpec(
-        "Logistic regression", "sklearn.linear_model:LogisticRegression", {"max_iter": 2000}
+        "Logistic regression",
+        "sklearn.linear_model:LogisticRegression",
+        {"max_iter": 2000},
+        scales_to_any_width=True,
     ),
     "ovo-ridge": ModelSpec(
         "One-vs-one ridge",

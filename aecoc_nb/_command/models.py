@@ -1,6 +1,7 @@
 """Configure each of the command's models for a table, fit it, and package it for its model file."""
 
 import re
+from functools import partial
 from time import perf_counter
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from aecoc_nb._base.anonymising import (
@@ -19,7 +21,7 @@ from aecoc_nb._base.anonymising import (
 )
 from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb._base.scaling import clip_outliers
-from aecoc_nb._base.types import Array, MatrixLike
+from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._base.wrapped import replace_inner_estimator
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.model_specs import MODEL_SPECS
@@ -31,11 +33,13 @@ from aecoc_nb._persist.model_file import (
     needs_an_encoder,
 )
 from aecoc_nb._persist.training_rows import HoldsRowsError
+from aecoc_nb._tables.features import MAX_VOCABULARY, TextFitter, fit_lsa_encoder, fit_tfidf_encoder
 from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.costs import MinimumCostClassifier
 from aecoc_nb.tables import TableEncoder
 
 MANY_CLASSES = 300  # one-vs-one then has 44,850 learners, and at 1,000 classes half a million
+MAX_SPARSE_VOCABULARY = 30_000  # words; as many as `AutoAECOCClassifier` keeps
 
 
 class FitOptions(NamedTuple):
@@ -100,10 +104,25 @@ class FittedPipeline(NamedTuple):
         return table if self.encoder is None else self.encoder.transform(table)
 
 
-def encode_training_rows(encoder: TableEncoder, table: Table, rows: Array) -> Array:
+def choose_text_encoder(key: str, classifier: BaseEstimator) -> TextFitter:
+    """Choose how free text is encoded for a model: as that model's own users would encode it.
+
+    One that takes sparse input gets TF-IDF, of fewer words if it could not hold them all.
+    Any other gets a few dense features, by latent semantic analysis.
+    """
+    if not get_tags(classifier).input_tags.sparse:
+        return fit_lsa_encoder
+    max_words = MAX_SPARSE_VOCABULARY if MODEL_SPECS[key].scales_to_any_width else MAX_VOCABULARY
+    return partial(fit_tfidf_encoder, max_words=max_words, is_sparse=True)
+
+
+def encode_training_rows(
+    encoder: TableEncoder, table: Table, rows: Array, fit_text: TextFitter = fit_lsa_encoder
+) -> Matrix:
     """Fit an encoder to some rows of a table, and return their features with outliers clipped."""
-    X = encoder.fit_transform(table.typed[rows], table.labels[rows])
-    return clip_outliers(check_labelled_rows(X, table.labels[rows])).X
+    typed, labels = table.typed[rows], table.labels[rows]
+    X = encoder._fit(typed, labels, None, fit_text).transform(typed)  # noqa: SLF001
+    return clip_outliers(check_labelled_rows(X, labels)).X
 
 
 def find_left_out_classes(key: str, table: Table) -> Array:
@@ -111,7 +130,8 @@ def find_left_out_classes(key: str, table: Table) -> Array:
     is_small = find_small_classes(table.labels, table.related.cases, len(table.classes))
     classifier = MODEL_SPECS[key].build()
     if is_small.any() and getattr(classifier, "_blurs_classes", False):
-        X = encode_training_rows(table.make_encoder(), table, np.arange(len(table.labels)))
+        rows, fit_text = np.arange(len(table.labels)), choose_text_encoder(key, classifier)
+        X = encode_training_rows(table.make_encoder(), table, rows, fit_text)
         return is_small & (not can_blur_hide(X))
     return is_small
 
@@ -152,7 +172,9 @@ def fit_rows(key: str, table: Table, rows: Array, y: Array, options: FitOptions)
         rows, y = rows[is_kept], y[is_kept]
     classifier = build_model(key, table, rows, options)
     encoder = table.make_encoder() if needs_an_encoder(classifier) else None
-    X = table.typed[rows] if encoder is None else encode_training_rows(encoder, table, rows)
+    X: MatrixLike = table.typed[rows]
+    if encoder is not None:
+        X = encode_training_rows(encoder, table, rows, choose_text_encoder(key, classifier))
     started = perf_counter()
     classifier.fit(X, y, **make_group_params(classifier, table, rows))
     if not options.keep_rows and not has_thinned_class(table, rows):

@@ -61,9 +61,9 @@ def describe_left_out(column: TypedColumn, reason: str) -> str:
 
 
 def describe_size(column: TypedColumn, encoder: ColumnEncoder) -> str:
-    """Say how many features a column becomes, or how many values it has if some are pooled."""
-    # Models differ in how many features they give a pooled column.
-    if isinstance(encoder, CategoryColumnEncoder) and encoder.pools_others:
+    """Say how many features a column becomes, or how many values it has if models differ in that."""
+    is_pooled = isinstance(encoder, CategoryColumnEncoder) and encoder.pools_others
+    if is_pooled or column.kind == "text":
         return pluralise(len(set(column.texts()) - {""}), "value")
     return pluralise(len(encoder.suffixes()), "feature")
 

@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from aecoc_nb._base.inputs import warn_caller
-from aecoc_nb._base.types import Array
+from aecoc_nb._base.types import Array, Sparse
 from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.cells import Cell, repair_cell
 from aecoc_nb._tables.columns import TypedColumn, blank_missing, blank_missing_codes, parse_column
@@ -24,7 +25,10 @@ from aecoc_nb._tables.features import (
     CategoryColumnEncoder,
     ColumnEncoder,
     NumberColumnEncoder,
+    TextFitter,
+    TfidfColumnEncoder,
     fit_column_encoder,
+    fit_lsa_encoder,
 )
 from aecoc_nb._tables.headers import make_column_names
 from aecoc_nb._tables.kinds import sample_evenly
@@ -54,6 +58,17 @@ class Encoding(Record, tag="Encoding"):
         """The position in the table of the column that each feature comes from."""
         widths = [len(encoder.suffixes()) for encoder in self.encoders]
         return pd.Index(self.names).get_indexer(self.used).repeat(widths)
+
+    @property
+    def is_tfidf(self) -> Array:
+        """A mask of the features that come from a column encoded as TF-IDF."""
+        names = [name for name, one in self.by_name.items() if isinstance(one, TfidfColumnEncoder)]
+        return np.isin(self.feature_columns, pd.Index(self.names).get_indexer(names))
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a column's encoder asks for the features as a sparse matrix."""
+        return any(isinstance(one, TfidfColumnEncoder) and one.is_sparse for one in self.encoders)
 
     @cached_property
     def row_encoder(self) -> RowEncoder:
@@ -111,6 +126,21 @@ class Encoding(Record, tag="Encoding"):
         features /= self.scale
         return features
 
+    def encode_sparse(self, columns: Mapping[str, TypedColumn]) -> Sparse:
+        """Encode typed columns as one scaled sparse matrix, in which TF-IDF is never made dense."""
+        offset, scale, _ = np.broadcast_arrays(self.offset, self.scale, self.feature_columns)
+        parts, start = [], 0
+        for name, encoder in self.by_name.items():
+            if isinstance(encoder, TfidfColumnEncoder):  # its features are not scaled
+                part = encoder.encode_sparse(columns[name])
+            else:
+                unscaled = encoder.encode(columns[name])
+                own = slice(start, start + unscaled.shape[1])
+                part = sparse.csr_array((unscaled - offset[own]) / scale[own])
+            parts.append(part)
+            start += part.shape[1]
+        return sparse.hstack(parts, format="csr")
+
 
 def warn_of_outliers(column: TypedColumn, encoder: ColumnEncoder) -> None:
     """Warn if more of a column's new numbers are outliers than a long tail would explain.
@@ -145,7 +175,11 @@ def warn_left_out(column: TypedColumn, reason: str) -> None:
 
 
 def fit_encoding(
-    table: TypedTable, support: Support, stated: Collection[str], missing: Sequence[Cell]
+    table: TypedTable,
+    support: Support,
+    stated: Collection[str],
+    missing: Sequence[Cell],
+    fit_text: TextFitter = fit_lsa_encoder,
 ) -> Encoding:
     """Fit an encoder to each usable column of a typed table, and warn of what is not used."""
     unusable = find_unusable_columns(table, support, stated)
@@ -154,7 +188,7 @@ def fit_encoding(
         if name in unusable:
             warn_left_out(column, unusable[name])
             continue
-        encoders[name] = fit_column_encoder(column, support)
+        encoders[name] = fit_column_encoder(column, support, fit_text)
         if warning := encoders[name].find_warning(column):
             warn_caller(warning)
     left_out = {name: UNUSABLE[reason] for name, reason in unusable.items()}

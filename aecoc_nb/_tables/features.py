@@ -1,22 +1,24 @@
-"""The column encoders, each of which turns one typed column into a few numeric features."""
+"""The column encoders, each of which turns one typed column into numeric features."""
 
 # What is learned about a column is a record of plain arrays, which every later release can open,
 # and which encodes a row in microseconds. It stores only what three distinct rows share.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from scipy.fft import dct
 from scipy.linalg import eigh, norm
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.preprocessing import normalize
 
-from aecoc_nb._base.types import Array
+from aecoc_nb._base.types import Array, Sparse
 from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.columns import (
     MAX_CATEGORY_LENGTH,
@@ -338,7 +340,7 @@ def fit_category_encoder(column: TypedColumn, support: Support) -> CategoryColum
     return CategoryColumnEncoder("categories", categories, pools_others, known_share, pooled)
 
 
-MAX_VOCABULARY = 1_000  # the commonest words; rarer ones hardly move the main axes
+MAX_VOCABULARY = 1_000  # the commonest words; a dense array of more would be too large
 MAX_WORD_LENGTH = 40  # letters; an array gives every word the room of its longest
 MAX_TEXT_FEATURES = 30  # enough for a few dozen topics, without crowding out other columns
 
@@ -378,33 +380,106 @@ class TextColumnEncoder(ColumnEncoder, tag="TextFeatures"):
         return np.column_stack([features, column.is_missing()]) if self.add_indicator else features
 
 
-def fit_text_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
-    """Learn a short vector for each word of a text column, by latent semantic analysis of tf-idf."""
-    add_indicator = support.is_enough(column.is_missing())
-    counter = CountVectorizer(analyzer=tokenize_short_words, max_features=MAX_VOCABULARY)
-    words = np.array([], str)
-    with suppress(ValueError):  # there is no word at all
-        counts = counter.fit_transform(compress(column.texts(), support.is_distinct))
-        is_common = support.find_common_tokens(counts)
-        words = counter.get_feature_names_out()[is_common].astype(str)
-    if not len(words):
-        return TextColumnEncoder("text", words, np.zeros((0, 0)), add_indicator=add_indicator)
+class WordWeights(NamedTuple):
+    """The TF-IDF of a column's distinct texts, over the words that enough cases have."""
 
-    tf_idf = TfidfTransformer()
-    weights = tf_idf.fit_transform(counts[:, is_common])
+    words: Array
+    idf: Array
+    tfidf: Sparse  # texts × words
+
+
+def weigh_words(
+    column: TypedColumn, support: Support, analyzer: Callable[[str], list[str]], max_words: int
+) -> WordWeights | None:
+    """Find a text column's commonest words and their TF-IDF, or return None if no word is common."""
+    counter = CountVectorizer(analyzer=analyzer, max_features=max_words)
+    try:
+        counts = counter.fit_transform(compress(column.texts(), support.is_distinct))
+    except ValueError:  # there is no word at all
+        return None
+    is_common = support.find_common_tokens(counts)
+    if not is_common.any():
+        return None
+    transformer = TfidfTransformer()
+    tfidf = transformer.fit_transform(counts[:, is_common])
+    words = counter.get_feature_names_out()[is_common].astype(str)
+    return WordWeights(words, transformer.idf_, tfidf)
+
+
+def fit_lsa_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
+    """Learn a short vector for each word of a text column, by latent semantic analysis of TF-IDF."""
+    add_indicator = support.is_enough(column.is_missing())
+    found = weigh_words(column, support, tokenize_short_words, MAX_VOCABULARY)
+    if found is None:
+        words, vectors = np.array([], str), np.zeros((0, 0))
+        return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
+
+    words, idf, weights = found
     n_words = weights.shape[1]
     strongest = max(n_words - MAX_TEXT_FEATURES, 0), n_words - 1
     _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
     # An axis may belong to one rare word, whose rows would then look like outliers. A cosine
     # transform spreads each axis over all the features, and keeps every distance.
-    vectors = tf_idf.idf_[:, None] * dct(axes, norm="ortho")
+    vectors = idf[:, None] * dct(axes, norm="ortho")
     return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
 
 
-def fit_column_encoder(column: TypedColumn, support: Support) -> ColumnEncoder:
-    """Fit the encoder that suits a typed column's kind."""
+def tokenize_words_and_numbers(text: str) -> list[str]:
+    """List a text's distinct words and runs of digits, leaving out any that are too long to store."""
+    numbers = {digits for digits in re.findall(r"\d+", text) if len(digits) <= MAX_WORD_LENGTH}
+    return [*tokenize_short_words(text), *sorted(numbers)]
+
+
+class TfidfColumnEncoder(ColumnEncoder, tag="TfidfFeatures"):
+    """The encoder of free text as TF-IDF, with a feature for each word, which counts once in a text."""
+
+    words: Array
+    idf: Array
+    is_sparse: bool = False  # whether the table's features are returned as a sparse matrix
+
+    @cached_property
+    def counter(self) -> CountVectorizer:
+        """The vectoriser that marks which of the known words each text has."""
+        return CountVectorizer(analyzer=tokenize_words_and_numbers, vocabulary=self.words.tolist())
+
+    def value_suffixes(self) -> list[str]:
+        """List a name suffix for each word."""
+        return [f"_{word}" for word in self.words.tolist()]
+
+    def encode_sparse(self, column: TypedColumn) -> Sparse:
+        """Encode texts as sparse TF-IDF rows of unit length, and any missing-value indicator."""
+        tfidf = sparse.csr_array(self.counter.transform(column.texts()), dtype=float)
+        tfidf.data *= self.idf[tfidf.indices]
+        indicator = [sparse.csr_array(column.is_missing()[:, None])] if self.add_indicator else []
+        return sparse.hstack([normalize(tfidf), *indicator], format="csr")
+
+    def encode(self, column: TypedColumn) -> Array:
+        """Encode texts as dense TF-IDF rows of unit length, and any missing-value indicator."""
+        return self.encode_sparse(column).toarray()
+
+
+def fit_tfidf_encoder(
+    column: TypedColumn, support: Support, max_words: int = MAX_VOCABULARY, is_sparse: bool = False
+) -> ColumnEncoder:
+    """Learn the commonest words of a text column, and the inverse document frequency of each."""
+    found = weigh_words(column, support, tokenize_words_and_numbers, max_words)
+    if found is None:
+        return fit_lsa_encoder(column, support)  # which then has at most an indicator
+    add_indicator = support.is_enough(column.is_missing())
+    return TfidfColumnEncoder(
+        "text", found.words, found.idf, is_sparse, add_indicator=add_indicator
+    )
+
+
+TextFitter: TypeAlias = Callable[[TypedColumn, Support], ColumnEncoder]
+
+
+def fit_column_encoder(
+    column: TypedColumn, support: Support, fit_text: TextFitter = fit_lsa_encoder
+) -> ColumnEncoder:
+    """Fit the encoder that suits a typed column's kind. That of free text comes from `fit_text`."""
     if column.kind == "categories":
         return fit_category_encoder(column, support)
     if column.kind == "text":
-        return fit_text_encoder(column, support)
+        return fit_text(column, support)
     return fit_number_encoder(column, support)

@@ -22,6 +22,7 @@ from aecoc_nb._persist.format_3 import find_rare_features
 from aecoc_nb._persist.model_file import restore_linear_model, store_linear_model
 from aecoc_nb._persist.records import Record, from_plain, stored_as, to_plain
 from aecoc_nb._persist.training_rows import HoldsRowsError, copy_without_rows
+from aecoc_nb._tables.features import fit_lsa_encoder
 from aecoc_nb.tables import TableEncoder
 
 
@@ -90,7 +91,7 @@ def test_an_unfitted_search_loses_its_old_default(old_format):
 @pytest.mark.parametrize(("old_format", "was_split"), [(3, False), (4, True)])
 def test_an_old_encoder_splits_words_as_it_did(old_format, was_split):
     table = pd.DataFrame({"note": [f"東京都 report {word}" for word in "abcdef"]})
-    encoder = TableEncoder(None, kinds={"note": "text"}).fit(table)
+    encoder = TableEncoder(None, kinds={"note": "text"})._fit(table, None, None, fit_lsa_encoder)
     stored = encoder.__getstate__() | {"_format": old_format}
     del stored["_learned"]["note"]["unspaced_pattern"]
     if was_split:
