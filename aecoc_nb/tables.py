@@ -349,7 +349,7 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         return encoding.encode_sparse(typed) if encoding.is_sparse else encoding.encode(typed)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
-        """Name the features after their columns, as in `mass`, `site_north`, `note_late` and `day_season_sin`.
+        """Name the features after their columns, as in `site_north`, `note_late` and `day_season_sin`.
 
         Parameters
         ----------

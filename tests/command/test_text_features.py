@@ -46,7 +46,7 @@ def test_the_encoder_gives_scikit_learns_tfidf(tmp_path):
     table.loc[:3, "note"] = None
     X, y = table.drop(columns="label"), table["label"]
     encoder = TableEncoder("standard").set_output(transform="pandas")
-    features = encoder.fit_transform(X)
+    features = encoder.fit_transform(X, y)
     vectoriser = TfidfVectorizer(min_df=3, binary=True)
     expected = vectoriser.fit_transform(X["note"].fillna("")).toarray()
     words = [f"note_{word}" for word in vectoriser.get_feature_names_out()]
