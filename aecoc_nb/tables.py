@@ -24,6 +24,7 @@ from aecoc_nb._base.anonymising import (
 from aecoc_nb._base.classifier import restore_on_error, with_parameters
 from aecoc_nb._base.duplicates import factorize_rows, hash_rows
 from aecoc_nb._base.inputs import as_sample_weights, check_length, check_number, check_option
+from aecoc_nb._base.resources import as_dense
 from aecoc_nb._base.rows import take_rows
 from aecoc_nb._base.scaling import inlier_range, standard_scales
 from aecoc_nb._base.types import Array, Matrix, MatrixLike, WeightsLike
@@ -39,7 +40,6 @@ from aecoc_nb._tables.errors import ColumnWarning, TableError, format_as_reader_
 from aecoc_nb._tables.features import (
     NumberColumnEncoder,
     TextFitter,
-    TfidfColumnEncoder,
     fit_tfidf_encoder,
 )
 from aecoc_nb._tables.kinds import infer_kind
@@ -56,7 +56,6 @@ from aecoc_nb._tables.names import find_columns
 from aecoc_nb._tables.numerals import PLAIN_MARKS
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import UNUSABLE
-from aecoc_nb._base.resources import as_dense
 
 __all__ = ["read_table", "TableEncoder", "save_model", "load_model"]
 
@@ -313,7 +312,11 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         encoding = fit_encoding(typed, support, stated, list_missing(self), fit_text)
         self._encoders, self._missing = encoding.by_name, encoding.missing
         self.left_out_ = encoding.left_out
-        unscaled = encoding.encode_sparse(typed.columns) if encoding.is_sparse else encoding.encode(typed.columns)
+        unscaled = (
+            encoding.encode_sparse(typed.columns)
+            if encoding.is_sparse
+            else encoding.encode(typed.columns)
+        )
         # This is for a scikit-learn classifier after the encoder, which notes nothing itself.
         targets = np.asarray(y)
         targets = targets[used] if targets.ndim == 1 else labels
@@ -326,7 +329,9 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         self.offset_[scaled], self.scale_[scaled] = _fit_scaling(
             values, self.scaling, support.counts[counted], support.related.cases[counted]
         )
-        if encoding.is_sparse:  # a feature's usual value is then 0, so a rare one is seen to be rare
+        if (
+            encoding.is_sparse
+        ):  # a feature's usual value is then 0, so a rare one is seen to be rare
             self.offset_[scaled] = np.median(values, axis=0)
         return self
 

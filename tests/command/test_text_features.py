@@ -74,3 +74,12 @@ def test_the_width_suits_the_model(command, key, widths):
     command("predict model.skops train.csv --out predicted.csv")
     expected = model.predict_proba(table)[:, 1]
     assert_allclose(read_table("predicted.csv")["probability_1"], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("key", ["logistic", "aecoc"])
+def test_a_file_lacks_the_words_of_a_class_of_two_texts(command, key):
+    table = make_table(WORDS[:4], n_rows=60)
+    table.loc[:1, "label"] = 2
+    table.to_csv("train.csv", index=False)
+    command(f"fit train.csv --target label --model {key} --folds 2 --out model.skops")
+    assert load_model("model.skops").classes_.tolist() == [0, 1]
