@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['MEMBERS', 'MAX_NOVELTY_POINTS', 'CLASS_PRIORS_WEIGHT', 'stack_terms', 'Ensemble', 'spans_several_folds',
-           'fit_member_mix', 'calibrate_ensemble', 'Resources', 'limit_members', 'limit_workers', 'select_members',
-           'run_on_one_thread', 'run_tasks', 'fit_ensemble', 'compact_ensemble', 'hold_out_every_fold']
+           'fit_member_mix', 'score_held_out_novelty', 'calibrate_ensemble', 'Resources', 'limit_members',
+           'limit_workers', 'select_members', 'run_on_one_thread', 'run_tasks', 'fit_ensemble', 'compact_ensemble',
+           'hold_out_every_fold']
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #c94bcda8
 from collections.abc import Callable, Sequence
@@ -140,6 +141,25 @@ def fit_member_mix(
     return mix, weights @ log_losses(np.tensordot(mix, terms, 1), labels)
 
 
+def score_held_out_novelty(
+    model: Ensemble, rows: FoldedRows, probabilities: Array, clusters: Array | None
+) -> Array:
+    "Score the calibration rows' novelty against rows, or cluster means, that lack their own cases."
+    chosen = rows.select_calibration_rows()
+    unused = np.zeros(len(rows.Z)) if rows.unused_distances is None else rows.unused_distances
+    Z, unused = rows.Z[chosen], unused[chosen]
+    if clusters is None:
+        case_rows = sparse.csr_array((np.ones(len(rows.Z)), (rows.groups, np.arange(len(rows.Z)))))
+        return model.score_novelty(Z, unused, probabilities, case_rows[rows.groups[chosen]])
+    scores = []
+    for fold in np.unique(rows.folds[chosen]):
+        train, is_test = rows.folds != fold, rows.folds[chosen] == fold
+        means = group_means(rows.Z[train], clusters[train], rows.groups[train])
+        score = model.replace(points=means).score_novelty
+        scores.append(score(Z[is_test], unused[is_test], probabilities[is_test]))
+    return np.vstack(scores)
+
+
 def calibrate_ensemble(
     fits: list[MemberFit], rows: FoldedRows, mean_weights: Array, clusters: Array | None = None
 ) -> tuple[Ensemble, list[Array]]:
@@ -166,12 +186,7 @@ def calibrate_ensemble(
     weights = rows.weights[counted] * mean_weights[labels]
     thresholds = ConformalThresholds.fit(p_true, weights, labels, len(rows.Z))
 
-    row_points = np.arange(len(rows.Z)) if clusters is None else clusters
-    group_points = sparse.csr_array((np.ones(len(rows.Z)), (rows.groups, row_points)))
-    is_excluded = group_points[rows.groups[chosen]]
-    unused = np.zeros(len(rows.Z)) if rows.unused_distances is None else rows.unused_distances
-    probabilities = predict_held_out(chosen)
-    scores = model.score_novelty(rows.Z[chosen], unused[chosen], probabilities, is_excluded)
+    scores = score_held_out_novelty(model, rows, predict_held_out(chosen), clusters)
     return model.replace(thresholds=thresholds, novelty_scale=NoveltyScale.fit(scores)), held_out
 
 # %% ../../nbs/auto/internals/09_ensemble.ipynb #5b27a2e3
