@@ -64,8 +64,8 @@ def estimate_chance_share(X: Matrix, hashes: Array, distinct: Array) -> float:
     # A column of k values, all different, still agrees once in k draws.
     with_equal_row = len(distinct) * np.maximum(agreement, 1 / len(distinct)).prod()
     share = max(with_other_label, with_equal_row)
-    is_one_category = share > MAX_FINE_SHARE and not agreement.all()
-    return 1.0 if is_one_category else min(share, 1.0)
+    has_key = (sample[:, agreement == 0] % 1 == 0).all(axis=0).any()
+    return 1.0 if has_key and share > MAX_FINE_SHARE else min(share, 1.0)
 
 # %% ../../nbs/base/02_duplicates.ipynb #67097fc2
 MIN_SPIKE = 10  # distinct rows beyond twice the bound; sampling error does not reach that

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from aecoc_nb._base.anonymising import MIN_GROUP_ROWS
-from aecoc_nb._base.cases import RelatedRows, count_cases, find_related_rows
+from aecoc_nb._base.cases import MAX_SMALL_CASE_ROWS, RelatedRows, count_cases, find_related_rows
 from aecoc_nb._base.duplicates import hash_rows, number_pairs
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix
@@ -96,6 +96,18 @@ def are_large_classes_repeated(hashes: Array, labels: Array) -> bool:
     return bool((2 * n_repeated > sizes)[is_large].all())
 
 
+def is_lookup_table(columns: Sequence[TypedColumn], hashes: Array, labels: Array) -> bool:
+    """Return whether a table is only categories, with too many equal rows for them to be one case.
+
+    A shop's town and manager follow from the shop, so more such columns make its rows no rarer.
+    """
+    if any(column.kind not in ("categories", "flags", "constant") for column in columns):
+        return False
+    in_largest_class = hashes[labels == np.bincount(labels).argmax()]
+    n_kinds = len(np.unique(in_largest_class))
+    return len(np.unique(hashes)) > 1 and len(in_largest_class) > MAX_SMALL_CASE_ROWS * n_kinds
+
+
 def compute_support(columns: Sequence[TypedColumn], labels: Array, weights: Array) -> Support:
     """Find the related rows of some typed columns, and how much each row counts as evidence.
 
@@ -103,8 +115,11 @@ def compute_support(columns: Sequence[TypedColumn], labels: Array, weights: Arra
     """
     values = [one for column in columns for one in list_comparable_values(column)]
     X = np.column_stack(values or [np.arange(len(labels))])
-    related = find_related_rows(LabelledRows(X, np.unique(labels), labels, weights))
     hashes = hash_rows(X)
+    if is_lookup_table(columns, hashes, labels):
+        related = Support.of_unrelated_rows(len(X)).related
+    else:
+        related = find_related_rows(LabelledRows(X, np.unique(labels), labels, weights))
     is_first = ~pd.Index(related.duplicates).duplicated()
     is_distinct = ~pd.Index(hashes + labels.astype(np.uint64)).duplicated()
     # Unless the table is thoroughly coarse, count equal rows once even if chance could explain them.

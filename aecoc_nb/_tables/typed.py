@@ -149,10 +149,10 @@ def type_training_table(
     support = compute_support(compared, labels, weights)
 
     case_counts = support.counts * ~pd.Index(support.related.cases).duplicated()
+    marks = columns.get_marks(file) if file else None
     for column in cells if (case_counts != 1).any() else []:
-        first_try = table.columns[column.name]
-        if first_try.text is not None or first_try.kind == "ids":
-            table.columns[column.name] = type_column(
-                column, case_counts, stated.get(column.name), file
-            )
+        first_kind = table.columns[column.name].kind
+        may_change = first_kind in (*WORD_KINDS, "ids") and column.name not in stated
+        if may_change and kinds.infer_kind(column, marks, case_counts) != first_kind:
+            table.columns[column.name] = type_column(column, case_counts, file=file)
     return table, support
