@@ -24,7 +24,7 @@ from aecoc_nb._base.cases import (
     find_first_rows,
     find_related_rows,
 )
-from .duplicates import hash_rows
+from .duplicates import hash_rows, number_pairs
 from .inputs import warn_caller
 from .resources import as_dense, iter_blocks
 from .rows import LabelledRows
@@ -82,6 +82,15 @@ def group_rows(U: Array, labels: Array, cases: Array) -> Array:
         raise HoldsRowsError(
             "The model has under three distinct rows or groups, so any mean gives them away."
         )
+    is_large = np.bincount(cases)[cases] > MAX_SMALL_CASE_ROWS
+    parts = number_pairs(cases, np.where(is_large, np.arange(len(U)), labels))
+    _, firsts = np.unique(parts, return_index=True)
+    U, labels, cases = (
+        pd.DataFrame(U).groupby(parts).mean().to_numpy(),
+        labels[firsts],
+        cases[firsts],
+    )
+
     groups = np.empty(len(U), dtype=int)
     for batch in split_into_batches(U, labels, np.arange(len(U))):
         firsts = group_greedily(U[batch], labels[batch], cases[batch])
@@ -90,7 +99,7 @@ def group_rows(U: Array, labels: Array, cases: Array) -> Array:
     if is_left.any() and not is_left.all():
         groups[is_left] = groups[~is_left][pairwise_distances_argmin(U[is_left], U[~is_left])]
     _, numbers = np.unique(groups, return_inverse=True)
-    return numbers[distinct_of_row]
+    return numbers[parts[distinct_of_row]]
 
 
 def group_means(X: Array, groups: Array, cases: Array) -> Array:
