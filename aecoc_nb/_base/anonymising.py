@@ -85,11 +85,8 @@ def group_rows(U: Array, labels: Array, cases: Array) -> Array:
     is_large = np.bincount(cases)[cases] > MAX_SMALL_CASE_ROWS
     parts = number_pairs(cases, np.where(is_large, np.arange(len(U)), labels))
     _, firsts = np.unique(parts, return_index=True)
-    U, labels, cases = (
-        pd.DataFrame(U).groupby(parts).mean().to_numpy(),
-        labels[firsts],
-        cases[firsts],
-    )
+    U = pd.DataFrame(U).groupby(parts).mean().to_numpy()
+    labels, cases = labels[firsts], cases[firsts]
 
     groups = np.empty(len(U), dtype=int)
     for batch in split_into_batches(U, labels, np.arange(len(U))):

@@ -211,7 +211,8 @@ def test_damaged_files_are_refused(read, name):
 
 
 def test_limits(read, monkeypatch):
-    sites = {f"site {k}": [f"s{row % 50}" for row in range(150)] for k in range(40)}
+    rng = np.random.default_rng(0)
+    sites = {f"site {k}": [f"s{row % 50}" for row in rng.permutation(150)] for k in range(40)}
     wide = pd.DataFrame(sites).assign(
         mass=np.arange(150) / 2, y=["a", "b"] * 75
     )  # 40 × 50 + 1 once encoded
