@@ -88,8 +88,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
         Each input column's fraction of the mean effect that `explain` reports. They sum to 1, and are
         computed at their first use.
     held_out_proba_ : ndarray of shape (n_rows, n_classes)
-        Each training row's probabilities, from learners that were fitted without it, its duplicates
-        and its group. A low one for a row's own label suggests that the label is wrong. They are
+        Each training row's probabilities, from learners that were fitted without it, its near
+        duplicates and its group. A low one for a row's own label suggests that the label is wrong. They are
         computed at their first use, which can take longer than the fit.
 
     Examples
@@ -133,7 +133,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
         sample_weight : array-like of shape (n_rows,), default=None
             A row of weight 3 counts as three duplicates of it. Only the weights' ratios matter.
         groups : array-like of shape (n_rows,), default=None
-            Rows of one group, such as one patient's, are held out together.
+            Rows of one group, such as one patient's, are held out together. A category or a word is
+            then learned only if three groups have it.
 
         Returns
         -------
