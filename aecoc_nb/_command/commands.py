@@ -23,7 +23,7 @@ from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
 from aecoc_nb._command.model_specs import DEFAULT_MODELS
 from aecoc_nb._command.models import FitOptions
-from aecoc_nb._command.pictures import Projections, draw_confusion_matrix
+from aecoc_nb._command.pictures import draw_confusion_matrix, draw_projections
 from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.splits import check_folds, describe_splits, make_splits
 from aecoc_nb._command.spreadsheets import MAX_SHEET_ROWS
@@ -104,7 +104,7 @@ def make_evaluation_files(
     args: argparse.Namespace,
     comparison: Comparison,
     splits: list[Split],
-    next_step: tuple[str, str],
+    steps: list[report.Step],
 ) -> dict[str, bytes]:
     """Return the content of every file that `aecoc evaluate` saves, by the file's name."""
     table, results = comparison.table, comparison.results
@@ -114,14 +114,13 @@ def make_evaluation_files(
         run = {"folds": len(splits)} | {name: getattr(args, name) for name in RECORDED_FLAGS}
         files = result_files.make_json_results(table, results, run)
     first = next(result for result in results if not result.error)
-    projections = Projections(table, args.picture, comparison.options)
     tested = describe_splits(table, splits, args.seed)
     return files | {
         "out_of_fold.csv": result_files.make_out_of_fold_csv(table, results, splits),
         "confusion.csv": result_files.make_confusion_csv(table, first),
         "confusion.png": draw_confusion_matrix(table.classes, first),
-        "projection.png": projections.draw_beside_lda(),
-        "report.html": render_report(comparison, projections, tested, next_step),
+        "projection.png": draw_projections(table, args.picture, comparison.options),
+        "report.html": render_report(comparison, tested, steps),
     }
 
 
@@ -146,13 +145,13 @@ def run_evaluate(args: argparse.Namespace) -> int:
     print_lines(*report.describe_results(comparison), "")
 
     arguments = format_shared_arguments(args) if args.tables else ""
-    next_step = report.suggest_next_step(comparison, arguments)
-    make_files = partial(make_evaluation_files, args, comparison, splits, next_step)
+    steps = report.suggest_next_steps(comparison, arguments)
+    make_files = partial(make_evaluation_files, args, comparison, splits, steps)
     files, warnings = run_recording_warnings(make_files)
     print_lines(*(f"Warning from the picture: {text}" for text in warnings))
     write_files({args.out / name: [content] for name, content in files.items()})
     print_lines(f"Saved in {args.out}: {', '.join(files)}")
-    print_lines(*next_step, wrap=False)
+    print_lines(*steps[0], wrap=False)
     return 0
 
 

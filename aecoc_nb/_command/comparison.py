@@ -1,4 +1,4 @@
-"""Rank the cross-validated models, and test whether the best one beats guessing."""
+"""Rank the cross-validated models, choose the one to report, and test whether it beats guessing."""
 
 # Two models are tested on the same rows, so they are compared row by row. That needs a score for
 # each row, whose mean is the metric and whose spread gives the metric's standard error.
@@ -15,12 +15,14 @@ from scipy.stats import rankdata
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
+from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
 from aecoc_nb._command.models import FitOptions, make_cost_matrix
 
 Metric = Literal["accuracy", "balanced_accuracy", "auc", "cost"]  # those that can rank the models
 
 # Three standard errors: it is the best of several models that is tried, and folds share their rows.
 MIN_MARGINS_OVER_GUESSING = 1.5
+SAVABLE_KEYS = {MODEL_SPECS[key].title: key for key in SAVABLE_MODELS}  # by the models' titles
 
 
 class Difference(NamedTuple):
@@ -156,39 +158,65 @@ class Comparison:
         score = 0.5 if self.skill_metric == "auc" else 1 / len(np.unique(labels))
         return np.full(len(labels), score)
 
-    @cached_property
-    def beats_guessing(self) -> bool:
-        """Whether the best model is significantly better than always guessing the commonest class."""
-        differences = self.score_rows(self.best, self.skill_metric) - self.guessing_scores
+    def is_better_than_guessing(self, result: Result) -> bool:
+        """Return whether a model is significantly better than always guessing the commonest class."""
+        if self.skill_metric not in result.metrics:
+            return False
+        differences = self.score_rows(result, self.skill_metric) - self.guessing_scores
         gain, margin = estimate_difference(differences, self.cases)
         return gain > MIN_MARGINS_OVER_GUESSING * margin
 
+    @cached_property
+    def chosen(self) -> Result:
+        """The result of the one model that the report describes, and that it advises saving.
+
+        It is the best that beats guessing and can be saved, or else the best. Auto AECOC alone gives
+        reasons, so it is preferred to a model whose lead could be chance.
+        """
+        useful = filter(self.is_better_than_guessing, self.succeeded)
+        savable = {SAVABLE_KEYS[one.model]: one for one in useful if one.model in SAVABLE_KEYS}
+        if "auto" in savable and not self.compare_with_best(savable["auto"]).is_significant:
+            return savable["auto"]
+        return next(iter(savable.values()), self.best)
+
+    @cached_property
+    def beats_guessing(self) -> bool:
+        """Whether the chosen model is significantly better than guessing."""
+        return self.is_better_than_guessing(self.chosen)
+
     def describe_verdict(self) -> str:
-        """Say in one sentence which model did best, or why the results should not be trusted."""
+        """Say in one sentence how the chosen model did, or why the results should not be trusted."""
         if not self.beats_guessing:
             aim = f" at finding {self.table.positive_label!r}" if self.skill_metric == "auc" else ""
             return f"Nothing beats guessing{aim}, as far as these rows can show."
         if self.table.leaks:
             return "These figures may be too good to be true."
+        model = self.chosen.model
         if len(self.succeeded) == 1:
-            return f"{self.best.model} does better than guessing."
-        return f"{self.best.model} did best, and better than guessing."
+            return f"{model} does better than guessing."
+        if self.chosen is self.best:
+            return f"{model} did best, and better than guessing."
+        if self.compare_with_best(self.chosen).is_significant:
+            return f"{model} did best of the models that can be saved, and better than guessing."
+        return f"{model} did about as well as the best, and better than guessing."
 
     def describe_evidence(self) -> Iterator[str]:
-        """Yield sentences that set the best model's metrics beside what guessing would get."""
-        best, metrics, baseline = self.best, self.best.metrics, self.guessing_scores.mean()
+        """Yield sentences that set the chosen model's metrics beside what guessing would get."""
+        model, metrics = self.chosen.model, self.chosen.metrics
+        baseline = self.guessing_scores.mean()
         if self.skill_metric == "auc":
-            prevalence = np.mean(best.held_out.labels == self.table.positive)
-            yield f"{best.model} has an AUC of {metrics['auc']:.3f}, where guessing has 0.5."
+            prevalence = np.mean(self.chosen.held_out.labels == self.table.positive)
             yield (
-                f"Of the tenth of rows that it finds likeliest, {metrics['top_tenth_precision']:.0%} "
-                f"are {self.table.positive_label!r}, against {prevalence:.0%} of all rows."
+                f"Of the tenth of rows that {model} finds likeliest, "
+                f"{metrics['top_tenth_precision']:.0%} are {self.table.positive_label!r}, "
+                f"against {prevalence:.0%} of all rows."
             )
+            yield f"It has an AUC of {metrics['auc']:.3f}, where guessing has 0.5 and the most is 1."
         elif self.skill_metric == "accuracy":
-            yield f"{best.model} was right for {metrics['accuracy']:.1%} of the rows."
+            yield f"{model} was right for {metrics['accuracy']:.1%} of the rows."
             yield f"Always guessing the commonest class would be right for {baseline:.1%}."
         else:
-            yield f"{best.model} found {metrics['balanced_accuracy']:.1%} of a class, on average."
+            yield f"{model} found {metrics['balanced_accuracy']:.1%} of a class, on average."
             yield f"Guessing would find {baseline:.1%}."
         if "cost" in metrics:
             yield (

@@ -1,16 +1,29 @@
-"""Diagnostics for the HTML report: calibration, doubtful labels and partial dependence."""
+"""Diagnostics for the HTML report: calibration, doubtful labels, and observed rates by value."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from scipy import sparse
+from scipy.special import kl_div
+from scipy.stats import chi2
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from aecoc_nb._base.types import Array
+from aecoc_nb._command.spreadsheets import format_cell
+from aecoc_nb._tables.columns import TypedColumn, normalise_category
+from aecoc_nb._tables.kinds import tokenize
+from aecoc_nb._tables.support import MIN_SUPPORT
+from aecoc_nb._tables.typed import TypedTable
 
 MAX_CALIBRATION_ERROR = 0.05  # that is always tolerated, since it changes few decisions
 MAX_STANDARD_ERRORS = 3  # and not two, since each of several bins is tested
-TUKEY_FENCE = 3  # interquartile ranges below the lower quartile
-MAX_GRID_VALUES = 7  # enough to show a bend, in a few lines
-MIN_MISSING_SHARE = 0.05  # of a column's rows, for a missing value to be worth showing
+NEAR_LOG_ODDS = 2  # a row is near another if its odds are within a factor of about 7
+N_RANGES = 5  # into which numbers and dates are cut: enough to show a bend
+MAX_VALUES_SHOWN = 7  # of a column
+MAX_VALUES_COUNTED = 1_000  # a column's commonest; each takes a count for every class
+MAX_P_VALUE = 0.05  # that any column of a table stands out by chance
 
 
 def compute_calibration_bins(
@@ -47,43 +60,103 @@ def find_doubtful_labels(labels: Array, probabilities: Array) -> Array:
     """Return the positions of the rows that may be mislabelled, with the least likely label first.
 
     An unlikely label is not enough: of a thousand customers with a 2% probability of leaving, twenty
-    should leave. So a row must be misclassified, and its label's log odds must be an outlier, by
-    Tukey's rule, among the rows with that label. Where a class is often missed its log odds spread
-    widely, and a miss is seldom an outlier.
+    should leave. But such honest errors thin out with distance from the boundary, so each has more
+    rows of its label just above it, in log odds, than at or below it. Wrong labels do not thin out:
+    they lie among the typical rows of another class. So a class is cut at the highest misclassified
+    row where that count fails. The cut is well below both even odds and the class's median, so up
+    to half of a class may be wrong.
     """
-    log_odds = pd.Series(class_log_odds(probabilities, labels))
-    low, high = (log_odds.groupby(labels).transform("quantile", share) for share in (0.25, 0.75))
-    is_outlier = log_odds < low - TUKEY_FENCE * (high - low)
+    log_odds = class_log_odds(probabilities, labels)
+    cuts = np.full(probabilities.shape[1], -np.inf)
+    for label in np.unique(labels):
+        own = np.sort(log_odds[labels == label])
+        low = own[own < min(np.median(own), 0) - NEAR_LOG_ODDS]
+        n_below = np.arange(1, len(low) + 1)
+        n_just_above = np.searchsorted(own, low + NEAR_LOG_ODDS) - n_below
+        cuts[label] = low[n_below > n_just_above].max(initial=-np.inf)
     is_misclassified = probabilities.argmax(axis=1) != labels
-    return log_odds[is_outlier & is_misclassified].sort_values(kind="stable").index.to_numpy()
+    doubtful = np.flatnonzero(is_misclassified & (log_odds <= cuts[labels]))
+    return doubtful[log_odds[doubtful].argsort(kind="stable")]
 
 
-def choose_grid_values(column: pd.Series, is_ordered: bool) -> pd.Series:
-    """Choose a few of a column's own values, at which to compute its partial dependence.
+def format_value(value: object, kind: str) -> str:
+    """Format a number, a flag or a date for a reader, with at most four decimals that count."""
+    if kind == "flags":
+        return "yes (1)" if value else "no (0)"
+    if isinstance(value, float):
+        return np.format_float_positional(value, 4, fractional=bool(abs(value) >= 1), trim="-")
+    return format_cell(value)
 
-    They are evenly spaced quantiles of numbers and dates, with a missing value too if those are
-    common. Of words, they are the commonest.
+
+def bin_column(column: TypedColumn) -> tuple[Array, list[str]]:
+    """Give each row of a column a bin's name, and list the names in the order in which to show them.
+
+    Numbers and dates are cut into ranges of similar size, unless they have few values. Each category,
+    or word among numbers, is a bin under its first spelling. The missing values are one too.
     """
-    if is_ordered and column.dtype == object:  # there are words among its numbers
-        numbers = pd.to_numeric(column, errors="coerce")
-        column = numbers if numbers.nunique() > 1 else column
-    if column.dtype == object:
-        return pd.Series(column.value_counts().index[:MAX_GRID_VALUES], dtype=object)
-    values = column.dropna().sort_values()
-    if values.nunique() > MAX_GRID_VALUES:
-        quantiles = (np.arange(MAX_GRID_VALUES) + 0.5) / MAX_GRID_VALUES
-        inner = values.iloc[(quantiles * len(values)).astype(int)]
-        values = inner if inner.nunique() > 1 else values.iloc[[0, -1]]  # nearly all are one value
-    missing = column[column.isna()]
-    if len(missing) >= MIN_MISSING_SHARE * len(column):
-        values = pd.concat([values, missing])
-    return values.drop_duplicates()
+    words = pd.Series(column.texts(), dtype=object).replace("", "(missing)")
+    bins = words.groupby(words.map(normalise_category)).transform("first").to_numpy(copy=True)
+    rows = np.flatnonzero(~np.isnan(column.numbers))
+    values = column._replace(text=None).to_series().iloc[rows].set_axis(rows)
+    ranks = pd.Series(column.numbers[rows], rows).rank(pct=True)  # equal values stay together
+    ranges = np.ceil(N_RANGES * ranks) if ranks.nunique() > MAX_VALUES_SHOWN else ranks
+    names = []
+    for _, in_range in values.groupby(ranges):
+        ends = (format_value(end, column.kind) for end in (in_range.min(), in_range.max()))
+        names.append(" to ".join(dict.fromkeys(ends)))
+        bins[in_range.index] = names[-1]
+    return bins, list(dict.fromkeys([*names, *sorted(set(bins))]))
 
 
-def compute_partial_dependence(
-    model: BaseEstimator, rows: pd.DataFrame, column: str, values: pd.Series, class_index: int
-) -> Array:
-    """Return a class's mean predicted probability when every row is given each value of a column."""
-    changed = rows.iloc[np.tile(np.arange(len(rows)), len(values))].reset_index(drop=True)
-    changed[column] = values.repeat(len(rows)).reset_index(drop=True)
-    return model.predict_proba(changed)[:, class_index].reshape(len(values), -1).mean(axis=1)
+def count_by_value(column: TypedColumn, labels: Array, cases: Array) -> pd.DataFrame:
+    """Count the rows of each class that have each value of a column, as values × classes.
+
+    A text's values are its words. A value of under `MIN_SUPPORT` cases is left out, since it would
+    show nothing but those cases.
+    """
+    names: Sequence[str] | None = None
+    if column.kind == "text":
+        values = list(map(tokenize, column.texts()))
+    else:
+        bins, names = bin_column(column)
+        values = bins[:, None].tolist()
+    binarizer = MultiLabelBinarizer(classes=names, sparse_output=True)
+    has_value = sparse.csr_array(binarizer.fit_transform(values).T)
+
+    def count_by(codes: Array) -> sparse.csr_array:
+        return has_value @ sparse.csr_array((np.ones_like(codes), (np.arange(len(codes)), codes)))
+
+    n_cases = pd.Series((count_by(cases) > 0).sum(axis=1))
+    kept = np.sort(n_cases[n_cases >= MIN_SUPPORT].nlargest(MAX_VALUES_COUNTED).index)
+    return pd.DataFrame(count_by(labels)[kept].toarray(), binarizer.classes_[kept])
+
+
+class TellingColumn(NamedTuple):
+    """A column whose values have different shares of the classes, with the counts that show it."""
+
+    name: str
+    is_text: bool
+    counts: pd.DataFrame  # the values that stand out most × classes
+    n_values: int  # that were counted
+    deviance: float  # of those counts from what the table's own shares would give
+
+
+def find_telling_columns(table: TypedTable, labels: Array, cases: Array) -> list[TellingColumn]:
+    """List the columns that each tell the classes apart by themselves, the most telling first.
+
+    A column needs one value whose rows differ from the rest, by a G-test with Bonferroni's correction.
+    The order is by deviance, which is proportional to mutual information. No model or seed has a say.
+    """
+    sizes, telling = np.bincount(labels), []
+    for name, column in table.columns.items():
+        counts = count_by_value(column, labels, cases)
+        observed = counts.to_numpy()
+        expected = np.outer(observed.sum(axis=1) / len(labels), sizes)
+        deviances = 2 * kl_div(observed, expected).sum(axis=1)
+        of_the_rest = 2 * kl_div(sizes - observed, sizes - expected).sum(axis=1)
+        p_value = chi2.sf((deviances + of_the_rest).max(initial=0), len(sizes) - 1)
+        if len(counts) and p_value * len(counts) * len(table.columns) < MAX_P_VALUE:
+            shown = np.sort(np.argsort(-deviances, kind="stable")[:MAX_VALUES_SHOWN])
+            is_text, deviance = column.kind == "text", deviances[shown].sum()
+            telling.append(TellingColumn(name, is_text, counts.iloc[shown], len(counts), deviance))
+    return sorted(telling, key=lambda column: -column.deviance)

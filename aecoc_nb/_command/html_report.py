@@ -1,109 +1,109 @@
 """Compute the values of report.html, which `aecoc evaluate` writes for a non-statistician."""
 
+# It answers four questions about one model: how good, who, why, and what to run next. The rest is
+# folded away.
+#
 # The page is one file, with its style and pictures inside it and no script. Its words and layout
 # are in templates/, which escape every value, so a table's text stays text.
 
 from base64 import b64encode
-from collections import Counter
 from math import ceil
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aecoc_nb._base.types import Array
 from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.diagnostics import (
-    choose_grid_values,
+    TellingColumn,
     compute_calibration_bins,
-    compute_partial_dependence,
     find_doubtful_labels,
+    find_telling_columns,
 )
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import METRIC_TITLES, count_top_positives
-from aecoc_nb._command.models import FitOptions, fit_rows
-from aecoc_nb._command.pictures import Projections, draw_confusion_matrix, draw_gains_curve
-from aecoc_nb._command.report import format_metric, list_warnings
-from aecoc_nb._command.spreadsheets import format_cell
+from aecoc_nb._command.pictures import draw_confusion_matrix
+from aecoc_nb._command.report import Step, format_metric, list_warnings
 from aecoc_nb._decisions.styling import shorten_name
-from aecoc_nb._tables.columns import WORD_KINDS, to_text
-from aecoc_nb._tables.names import pluralise
+from aecoc_nb._tables.columns import to_text
+from aecoc_nb._tables.names import format_list, pluralise
 
-MAX_LINES = 15  # of a ranked table; the files beside the page have the rest
-SHARES_CONTACTED = [0.05, 0.1, 0.2, 0.3, 0.5]
+MAX_MISTAKES = 5  # pairs of classes; the confusion matrix has the rest
+MAX_TRAITS = 3  # of the likeliest rows: what one sentence can hold
+SHARES_LISTED = [0.05, 0.1, 0.2, 0.3, 0.5]
 CONFIDENCE_EDGES = [0.6, 0.8, 0.95]  # of the calibration bins for the likeliest class
 POSITIVE_EDGES = [0.05, 0.2, 0.5, 0.8]  # and for the positive class, which is mostly unlikely
-MAX_PANELS = 4  # columns whose partial dependence is shown
-MIN_IMPORTANCE = 0.02  # a share is good to a point or two, so a smaller one may be nothing
-MAX_DEPENDENCE_ROWS = 500  # the mean probability is then good to about a point
 
 Section = dict[str, object]  # the values that one section of the page shows, by name
 
 
-def summarise_gains(comparison: Comparison) -> Section | None:
-    """Compute the best model's cumulative gains, or return None if it ranks no positive class."""
-    _, labels, _, all_probabilities = comparison.best.held_out
-    if "auc" not in comparison.best.metrics or all_probabilities is None:
-        return None
-    positive = comparison.table.positive
-    is_positive, probabilities = labels == positive, all_probabilities[:, positive]
-    n_contacted = [ceil(share * len(labels)) for share in SHARES_CONTACTED]
-    n_found = count_top_positives(n_contacted, is_positive, probabilities)
-    cutoffs = list(zip(SHARES_CONTACTED, n_contacted, n_found, strict=True))
-    png = draw_gains_curve(is_positive, probabilities)
-    return {"n_rows": len(labels), "n_positive": is_positive.sum(), "cutoffs": cutoffs, "png": png}
+def tabulate_rates(counts: pd.DataFrame, labels: Array, positive: int | None) -> pd.DataFrame:
+    """Turn counts of values × classes into one class's rate at each value, and in the whole table.
 
-
-def format_grid_value(value: object, kind: str) -> str:
-    """Format a column's value as the label of a bar in its partial dependence chart."""
-    if pd.isna(value):
-        return "(missing)"
-    if kind == "flags" and isinstance(value, float):
-        return "yes (1)" if value else "no (0)"
-    if isinstance(value, float):
-        return f"{value:.10g}"
-    return shorten_name(format_cell(value), 40) or "(missing)"
-
-
-def summarise_column_effects(table: Table, options: FitOptions) -> Section | None:
-    """Fit Auto AECOC to all the rows, and return its feature importances and partial dependence.
-
-    If the fit fails, as with too little memory, return None: the rest of the page is still wanted.
+    The class is the positive one, or else the one whose count most exceeds its usual share.
     """
-    n_rows, unweighted = len(table.labels), options._replace(class_weight=None)
-    try:
-        model = fit_rows("auto", table, np.arange(n_rows), table.labels, unweighted).classifier
-    except ValueError:
+    sizes, shares = counts.sum(axis=1), np.bincount(labels) / len(labels)
+    excess = counts.to_numpy() - np.outer(sizes, shares)
+    shown = excess.argmax(axis=1) if positive is None else np.full(len(counts), positive)
+    n_found = counts.to_numpy()[np.arange(len(counts)), shown]
+    rates = pd.DataFrame({"n_rows": sizes, "label": shown, "n_found": n_found})
+    return rates.assign(rate=n_found / sizes, usual=shares[shown])
+
+
+def summarise_rates(table: Table) -> list[tuple[TellingColumn, pd.DataFrame]]:
+    """List the columns that tell the classes apart, each with its observed rates by value."""
+    labels, positive = table.labels, table.positive
+    if positive is not None:  # what only tells the other classes apart is of no interest
+        labels, positive = (labels == positive).astype(int), 1
+    columns = find_telling_columns(table.typed, labels, table.related.cases)
+    return [(column, tabulate_rates(column.counts, labels, positive)) for column in columns]
+
+
+def summarise_likeliest(comparison: Comparison) -> Section | None:
+    """Say how many positives the chosen model ranks first, and what its likeliest tenth have in common.
+
+    Return None if it ranks no positive class.
+    """
+    rows, labels, _, all_probabilities = comparison.chosen.held_out
+    if "auc" not in comparison.chosen.metrics or all_probabilities is None:
         return None
-    importances = pd.Series(model.feature_importances_, list(table.kinds))
-    importances = importances[importances.round(3) > 0].nlargest(MAX_LINES)
-    dependence = {}
-    if table.positive is not None:
-        rows = table.features.sample(min(MAX_DEPENDENCE_ROWS, n_rows), random_state=options.seed)
-        important = importances.index[importances >= MIN_IMPORTANCE]
-        names = [name for name in important if table.kinds[name] != "text"]
-        for name in names[:MAX_PANELS]:
-            kind = table.kinds[name]
-            values = choose_grid_values(table.features[name], is_ordered=kind not in WORD_KINDS)
-            curve = compute_partial_dependence(model, rows, name, values, table.positive)
-            dependence[name] = pd.Series(curve, [format_grid_value(one, kind) for one in values])
-    return {"importances": importances, "dependence": dependence}
+    table = comparison.table
+    is_positive, probabilities = labels == table.positive, all_probabilities[:, table.positive]
+    n_listed = [ceil(share * len(labels)) for share in SHARES_LISTED]
+    n_found = count_top_positives(n_listed, is_positive, probabilities)
+
+    is_top = probabilities >= np.quantile(probabilities, 0.9, method="higher")  # with any ties
+    traits = []
+    columns = find_telling_columns(table.typed[rows], is_top.astype(int), comparison.cases)
+    for column in columns[:MAX_TRAITS]:
+        of_top, of_all = column.counts[1] / is_top.sum(), column.counts.sum(axis=1) / len(rows)
+        value = (of_top - of_all).idxmax()
+        traits.append((column, value, of_top[value], of_all[value]))
+    cutoffs = list(zip(SHARES_LISTED, n_listed, n_found, strict=True))
+    return {
+        "n_positive": is_positive.sum(),
+        "cutoffs": cutoffs,
+        "n_top": is_top.sum(),
+        "traits": traits,
+    }
 
 
 def summarise_confusions(comparison: Comparison) -> Section:
-    """Find the pairs of classes that the best model confuses most often, and draw its matrix."""
-    classes, counts = comparison.table.classes, comparison.best.confusion_matrix
+    """Find the pairs of classes that the chosen model confuses most often, and draw its matrix."""
+    classes, counts = comparison.table.classes, comparison.chosen.confusion_matrix
     errors = counts - np.diag(counts.diagonal())
-    pairs = sorted(np.argwhere(errors), key=lambda pair: -errors[tuple(pair)])[:MAX_LINES]
+    pairs = sorted(np.argwhere(errors), key=lambda pair: -errors[tuple(pair)])[:MAX_MISTAKES]
     sizes = counts.sum(axis=1)
     mistakes = [(classes[i], classes[j], counts[i, j], counts[i, j] / sizes[i]) for i, j in pairs]
     is_drawn = mistakes and len(classes) > 2  # or else the list has said it all
-    png = draw_confusion_matrix(classes, comparison.best) if is_drawn else None
+    png = draw_confusion_matrix(classes, comparison.chosen) if is_drawn else None
     return {"mistakes": mistakes, "png": png}
 
 
 def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
-    """Check the best model's probabilities of the positive class, or else of its likeliest class."""
-    _, labels, _, probabilities = comparison.best.held_out
+    """Check the chosen model's probabilities of the positive class, or else of its likeliest class."""
+    _, labels, _, probabilities = comparison.chosen.held_out
     positive, cases = comparison.table.positive, comparison.cases
     if probabilities is None:
         return None
@@ -114,41 +114,25 @@ def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
     return compute_calibration_bins(probabilities[:, positive], is_positive, POSITIVE_EDGES, cases)
 
 
-def summarise_doubtful_labels(comparison: Comparison) -> Section | None:
-    """List the rows that may be mislabelled, as judged by the model with the lowest log loss."""
+def list_doubtful_labels(comparison: Comparison) -> pd.DataFrame:
+    """Tabulate the rows that the chosen model finds may be mislabelled, under the page's headings."""
     table = comparison.table
-    judge = min(comparison.ranked, key=lambda result: result.metrics.get("log_loss", np.inf))
-    rows, labels, _, probabilities = judge.held_out
+    rows, labels, _, probabilities = comparison.chosen.held_out
     if probabilities is None:
-        return None
-    doubtful = find_doubtful_labels(labels, probabilities)
-    shown, names = doubtful[:MAX_LINES], np.array(table.classes, dtype=object)
-    columns = {
-        "number": table.typed.index[rows[shown]],
-        "label": names[labels[shown]],
-        "probability": probabilities[shown, labels[shown]],
-        "likeliest": names[probabilities[shown].argmax(axis=1)],
-    }
-    id_column = next(iter(table.ids), None)
-    if id_column is not None:
-        columns["id"] = list(to_text(table.ids[id_column].iloc[rows[shown]]))
-    listed = pd.DataFrame(columns)
-    return {"model": judge.model, "n_rows": len(doubtful), "id_column": id_column, "listed": listed}
+        return pd.DataFrame()
+    doubtful, names = find_doubtful_labels(labels, probabilities), np.array(table.classes)
+    columns = {"Row": table.typed.index[rows[doubtful]]}
+    for name in table.ids.columns[:1]:
+        columns[f"Its {name}"] = list(to_text(table.ids[name].iloc[rows[doubtful]]))
+    columns["Label"] = names[labels[doubtful]]
+    columns["Looks like"] = names[probabilities[doubtful].argmax(axis=1)]
+    return pd.DataFrame(columns)
 
 
-def summarise_projection(comparison: Comparison, projections: Projections) -> Section | None:
-    """Plot the rows in two components, or return None if the plot would be uninformative.
-
-    It must be a plane, which it is not with two classes, and the plane alone must give at least half
-    of what the best model gains over guessing.
-    """
-    labels = comparison.table.labels
-    guessing = np.bincount(labels).max() / len(labels)
-    halfway = (guessing + comparison.best.metrics["accuracy"]) / 2
-    accuracy = projections.accuracies.get(projections.title, 0)
-    if projections.n_components < 2 or accuracy <= max(guessing, halfway):
-        return None
-    return {"model": projections.title, "accuracy": accuracy, "png": projections.draw_alone()}
+def format_percent(share: float) -> str:
+    """Format a share as a whole percentage, or with two decimals if that would look like none or all."""
+    is_extreme = 0 < min(share, 1 - share) < 0.01
+    return f"{share:.2%}" if is_extreme else f"{share:.0%}"
 
 
 TEMPLATES = Environment(
@@ -161,36 +145,32 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     "base64": lambda content: b64encode(content).decode(),
     "counted": pluralise,
+    "listed": lambda names: format_list(names, 5),
     "metric": format_metric,
     "number": "{:,.0f}".format,
-    "percent": lambda share, decimals=0: f"{share:.{decimals}%}",
+    "percent": format_percent,
     "repr": repr,
+    "short": lambda name: shorten_name(name, 50),
 }
 
 
-def render_report(
-    comparison: Comparison, projections: Projections, how_tested: str, next_step: tuple[str, str]
-) -> bytes:
+def render_report(comparison: Comparison, how_tested: str, steps: list[Step]) -> bytes:
     """Render the HTML report of a comparison of models, and return it as UTF-8."""
-    diagnostics = {}
+    findings = {}
     if comparison.beats_guessing:  # or else they would describe noise
-        diagnostics = {
-            "gains": summarise_gains(comparison),
-            "effects": summarise_column_effects(comparison.table, comparison.options),
+        findings = {
+            "likeliest": summarise_likeliest(comparison),
+            "rates": summarise_rates(comparison.table),
             "confusions": summarise_confusions(comparison),
             "calibration": summarise_calibration(comparison),
-            "doubtful": summarise_doubtful_labels(comparison),
-            "projection": summarise_projection(comparison, projections),
+            "doubtful": list_doubtful_labels(comparison),
         }
-    advice, command = next_step
     page = TEMPLATES.get_template("report.html").render(
         comparison=comparison,
         warnings=list_warnings(comparison, with_all_of_table=True),
-        advice=advice,
-        command=command,
+        steps=steps,
         how_tested=how_tested,
         metric_titles=METRIC_TITLES,
-        kind_counts=Counter(comparison.table.kinds.values()),
-        **diagnostics,
+        **findings,
     )
     return page.encode(errors="replace")

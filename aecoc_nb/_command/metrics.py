@@ -23,7 +23,7 @@ METRIC_TITLES = {  # from each metric's name in the result files
     "cost_of_no_one": "Cost of acting on no one",
 }
 # The metrics that do not depend on which class is the positive one.
-CLASS_INDEPENDENT_METRICS = ["accuracy", "balanced_accuracy", "log_loss", "cost"]
+CLASS_INDEPENDENT_METRICS = ["accuracy", "balanced_accuracy", "log_loss"]
 
 
 def count_top_positives(n_top: ArrayLike, is_positive: Array, probabilities: Array) -> Array:

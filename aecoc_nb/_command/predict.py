@@ -79,7 +79,12 @@ class Predictor:
         self.n_predicted = np.zeros(len(self.decisions), dtype=int)
         self.n_unusual = 0
         self.sample = UniformSample(ROWS_FOR_DRIFT)
-        costs = getattr(model.classifier, "costs_", None)
+        # A miss cost is of the fit's class of interest, so it is no measure of another class.
+        is_same_class = self.positive is None or model.positive in (
+            None,
+            self.classes[self.positive],
+        )
+        costs = getattr(model.classifier, "costs_", None) if is_same_class else None
         self.metrics = RunningMetrics(len(self.classes), self.positive, costs)
         self.unknown_labels = UnseenValues()
 
@@ -205,6 +210,8 @@ class Predictor:
         """Yield the lines of the printed summary: what was predicted, the notes, and any scores."""
         found = format_class_counts(self.decisions, self.n_predicted)
         yield f"Predicted {pluralise(self.n_predicted.sum(), 'row')}: {found}."
+        if self.metrics.costs is None and hasattr(self.model.classifier, "costs_"):
+            yield f"The predictions still follow the fit's cost of missing {self.model.positive!r}."
         if self.is_auto:
             rows = pluralise(self.n_unusual, "row")
             yield f"Marked as unusual: {rows}. About one ordinary row in twenty is."

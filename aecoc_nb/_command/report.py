@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.comparison import Comparison
+from aecoc_nb._command.comparison import SAVABLE_KEYS, Comparison
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
 from aecoc_nb._command.models import MANY_CLASSES
 from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.errors import format_as_flag
 from aecoc_nb._tables.names import format_list, format_names, pluralise
 
 MAX_LISTED_CLASSES = 30  # classes; more would not fit on a screen
+Step = tuple[str, str]  # a sentence of advice, and the command to run
 
 
 def format_metric(value: float | None) -> str:
     """Format a metric to three decimal places, or as a dash if it is None."""
-    return "-" if value is None else f"{value:.3f}"
+    return "-" if value is None else f"{value:z.3f}"
 
 
 def format_class_counts(names: Iterable[object], counts: Array) -> str:
@@ -99,20 +99,21 @@ def find_missed_classes(result: Result) -> list[int]:
 
 
 def format_class_warnings(comparison: Comparison) -> Iterator[str]:
-    """Yield warnings about the classes that the best model mostly misses, or is never tested on."""
-    table, best, options = comparison.table, comparison.best, comparison.options
-    untested = [table.classes[k] for k, recall in enumerate(best.recall) if recall is None]
+    """Yield warnings about the classes that the chosen model mostly misses, or is never tested on."""
+    table, chosen, options = comparison.table, comparison.chosen, comparison.options
+    untested = [table.classes[k] for k, recall in enumerate(chosen.recall) if recall is None]
     if names := format_names(untested):
         yield f"Warning: no tested row is of {names}, so the figures say nothing of finding it."
-    missed = find_missed_classes(best)
+    missed = find_missed_classes(chosen)
     if not missed or options.miss_cost:  # which gives up some rows on purpose
         return
     sizes = np.bincount(table.labels)
+    is_small = (sizes < sizes.mean()) & (2 * sizes <= sizes.max())  # balancing would favour it
     advice = ""
     if comparison.beats_guessing and not options.class_weight:
         if table.positive in missed:
             advice = " If a miss is worse than a false alarm, say by how much: --miss-cost 5."
-        elif 2 * sizes[missed].min() <= sizes.max():
+        elif is_small[missed].all():
             advice = " --class-weight balanced finds more of a small class, at a cost in accuracy."
     models = [one.model for one in comparison.ranked if set(missed) <= {*find_missed_classes(one)}]
     names = format_names((table.classes[k] for k in missed), 5)
@@ -144,38 +145,36 @@ def describe_results(comparison: Comparison) -> Iterator[str]:
     yield from [*tabulate_models(comparison.ranked), ""]
     if comparison.skill_metric == "auc":
         yield from [*tabulate_ranking_metrics(comparison), ""]
-    yield from [*tabulate_classes(comparison.table, comparison.best), ""]
+    yield from [*tabulate_classes(comparison.table, comparison.chosen), ""]
     yield comparison.describe_verdict()
     yield from comparison.describe_evidence()
     yield from list_warnings(comparison, with_all_of_table=False)  # those were printed at the start
 
 
-def choose_model_to_save(comparison: Comparison) -> tuple[str, str]:
-    """Choose the model to recommend for `aecoc fit`, and return its key and a sentence of advice."""
-    keys = {MODEL_SPECS[key].title: key for key in SAVABLE_MODELS}
-    best, auto = comparison.best.model, MODEL_SPECS["auto"].title
-    savable = {result.model: result for result in comparison.succeeded if result.model in keys}
-    is_auto_behind = auto in savable and auto != best
-    if is_auto_behind and not comparison.compare_with_best(savable[auto]).is_significant:
-        return "auto", f"Next, save {auto}. It is about as good as the best, and can give reasons:"
-    title = next(iter(savable), auto)
-    if title == best:
-        return keys[title], f"Next, fit {title} to all the rows and save it:"
-    return keys[title], f"A model file cannot hold {best}. Next, fit and save {title}:"
-
-
-def suggest_next_step(comparison: Comparison, arguments: str) -> tuple[str, str]:
-    """Return a sentence of advice, and the command to run after this evaluation.
+def suggest_next_steps(comparison: Comparison, arguments: str) -> list[Step]:
+    """List the commands to run after this evaluation, in order, each with a sentence of advice.
 
     `arguments` has this run's tables and flags as shell text, or is empty for the built-in digits.
     """
     if not arguments:
-        return "Next, try a table of your own:", "aecoc evaluate TABLE"
-    command = f"aecoc evaluate {arguments}"
+        return [("Next, try a table of your own:", "aecoc evaluate TABLE")]
+    evaluate = f"aecoc evaluate {arguments}"
     if leaks := comparison.table.leaks:
         drops = " ".join(format_as_flag("drop", name, name) for name in leaks)
-        return "Next, see how the models do without that help:", f"{command} {drops}"
+        return [("Next, see how the models do without that help:", f"{evaluate} {drops}")]
     if not comparison.beats_guessing:
-        return "Next, add columns that bear on the label, or more rows, and try again:", command
-    key, advice = choose_model_to_save(comparison)
-    return advice, f"aecoc fit {arguments} --model {key} --out model.skops"
+        return [
+            ("Next, add columns that bear on the label, or more rows, and try again:", evaluate)
+        ]
+    model = comparison.chosen.model
+    key = SAVABLE_KEYS.get(model, "auto")
+    fit = f"aecoc fit {arguments} --model {key} --out model.skops"
+    if model not in SAVABLE_KEYS:
+        return [(f"A model file cannot hold {model}. Next, test and save Auto AECOC:", fit)]
+
+    aim, predict = "predict a new table", "aecoc predict model.skops NEW_TABLE --out list.xlsx"
+    if comparison.skill_metric == "auc":
+        aim, predict = "list a new table's rows, likeliest first", f"{predict} --sort"
+    if key == "auto":
+        aim, predict = f"{aim}, with the reasons for each row", f"{predict} --explain"
+    return [(f"Next, fit {model} to all the rows and save it:", fit), (f"Then {aim}:", predict)]
