@@ -39,10 +39,8 @@ OUT = Path("aecoc-results")
 
 
 @pytest.fixture
-def aecoc(command, monkeypatch):
+def aecoc(command):
     """Save a table as t.csv, run a command, and return what it printed."""
-    # This section of report.html costs a fit of its own. test_trust.py covers it.
-    monkeypatch.setattr("aecoc_nb._command.html_report.summarise_column_effects", lambda *_: None)
 
     def run(line, table=IRIS, status=0):
         table.to_csv("t.csv", index=False)
@@ -67,8 +65,7 @@ def test_first_run_on_digits(aecoc):
     assert list(scores.index) == [MODEL_SPECS[name].title for name in line.split()[2:]]
     assert (scores["accuracy"] > 0.94).all()
     page = " ".join((OUT / "report.html").read_text("utf-8").split())
-    assert re.search(r"use 64 columns: \d+ as numbers, \d+ as flags", page)
-    assert "The classes in a picture" in page
+    assert "Who is mistaken for whom?" in page
     assert (OUT / "projection.png").read_bytes().startswith(b"\x89PNG")
 
 

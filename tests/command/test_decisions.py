@@ -118,7 +118,9 @@ def test_predict_gives_the_metrics_beside_the_estimate(predict, model, monkeypat
     expected["cost"] = 1 - loaded.score(NEW, NEW["status"])
     for name, value in expected.items():
         assert f"{METRIC_TITLES[name]} {value:.3f} {estimate[name]:.3f}" in printed
-    assert re.search(r"Average precision \S+ - ", predict("--positive stayed"))
+    of_another_class = predict("--positive stayed")
+    assert re.search(r"Average precision \S+ - ", of_another_class)
+    assert "Cost" not in of_another_class and "cost of missing 'left'" in of_another_class
     assert "AUC" not in predict(table=NEW[NEW["status"] == "left"])
 
 
@@ -157,6 +159,7 @@ def test_a_miss_cost_among_three_classes(command, key):
     worth["9"] *= 4
     assert list(output["prediction"]) == list(worth.idxmax(axis=1))
     assert list(output["prediction"]) == list(load_model("m.skops").predict(table))
+    assert "Cost" not in command("predict m.skops t.csv --out p.csv --positive 10")
 
 
 @pytest.mark.parametrize(

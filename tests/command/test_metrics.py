@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import ttest_rel
 from sklearn import metrics
 from sklearn.datasets import load_wine
-from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -22,20 +21,19 @@ from aecoc_nb._command.comparison import (
     score_rows_for_balanced_accuracy,
 )
 from aecoc_nb._command.diagnostics import (
-    choose_grid_values,
     compute_calibration_bins,
-    compute_partial_dependence,
+    count_by_value,
     find_doubtful_labels,
 )
 from aecoc_nb._command.evaluate import cross_validate
 from aecoc_nb._command.flags import make_parser
-from aecoc_nb._command.html_report import render_report, summarise_doubtful_labels
+from aecoc_nb._command.html_report import list_doubtful_labels, render_report
 from aecoc_nb._command.labelled import make_table
 from aecoc_nb._command.metrics import RunningMetrics, score_ranking
 from aecoc_nb._command.models import FitOptions
-from aecoc_nb._command.pictures import Projections
+from aecoc_nb._command.pictures import draw_projections
 from aecoc_nb._command.predict import Predictor
-from aecoc_nb._command.report import suggest_next_step
+from aecoc_nb._command.report import format_class_warnings, suggest_next_steps
 from aecoc_nb._command.splits import make_splits
 from aecoc_nb._persist.model_file import read_model
 from aecoc_nb._tables.cells import ReadOptions
@@ -168,7 +166,7 @@ def test_only_a_useful_column_beats_guessing(rng, dropped, is_useful):
 
 
 def test_the_next_step_saves_the_best_model(wine):
-    _, command = suggest_next_step(compare(wine, "lda"), "wine.csv")
+    (_, command), _ = suggest_next_steps(compare(wine, "lda"), "wine.csv")
     assert command == "aecoc fit wine.csv --model lda --out model.skops"
 
 
@@ -189,24 +187,61 @@ def test_only_outlying_labels_are_doubtful(rng):
     assert list(find_doubtful_labels(labels, probabilities)) == [0, 1, 2]
 
 
-def test_partial_dependence_agrees_with_scikit_learn():
-    X = WINE[["ash", "hue"]].assign(grade=np.arange(178) % 4 + WINE["target"].astype(float))
-    model = LogisticRegression().fit(X, WINE["target"])
-    expected = partial_dependence(model, X, ["grade"])
-    values = choose_grid_values(X["grade"], is_ordered=True)
-    assert_allclose(values, expected["grid_values"][0])
-    assert_allclose(
-        compute_partial_dependence(model, X, "grade", values, 1), expected["average"][1]
+@pytest.mark.parametrize(
+    ("sizes", "n_wrong"), [([200, 200, 20], 8), ([500, 30], 15), ([100, 100, 100, 12], 6)]
+)
+def test_wrong_labels_are_found_where_they_are_much_of_a_small_class(rng, sizes, n_wrong):
+    labels = np.repeat(range(len(sizes)), sizes)
+    cells = pd.DataFrame(rng.normal(6 * np.eye(4)[labels]), columns=list("abcd"))
+    wrong = rng.choice(sum(sizes[:-1]), n_wrong, replace=False)
+    labels[wrong] = labels.max()
+    table = make_table(cells.assign(label=labels), "t", ReadOptions())
+    assert set(list_doubtful_labels(compare(table, "logistic"))["Row"]) == set(wrong)
+
+
+def test_counts_by_value_agree_with_pandas(rng):
+    cells = pd.DataFrame(
+        {
+            "plan": rng.choice(["Basic", "basic", "gold"], 300),
+            "fee": rng.choice([0, 0, 0, 0, np.nan], 300) + (rng.random(300) < 0.1) * np.arange(300),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(99, size=300), "D"),
+            "note": [" ".join(rng.choice([*"abcdefgh"], 5).astype(object) * 3) for _ in range(300)],
+            "label": rng.integers(3, size=300),
+        }
     )
-    with_missing = pd.Series([2, np.nan, 1, 2])
-    assert_allclose(choose_grid_values(with_missing, is_ordered=True), [1, 2, np.nan])
+    table = make_table(cells, "t", ReadOptions())
+
+    def select(name, value):
+        if name == "note":
+            return cells[name].str.contains(value)
+        if name == "plan":
+            return cells[name].str.lower() == value.lower()
+        if value == "(missing)":
+            return cells[name].isna()
+        ends = pd.Series(value.split(" to ")).astype(cells[name].dtype)
+        return cells[name].between(ends.min(), ends.max())
+
+    for name, column in table.typed.columns.items():
+        counts = count_by_value(column, table.labels, np.arange(300))
+        assert len(counts) > 1 and (name == "note" or counts.to_numpy().sum() == 300)
+        for value, found in counts.iterrows():
+            assert_array_equal(found, np.bincount(cells["label"][select(name, value)], minlength=3))
+    assert count_by_value(column, table.labels, np.arange(300) % 2).empty  # of two cases
 
 
-def test_the_projections_separate_the_classes(wine):
-    projections = Projections(wine, "aecoc", FitOptions())
-    assert min(projections.accuracies.values()) > 0.6
-    assert projections.draw_beside_lda().startswith(b"\x89PNG")
-    assert projections.draw_alone().startswith(b"\x89PNG")
+@pytest.mark.parametrize(
+    ("missed", "is_advised"), [([3], True), ([0, 3], False), ([0, 1, 3], False), ([2], False)]
+)
+def test_class_weights_are_advised_only_for_small_classes(rng, missed, is_advised):
+    labels = np.repeat(range(4), [100, 90, 80, 20])
+    table = make_table(pd.DataFrame({"x": rng.normal(5 * labels), "y": labels}), "t", ReadOptions())
+    comparison = compare(table, "lda")
+    comparison.best.recall = [0.1 if k in missed else 0.9 for k in range(4)]
+    assert ("--class-weight" in next(format_class_warnings(comparison))) == is_advised
+
+
+def test_the_projections_are_drawn(wine):
+    assert draw_projections(wine, "aecoc", FitOptions()).startswith(b"\x89PNG")
 
 
 def test_the_page_escapes_the_positive_label_and_lists_a_wrong_one():
@@ -214,9 +249,8 @@ def test_the_page_escapes_the_positive_label_and_lists_a_wrong_one():
     cells.loc[0, "target"] = "c"
     table = make_table(cells, "wine", ReadOptions(positive="<b>"))
     comparison = compare(table, "lda")
-    projections = Projections(table, "aecoc", FitOptions())
-    page = render_report(comparison, projections, "", ("", "")).decode()
+    page = render_report(comparison, "", []).decode()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
-    listed = summarise_doubtful_labels(comparison)["listed"]
-    assert [0, "c"] in listed[["number", "label"]].to_numpy().tolist()
+    listed = list_doubtful_labels(comparison)
+    assert [0, "c"] in listed[["Row", "Label"]].to_numpy().tolist()

@@ -11,6 +11,8 @@ import pytest
 
 from aecoc_nb._command.model_specs import DEFAULT_MODELS, MODEL_SPECS
 
+WHO, WHY = "Who is likeliest to be 'yes'?", "Why? The columns that matter"
+
 
 @pytest.fixture
 def report(command):
@@ -20,8 +22,8 @@ def report(command):
         table.to_csv("my table.csv", index=False)
         printed = command(f"evaluate 'my table.csv' {flags}")
         page = Path("aecoc-results/report.html").read_text("utf-8").partition("</h1>")[2]
-        sections = {}
-        for section in f"Opening{page}".split("<h2>"):
+        page, sections = re.sub("</?(code|b)>", "", page), {}
+        for section in re.split("<h2>|<summary>", f"Opening{page}"):
             parts = [" ".join(part.split()) for part in re.split("<[^>]*>", section)]
             texts = [html.unescape(part) for part in parts if part]
             sections[texts[0]] = texts[1:]
@@ -41,8 +43,8 @@ def test_noise_opens_by_saying_so(report):
     verdict, warning, *_ = page["Opening"]
     assert verdict.startswith("Nothing beats guessing")
     assert "most rows of 'yes' are missed" in warning
-    assert "aecoc fit" not in " ".join(page["Opening"])
-    assert list(page) == ["Opening", "How the models compare", "How each column was read"]
+    assert "aecoc fit" not in " ".join(page["What to run next"])
+    assert not any(heading.startswith(("Who", "Why", "Can")) for heading in page)
     titles = pd.read_csv("aecoc-results/results.csv")["model"]
     assert list(titles) == [MODEL_SPECS[key].title for key in DEFAULT_MODELS]
 
@@ -60,49 +62,67 @@ def test_a_leak_comes_first_and_the_next_command_removes_it(report, command):
     assert "'closed on', 'fee' alone gives the label away" in warning
     assert " ".join(printed.split()).count("--groups") == 1
     assert re.search("Warning: .*", printed)[0].startswith("Warning: each of")
+    assert "<code>--drop</code>" in Path("aecoc-results/report.html").read_text("utf-8")
     next_command = printed.splitlines()[-1]
-    assert next_command in page["Opening"] and "--seed 3" in next_command
+    assert next_command in page["What to run next"] and "--seed 3" in next_command
     assert "label away" not in command(next_command.removeprefix("aecoc") + " --models lda")
 
 
 def test_the_page_is_about_the_best_model(report, command):
     ring = make_rows(300, lambda table: 6 * (table["u"] ** 2 + table["v"] ** 2 - 2))
-    printed, page = report(ring, "--models lda forest auto --folds 3")
+    printed, page = report(ring, "--models lda forest auto --folds 3 --positive yes")
     assert page["Opening"][0].startswith("Auto AECOC did best")
     titles = ["Auto AECOC", "Random forest", "LDA"]
     assert [text for text in page["How the models compare"] if text in titles][:3] == titles
     assert re.findall(f"(?m)^({'|'.join(titles)})  ", printed)[:3] == titles
-    for heading in list(page)[2:-1]:
-        assert "Auto AECOC" in page[heading][0], heading
-    assert "The classes in a picture" not in page
+    assert "Auto AECOC" in page[WHO][0]
+    assert [text for text in page[WHY] if text in ring] in (["u", "v"], ["v", "u"])
+    _, fit, _, predict = page["What to run next"]
+    assert "saved as model.skops" in command(fit.removeprefix("aecoc"))
+    ring[:20].to_csv("new.csv", index=False)
+    command(predict.removeprefix("aecoc").replace("NEW_TABLE", "new.csv"))
+    listed = pd.read_excel("list.xlsx", engine="calamine")
+    assert listed["probability_yes"].is_monotonic_decreasing and "reason_1" in listed
 
-    curves = page["How the probability depends on them"]
-    start = curves.index("u") + 1
-    probabilities = [float(text.rstrip("%")) for text in curves[start + 1 : start + 14 : 2]]
-    assert (
-        min(probabilities[0], probabilities[-1]) > probabilities[3] + 20
-    )  # high at both ends, as in a ring
-    assert {curves[1], curves[16]} == {"u", "v"}
-    assert "saved as model.skops" in command(printed.splitlines()[-1].removeprefix("aecoc"))
+
+def test_the_page_is_about_the_model_that_it_advises_saving(report):
+    table = make_rows(300, lambda table: 9 * (table["u"] + 2 * table["v"] ** 2 - 2.5))
+    printed, page = report(table, "--models boosting lda --folds 2 --positive yes")
+    assert page.pop("How the models compare")[4] == "Gradient boosting"
+    assert "Gradient boosting" not in str(page)
+    assert "LDA" in page[WHO][0] and "--model lda" in printed
+
+
+def test_rates_are_the_tables_own_whatever_the_seed(report):
+    table = make_rows(400, lambda table: 3 * (table["u"] > 0.5) - 2)
+    table = pd.DataFrame({"plan": np.where(table["u"] > 0.5, "a", "b"), "label": table["label"]})
+    _, page = report(table, "--models lda logistic")
+    expected = ["plan"]
+    for plan, left in (table["label"] == "yes").groupby(table["plan"]):
+        expected += [plan, f"{left.mean():.0%}", f"{left.sum()} of {len(left)}"]
+    assert page[WHY][1:] == [text.replace(" ", "\xa0") for text in expected]
+    assert "plan is a for 100%" in page[WHO][0]
+    assert "±" not in str(page)
+    assert report(table, "--models lda --seed 1")[1][WHY] == page[WHY]
 
 
 def test_only_labels_beyond_the_usual_errors_are_listed(report):
     table = make_rows(1000, lambda table: 2 * table["u"] - 1)
     _, page = report(table, "--models logistic")
-    assert page["Labels to check"][0].startswith("None.")
-    assert page["Can the probabilities be believed?"][0].startswith("Yes")
+    assert "to check" not in str(list(page))
+    assert "Can the probabilities be believed? Yes" in page
 
     table.loc[10, ["u", "label"]] = -5, "yes"
     _, page = report(table, "--models logistic")
-    assert "includes any header" in page["Labels to check"][0]
-    assert page["Labels to check"][5::4] == ["12"]
+    assert "includes any header" in page["1 label to check"][0]
+    assert page["1 label to check"][4::3] == ["12"]
 
 
 def test_weighted_probabilities_are_not_believed(report):
     _, page = report(
         make_rows(1000, lambda table: table["u"] - 2), "--models lda --class-weight balanced"
     )
-    assert page["Can the probabilities be believed?"][0].startswith("Not all")
+    assert "Can the probabilities be believed? Not all" in page
 
 
 def test_churners_that_were_missed_are_not_wrong_labels(report):
@@ -110,4 +130,4 @@ def test_churners_that_were_missed_are_not_wrong_labels(report):
     if not path.exists():
         pytest.skip("needs the telco-churn data")
     _, page = report(pd.read_csv(path), "--models auto --folds 2")
-    assert page["Labels to check"][0].startswith("None.")
+    assert "to check" not in str(list(page))

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._auto.novelty import invert_soft_clip
-from aecoc_nb._command.model_specs import MODEL_SPECS, SAVABLE_MODELS
+from aecoc_nb._command.model_specs import SAVABLE_MODELS
 from aecoc_nb.tables import load_model
 
 
@@ -153,25 +153,10 @@ def test_the_report_stands_alone_and_keeps_text_as_text(command):
     page = Page(Path("aecoc-results/report.html").read_text("utf-8"))
     assert not page.tags & {"script", "marquee", "i", "link"}
     assert {label, name, "Random forest"} <= set(page.texts)
-    assert [address[:15] for address in page.addresses] == ["data:image/png;"] * 2
+    assert [address[:15] for address in page.addresses] == ["data:image/png;"]
     after = [text for text in page.texts[page.texts.index("Looks like") :] if text.strip()]
     assert after[1:3] == ["5", "oak"]  # the header is the file's first row
-    section = page.texts[page.texts.index("Which columns matter") + 1 :]
-    ranked = [text for text in section if text.strip()]
-    # Each of these marks one class equally well, so their order is arbitrary. The others are noise.
-    assert set(ranked[1:7:2]) == {name, "b", "c"}
-    assert sum(float(share.rstrip("%")) for share in ranked[2:8:2]) > 90
-
-
-def test_the_report_is_written_for_a_table_too_large_for_auto(command, monkeypatch):
-    monkeypatch.setitem(
-        MODEL_SPECS, "auto", MODEL_SPECS["auto"]._replace(params={"max_memory_gb": 1e-9})
-    )
-    make_survey()[:90].to_csv("survey.csv", index=False)
-    command("evaluate survey.csv --folds 3 --models lda")
-    page = Page(Path("aecoc-results/report.html").read_text("utf-8"))
-    assert "How each column was read" in page.texts
-    assert "Which columns matter" not in page.texts
+    assert {name, "b", "c"} <= set(page.texts[: page.texts.index("What to run next")])
 
 
 @pytest.mark.parametrize("flag", ["--help", "--no-such-flag"])
