@@ -141,7 +141,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
         return 1
     comparison = Comparison(table, results, options)
-    comparison.best.warnings += warn_of_subjects(comparison)
+    comparison.chosen.warnings += warn_of_subjects(comparison)
     print_lines(*report.describe_results(comparison), "")
 
     arguments = format_shared_arguments(args) if args.tables else ""

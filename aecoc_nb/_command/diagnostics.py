@@ -62,9 +62,9 @@ def find_doubtful_labels(labels: Array, probabilities: Array) -> Array:
     An unlikely label is not enough: of a thousand customers with a 2% probability of leaving, twenty
     should leave. But such honest errors thin out with distance from the boundary, so each has more
     rows of its label just above it, in log odds, than at or below it. Wrong labels do not thin out:
-    they lie among the typical rows of another class. So a class is cut at the highest misclassified
-    row where that count fails. The cut is well below both even odds and the class's median, so up
-    to half of a class may be wrong.
+    they lie among the typical rows of another class. So among the rows well below both even odds and
+    their class's median, the highest where that count fails is found. The class is cut at the widest
+    gap between that row and even odds. Up to half of a class may be wrong.
     """
     log_odds = class_log_odds(probabilities, labels)
     cuts = np.full(probabilities.shape[1], -np.inf)
@@ -73,7 +73,10 @@ def find_doubtful_labels(labels: Array, probabilities: Array) -> Array:
         low = own[own < min(np.median(own), 0) - NEAR_LOG_ODDS]
         n_below = np.arange(1, len(low) + 1)
         n_just_above = np.searchsorted(own, low + NEAR_LOG_ODDS) - n_below
-        cuts[label] = low[n_below > n_just_above].max(initial=-np.inf)
+        apart = low[n_below > n_just_above]
+        if len(apart):
+            gaps = pd.Series(np.diff(own), own[:-1])  # above each row
+            cuts[label] = gaps[(apart[-1] <= gaps.index) & (gaps.index < 0)].idxmax()
     is_misclassified = probabilities.argmax(axis=1) != labels
     doubtful = np.flatnonzero(is_misclassified & (log_odds <= cuts[labels]))
     return doubtful[log_odds[doubtful].argsort(kind="stable")]

@@ -89,27 +89,27 @@ def estimate_for_new_subjects(
 
 
 def warn_of_subjects(comparison: Comparison) -> Iterator[str]:
-    """Yield a warning with the estimate for unseen values, if a column of subjects carries the best."""
-    table, best = comparison.table, comparison.best
+    """Yield a warning with the estimate for unseen values, if a column of subjects carries the result."""
+    table, chosen = comparison.table, comparison.chosen
     if table.groups is not None or table.times is not None:
         return
-    if not (found := find_subject_column(table, best)):
+    if not (found := find_subject_column(table, chosen)):
         return
     name, subjects = found
-    unseen = estimate_for_new_subjects(best.model, table, subjects, comparison.options)
+    unseen = estimate_for_new_subjects(chosen.model, table, subjects, comparison.options)
     if unseen.error:
         return
     rows, ours, theirs = np.intersect1d(
-        best.held_out.rows, unseen.held_out.rows, return_indices=True
+        chosen.held_out.rows, unseen.held_out.rows, return_indices=True
     )
     metric = comparison.skill_metric
     falls = (
-        comparison.score_rows(best, metric)[ours] - comparison.score_rows(unseen, metric)[theirs]
+        comparison.score_rows(chosen, metric)[ours] - comparison.score_rows(unseen, metric)[theirs]
     )
     fall, margin = estimate_difference(falls, subjects[rows])
     if fall > margin:
         changes = " ".join(
-            f"{METRIC_TITLES[one]} is then {unseen.metrics[one]:.3f}, not {best.metrics[one]:.3f}."
+            f"{METRIC_TITLES[one]} is then {unseen.metrics[one]:.3f}, not {chosen.metrics[one]:.3f}."
             for one in dict.fromkeys(["accuracy", metric])
         )
         yield (

@@ -138,7 +138,7 @@ def test_a_failed_fit_becomes_the_results_error(wine):
 
 def test_a_difference_is_judged_as_by_a_paired_t_test(rng):
     first, second = rng.integers(2, size=(2, 200))
-    difference = estimate_difference(first - second, None)
+    difference = estimate_difference(first - second, np.arange(200))
     assert_allclose(2 * difference.mean / difference.margin, ttest_rel(first, second).statistic)
     repeated = estimate_difference(np.repeat(first - second, 5), np.arange(1000) // 5)
     assert_allclose(repeated, difference)
@@ -147,7 +147,7 @@ def test_a_difference_is_judged_as_by_a_paired_t_test(rng):
 def test_row_scores_give_the_metric_and_the_bootstraps_standard_error(rng):
     is_positive = np.arange(400) < 60
     scores = rng.normal(is_positive).round(1)
-    auc, margin = estimate_difference(score_rows_for_auc(is_positive, scores), None)
+    auc, margin = estimate_difference(score_rows_for_auc(is_positive, scores), np.arange(400))
     assert_allclose(auc, metrics.roc_auc_score(is_positive, scores))
     resamples = rng.integers(400, size=(300, 400))
     bootstrap = [metrics.roc_auc_score(is_positive[rows], scores[rows]) for rows in resamples]

@@ -22,7 +22,7 @@ def report(command):
         table.to_csv("my table.csv", index=False)
         printed = command(f"evaluate 'my table.csv' {flags}")
         page = Path("aecoc-results/report.html").read_text("utf-8").partition("</h1>")[2]
-        page, sections = re.sub("</?(code|b)>", "", page), {}
+        page, sections = re.sub("</?(code|strong)>", "", page), {}
         for section in re.split("<h2>|<summary>", f"Opening{page}"):
             parts = [" ".join(part.split()) for part in re.split("<[^>]*>", section)]
             texts = [html.unescape(part) for part in parts if part]
