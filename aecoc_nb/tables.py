@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from aecoc_nb._base.anonymising import (
     CaseSummary,
+    can_tie_features,
     find_small_classes,
-    identifying_features,
     widen_range,
 )
 from aecoc_nb._base.classifier import restore_on_error, with_parameters
@@ -200,7 +200,7 @@ def _summarise_cases(X: Matrix, y: Array, support: Support) -> CaseSummary:
     labels, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
     cases = support.related.cases
     exposed = np.flatnonzero(find_small_classes(labels, cases, len(classes))).tolist()
-    return CaseSummary(exposed, has_identifying_features=len(identifying_features(X, cases)) > 0)
+    return CaseSummary(exposed, has_identifying_features=can_tie_features(X, cases))
 
 
 @with_parameters
@@ -329,9 +329,8 @@ class TableEncoder(TransformerMixin, SavableEstimator):
         self.offset_[scaled], self.scale_[scaled] = _fit_scaling(
             values, self.scaling, support.counts[counted], support.related.cases[counted]
         )
-        if (
-            encoding.is_sparse
-        ):  # a feature's usual value is then 0, so a rare one is seen to be rare
+        # A feature's usual value is then 0, so a rare one is seen to be rare.
+        if encoding.is_sparse:
             self.offset_[scaled] = np.median(values, axis=0)
         return self
 
@@ -426,6 +425,7 @@ def _make_passthrough_encoder(classifier: BaseEstimator) -> TableEncoder:
     """Build an encoder that passes a classifier its numeric columns, and refuses missing values."""
     names = getattr(classifier, "feature_names_in_", range(classifier.n_features_in_))
     encoder = TableEncoder(None).fit(pd.DataFrame(0.5, index=[0], columns=names))
+    encoder._case_summary = CaseSummary()  # noqa: SLF001 (it has not seen the training rows)
     fitted = encoder._encoders  # noqa: SLF001
     fitted |= {name: column.replace(median=np.nan) for name, column in fitted.items()}
     return encoder

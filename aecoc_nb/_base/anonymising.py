@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MIN_GROUP_ROWS', 'MAX_BATCH_ROWS', 'BLUR', 'MAX_BLURRED_FEATURES', 'MAX_SEARCHED_ROWS', 'group_greedily',
            'split_into_batches', 'group_rows', 'group_means', 'count_rows_to_average', 'widen_range', 'draw_blur',
-           'find_max_case_shares', 'rare_features', 'identifying_features', 'can_blur_hide', 'find_small_classes',
-           'describe_small_classes', 'announce_left_out', 'has_close_rows', 'CaseSummary', 'summarise_cases']
+           'find_max_case_shares', 'rare_features', 'identifying_features', 'can_tie_features', 'can_blur_hide',
+           'find_small_classes', 'describe_small_classes', 'announce_left_out', 'has_close_rows', 'CaseSummary',
+           'summarise_cases']
 
 # %% ../../nbs/base/07_anonymising.ipynb #dbd7d62f
 from collections.abc import Sequence
@@ -162,6 +163,14 @@ def identifying_features(X: Matrix, cases: Array | None = None) -> Array:
     """
     return rare_features(X, cases) if X.shape[1] > X.shape[0] > 0 else np.zeros(0, dtype=int)
 
+
+def can_tie_features(X: Matrix, cases: Array | None = None) -> bool:
+    "Return whether coefficients could show that two identifying features belong to one row."
+    rare = X[:, identifying_features(X, cases)]
+    if isinstance(rare, np.ndarray):
+        rare = rare - np.median(rare, axis=0)
+    return bool(((rare != 0).sum(axis=1) > 1).any())
+
 # %% ../../nbs/base/07_anonymising.ipynb #ae8d6de8
 MAX_BLURRED_FEATURES = 16  # a panel of measurements; an embedded text already has 30
 
@@ -262,4 +271,4 @@ def summarise_cases(rows: LabelledRows, groups: Array | None, is_blurred: bool) 
     max_shares = find_max_case_shares(sample.labels, weights, cases, totals)
     all_cases = n_rows + np.arange(n_rows)
     all_cases[drawn] = cases
-    return CaseSummary(exposed, max_shares, len(identifying_features(rows.X, all_cases)) > 0)
+    return CaseSummary(exposed, max_shares, can_tie_features(rows.X, all_cases))

@@ -144,9 +144,8 @@ def remove_training_rows(
         if is_linear_model(classifier):
             rows = check_labelled_rows(X, y)
             summarise_cases(rows, cases, is_blurred=False).check_weights(rows.classes)
-        elif needs_an_encoder(
-            classifier
-        ):  # it saw neither the typed table nor, perhaps, the groups
+        elif needs_an_encoder(classifier):
+            # It saw neither the typed table nor, perhaps, the groups.
             classifier._note_cases(check_labelled_rows(X, y), cases)  # noqa: SLF001
         return check_savable(classifier, keep_rows=False, may_refit=True)
     except HoldsRowsError as error:

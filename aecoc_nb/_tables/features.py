@@ -18,6 +18,7 @@ from scipy.linalg import eigh, norm
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
+from aecoc_nb._base.scaling import ROUNDING_SPREAD
 from aecoc_nb._base.types import Array, Sparse
 from aecoc_nb._persist.records import Record, stored_as
 from aecoc_nb._tables.columns import (
@@ -230,7 +231,8 @@ def compute_spread(numbers: Array, median: float) -> float:
         return np.inf
     distances = np.partition(np.abs(numbers - median), -MIN_SUPPORT)
     distances[-MIN_SUPPORT:] = distances[-MIN_SUPPORT]
-    return float(norm(distances, check_finite=False) / len(numbers) ** 0.5) or np.inf
+    spread = float(norm(distances, check_finite=False) / len(numbers) ** 0.5)
+    return spread if spread > ROUNDING_SPREAD * abs(median) else np.inf
 
 
 def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEncoder:

@@ -166,14 +166,17 @@ def test_a_row_of_no_weight_is_held_out_already():
     assert_allclose(model.held_out_proba_[::5], model.predict_proba(X[:150:5]))
 
 
-@pytest.mark.parametrize("n_rows", [2, 3, 6, 30])
+@pytest.mark.parametrize("n_rows", [2, 3, 6, 9, 30])
 def test_very_few_rows(n_rows):
     labels = np.arange(n_rows) % 3
     rows = 5 * np.eye(3)[labels] + np.random.default_rng(0).normal(size=(n_rows, 3)) / 5
     model = AutoAECOCClassifier().fit(rows, labels)
     assert_array_equal(model.predict(rows + 0.01), labels)
     assert model.predict_set(rows, 0.99).all()
-    if n_rows > 2:  # two cannot be hidden
+    if n_rows < 9:  # a class of one or two rows cannot be hidden
+        with pytest.raises(ValueError, match="under three cases"):
+            model.compact()
+    else:
         assert_allclose(model.compact().predict_proba(rows).sum(axis=1), 1)
 
 

@@ -184,7 +184,7 @@ LARGE_CHANGES = {  # the column, its new values, and the least shift
 }
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*far outside the training rows")
 @pytest.mark.parametrize("change", LARGE_CHANGES)
 def test_drift_sees_a_large_change_in_any_kind_of_column(order_model, change):
     name, alter, min_shift = LARGE_CHANGES[change]

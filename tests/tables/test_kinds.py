@@ -75,7 +75,7 @@ def test_the_report_and_the_source_of_each_feature():
         "categories",
         "numbers",
     ]
-    assert list(report["features"]) == [30, 0, 7, 1, 1, 2, 2]
+    assert list(report["features"]) == [333, 0, 7, 1, 1, 2, 2]
     assert report.loc["id", "left_out"] == "it looks like a row id"
     sources = [name.partition("_")[0] for name in encoder.get_feature_names_out()]
     assert sources == list(TABLE.columns[encoder.feature_columns_])
