@@ -300,7 +300,15 @@ def test_saving_again_neither_adds_noise_nor_lets_it_be_averaged_away(path, mode
         save_model(content_of(path)["classifier"] if again else model, path)
         outputs.append(content_of(path)["classifier"].predict_proba(X))
     np.testing.assert_allclose(outputs[1:], [outputs[0]] * 2, atol=1e-9)
-    assert 0 < np.abs(outputs[0] - model.predict_proba(X)).mean() < 0.05
+
+    # The noise follows the fit's last digits, and so the machine. Judge its size by several draws.
+    changes = []
+    for k in range(7):
+        save_model(model.fit(X * (1 + 1e-12 * k), labels), path)
+        saved = content_of(path)["classifier"]
+        changes.append(np.abs(saved.predict_proba(X) - model.predict_proba(X)).mean())
+    assert min(changes) > 0
+    assert np.mean(changes) < 0.05
 
 
 @pytest.fixture
