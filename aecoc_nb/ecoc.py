@@ -31,6 +31,7 @@ from aecoc_nb._base.inputs import (
     count_rows,
     draw_seed,
     get_label_order,
+    validate_numbers,
     warn_caller,
 )
 from ._base.memory import Footprint
@@ -325,7 +326,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         "Validate the input as far as the learner allows, and with `reset` record its features."
         validate = partial(validate_data, self, reset=reset)
         if type(self._get_learner()) in learners.LINEAR:
-            return validate(X, accept_sparse="csr", dtype=np.float64)
+            return validate_numbers(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         if get_tags(self).input_tags.pairwise:
             return validate(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         rows = learners.make_indexable(X)

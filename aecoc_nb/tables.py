@@ -196,7 +196,7 @@ def _fit_scaling(
 
 
 def _summarise_cases(X: Matrix, y: Array, support: Support) -> CaseSummary:
-    """Note what exact weights, fitted to an encoder's training rows, would give away."""
+    """Find the privacy risks of saving a linear model of these rows: small classes, rare features."""
     labels, classes = pd.factorize(y, sort=True, use_na_sentinel=False)
     cases = support.related.cases
     exposed = np.flatnonzero(find_small_classes(labels, cases, len(classes))).tolist()

@@ -166,10 +166,7 @@ def solve_dual(problem: Problem, view: ProjectedProblem) -> FisherBlocks:
 
 
 def is_dual_cheaper(n_columns: int, max_class_size: int, d: int) -> bool:
-    """Return whether a code of class pairs is quicker to solve in the dual than in the primal.
-
-    The dual must be at most half the size, and enough columns must share its eigendecomposition.
-    """
+    "Return whether one-vs-one learners solve faster in the dual, as many of few rows each do."
     return 4 * max_class_size <= d and n_columns >= 20
 
 

@@ -104,7 +104,7 @@ class UnusedFeatures(Record, tag="Remainder"):
 
     @classmethod
     def fit(cls, X: Array, features: Array) -> Self:
-        "Learn the centre and scale of each of some unused features."
+        "Learn the centre and scale of each feature of X that no ensemble member is given."
         if not len(features):
             return cls(features, np.zeros(0), np.ones(0))
         centres, scales = standard_scales(X[:SAMPLE_ROWS, features].astype(float))

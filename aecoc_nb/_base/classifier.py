@@ -18,11 +18,11 @@ from sklearn.base import (
 )
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from aecoc_nb._base.anonymising import CaseSummary, summarise_cases
 from aecoc_nb._base.folds import encode_groups
-from aecoc_nb._base.inputs import as_label_array
+from aecoc_nb._base.inputs import as_label_array, validate_numbers
 from aecoc_nb._base.resources import iter_blocks, stored_per_row
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
@@ -77,7 +77,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         """Validate X against the features seen in `fit` or, with `reset`, record its features."""
         sparse = "csr" if self._takes_sparse else False
         try:
-            return validate_data(
+            return validate_numbers(
                 self, X, reset=reset, accept_sparse=sparse, ensure_all_finite=finite
             )
         except (ValueError, TypeError) as error:

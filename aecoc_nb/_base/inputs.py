@@ -1,6 +1,7 @@
 """Validate the parameters, labels and weights that every estimator accepts."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from numbers import Integral, Real
@@ -8,9 +9,19 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.validation import validate_data
 
-from aecoc_nb._base.types import Array, ClassWeight, LabelsLike, MatrixLike, Seed, WeightsLike
+from aecoc_nb._base.types import (
+    Array,
+    ClassWeight,
+    LabelsLike,
+    Matrix,
+    MatrixLike,
+    Seed,
+    WeightsLike,
+)
 
 
 def check_number(
@@ -151,6 +162,17 @@ def check_unambiguous(
         f"but the sorted classes are {classes.tolist()}. Pass pd.{kind}({name}, {arguments}), "
         """with the labels in the order that you mean."""
     )
+
+
+def validate_numbers(model: BaseEstimator, X: MatrixLike, **options: object) -> Matrix:
+    """Validate X as scikit-learn does, and name the cell of any integer too large for a float."""
+    try:
+        rows = validate_data(model, X, **options)
+        return rows.astype(float) if rows.dtype == object else rows  # as integers past 64 bits are
+    except OverflowError:
+        cells = np.array(X, dtype=object, ndmin=2)
+        row, column = np.argwhere(np.abs(cells) > sys.float_info.max)[0]
+        raise ValueError(f"X[{row}, {column}] is too large for a float. Correct it.") from None
 
 
 def count_rows(X: MatrixLike) -> int:

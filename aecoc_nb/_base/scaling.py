@@ -194,7 +194,7 @@ def replace_cells(rows: LabelledRows, row: Array, column: Array, values: Array) 
 
 
 def clip_outliers(rows: LabelledRows) -> LabelledRows:
-    "Clip outliers in the training rows to their column's range. X is copied if any are found."
+    "Clip each outlier to the range of its column's other values. X is copied if any are found."
     return replace_cells(rows, *find_outliers(rows))
 
 # %% ../../nbs/base/01_scaling.ipynb #340be8f4

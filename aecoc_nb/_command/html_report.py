@@ -115,7 +115,7 @@ def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
 
 
 def list_doubtful_labels(comparison: Comparison) -> pd.DataFrame:
-    """Tabulate the rows that the chosen model finds may be mislabelled, under the page's headings."""
+    """Tabulate the rows that may be mislabelled: row, any id, label and likeliest class."""
     table = comparison.table
     rows, labels, _, probabilities = comparison.chosen.held_out
     if probabilities is None:

@@ -33,7 +33,7 @@ def list_first_words(text: str) -> list[str]:
 
 
 def remove_word(text: str, word: str) -> str:
-    """Remove every occurrence of a word from a text, in any letter case."""
+    """Remove `word`, which must be case-folded, from a text in any letter case."""
     if UNSPACED.match(word):
         return text.replace(word, " ")
     spaced = UNSPACED.sub(r" \g<0> ", text)

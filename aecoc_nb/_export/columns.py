@@ -115,7 +115,7 @@ def emit_local_days(seconds: Tensor, zone: str) -> Tensor:
 def emit_number_features(
     column: Tensor, learned: NumberColumnEncoder, missing: Sequence[Cell]
 ) -> list[Tensor]:
-    """Add ONNX nodes for a numeric or date column: its imputed value, its cycles and its indicators."""
+    """Add ONNX nodes that compute the features of `NumberColumnEncoder.encode`."""
     numbers, has_level = emit_number_parsing(column, learned) if learned.levels else (column, [])
     is_unknown = (numbers * 0.0).apply("IsNaN")  # so is an infinite one
     for marker in pd.to_numeric(pd.Series(missing, dtype=object), errors="coerce").dropna():

@@ -170,7 +170,11 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
         return np.isnan(numbers) & ~has_level
 
     def encode(self, column: TypedColumn) -> Array:
-        """Encode a column as its imputed numbers, their cyclic features and their indicators."""
+        """Encode a column as median-imputed numbers, with any further features that it needs.
+
+        Those are a sine and a cosine for each calendar cycle, a flag for each known word, and a
+        missing-value flag.
+        """
         numbers, positions = self.match_words(column)
         is_unknown = np.isnan(numbers)
         if np.isnan(self.median) and is_unknown.any():

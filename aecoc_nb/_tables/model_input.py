@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from aecoc_nb._base.inputs import check_option, warn_caller
+from aecoc_nb._base.inputs import check_option, validate_numbers, warn_caller
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
@@ -229,7 +229,7 @@ def read_new_rows(
     """Encode rows for a fitted model. With `any_order`, a DataFrame's columns are found by name."""
     if encoding is None:
         finite = True if sparse.issparse(X) else "allow-nan"
-        X = validate_data(model, X, reset=False, accept_sparse="csr", ensure_all_finite=finite)
+        X = validate_numbers(model, X, reset=False, accept_sparse="csr", ensure_all_finite=finite)
         return EncodedRows(X, {})
     records = as_records(X)
     if records and len(records) == 1 and records[0].keys() >= encoding.by_name.keys():

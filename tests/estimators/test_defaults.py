@@ -357,3 +357,10 @@ def test_a_whole_number_means_the_same_as_its_float(name, params):
     as_floats = {key: float(value) for key, value in params.items()}
     whole, real = (getattr(aecoc_nb, name)(**s).fit(X / 20, y) for s in (params, as_floats))
     assert_allclose(whole.predict_proba(X / 20), real.predict_proba(X / 20), atol=1e-8)
+
+
+def test_an_integer_too_large_for_a_float_is_named(estimator):
+    rows = np.random.default_rng(0).normal(size=(30, 2))
+    estimator.fit(rows, np.arange(30) % 3)
+    with pytest.raises(ValueError, match=r"X\[1, 0\] is too large"):
+        estimator.predict([[1, 2], [10**400, 2]])
