@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MAX_COMPARED_COLUMNS', 'N_SORTS', 'MAX_CASE_SHARE', 'MAX_SMALL_CASE_ROWS', 'CUTS', 'MIN_LABEL_KAPPA',
-           'factorize_columns', 'sort_by_columns', 'build_neighbour_tree', 'connect_rows', 'find_isolated_edges',
-           'find_isolated_rows', 'find_snapshots', 'find_first_rows', 'have_repeated_labels', 'join_cases',
-           'find_near_duplicates', 'RelatedRows', 'find_related_rows', 'count_cases']
+           'N_SCREENING_BLOCKS', 'factorize_columns', 'sort_by_columns', 'build_neighbour_tree', 'connect_rows',
+           'find_isolated_edges', 'find_isolated_rows', 'find_snapshots', 'find_first_rows', 'have_repeated_labels',
+           'join_cases', 'find_near_duplicates', 'RelatedRows', 'find_related_rows', 'count_cases']
 
 # %% ../../nbs/base/03_cases.ipynb #4520b0e7
 from typing import NamedTuple
@@ -30,9 +30,9 @@ from .types import Array, Matrix
 MAX_COMPARED_COLUMNS = 32  # with so many, a change to a few still leaves most of them equal
 
 
-def factorize_columns(X: Matrix) -> Array:
+def factorize_columns(X: Matrix, max_blocks: int = MAX_COMPARED_COLUMNS) -> Array:
     "Number the distinct values of each column, or of each block of columns if there are many."
-    n_blocks = min(X.shape[1], MAX_COMPARED_COLUMNS)
+    n_blocks = min(X.shape[1], max_blocks)
     edges = np.arange(n_blocks + 1) * X.shape[1] // n_blocks
     codes = np.empty((X.shape[0], n_blocks), dtype=np.int32, order="F")
     for k in range(n_blocks):
@@ -123,6 +123,7 @@ def find_snapshots(codes: Array) -> Array:
 
 # %% ../../nbs/base/03_cases.ipynb #ca7e01ea
 MIN_LABEL_KAPPA = 2 / 3  # some customers' labels do change between two snapshots
+N_SCREENING_BLOCKS = 8  # two rows that differ in under eight columns are equal in one of them
 
 
 def find_first_rows(numbers: Array) -> Array:
@@ -153,9 +154,9 @@ def find_near_duplicates(X: Matrix, labels: Array) -> Array:
     own_numbers = np.arange(len(labels))
     if len(labels) <= MAX_SMALL_CASE_ROWS:
         return own_numbers
-    codes = factorize_columns(X)
-    if (codes.max(axis=0) == len(codes) - 1).all():  # no two rows share any value
+    if (factorize_columns(X, N_SCREENING_BLOCKS).max(axis=0) == len(labels) - 1).all():
         return own_numbers
+    codes = factorize_columns(X)
     found = [find_snapshots(codes), find_isolated_rows(codes)]
     return join_cases(own_numbers, *(one for one in found if have_repeated_labels(one, labels)))
 
