@@ -67,8 +67,9 @@ def build_neighbour_tree(codes: Array) -> sparse.coo_array:
         surprisals = np.log(n_rows / np.bincount(column))
         ours, theirs = column[first], column[second]
         distances += (ours != theirs) * (surprisals[ours] + surprisals[theirs]) / 2
-    graph = sparse.coo_array((distances, (first, second)), shape=(n_rows, n_rows))
-    return minimum_spanning_tree(graph).tocoo()
+    # Older SciPy's graph routines need 32-bit indices, which a matrix picks and an array does not.
+    graph = sparse.coo_matrix((distances, (first, second)), shape=(n_rows, n_rows))
+    return sparse.coo_array(minimum_spanning_tree(graph))
 
 # %% ../../nbs/base/03_cases.ipynb #eff24404
 MAX_CASE_SHARE = 0.02  # of the rows; a larger piece is a cluster, which new rows will also fall in
@@ -78,7 +79,7 @@ CUTS = 2 ** np.arange(0, 7, 0.5)  # in nats, from one flag to a dozen fine measu
 
 def connect_rows(n_rows: int, first: Array, second: Array) -> Array:
     "Number the connected components of a graph of rows, from the two ends of each edge."
-    graph = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(n_rows, n_rows))
+    graph = sparse.coo_matrix((np.ones(len(first)), (first, second)), shape=(n_rows, n_rows))
     return connected_components(graph, directed=False)[1]
 
 
