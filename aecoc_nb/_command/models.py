@@ -110,7 +110,8 @@ def choose_text_encoder(key: str, classifier: BaseEstimator) -> TextFitter:
     One that takes sparse input gets TF-IDF, of fewer words if it could not hold them all.
     Any other gets a few dense features, by latent semantic analysis.
     """
-    if not get_tags(classifier).input_tags.sparse:
+    # scikit-learn 1.6.0 does not tag its own models as taking sparse input.
+    if not (MODEL_SPECS[key].scales_to_any_width or get_tags(classifier).input_tags.sparse):
         return fit_lsa_encoder
     max_words = MAX_SPARSE_VOCABULARY if MODEL_SPECS[key].scales_to_any_width else MAX_VOCABULARY
     return partial(fit_tfidf_encoder, max_words=max_words, is_sparse=True)
