@@ -425,10 +425,20 @@ def _make_passthrough_encoder(classifier: BaseEstimator) -> TableEncoder:
     """Build an encoder that passes a classifier its numeric columns, and refuses missing values."""
     names = getattr(classifier, "feature_names_in_", range(classifier.n_features_in_))
     encoder = TableEncoder(None).fit(pd.DataFrame(0.5, index=[0], columns=names))
-    encoder._case_summary = CaseSummary()  # noqa: SLF001 (it has not seen the training rows)
     fitted = encoder._encoders  # noqa: SLF001
     fitted |= {name: column.replace(median=np.nan) for name, column in fitted.items()}
     return encoder
+
+
+def _check_linear_model(encoder: TableEncoder, classes: Array) -> None:
+    """Raise HoldsRowsError unless an encoder shows that an LDA's or a logistic's weights hide its rows."""
+    if np.isnan(list(encoder.medians_.values())).any():  # it only passes numbers through
+        raise HoldsRowsError(
+            "The weights of LDA or logistic regression can spell out a class of one or two cases, "
+            "and the fitted model does not show whether it has one. Fit "
+            "make_pipeline(TableEncoder(scaling=None), model), which does."
+        )
+    encoder._case_summary.check_weights(classes)  # noqa: SLF001
 
 
 def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bool = False) -> None:
@@ -447,6 +457,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
         Whether the file may hold training rows. If not, a model that predicts from them is refused.
         One that keeps its classes' covariances or prototypes has them blurred, which moves its
         probabilities a little. One that would give away a class of one or two cases is refused.
+        So is LDA or logistic regression without a `TableEncoder`, which alone can tell.
 
     Examples
     --------
@@ -472,7 +483,7 @@ def save_model(model: BaseEstimator, path: str | PathLike[str], *, keep_rows: bo
         classifier = model_file.check_savable(steps[-1], keep_rows)
         if encoder is not None and not keep_rows:
             if model_file.is_linear_model(classifier):
-                encoder._case_summary.check_weights(classifier.classes_)  # noqa: SLF001
+                _check_linear_model(encoder, classifier.classes_)
             encoder = copy_without_rows(encoder)
     except HoldsRowsError as error:
         raise HoldsRowsError(f"{error} To save it with its rows, pass keep_rows=True.") from None

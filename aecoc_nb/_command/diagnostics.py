@@ -1,4 +1,4 @@
-"""Diagnostics for the HTML report: calibration, doubtful labels, and observed rates by value."""
+"""Diagnostics for the HTML report: calibration, and observed rates by value."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from aecoc_nb._tables.typed import TypedTable
 
 MAX_CALIBRATION_ERROR = 0.05  # that is always tolerated, since it changes few decisions
 MAX_STANDARD_ERRORS = 3  # and not two, since each of several bins is tested
-NEAR_LOG_ODDS = 2  # a row is near another if its odds are within a factor of about 7
 N_RANGES = 5  # into which numbers and dates are cut: enough to show a bend
 MAX_VALUES_SHOWN = 7  # of a column
 MAX_VALUES_COUNTED = 1_000  # a column's commonest; each takes a count for every class
@@ -47,39 +46,6 @@ def compute_calibration_bins(
     margins = (MAX_STANDARD_ERRORS * np.array(count_sd) + 1) / bins["n_rows"]
     bins["error"] = (bins["predicted"] - bins["observed"]).abs()
     return bins.assign(is_miscalibrated=bins["error"] > np.maximum(margins, MAX_CALIBRATION_ERROR))
-
-
-def class_log_odds(probabilities: Array, classes: Array) -> Array:
-    """Return each row's log odds of one class, whose index is given for each row."""
-    is_own = np.arange(probabilities.shape[1]) == classes[:, None]
-    probabilities = np.maximum(probabilities, np.finfo(float).tiny)
-    return np.log(probabilities[is_own]) - np.log((probabilities * ~is_own).sum(axis=1))
-
-
-def find_doubtful_labels(labels: Array, probabilities: Array) -> Array:
-    """Return the positions of the rows that may be mislabelled, with the least likely label first.
-
-    An unlikely label is not enough: of a thousand customers with a 2% probability of leaving, twenty
-    should leave. But such honest errors thin out with distance from the boundary, so each has more
-    rows of its label just above it, in log odds, than at or below it. Wrong labels do not thin out:
-    they lie among the typical rows of another class. So among the rows well below both even odds and
-    their class's median, the highest where that count fails is found. The class is cut at the widest
-    gap between that row and even odds. Up to half of a class may be wrong.
-    """
-    log_odds = class_log_odds(probabilities, labels)
-    cuts = np.full(probabilities.shape[1], -np.inf)
-    for label in np.unique(labels):
-        own = np.sort(log_odds[labels == label])
-        low = own[own < min(np.median(own), 0) - NEAR_LOG_ODDS]
-        n_below = np.arange(1, len(low) + 1)
-        n_just_above = np.searchsorted(own, low + NEAR_LOG_ODDS) - n_below
-        apart = low[n_below > n_just_above]
-        if len(apart):
-            gaps = pd.Series(np.diff(own), own[:-1])  # above each row
-            cuts[label] = gaps[(apart[-1] <= gaps.index) & (gaps.index < 0)].idxmax()
-    is_misclassified = probabilities.argmax(axis=1) != labels
-    doubtful = np.flatnonzero(is_misclassified & (log_odds <= cuts[labels]))
-    return doubtful[log_odds[doubtful].argsort(kind="stable")]
 
 
 def format_value(value: object, kind: str) -> str:

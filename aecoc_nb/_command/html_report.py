@@ -18,13 +18,13 @@ from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.diagnostics import (
     TellingColumn,
     compute_calibration_bins,
-    find_doubtful_labels,
     find_telling_columns,
 )
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import METRIC_TITLES, count_top_positives
 from aecoc_nb._command.pictures import draw_confusion_matrix
 from aecoc_nb._command.report import Step, format_metric, list_warnings
+from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
 from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.columns import to_text
 from aecoc_nb._tables.names import format_list, pluralise

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from aecoc_nb._command.table_notes import Notes, warn_of_spellings
 from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
 from aecoc_nb._tables.names import find_column, format_list, format_names, pluralise
-from aecoc_nb._tables.times import PARTIAL_DATE, UNSEPARATED_DATE, number_periods
+from aecoc_nb._tables.times import DECIMAL_PERIOD, PERIOD_FORMS, number_periods
 from aecoc_nb._tables.typed import type_column
 
 MAX_CLASSES = 1_000  # a column with more is seldom meant as labels
@@ -137,14 +137,33 @@ def read_groups(column: pd.Series, labels: pd.Series, notes: Notes) -> Array:
     return groups
 
 
-def read_periods(texts: pd.Series) -> list[int] | None:
-    """Number a column of months, weeks or quarters in order of time, or return None for any other.
+def read_periods(texts: pd.Series) -> list[int]:
+    """Number a column of months, weeks or quarters in order of time. For any other, return no numbers.
 
     A workbook holds 10.2020 as the number 10.202, so such numbers get their four decimals back.
+    2023.5 may be a fifth period or half a year, but beside 2023.10 it has lost no zero, and is a period.
     """
     short_decimal = r"^[1-9]\d?\.\d{1,3}$"
     padded = texts.str.replace(short_decimal, lambda cell: f"{float(cell[0]):.4f}", regex=True)
-    return number_periods(padded.tolist())
+    keeps_zeros = texts.str.fullmatch(r"\d+[.,]\d+0").any()
+    forms = [*PERIOD_FORMS, DECIMAL_PERIOD] if keeps_zeros else PERIOD_FORMS
+    return max((number_periods(padded.tolist(), form) for form in forms), key=len)
+
+
+UNSEPARATED_DATES = {"%d%m%Y": 8, "%m%d%Y": 8, "%d%m%y": 6, "%m%d%y": 6, "%m%y": 4}  # their digits
+PARTIAL_DATE = r"0\d[.,]\d\d"  # 01.23 or 05.03
+
+
+def find_other_readings(texts: pd.Series, numbers: Array) -> Iterator[pd.Series]:
+    """Yield each way in which all of some numbers also read as times, such as 2023.5 or 190324."""
+    if not texts.str.fullmatch(r"\d+[.,]0").any():  # 2023.0 is a number of years
+        yield pd.Series(number_periods(texts.tolist(), DECIMAL_PERIOD))
+    for form, n_digits in UNSEPARATED_DATES.items():
+        if texts.str.fullmatch(rf"\d{{{n_digits - 1},{n_digits}}}").all():
+            dates = pd.to_datetime(texts.str.zfill(n_digits), format=form, errors="coerce")
+            # Read as dates, a few months' day counts would be scattered over a century.
+            if dates.notna().all() and (dates.max() - dates.min()).days < 10 * np.ptp(numbers):
+                yield dates
 
 
 def read_times(column: pd.Series, options: ReadOptions) -> Array:
@@ -156,7 +175,6 @@ def read_times(column: pd.Series, options: ReadOptions) -> Array:
     times = type_column(column, file=options)
     is_invalid = np.isnan(times.numbers) | (np.array(times.texts(), dtype=object) != "")
     is_invalid |= texts.str.fullmatch(PARTIAL_DATE).to_numpy(bool)
-    is_invalid |= all(map(UNSEPARATED_DATE.fullmatch, texts))
     if is_invalid.any():
         row = column.index[is_invalid.argmax()]
         fault = f"holds {texts[row]!r}" if texts[row] else "is empty"
@@ -164,4 +182,11 @@ def read_times(column: pd.Series, options: ReadOptions) -> Array:
             f"Row {row} of {column.name!r} {fault}, but --time needs a date or a plain number in "
             "every row, such as 2024-03-19, 2024-03 or 12."
         )
+    for other in find_other_readings(texts, times.numbers):
+        if len(other) and not other.iloc[times.numbers.argsort()].is_monotonic_increasing:
+            raise ValueError(
+                f"{column.name!r} holds values such as {texts.iloc[0]!r}, which are in one order as "
+                "numbers and in another as dates, months or weeks. For --time, write them with the "
+                "year first, such as 2024-03-19 or 2024-03, or as a count of days."
+            )
     return times.numbers

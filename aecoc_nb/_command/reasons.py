@@ -12,7 +12,7 @@ import pandas as pd
 from aecoc_nb._base.resources import iter_blocks
 from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._command.batches import BatchReader
-from aecoc_nb._command.diagnostics import class_log_odds
+from aecoc_nb._decisions.doubtful_labels import class_log_odds
 from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.cells import normalise_cell
 from aecoc_nb._tables.columns import cell_to_text, to_text

@@ -53,6 +53,7 @@ class TypedColumn(NamedTuple):
     numbers: Array  # (N,) NaN where there is none. Dates are in days, and durations in seconds
     text: Array | None = None  # (N,) strings, empty where there is none. None if all would be
     type: ColumnType = ColumnType("numbers")
+    max_percentage: float = 0.0  # the size of the largest number written with %, as a fraction
 
     @property
     def kind(self) -> str:
@@ -249,15 +250,18 @@ def parse_numbers(
     if floats is not None:
         if not (is_infinite := np.isinf(floats)).any():
             return TypedColumn(column.name, column.index, floats)
-        words = np.select([floats == np.inf, floats == -np.inf], ["inf", "-inf"], "").astype(object)
-        return TypedColumn(column.name, column.index, np.where(is_infinite, nan, floats), words)
+        text = np.select([floats == np.inf, floats == -np.inf], ["inf", "-inf"], "").astype(object)
+        return TypedColumn(column.name, column.index, np.where(is_infinite, nan, floats), text)
     distinct = DistinctCells(column)
     if are_flags:
         distinct.cells = [FLAGS.get(cell_to_text(cell).lower(), cell) for cell in distinct.cells]
     elif "True" in distinct.cells or "False" in distinct.cells:
         cells = [int(cell) if pd.api.types.is_bool(cell) else cell for cell in column.tolist()]
         distinct = DistinctCells(pd.Series(cells, column.index, object, column.name))
-    return distinct.make_column(*parse_cells(distinct, resolve_marks(distinct, marks, usual)))
+    numbers, words = parse_cells(distinct, resolve_marks(distinct, marks, usual))
+    is_percentage = [bool(one and abs(one.divisor) == 100) for one in distinct.quantities]
+    max_percentage = np.nanmax(np.abs(numbers), initial=0, where=is_percentage)
+    return distinct.make_column(numbers, words)._replace(max_percentage=max_percentage)
 
 
 def to_numbers(column: pd.Series, marks: Marks, with_units: bool = False) -> Array:

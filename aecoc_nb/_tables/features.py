@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress
+from math import hypot
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -133,6 +134,7 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
     decimal: str = "."  # the marks with which the training file wrote its numbers
     thousands: str = ""
     spread: float = np.inf  # about the median; it tells which new numbers are outliers
+    min_percentage: float = 0.0  # below it, a new percentage is nearer the usual size without its %
 
     @cached_property
     def column_type(self) -> ColumnType:
@@ -200,7 +202,13 @@ class NumberColumnEncoder(ColumnEncoder, tag="NumberFeatures"):
         return np.abs(numbers - self.median) > MAX_DEVIATIONS * self.spread
 
     def find_warning(self, column: TypedColumn) -> ColumnWarning | None:
-        """Return a warning about the first unknown word among a column's numbers, if there is one."""
+        """Return any warning about new percentages, or the first unknown word among the numbers."""
+        if 0 < column.max_percentage < self.min_percentage:
+            return ColumnWarning(
+                f"{column.name!r} has percentages, but the training rows had plain numbers. 74% is "
+                "read as 0.74, so leave the % out if it was 74 in training.",
+                column=column.name,
+            )
         if column.text is None:
             return None
         is_unknown = self.known_words.positions(column.texts()) < 0
@@ -268,9 +276,11 @@ def fit_number_encoder(column: TypedColumn, support: Support) -> NumberColumnEnc
     # A number with a rare unit counts as missing, which may leave too few for a median.
     has_median = is_known.all() or support.is_enough(is_known)
     median = weighted_median(known, weights) if has_median else 0.0
+    spread = compute_spread(known[weights > 0], median) if kind in NUMBER_KINDS else np.inf
     return encoder.replace(
         median=median,
-        spread=compute_spread(known[weights > 0], median) if kind in NUMBER_KINDS else np.inf,
+        spread=spread,
+        min_percentage=0.0 if column.max_percentage else hypot(median, spread) / 10,
         cycles=find_varying_cycles(known) if kind in DATE_KINDS else [],
         add_indicator=support.is_enough(encoder.is_missing(numbers, positions)),
     )

@@ -5,7 +5,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import chain, count
 
 import numpy as np
@@ -110,12 +110,17 @@ def name_column(heading: object, position: int) -> str:
     return str(normalise_cell(heading)) or f"column {position}"
 
 
+def check_distinct(labels: Iterable[Hashable]) -> None:
+    """Refuse a DataFrame's column labels if one is repeated, as scikit-learn does."""
+    for label, n_columns in Counter(labels).most_common(1):
+        if n_columns > 1:
+            raise ValueError(f"{n_columns} columns are named {label!r}. Give each its own name.")
+
+
 def make_column_names(labels: Iterable[object]) -> list[str]:
     """Turn a DataFrame's column labels into names, and raise on duplicates."""
     names = [name_column(label, k) for k, label in enumerate(labels, 1)]
-    for name, n_columns in Counter(names).most_common(1):
-        if n_columns > 1:
-            raise ValueError(f"{n_columns} columns are named {name!r}. Give each its own name.")
+    check_distinct(names)
     return names
 
 

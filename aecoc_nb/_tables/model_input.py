@@ -16,7 +16,7 @@ from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
-from aecoc_nb._tables.headers import make_column_names
+from aecoc_nb._tables.headers import check_distinct, make_column_names
 from aecoc_nb._tables.names import format_names, match_columns, suggest_column
 from aecoc_nb._tables.support import Support
 from aecoc_nb._tables.typed import TypedTable, type_training_table
@@ -110,6 +110,7 @@ def as_frame(X: MatrixLike) -> pd.DataFrame:
         return pd.DataFrame(X, dtype=object if X.dtype.kind in "OU" else None)
     if X.empty:
         raise ValueError(f"X has shape {X.shape}; it needs at least one row and one column.")
+    check_distinct(X.columns)
     return X if X.index.is_unique else X.reset_index(drop=True)
 
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from functools import cache, partial
-from itertools import takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser as dateutil_parser
@@ -75,24 +74,19 @@ def parse_date(text: str, order: str | None = None, first_year: int = 0) -> date
 YEAR = r"(?P<year>(?:19|20)\d\d)"
 PERIOD_FORMS = [
     re.compile(rf"(?P<period>\d\d?)[-/., ]?{YEAR}"),
-    re.compile(rf"{YEAR}[-/](?P<period>\d\d?)"),
-    re.compile(rf"{YEAR}[.,](?P<period>[1-9]|1[0-2])"),  # but 2023.25 is a number of years
+    re.compile(rf"{YEAR}[-/]?(?P<period>\d\d?)"),
 ]
-# Dates that parse as numbers, which are in another order: 19032024, and 01.23 or 05.03.
-UNSEPARATED_DATE = re.compile(rf"[0-3]?\d[0-3]\d{YEAR}")
-PARTIAL_DATE = re.compile(r"0\d[.,]\d\d")
+DECIMAL_PERIOD = re.compile(rf"{YEAR}[.,](?P<period>0|[1-9]\d?|[12]\d\d|3[0-6]\d)")
 
 
-def number_periods(texts: Sequence[str]) -> list[int] | None:
+def number_periods(texts: Sequence[str], form: re.Pattern[str]) -> list[int]:
     """Convert a year's months, weeks or quarters, such as `01.2023`, to numbers that grow with time.
 
-    Return None unless every text is such a period, and all are written alike.
+    The list is empty unless every text has the given form.
     """
-    for form in PERIOD_FORMS:
-        found = [*takewhile(bool, map(form.fullmatch, texts))]
-        if len(found) == len(texts):
-            return [100 * int(one["year"]) + int(one["period"]) for one in found if one]
-    return None
+    found = [form.fullmatch(text) for text in texts]
+    numbers = [1000 * int(one["year"]) + int(one["period"]) for one in found if one]
+    return numbers if all(found) else []
 
 
 def infer_date_order(texts: Iterable[str]) -> str | None:

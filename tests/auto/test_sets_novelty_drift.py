@@ -227,6 +227,13 @@ def test_drift_is_seen_among_a_few_large_groups(fit_profile_only):
     assert drift["changed"].tolist() == [True, False, False]
 
 
+def test_drift_is_seen_among_many_empty_forms(fit_profile_only):
+    old, new = np.random.default_rng(0).normal(size=(2, 1000, 3))
+    new[:, 0] += 1
+    old[:300] = new[:300] = 0
+    assert fit_profile_only(old).drift(new)["changed"].tolist() == [True, False, False]
+
+
 def draw_unchanged(shape, rng):
     """Draw a table of some shape, and its groups if it has any."""
     n_rows = 100 if shape in ("duplicates", "groups") else 300

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from scipy.stats import ttest_rel
 from sklearn import metrics
 from sklearn.datasets import load_wine
@@ -23,7 +24,6 @@ from aecoc_nb._command.comparison import (
 from aecoc_nb._command.diagnostics import (
     compute_calibration_bins,
     count_by_value,
-    find_doubtful_labels,
 )
 from aecoc_nb._command.evaluate import cross_validate
 from aecoc_nb._command.flags import make_parser
@@ -35,6 +35,7 @@ from aecoc_nb._command.pictures import draw_projections
 from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.report import format_class_warnings, suggest_next_steps
 from aecoc_nb._command.splits import make_splits
+from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
 from aecoc_nb._persist.model_file import read_model
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.typed import TypedTable
@@ -92,7 +93,7 @@ def test_metrics_over_batches_are_those_of_the_whole(rng, tmp_path):
     probabilities, labels = rng.dirichlet([1, 1], 100), pd.Series(rng.choice(["a", "b"], 100))
     predicted = probabilities.argmax(axis=1)
     X = pd.DataFrame({"x": [0.0, 1.0, 2.0, 3.0]})
-    save_model(LogisticRegression().fit(X, ["a", "b"] * 2), tmp_path / "m.skops")
+    save_model(LogisticRegression().fit(X, ["a", "b"] * 2), tmp_path / "m.skops", keep_rows=True)
     args = make_parser(False).parse_args(["predict", "m", "t", "--out", "p.csv", "--positive", "b"])
     predictor = Predictor(read_model(tmp_path / "m.skops"), ["x"], ReadOptions(), args)
     for batch in (slice(1), slice(1, 30), slice(30, None)):
@@ -197,6 +198,19 @@ def test_wrong_labels_are_found_where_they_are_much_of_a_small_class(rng, sizes,
     labels[wrong] = labels.max()
     table = make_table(cells.assign(label=labels), "t", ReadOptions())
     assert set(list_doubtful_labels(compare(table, "logistic"))["Row"]) == set(wrong)
+
+
+@pytest.mark.parametrize(("n_classes", "distance"), [(2, 0.7), (4, 2.5), (3, 1.5)])
+def test_an_overconfident_models_errors_are_not_wrong_labels(rng, n_classes, distance):
+    labels = rng.integers(n_classes, size=1000)
+    scores = distance * rng.normal(distance * np.eye(n_classes)[labels])
+    assert len(find_doubtful_labels(labels, softmax(5 * scores, axis=1))) == 0
+
+
+def test_the_minority_of_a_flags_rows_are_not_wrong_labels(rng):
+    positive = rng.choice([0.19, 0.74], 1000)
+    labels = (rng.random(1000) < positive).astype(int)
+    assert len(find_doubtful_labels(labels, np.column_stack([1 - positive, positive]))) == 0
 
 
 def test_counts_by_value_agree_with_pandas(rng):

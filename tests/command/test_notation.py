@@ -85,6 +85,15 @@ def read_times(cells):
         MONTHS.strftime("%Y.%m").astype(float),
         [f"{month.year}.{month.month}" for month in MONTHS],
         [f"{4 * month.month}.{month.year}" for month in MONTHS],
+        [f"{month.year}.{4 * month.month + 2}" for month in MONTHS],
+        [f"{month.year}.{5 * month.month - 5}" for month in MONTHS],
+        [f"{month.year}{4 * month.month}" for month in MONTHS],
+        [month.year + (4 * month.month + 2) / 100 for month in MONTHS],
+        MONTHS.strftime("%Y%m%d").astype(int),
+        MONTHS.to_timestamp().astype("datetime64[s]").astype(int),
+        2000 + np.arange(48) // 2,
+        41_050 + np.arange(48) // 2,
+        101 + np.arange(48) // 2 * 37,
         2019 + np.arange(48) // 2 / 4,
         np.arange(48) // 2 / 10,
     ],
@@ -93,10 +102,28 @@ def test_periods_are_put_in_order_of_time(cells):
     assert_array_equal(np.unique(read_times(cells), return_inverse=True)[1], np.arange(48) // 2)
 
 
-@pytest.mark.parametrize("spelling", ["%m.%y", "%d%m%Y", "%m%d%Y"])
+@pytest.mark.parametrize(
+    "spelling", ["%m.%y", "%d%m%Y", "%m%d%Y", "%d%m%y", "01%m%y", "%m%d%y", "%m%y"]
+)
 def test_dates_that_would_be_sorted_as_numbers_are_refused(spelling):
     with pytest.raises(ValueError, match="such as 2024-03-19"):
         read_times(MONTHS.strftime(spelling))
+
+
+def test_weeks_that_may_have_lost_a_zero_are_refused():
+    with pytest.raises(ValueError, match="one order as numbers and in another"):
+        read_times(np.resize([2023.5, 2023.6, 2023.52], 48))
+
+
+@pytest.mark.parametrize("model", ["auto", "lda"])
+def test_percentages_for_plain_numbers_get_a_warning(command, model):
+    write_amounts(AMOUNTS // 2000)
+    command(f"fit t.csv --model {model} --folds 2 --out m.skops")
+    write_amounts([f"{amount // 2000}%" for amount in AMOUNTS])
+    assert "has percentages" in command("predict m.skops t.csv --out p.csv")
+    for cells in (["74%"], ["-3.5 %"], [74, "120%"]):
+        with pytest.warns(UserWarning, match="has percentages"):
+            predict(load_model("m.skops"), cells)
 
 
 def join_tables(folder, *labels):

@@ -131,3 +131,15 @@ def test_churners_that_were_missed_are_not_wrong_labels(report):
         pytest.skip("needs the telco-churn data")
     _, page = report(pd.read_csv(path), "--models auto --folds 2")
     assert "to check" not in str(list(page))
+
+
+@pytest.mark.parametrize("blemish", ["±", "u 100", " --"])
+def test_the_page_has_no_empty_figure_and_no_flag_that_can_wrap(command, blemish):
+    """Models that tie have no lead to show, and one column has no share of the importance."""
+    make_rows(300, lambda table: 1.5 * table["u"] - 1.5)[["u", "label"]].to_csv(
+        "t.csv", index=False
+    )
+    command("evaluate t.csv --models lda logistic --folds 2")
+    page = Path("aecoc-results/report.html").read_text("utf-8")
+    page = re.sub("(?s)<(pre|code)>.*?</\\1>", "", page)
+    assert blemish not in " ".join(re.sub("<.*?>", " ", page).split())

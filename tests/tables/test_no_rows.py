@@ -10,6 +10,7 @@ import skops.io
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -424,6 +425,31 @@ def test_a_model_that_cannot_leave_out_a_small_class_is_refused(path, model):
     with pytest.raises(ValueError, match=r"'lone'.*keep_rows=True"):
         save_model(pipeline, path)
     save_model(pipeline, path, keep_rows=True)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [LogisticRegression(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5)],
+    ids=type,
+)
+@pytest.mark.filterwarnings("ignore:Only one sample")
+def test_a_linear_model_that_cannot_count_its_cases_is_refused(path, model):
+    words = (np.random.default_rng(0).random((301, 40)) < 0.12).astype(float)
+    labels = np.append(np.arange(300) % 2, 2)
+    model = clone(model).fit(words, labels)
+    own = np.flatnonzero(words[-1])
+    assert set(np.argsort(-model.coef_[2])[: len(own)]) == set(own)
+    with pytest.raises(ValueError, match=r"TableEncoder.*keep_rows=True"):
+        save_model(model, path)
+    save_model(model, path, keep_rows=True)
+    with pytest.raises(ValueError, match=r"TableEncoder.*keep_rows=True"):
+        save_model(load_model(path), path)
+
+    pipeline = make_pipeline(TableEncoder(scaling=None), clone(model)).fit(words[:-1], labels[:-1])
+    save_model(pipeline, path)
+    np.testing.assert_allclose(
+        pipeline[-1].coef_, model.fit(words[:-1], labels[:-1]).coef_, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("model", BLURRED, ids=type)

@@ -261,3 +261,21 @@ def test_a_position_in_kinds_counts_an_arrays_columns_from_zero(estimator):
     for table in (X[:, :1], pd.DataFrame(X, columns=["a", "b"])):
         with pytest.raises(ValueError, match="kinds: no column is named 1"):
             model.fit(table, y)
+
+
+@pytest.mark.parametrize("cell", ["74%", "74％", "74‰", "74k", "74 bp"])
+def test_a_new_mark_that_changes_a_numbers_meaning_gets_a_warning(cell):
+    model = AutoAECOCClassifier().fit(column(AMOUNTS[:40] / 90), AMOUNTS[:40] > 4500)
+    with pytest.warns(UserWarning, match="percentages|read as missing"):
+        model.predict({"x": cell})
+
+
+def test_percentages_are_fractions_and_a_small_one_needs_no_warning():
+    assert numbers_of(["74%"], TableEncoder().fit(column(AMOUNTS / 9000))) == 0.74
+    assert numbers_of(["1%"], TableEncoder().fit(column(NUMBERS["percentages"]))) == 0.01
+
+
+@pytest.mark.parametrize("model", [TableEncoder(), AutoAECOCClassifier()])
+def test_a_repeated_column_label_is_refused_with_its_fix(model):
+    with pytest.raises(ValueError, match=r"2 columns are named 'a'\. Give each its own name"):
+        model.fit(pd.DataFrame(AMOUNTS.reshape(-1, 2), columns=["a", "a"]), np.arange(100) % 2)
