@@ -40,7 +40,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     scale_robustly,
 )
 from ._base import types
-from ._base.anonymising import MIN_GROUP_ROWS, CaseSummary, identifying_features
+from ._base.anonymising import MIN_GROUP_ROWS, CaseSummary, can_tie_features
 from ._base.classifier import restore_on_error, with_parameters
 from aecoc_nb._base.inputs import (
     check_number,
@@ -392,7 +392,7 @@ class AECOCClassifier(SubspaceClassifier):
         scatters, sizes = moments.scatters, moments.scatters.sizes
         is_small = ~scatters.has_matrix & (sizes > 0) & (sizes < MIN_GROUP_ROWS)
         is_wide = moments.n_rows < self.n_features_in_
-        is_identifying = is_wide and len(identifying_features(scatters.rows)) > 0
+        is_identifying = is_wide and can_tie_features(scatters.rows)
         exposed = np.flatnonzero(is_small).tolist()
         self._case_summary = CaseSummary(exposed, has_identifying_features=is_identifying)
 

@@ -9,7 +9,7 @@ __all__ = ['LEAF_RIDGE', 'CODE_WIDTH', 'MAX_LEAVES', 'TreeNodes', 'BoostingRound
 
 # %% ../../nbs/auto/06_trees.ipynb #4bf05772
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import Any, Self, TypeAlias
 
@@ -17,6 +17,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.tree import DecisionTreeRegressor
 
+from .._base.anonymising import MIN_GROUP_ROWS, count_rows_to_average, find_small_classes
 from .._base.resources import iter_blocks
 from .._base.types import Array
 from .._persist.records import Record, stored_as
@@ -72,7 +73,13 @@ def sample_by_residual(G: Array, n_wanted: float, rng: np.random.Generator) -> t
 
 
 def grow_tree(
-    X: Array, G: Array, H: Array, code: Array, is_exact: bool, rng: np.random.Generator
+    X: Array,
+    G: Array,
+    H: Array,
+    cases: Array,
+    code: Array,
+    is_exact: bool,
+    rng: np.random.Generator,
 ) -> TreeNodes:
     "Fit one regression tree to sampled rows' residuals, multiplied by the code matrix."
     n_rows = len(X)
@@ -83,24 +90,38 @@ def grow_tree(
         splitter="best" if is_exact else "random",
         max_features=0.33 if is_exact else None,  # a full search costs about three times as much
         max_leaf_nodes=int(np.clip(n_rows**0.5 / 3, 8, MAX_LEAVES)),
-        min_samples_leaf=3,
+        min_samples_leaf=MIN_GROUP_ROWS,
         random_state=np.random.RandomState(rng.bit_generator),
     )
-    return learner.fit(X[drawn], targets, h / probabilities, check_input=False).tree_
+    fit = partial(learner.fit, X[drawn], targets, h / probabilities, check_input=False)
+    tree, safe_rows = fit().tree_, count_rows_to_average(cases)
+    if safe_rows == MIN_GROUP_ROWS:  # each row is a case of its own
+        return tree
+    leaves = tree.apply(X[drawn])
+    is_exposed = find_small_classes(leaves, cases[drawn], tree.node_count)
+    if (tree.n_node_samples[is_exposed] >= safe_rows).all():
+        return tree
+    learner.set_params(min_samples_leaf=safe_rows)
+    return fit().tree_
 
 
 def boost(
-    X: Array, Y: Array, weights: Array, initial_scores: Array, rng: np.random.Generator
+    X: Array,
+    Y: Array,
+    weights: Array,
+    initial_scores: Array,
+    rng: np.random.Generator,
+    cases: Array | None = None,
 ) -> Iterator[BoostingRound]:
     "Yield rounds of gradient boosting without end, for float32 rows and targets of classes × rows."
-    n_classes = len(Y)
+    n_classes, cases = len(Y), np.arange(len(X)) if cases is None else cases
     ridge = LEAF_RIDGE * (2 / n_classes) ** 0.5
     by_appearance = Y.argmax(axis=1).argsort().argsort()  # so the classes' names play no part
     scores = np.repeat(initial_scores[:, None], len(X), axis=1)
     for number in count(1):
         G, H = residuals_and_hessians(softmax(scores, axis=0), Y, weights)
         code = draw_code(n_classes, CODE_WIDTH, rng)[by_appearance]
-        tree = grow_tree(X, G, H, code, number % 3 == 0, rng)
+        tree = grow_tree(X, G, H, cases, code, number % 3 == 0, rng)
         leaves = tree.apply(X)
         steps = newton_steps(leaves, G, H, tree.node_count, ridge).astype(np.float32)
         steps *= choose_learning_rate(n_classes) * (n_classes - 1) / n_classes

@@ -246,7 +246,7 @@ def fit_model(
         hashed = given._replace(X=append_text_hashes(inputs, encoders))
         related = support.related if table else find_related_rows(given)
         if table is None:
-            is_first = ~pd.Index(related.duplicates).duplicated()
+            is_first = related.is_original
             support = Support(is_first.astype(float), is_first, related).join_groups(groups)
         related = related.join_groups(groups)
         merged, distinct, positions = merge_duplicates(hashed, related.duplicates, seed)

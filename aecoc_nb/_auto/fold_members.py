@@ -188,7 +188,7 @@ class TreeMember(FoldMember[BoostedTrees], tag="TreeMember"):
 
         def boost_and_validate() -> Iterator[tuple[BoostingRound, float]]:
             scores = np.repeat(start[:, None], len(valid.Z), axis=1)
-            for tree, steps in boost(train_ranks, Y, train.weights, start, rng):
+            for tree, steps in boost(train_ranks, Y, train.weights, start, rng, train.groups):
                 scores += steps.take(tree.apply(valid_ranks), axis=1)
                 yield (tree, steps), validation_loss(scores.T, valid)
 

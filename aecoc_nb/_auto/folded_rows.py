@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from .._base.cases import RelatedRows, find_first_rows, find_related_rows
+from .._base.cases import RelatedRows, find_related_rows
 from .._base.duplicates import hash_rows
 from .._base.folds import distances_from_centre, make_folds, take_first_folds
 from .._base.memory import Footprint
@@ -24,24 +24,23 @@ from .._persist.records import Record, stored_as
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #56164884
 def merge_duplicates(
-    rows: LabelledRows, duplicates: Array, seed: int
+    rows: LabelledRows, originals: Array, seed: int
 ) -> tuple[LabelledRows, Array, Array]:
     """Merge duplicate rows by adding their weights, and shuffle them whatever their given order.
 
-    Duplicates share a number in `duplicates`.
+    `originals` has the position of the row that each repeats, or else its own.
     Return the merged rows, the given position of each, and each given row's position among them.
     """
     hashes = hash_rows(rows.X)
-    firsts = find_first_rows(duplicates)
-    totals = np.bincount(firsts, rows.weights, len(firsts))
+    totals = np.bincount(originals, rows.weights, len(originals))
     kept = np.flatnonzero(totals)
     kept = kept[np.argsort(hashes[kept], kind="stable")]  # so that sums round alike
     from_centre = distances_from_centre(rows.X, kept).astype(np.float32)
     kept = kept[np.lexsort((rows.labels[kept], from_centre))]
     kept = np.random.default_rng(seed).permutation(kept)
-    positions = np.full(len(firsts), -1)
+    positions = np.full(len(originals), -1)
     positions[kept] = np.arange(len(kept))
-    return rows._replace(weights=totals).take(kept), kept, positions[firsts]
+    return rows._replace(weights=totals).take(kept), kept, positions[originals]
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #2a6fc131
 N_FOLDS = 4  # each fold's model sees most rows, and there are few of them to fit

@@ -19,11 +19,11 @@ from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances, pairwise_distances_argmin
 
 from aecoc_nb._base.cases import (
-    MAX_CASE_SHARE,
     MAX_SMALL_CASE_ROWS,
     count_cases,
     find_first_rows,
     find_related_rows,
+    limit_case_rows,
 )
 from .duplicates import hash_rows, number_pairs
 from .inputs import warn_caller
@@ -109,8 +109,7 @@ def group_means(X: Array, groups: Array, cases: Array) -> Array:
 # %% ../../nbs/base/07_anonymising.ipynb #178c4a56
 def count_rows_to_average(cases: Array) -> int:
     "Return how many rows a mean must cover, to be sure of resting on three cases."
-    max_case_rows = max(MAX_SMALL_CASE_ROWS, int(MAX_CASE_SHARE * len(cases)))
-    case_rows = min(int(np.bincount(cases).max()), max_case_rows)
+    case_rows = min(int(np.bincount(cases).max()), limit_case_rows(len(cases)))
     return (MIN_GROUP_ROWS - 1) * case_rows + 1
 
 # %% ../../nbs/base/07_anonymising.ipynb #0ed579f6
@@ -167,7 +166,7 @@ def identifying_features(X: Matrix, cases: Array | None = None) -> Array:
 def can_tie_features(X: Matrix, cases: Array | None = None) -> bool:
     "Return whether coefficients could show that two identifying features belong to one row."
     rare = X[:, identifying_features(X, cases)]
-    if isinstance(rare, np.ndarray):
+    if isinstance(rare, np.ndarray) and rare.size:
         rare = rare - np.median(rare, axis=0)
     return bool(((rare != 0).sum(axis=1) > 1).any())
 

@@ -50,8 +50,8 @@ def assign_folds(
     """
     rows = rows._replace(X=factorize_rows(rows.X))
     hashes = hash_rows(rows.X)
-    duplicates, cases = related or find_related_rows(rows)
-    distinct = np.flatnonzero(~pd.Index(duplicates).duplicated() & (rows.weights > 0))
+    related = related or find_related_rows(rows)
+    distinct, cases = np.flatnonzero(related.is_original & (rows.weights > 0)), related.cases
     labels = rows.labels[distinct]
     # In single precision, rounding error does not separate equal distances. The hashes do.
     distances = distances_from_centre(rows.X, distinct).astype(np.float32)

@@ -153,7 +153,7 @@ def find_scored_rows(related: RelatedRows, labels: Array, notes: Notes) -> Array
         notes.remarks.append(
             f"{n_related:,} rows repeat another, exactly or nearly, and are held out with it."
         )
-    is_first = ~pd.Index(related.duplicates).duplicated()
+    is_first = related.is_original
     shifts = np.bincount(labels) / len(labels) - np.bincount(labels, is_first) / is_first.sum()
     if shifts[shifts > 0].sum() <= MAX_FINE_SHARE:
         return np.ones(len(labels), dtype=bool)

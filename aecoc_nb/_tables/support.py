@@ -100,6 +100,7 @@ def is_lookup_table(columns: Sequence[TypedColumn], hashes: Array, labels: Array
     """Return whether a table is only categories, with too many equal rows for them to be one case.
 
     A shop's town and manager follow from the shop, so more such columns make its rows no rarer.
+    `find_related_rows` cannot see that: to it, a hashed category looks like a repeated text.
     """
     if any(column.kind not in ("categories", "flags", "constant") for column in columns):
         return False
@@ -120,9 +121,10 @@ def compute_support(columns: Sequence[TypedColumn], labels: Array, weights: Arra
         related = Support.of_unrelated_rows(len(X)).related
     else:
         related = find_related_rows(LabelledRows(X, np.unique(labels), labels, weights))
-    is_first = ~pd.Index(related.duplicates).duplicated()
-    is_distinct = ~pd.Index(hashes + labels.astype(np.uint64)).duplicated()
+    is_first = related.is_original
+    is_distinct = is_first & ~pd.Index(hashes + labels.astype(np.uint64)).duplicated()
     # Unless the table is thoroughly coarse, count equal rows once even if chance could explain them.
+    # That is stricter than the folds are, since here a wrong guess stores one person's address.
     if is_distinct.sum() > 1 and are_large_classes_repeated(hashes[is_first], labels[is_first]):
         return Support(is_first * np.maximum(weights, 1), is_distinct, related)
     return Support(is_distinct.astype(float), is_distinct, related)

@@ -6,8 +6,11 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import NearestNeighbors
 
 from aecoc_nb import AutoAECOCClassifier
+from aecoc_nb._base.cases import find_related_rows
+from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb.tables import load_model, save_model
 
 NOISE = 0.06  # about three standard errors, for 500 cases
@@ -34,6 +37,12 @@ def snapshots(table, n=2):
 
 def snapshots_that_change(table):
     later = table[:300].assign(exported="2024-02-01", months=table.months + 1)
+    return pd.concat([table.assign(exported="2024-01-01"), later])
+
+
+def second_wave_with_a_changed_answer(table):
+    later = table.sample(500, replace=True, random_state=0)
+    later = later.assign(exported="2024-02-01", q1=later.q1 % 5 + 1)
     return pd.concat([table.assign(exported="2024-01-01"), later])
 
 
@@ -66,6 +75,7 @@ def bytes_of(path):
         (make_survey, lambda table: pd.concat([table, table])),
         (make_survey, lambda table: snapshots(table, 3)),
         (make_survey, oversample),
+        (make_survey, second_wave_with_a_changed_answer),
     ],
 )
 def test_the_printed_estimate_holds_on_new_cases(command, make, relate):
@@ -77,6 +87,80 @@ def test_the_printed_estimate_holds_on_new_cases(command, make, relate):
     accuracy = np.mean(load_model("model.skops").predict(new) == new.left)
     assert printed_accuracy(printed) == pytest.approx(accuracy, abs=NOISE)
     assert "repeat another" in printed
+
+
+def count_cases(X, y):
+    return len(set(find_related_rows(check_labelled_rows(np.asarray(X, float), y)).cases))
+
+
+@pytest.mark.parametrize("has_date", [True, False])
+def test_a_new_balance_does_not_hide_a_snapshot_among_coarse_columns(has_date):
+    rng = np.random.default_rng(0)
+    X = rng.integers([5000, 1, 30, 12, 6, 4, 3, 2], size=(1000, 8))
+    later = X[:300].copy()
+    later[:, 0], later[:, 1] = rng.integers(5000, size=300), has_date
+    rows = check_labelled_rows(np.vstack([X, later]), np.resize(rng.random(1000) < 0.3, 1300))
+    cases = find_related_rows(rows).cases
+    np.testing.assert_array_equal(cases[1000:], cases[:300])
+    assert len(set(cases)) > 980
+
+
+def test_rows_that_differ_only_in_a_column_without_effect_are_separate_cases():
+    X = np.random.default_rng(0).integers(5, size=(1000, 6))
+    assert count_cases(X, X[:, 1:].sum(axis=1) % 2) == 1000
+
+
+def smote(X, y, seed=0):
+    """Balance the classes with rows between neighbours, and shuffle. Also return which are real."""
+    rng, made = np.random.default_rng(seed), []
+    for label, n_missing in enumerate(np.bincount(y).max() - np.bincount(y)):
+        rows = X[y == label]
+        near = NearestNeighbors(n_neighbors=5).fit(rows).kneighbors(return_distance=False)
+        a = rng.integers(len(rows), size=n_missing)
+        b = near[a, rng.integers(5, size=n_missing)]
+        made.append(rows[a] + rng.random((n_missing, 1)) * (rows[b] - rows[a]))
+    labels = np.append(y, np.repeat(np.arange(len(made)), [*map(len, made)]))
+    order = rng.permutation(len(labels))
+    return np.vstack([X, *made])[order], labels[order], order < len(y)
+
+
+def make_measurements(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 8))
+    return X, (X[:, 0] + rng.normal(0, 2, n_rows) > 2).astype(int)
+
+
+def test_the_estimate_holds_after_smote(command):
+    X, y, _ = smote(*make_measurements(600))
+    pd.DataFrame(X).add_prefix("x").assign(left=y).to_csv("rows.csv", index=False)
+    printed = command("fit rows.csv --target left --out model.skops")
+    X, y = make_measurements(3000, seed=1)
+    predicted = load_model("model.skops").predict(pd.DataFrame(X).add_prefix("x")).astype(int)
+    assert printed_accuracy(printed) == pytest.approx(np.mean(predicted == y), abs=NOISE)
+    assert "look oversampled" in printed
+
+
+@pytest.mark.parametrize(
+    ("convert", "shares"),
+    [
+        (np.float32, [0.97, 0.03]),
+        (lambda X: X[:, :2], [0.8, 0.2]),
+        (lambda X: np.round(2 * X), [0.7, 0.2, 0.1]),
+    ],
+)
+def test_real_rows_stand_for_those_that_smote_made(convert, shares):
+    y = np.random.default_rng(1).choice(len(shares), 600, p=shares)
+    X, y, is_real = smote(convert(make_measurements(600)[0]), y)
+    is_original = find_related_rows(check_labelled_rows(X, y)).is_original
+    assert is_original[is_real].mean() > 0.98
+    assert is_original[~is_real].mean() < 0.1
+
+
+def test_rows_that_are_in_line_by_chance_are_separate_cases():
+    X, y = make_measurements(1000)
+    first_bills = np.where((X[:, 2] + y > 1.5)[:, None], X[:, :1], X[:, :2])
+    for table in (X[:, :2], X[:, :1] * [1, 2, 3], first_bills, X[:, :3].round(1)):
+        assert count_cases(table, y) > 980
 
 
 def test_a_survey_given_twice_gives_the_model_of_the_survey_given_once():
@@ -129,6 +213,18 @@ def test_a_measurement_that_carries_the_result_is_no_subject(command):
     table = make_customers(1000)
     table.assign(left=table.age + table.calls / 5 > 30).to_csv("rows.csv", index=False)
     assert "--groups" not in command("fit rows.csv --out model.skops")
+
+
+def test_no_leaf_of_a_tree_holds_under_three_patients():
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(100), 8)
+    X = np.column_stack([rng.normal(size=(100, 3))[patient], rng.normal(size=800)])
+    y = (X[:, 0] > 0) ^ (X[:, 1] > 0) ^ (rng.random(100) < 0.1)[patient]
+    model = AutoAECOCClassifier().fit(X, y, groups=patient)
+    rows = model._training.rows
+    (member,) = (one for one in model.compact()._ensemble.members if "trees" in one.names)
+    for leaves in member.mean_model.find_leaves(rows.Z, slice(None)):
+        assert pd.Series(rows.groups).groupby(leaves).nunique().min() >= 3
 
 
 def add_emails(table):
