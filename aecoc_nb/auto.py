@@ -6,23 +6,24 @@
 __all__ = ['AutoAECOCClassifier']
 
 # %% ../nbs/auto/internals/14_auto.ipynb #5be1abab
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._auto import fitting
 from ._auto.ensemble import Resources
 from ._auto.fitting import FitCache, FittedModel
-from ._auto.supervised_encoders import check_text_memory
+from ._auto.ridge_member import MAX_COMPONENTS
+from ._auto.ridge_parts import check_text_memory
 from aecoc_nb._base.classifier import (
     ProjectingClassifier,
-    equalise_ties,
     restore_on_error,
     with_parameters,
 )
@@ -82,8 +83,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
     categories_ : dict of str to ndarray
         The categories that it knows, for each column of them.
     members_ : list of str
-        Those that it kept, of "smooth kernel", "stepped kernel", "linear", "trees" and "network".
-        With over 512 features, "ridge" first sums them up for the others.
+        Those that it kept, of "ridge", "smooth kernel", "stepped kernel", "linear", "trees" and
+        "network". The first reads free text, over 512 features, and any table of over 32 classes.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each input column's fraction of the mean effect that `explain` reports. They sum to 1, and are
         computed at their first use.
@@ -155,9 +156,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         X_used = take_rows(X, used) if len(unused) else X
         given = LabelledRows(X_used, rows.classes, rows.labels[used], rows.weights[used])
 
-        check_table = partial(
-            check_text_memory, n_classes=len(rows.classes), max_memory_gb=self.max_memory_gb
-        )
+        check_table = partial(check_text_memory, max_memory_gb=self.max_memory_gb)
         inputs, table = read_training_rows(self, given, weights[used], groups, check_table)
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
@@ -187,8 +186,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
             Columns are in the order of `classes_`. A set is empty if no class is likely enough.
         """
         check_number("coverage", coverage, 0, 1, strict=True)
-        Z = self._check_rows(X)
-        return self._ensemble.predict_sets(Z, coverage)
+        blocks = self._get_model().iter_member_inputs(self._read(X))
+        return np.vstack(
+            [self._ensemble.predict_sets(Z, parts, coverage) for _, Z, parts in blocks]
+        )
 
     def novelty(self, X: MatrixLike) -> Array:
         """Score how unlike the training rows each row is.
@@ -222,16 +223,17 @@ class AutoAECOCClassifier(ProjectingClassifier):
             How much lower the log odds of that class would be, if the column held typical values.
             It is a sparse array if X is.
         """
-        inputs = self._read(X)
-        Z = self._features.transform(inputs, np.float32)
-        known = pd.Index(self.classes_)
-        if label is None:
-            classes = self._class_scores(Z).argmax(axis=1)
-        elif isinstance(label, Hashable) and label in known:
-            classes = np.full(len(Z), known.get_loc(label))
-        else:
+        inputs, model, known = self._read(X), self._get_model(), pd.Index(self.classes_)
+        if not (label is None or (isinstance(label, Hashable) and label in known)):
             raise ValueError(f"label must be one of the classes {known.tolist()}; got {label!r}.")
-        return self._get_model().make_explainer().explain(inputs.X, Z, classes)
+        position, explainer = (
+            None if label is None else known.get_loc(label),
+            model.make_explainer(),
+        )
+        blocks = model.iter_member_inputs(inputs, np.float32)
+        effects = [explainer.explain(block.X, Z, parts, position) for block, Z, parts in blocks]
+        stacked = sparse.csr_array(sparse.vstack(effects))
+        return stacked if sparse.issparse(inputs.X) else stacked.toarray()
 
     def drift(self, X: MatrixLike) -> pd.DataFrame:
         """Test each column for drift since the fit. Earlier dates count as drift, and later ones do not.
@@ -333,7 +335,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def members_(self) -> list[str]:
         "The names of the members that the fit kept."
         names = [name for member in self._ensemble.members for name in member.names]
-        return ["ridge", *names] if self._features.ridge else names
+        return ["ridge", *names] if self._features.ridge and not self._ensemble.ridge else names
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -388,28 +390,22 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._check_fitted()
         return read_new_rows(self, X, self._encoding, self._finds_columns_by_name)
 
-    def _check_rows(self, X: MatrixLike, reset: bool = False, finite: bool = True) -> Array:
-        "Validate new rows, and build the members' feature matrix for them."
-        inputs = self._read(X)
-        return self._features.transform(inputs)
-
     # What the base classes build `predict`, `predict_proba` and `transform` from
 
-    def _scores(self, X: MatrixLike) -> Array:
-        "Validate new rows and return their class scores, with near ties made exact."
-        return equalise_ties(self._class_scores(self._check_rows(X)))
+    def _iter_scores(self, X: MatrixLike) -> Iterator[Array]:
+        "Validate new rows, and yield their class scores a block at a time."
+        return self._get_model().iter_scores(self._read(X))
 
-    def _class_scores(self, X: Matrix) -> Array:
-        "Return class scores, which are log probabilities up to a shift, from the members' features."
-        return self._get_model().predict_scores(X)
-
-    def _project(self, X: Matrix) -> Array:
-        "Project already preprocessed rows to the coordinates that `transform` returns."
-        return self._ensemble.transform(X)
+    def _iter_projections(self, X: MatrixLike) -> Iterator[Array]:
+        "Validate new rows, and yield their coordinates a block at a time."
+        for _, Z, parts in self._get_model().iter_member_inputs(self._read(X)):
+            yield self._ensemble.transform(Z, parts)
 
     @property
     def _n_features_out(self) -> int:
         "The number of coordinates that `transform` gives."
+        if not self._ensemble.reads_features:
+            return min(len(self.classes_) - 1, MAX_COMPONENTS)
         return self._ensemble.transform(self._ensemble.points[:1]).shape[1]
 
     def __sklearn_tags__(self) -> Tags:

@@ -9,6 +9,7 @@ __all__ = ['conformal_threshold', 'ConformalThresholds', 'add_jitter']
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from .._base.types import Array
@@ -40,16 +41,17 @@ class ConformalThresholds(Record, tag="Thresholds"):
         "Return the conformal threshold of some of the calibration rows, or None if they are too few."
         return conformal_threshold(self.values[is_counted], self.weights[is_counted], coverage)
 
-    def predict_sets(self, probabilities: Array, coverage: float) -> Array:
-        "Mark the classes of each row whose probability reaches that class's conformal threshold."
-        classes = range(probabilities.shape[1])
-        by_class = [self.find_threshold(self.labels == c, coverage) for c in classes]
-        is_pooled = ~np.isin(self.labels, [c for c in classes if by_class[c] is not None])
+    def find_class_thresholds(self, n_classes: int, coverage: float) -> Array:
+        "Return each class's threshold: its own if it has enough rows, and otherwise a shared one."
+        thresholds = np.full(n_classes, np.nan)
+        for label, rows in pd.Series(self.labels).groupby(self.labels).indices.items():
+            thresholds[label] = self.find_threshold(rows, coverage)
+        is_pooled = np.isnan(thresholds)[self.labels]
         pooled = self.find_threshold(is_pooled, coverage)
         if pooled is None:
             overall = conformal_threshold(self.values, self.weights, coverage) or 0
             pooled = self.values[is_pooled].min(initial=overall)
-        return probabilities >= [pooled if value is None else value for value in by_class]
+        return np.nan_to_num(thresholds, nan=pooled)
 
 # %% ../../nbs/auto/12_sets.ipynb #f222730f
 def add_jitter(probabilities: Array, Z: Array, n_rows: float) -> Array:

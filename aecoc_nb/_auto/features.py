@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['N_RANK_KNOTS', 'MIN_KNOT_SPACING', 'MAX_ONE_HOT_ONLY', 'MAX_UNSCREENED_FEATURES', 'MAX_DIFFUSE_FEATURES',
            'MAX_SELECTED_FEATURES', 'MAX_SCREENING_ROWS', 'MAX_SCALING_ROWS', 'find_rank_knots', 'to_ranks',
-           'SquashingScaler', 'UnusedFeatures', 'FeatureBuilder', 'choose_encoders', 'screen_features', 'sort_features',
-           'cross_fit_encoder', 'fit_score_scaler', 'fit_features']
+           'SquashingScaler', 'UnusedFeatures', 'FeatureBuilder', 'find_categories', 'choose_encoders',
+           'screen_features', 'sort_features', 'cross_fit_encoder', 'fit_score_scaler', 'fit_features']
 
 # %% ../../nbs/auto/internals/03_features.ipynb #e62c41df
 from collections.abc import Sequence
@@ -19,7 +19,6 @@ from .folded_rows import SAMPLE_ROWS, FoldedRows
 from aecoc_nb._auto.supervised_encoders import (
     CategoryTargetEncoder,
     SupervisedEncoder,
-    TextRidgeEncoder,
     WideRidgeEncoder,
 )
 from .target_encoding import cross_fit_scores, select_features
@@ -42,12 +41,12 @@ N_RANK_KNOTS = 100  # a rank is then right to about a percentile
 MIN_KNOT_SPACING = 1e-5  # standard deviations; float32 has a hundred values in that
 
 
-def find_rank_knots(values: Array, window: int) -> Array:
-    "Return about 100 quantiles of a column. Each is a mean of neighbours, to hide single values."
+def find_rank_knots(values: Array, window: int, n_knots: int = N_RANK_KNOTS) -> Array:
+    "Return up to `n_knots` quantiles of a column. Each is a mean of neighbours, to hide single values."
     n_used = len(values) // window * window
     neighbours = np.sort(values)[:n_used].reshape(-1, window)
     means = np.unique(neighbours.mean(axis=1, dtype=float))
-    return means[:: len(means) // N_RANK_KNOTS + 1]
+    return means[:: len(means) // n_knots + 1]
 
 
 def to_ranks(values: Array, knots: Array) -> Array:
@@ -179,24 +178,36 @@ MAX_SELECTED_FEATURES = 100  # a table of ordinary width; the ridge speaks for t
 MAX_SCREENING_ROWS = 5000  # a feature that so many rows cannot show is left to the ridge
 
 
+def find_categories(inputs: EncodedRows, support: Support) -> dict[str, Array]:
+    """Map each column of categories to the values that three cases have.
+
+    Beside other columns, a text whose values mostly repeat, such as an office's name, also counts.
+    """
+    categories = {}
+    for name, column in inputs.values.items():
+        if column.kind == "categories" or (column.kind == "text" and len(inputs.values) > 1):
+            counts = count_values(column.texts(), support.weigh(column.texts()))
+            common = select_frequent_values(counts)
+            if (
+                column.kind != "text"
+                or 2 * sum(map(counts.__getitem__, common)) > support.counts.sum()
+            ):
+                categories[name] = np.array(sorted(common, key=fold_case), dtype=str)
+    return categories
+
+
 def choose_encoders(
     encoding: Encoding, inputs: EncodedRows, support: Support, n_classes: int
 ) -> tuple[list[SupervisedEncoder], Array]:
-    "Make a table's unfitted text and category encoders. Also return the features they do not replace."
+    "Make a table's unfitted category encoder, if it needs one. Also return the features they do not replace."
     encoders: list[SupervisedEncoder] = []
-    known = {}
-    for name, learned in encoding.by_name.items():
-        if learned.kind == "text":
-            encoders.append(TextRidgeEncoder.learn_vocabulary(inputs.values[name], support))
-        elif learned.kind == "categories":
-            texts = inputs.values[name].texts()
-            common = select_frequent_values(count_values(texts, support.weigh(texts)))
-            if len(common) > MAX_ONE_HOT_ONLY:
-                known[name] = np.array(sorted(common, key=fold_case), dtype=str)
+    categories = find_categories(inputs, support).items()
+    known = {name: values for name, values in categories if len(values) > MAX_ONE_HOT_ONLY}
     if known:
         singles = CategoryTargetEncoder(list(known), list(known.values()))
         encoders.append(singles.add_pairs(inputs, support, n_classes))
-    replaced = [encoding.names.index(name) for name in known if len(known[name]) > MAX_CATEGORIES]
+    too_many = [name for name in encoding.categories if len(known.get(name, ())) > MAX_CATEGORIES]
+    replaced = [*map(encoding.names.index, too_many)]
     return encoders, np.flatnonzero(~np.isin(encoding.feature_columns, replaced))
 
 
@@ -270,9 +281,9 @@ def fit_features(
     `tokens` maps each unfitted encoder to the training rows' tokens. At most `max_dense` of the
     `candidates` among X's features are kept.
     """
-    kept = candidates
-    if len(candidates) > min(MAX_UNSCREENED_FEATURES, max_dense):
-        kept = screen_features(X, candidates, rows, max_dense)
+    is_wide = len(candidates) > min(MAX_UNSCREENED_FEATURES, max_dense)
+    kept = screen_features(X, candidates, rows, max_dense) if is_wide else candidates
+    if is_wide and rows.n_classes <= WideRidgeEncoder.code_width:
         classes = np.arange(rows.n_classes)
         clipped = clip_outliers(LabelledRows(X.astype(float), classes, rows.labels, rows.weights)).X
         tokens = {**tokens, WideRidgeEncoder(robust_scales(clipped, rows.weights)): clipped}

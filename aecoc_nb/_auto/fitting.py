@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['blank_unknown_units', 'FittedModel', 'FeatureInputs', 'FitCache', 'check_not_continuous', 'estimate_base_footprint',
-           'max_dense_features', 'append_text_hashes', 'fit_profile', 'find_features_to_drop', 'fit_model',
+           'max_dense_features', 'append_text_hashes', 'fit_profile', 'find_features_to_drop', 'fit_parts', 'fit_model',
            'compact_model', 'leave_out_small_classes', 'mix_held_out', 'predict_out_of_fold', 'estimate_out_of_fold']
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #bf022fd2
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
+from .codewords import SHORTLIST_LENGTH
 from .drift import DriftProfile, mean_case_size, number_sampling_units
 from aecoc_nb._auto.ensemble import (
     Ensemble,
@@ -23,16 +24,19 @@ from aecoc_nb._auto.ensemble import (
     compact_ensemble,
     fit_ensemble,
     hold_out_every_fold,
+    iter_held_out_scores,
 )
 from .explanations import ColumnExplainer
 from aecoc_nb._auto.features import (
     MAX_UNSCREENED_FEATURES,
     FeatureBuilder,
     choose_encoders,
+    find_categories,
     fit_features,
 )
 from .folded_rows import SAMPLE_ROWS, FoldedRows, assign_folds, merge_duplicates
 from .novelty import rank_flagged_last
+from .ridge_parts import CellPart, MatrixPart, RidgePart, TextPart, iter_text_blocks
 from .supervised_encoders import CategoryTargetEncoder, SupervisedEncoder
 from aecoc_nb._base.anonymising import (
     announce_left_out,
@@ -42,8 +46,9 @@ from aecoc_nb._base.anonymising import (
     rare_features,
 )
 from .._base.cases import RelatedRows, find_related_rows
+from .._base.classifier import equalise_ties
 from .._base.memory import Footprint
-from .._base.resources import iter_blocks, limit_threads, stored_per_row
+from .._base.resources import limit_threads, stored_per_row
 from .._base.rows import LabelledRows
 from .._base.types import Array, Matrix
 from .._persist.records import Record, stored_as
@@ -90,26 +95,46 @@ class FittedModel(NamedTuple):
     def report_columns(self) -> pd.DataFrame:
         "Tabulate each column's kind, its number of features, and any reason why it is left out."
         n_features = np.zeros(self.n_columns, dtype=int)
-        for column, features in self.make_explainer().group_features().items():
+        explainer = self.make_explainer()
+        for column, features in explainer.group_features().items():
             n_features[column] = len(features)
+        for part in self.ensemble.part_encoders:
+            if isinstance(part, TextPart):
+                n_features[explainer.names.index(part.name)] += part.n_features
         if self.encoding is not None:
             return self.encoding.describe_columns(n_features)
         report = {"kind": "numbers", "features": n_features, "left_out": ""}
         return pd.DataFrame(report, self.list_columns())
 
-    def predict_scores(self, Z: Array) -> Array:
-        "Predict class scores from the members' features, with the class weights applied."
-        return self.ensemble.predict_scores(Z) + self.log_class_weights
+    def iter_member_inputs(
+        self, inputs: EncodedRows, dtype: type = float
+    ) -> Iterator[tuple[EncodedRows, Array, list[Matrix]]]:
+        "Yield blocks of new rows, each with its features Z and its parts for the ridge member."
+        for block in iter_text_blocks(inputs):
+            parts = [encoder.encode(block) for encoder in self.ensemble.part_encoders]
+            yield block, self.features.transform(block, dtype), parts
+
+    def predict_scores(self, Z: Array, parts: Sequence[Matrix] = ()) -> Array:
+        "Predict class scores from the members' inputs, with the class weights applied."
+        return self.ensemble.predict_scores(Z, parts) + self.log_class_weights
+
+    def iter_scores(self, inputs: EncodedRows) -> Iterator[Array]:
+        "Yield new rows' class scores, with the class weights applied, in blocks of a few megabytes."
+        for _, Z, parts in self.iter_member_inputs(inputs):
+            for _, scores in self.ensemble.iter_scores(Z, parts):
+                yield equalise_ties(scores + self.log_class_weights)
 
     def predict_novelty(self, inputs: EncodedRows) -> Array:
         "Return, for each row, the fraction of held-out training rows that were less unusual."
         if self.profile.periods and self.encoding:
             values = self.profile.move_dates_back(inputs.values)
             inputs = EncodedRows(self.encoding.encode(values), values)
-        Z, unused = self.features.transform(inputs), self.features.unused_distances(inputs.X)
-        probabilities = softmax(self.ensemble.predict_scores(Z), axis=1)
-        scores = self.ensemble.score_novelty(Z, unused, probabilities)
-        quantiles = self.ensemble.novelty_scale.to_quantiles(scores)
+        ensemble, scores = self.ensemble, []
+        for block, Z, parts in self.iter_member_inputs(inputs):
+            doubts = [ensemble.measure_doubts(one) for _, one in ensemble.iter_scores(Z, parts)]
+            unused = self.features.unused_distances(block.X)
+            scores.append(ensemble.score_novelty(Z, unused, np.vstack(doubts)))
+        quantiles = ensemble.novelty_scale.to_quantiles(np.vstack(scores))
         return rank_flagged_last(quantiles, *self.profile.find_unreadable_rows(inputs))
 
     def report_drift(self, inputs: EncodedRows) -> pd.DataFrame:
@@ -126,7 +151,10 @@ class FittedModel(NamedTuple):
         "Build the explainer that attributes this model's predictions to the user's columns."
         columns = self.encoding.feature_columns if self.encoding else np.arange(self.n_columns)
         names, background = self.list_columns(), self.ensemble.points
-        return ColumnExplainer(self.predict_scores, self.features, background, names, columns)
+        ridge = self.ensemble.ridge, self.ensemble.ridge_effect
+        return ColumnExplainer(
+            self.predict_scores, self.features, background, names, columns, *ridge
+        )
 
 
 class FeatureInputs(Record, tag="FeatureInputs"):
@@ -144,7 +172,7 @@ class FitCache(Record, tag="TrainingState"):
 
     rows: FoldedRows
     identifying_features: Array = stored_as("own_features")  # of X, which compacting must drop
-    held_out: Sequence[Array]  # each member's outputs for `rows`
+    held_out: Sequence[Matrix]  # each member's outputs for `rows`
     positions: Array  # of each given row among `rows`, or -1 if it had no weight
     zero_weight_proba: Array = stored_as("other_proba")  # of the given rows at -1
     inputs: FeatureInputs | None = None  # only if compacting must leave out a class
@@ -172,7 +200,7 @@ def estimate_base_footprint(X: Matrix, class_sizes: Array, max_dense: int) -> Fo
 
     `max_dense` is the most features that may be held in a dense array.
     """
-    D, C = X.shape[1], len(class_sizes)
+    D, C = X.shape[1], min(len(class_sizes), SHORTLIST_LENGTH)
     is_wide = min(MAX_UNSCREENED_FEATURES, max_dense) < D
     return Footprint(
         class_sizes,
@@ -192,7 +220,8 @@ def max_dense_features(X: Matrix, max_memory_gb: float) -> int:
 # %% ../../nbs/auto/internals/13_fitting.ipynb #f06b8ece
 def append_text_hashes(inputs: EncodedRows, encoders: Sequence[SupervisedEncoder]) -> Matrix:
     "Append to X a hash of each target-encoded or text column, so that unequal rows sort apart."
-    names = sorted({name for encoder in encoders for name in encoder.list_columns()})
+    names = [name for encoder in encoders for name in encoder.list_columns()]
+    names = sorted([*names, *(name for name, one in inputs.values.items() if one.kind == "text")])
     columns = (np.array(inputs.values[name].texts(), object) for name in names)
     hashes = [pd.util.hash_array(texts) % 2**24 for texts in columns]
     return np.column_stack([inputs.X, *hashes]) if names else inputs.X
@@ -214,8 +243,40 @@ def fit_profile(
 
 def find_features_to_drop(X: Matrix, features: FeatureBuilder, rows: FoldedRows) -> Array:
     "Return the features of X through which a compact model could identify a training case."
-    find_features = rare_features if features.ridge else identifying_features
+    is_wide = features.ridge or X.shape[1] > MAX_UNSCREENED_FEATURES
+    find_features = rare_features if is_wide else identifying_features
     return find_features(X, rows.groups)
+
+
+def fit_parts(
+    inputs: EncodedRows,
+    encoding: Encoding | None,
+    support: Support,
+    distinct: Array,
+    candidates: Array,
+    rows: FoldedRows,
+) -> tuple[list[RidgePart], list[Matrix]]:
+    """Choose what the ridge member reads: each text, and the other columns if the classes are many.
+
+    Return the encoders, and their encoding of the `distinct` rows.
+    """
+    fitted: list[tuple[RidgePart, Matrix]] = []
+    for name in sorted(inputs.values):
+        if encoding and inputs.values[name].kind == "text":
+            text_part, tfidf = TextPart.fit(inputs.values[name], support)
+            fitted.append((text_part, tfidf[distinct]))
+            is_summary = encoding.feature_columns[candidates] == encoding.names.index(name)
+            candidates = candidates[~is_summary]
+
+    if rows.n_classes > SHORTLIST_LENGTH:
+        distinct_inputs = inputs.take(distinct)
+        if encoding and (categories := find_categories(inputs, support)):
+            numbers = encoding.number_features
+            fitted.append(CellPart.fit(distinct_inputs, categories, numbers, rows.groups))
+        if len(candidates):
+            matrix_part = MatrixPart.fit(distinct_inputs.X, candidates, rows.groups)
+            fitted.append((matrix_part, matrix_part.encode(distinct_inputs)))
+    return [encoder for encoder, _ in fitted], [part for _, part in fitted]
 
 
 def fit_model(
@@ -253,9 +314,11 @@ def fit_model(
         groups = None if groups is None else groups[distinct]
         rows, mean_weights = assign_folds(merged, groups, seed, related.take(distinct))
 
-        X = inputs.X[distinct] if encoders else merged.X
+        X = merged.X if hashed.X is inputs.X else inputs.X[distinct]
         tokens = {encoder: encoder.tokenise(inputs)[distinct] for encoder in encoders}
         features, rows = fit_features(X, candidates, tokens, rows, max_dense)
+        part_encoders, parts = fit_parts(inputs, encoding, support, distinct, candidates, rows)
+        rows = rows.replace(parts=parts)
         identifying = find_features_to_drop(X, features, rows)
         profile = fit_profile(inputs, encoding, support, seed)
         kept_inputs = None
@@ -263,7 +326,7 @@ def fit_model(
             kept_inputs = FeatureInputs(X, candidates, encoders, [*tokens.values()], max_dense)
         del hashed, merged, X, tokens  # to leave their memory to the members
 
-        ensemble, held_out = fit_ensemble(rows, mean_weights, resources)
+        ensemble, held_out = fit_ensemble(rows, mean_weights, resources, part_encoders)
 
     n_columns, log_weights = given.X.shape[1], np.log(class_weights)
     model = FittedModel(n_columns, encoding, features, ensemble, log_weights, profile)
@@ -273,14 +336,16 @@ def fit_model(
 # %% ../../nbs/auto/internals/13_fitting.ipynb #84c6dc57
 def compact_model(
     model: FittedModel, cache: FitCache, resources: Resources
-) -> tuple[FittedModel, list[Array]]:
+) -> tuple[FittedModel, list[Matrix]]:
     "Return a form of the model that holds no training row, and its members' out-of-fold outputs."
     features = model.features.drop_features(cache.identifying_features)
     ensemble, rows = model.ensemble, cache.rows
     with limit_threads(0):
         if np.isin(features.kept, cache.identifying_features).any():
             rows = rows.replace(Z=rows.Z * np.isfinite(features.squashing.scales))
-            ensemble, _ = fit_ensemble(rows, ensemble.mean_weights, resources)
+            ensemble, _ = fit_ensemble(
+                rows, ensemble.mean_weights, resources, ensemble.part_encoders
+            )
         ensemble, held_out = compact_ensemble(ensemble, rows)
     return model._replace(features=features, ensemble=ensemble), held_out
 
@@ -306,7 +371,10 @@ def leave_out_small_classes(
         rows, _ = assign_folds(remaining, None, rows.seed, related)
         features, rows = fit_features(X, inputs.candidates, tokens, rows, inputs.max_dense)
         mean_weights = model.ensemble.mean_weights[~is_small]
-        ensemble, held_out = fit_ensemble(rows, mean_weights, resources)
+        rows = rows.replace(parts=[part[kept] for part in cache.rows.parts])
+        ensemble, held_out = fit_ensemble(
+            rows, mean_weights, resources, model.ensemble.part_encoders
+        )
     log_weights = model.log_class_weights[~is_small]
     model = model._replace(features=features, ensemble=ensemble, log_class_weights=log_weights)
 
@@ -316,16 +384,16 @@ def leave_out_small_classes(
     pairs = zip(features.encoders, all_tokens, strict=False)
     scores = [encoder.predict_scores(part[left_out]) for encoder, part in pairs]
     Z = features.stack_and_scale(inputs.X[left_out], scores, float)
-    probabilities = softmax(model.predict_scores(Z), axis=1)
+    parts = [part[left_out] for part in cache.rows.parts]
+    probabilities = softmax(model.predict_scores(Z, parts), axis=1)
     identifying = find_features_to_drop(X, features, rows)
     return model, FitCache(rows, identifying, held_out, positions, probabilities), remaining.classes
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #c5301352
-def mix_held_out(model: FittedModel, held_out: Sequence[Array], positions: Array) -> Array:
+def mix_held_out(model: FittedModel, held_out: Sequence[Matrix], positions: Array) -> Array:
     "Mix the members' out-of-fold outputs into probabilities, for the distinct rows at some positions."
     probabilities = np.empty((len(positions), len(model.log_class_weights)))
-    for block in iter_blocks(*probabilities.shape):
-        scores = model.ensemble.mix_outputs([outputs[positions[block]] for outputs in held_out])
+    for block, scores in iter_held_out_scores(model.ensemble, held_out, positions):
         probabilities[block] = softmax(scores + model.log_class_weights, axis=1)
     return probabilities
 

@@ -7,6 +7,7 @@ __all__ = ['N_FOLDS', 'MIN_CALIBRATION_ROWS', 'MAX_CALIBRATION_ROWS', 'MIN_TESTE
            'SAMPLE_ROWS', 'merge_duplicates', 'FoldedRows', 'assign_folds']
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #4b80e8eb
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -17,9 +18,8 @@ from .._base.cases import RelatedRows, find_related_rows
 from .._base.duplicates import hash_rows
 from .._base.folds import distances_from_centre, make_folds, take_first_folds
 from .._base.memory import Footprint
-from .._base.resources import LARGE_BLOCK
 from .._base.rows import LabelledRows
-from .._base.types import Array, Split
+from .._base.types import Array, Matrix, Split
 from .._persist.records import Record, stored_as
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #56164884
@@ -66,6 +66,7 @@ class FoldedRows(Record, tag="Training"):
     fold_scores: Array | None = stored_as("variants", default=None)
     # (N,) each row's squared distance from the centre, in the features that Z lacks
     unused_distances: Array | None = stored_as("remainders", default=None)
+    parts: Sequence[Matrix] = ()  # what the ridge member reads, in place of Z
 
     @property
     def n_folds(self) -> int:
@@ -82,6 +83,20 @@ class FoldedRows(Record, tag="Training"):
         "Each row's weight in a held-out loss, capped so that no one row dominates it."
         return np.minimum(self.weights, MAX_VALIDATION_WEIGHT).astype(float)
 
+    @cached_property
+    def can_be_learned(self) -> Array:
+        "A mask of the rows whose class also has rows in another fold."
+        is_in_fold = np.zeros((self.n_classes, self.n_folds), dtype=bool)
+        is_in_fold[self.labels, self.folds] = True
+        return (is_in_fold.sum(axis=1) > 1)[self.labels]
+
+    @cached_property
+    def mix_weights(self) -> Array:
+        "Each row's weight in fitting a mix. If few rows can be learned, the others count for less."
+        return self.validation_weights * np.where(
+            self.can_be_learned, 1, self.can_be_learned.mean()
+        )
+
     @property
     def is_in_calibration_fold(self) -> Array:
         "A mask of the rows for which every member has out-of-fold outputs."
@@ -89,13 +104,14 @@ class FoldedRows(Record, tag="Training"):
 
     def select_calibration_rows(self) -> Array:
         "Return the positions of the held-out rows that fit the stacking weights, up to a limit."
-        max_rows = min(MAX_CALIBRATION_ROWS, LARGE_BLOCK // 4 // self.n_classes)
-        return np.flatnonzero(self.is_in_calibration_fold)[:max_rows]
+        return np.flatnonzero(self.is_in_calibration_fold)[:MAX_CALIBRATION_ROWS]
 
     def has_enough_tested_rows(self) -> bool:
         "Return whether the folds held out for stacking have enough rows to evaluate the model."
         sizes = np.bincount(self.labels[self.is_in_calibration_fold], minlength=self.n_classes)
-        are_many = sizes.sum() >= MAX_CALIBRATION_ROWS and sizes.min() >= MIN_TESTED_PER_CLASS
+        # Of hundreds of classes, each one's recall says little, and only their mean is reported.
+        is_each_tested = sizes.min() >= MIN_TESTED_PER_CLASS or len(sizes) > MIN_TESTED_PER_CLASS
+        are_many = sizes.sum() >= MAX_CALIBRATION_ROWS and is_each_tested
         return self.n_calibration_folds == self.n_folds or bool(are_many)
 
     def list_splits(self) -> list[Split]:
@@ -111,7 +127,7 @@ class FoldedRows(Record, tag="Training"):
         return self.replace(Z=np.hstack([plain, self.fold_scores[fold]]), fold_scores=None)
 
     def take(self, chosen: Array | slice) -> Self:
-        "Select some of the rows, by position or by mask."
+        "Select some of the rows, by position or by mask, without the ridge member's parts."
         return self.replace(
             Z=self.Z[chosen],
             labels=self.labels[chosen],
@@ -120,6 +136,7 @@ class FoldedRows(Record, tag="Training"):
             folds=self.folds[chosen],
             fold_scores=None if self.fold_scores is None else self.fold_scores[:, chosen],
             unused_distances=None,
+            parts=(),
         )
 
     def make_footprint(self) -> Footprint:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.stats import entropy
 
@@ -26,12 +27,13 @@ from aecoc_nb._auto.kernel_regions import (
     solve_out_of_fold,
 )
 from .kernel_ridge import find_multirow_groups, laplace_kernel, one_vs_all_targets
-from .member import Member, MemberFit
+from .member import Cells, Member, MemberFit, gather_outputs, keep_largest_outputs
 from .metric_learning import BATCH_ROWS, KernelMap
 from .stacking import WeightPrior, fit_blend, kernel_terms
 from .views import MAX_RAMPS
 from .._base.anonymising import group_means
 from .._base.memory import Footprint
+from .._base.resources import BLOCK
 from .._base.types import Array
 from .._persist.records import stored_as, until_fitted
 
@@ -92,7 +94,6 @@ class KernelMember(Member, tag="KernelMember"):
     names = ("smooth kernel", "stepped kernel")
     # The means are about what the benchmark tables' own rows choose. The first varies widely.
     priors = (WeightPrior(1, 1.5), WeightPrior(0.3, 0.2))
-    n_trial_tasks = 2
     holds_out_every_fold = False  # its maps have seen all but the calibration folds
 
     region_rows: int | None = None  # None for the usual size
@@ -139,6 +140,11 @@ class KernelMember(Member, tag="KernelMember"):
         "Return the number of local kernel ridge fits: one per region for each of the two kernels."
         return 2 * len(self.views[0].regions)
 
+    @property
+    def n_trial_tasks(self) -> int:
+        "One region for each of the two kernels."
+        return 2
+
     def locate_task(self, number: int) -> tuple[int, int]:
         "Return which of the two kernels a task fits, and which of that kernel's subsets of rows."
         turn, view = divmod(number, 2)
@@ -155,26 +161,29 @@ class KernelMember(Member, tag="KernelMember"):
 
         Also fit the weights that blend the kernels on rescaled and on piecewise linear features.
         """
-        held_out = np.full((2, len(rows.Z), self.n_classes), np.nan, np.float32)
         regions = [list(learners.regions) for learners in self.views]
+        kept: list[list[Cells]] = [[], []]
         for number, (region, outputs) in enumerate(results):
             view, k = self.locate_task(number)
-            own_rows = regions[view][k].centres[: region.n_own]
-            held_out[view, own_rows] = 0  # for the classes that the region lacks
-            held_out[view][np.ix_(own_rows, region.classes)] = outputs
+            is_scored = np.isfinite(outputs[:, 0])
+            own_rows = regions[view][k].centres[: region.n_own][is_scored]
+            kept[view].append(keep_largest_outputs(outputs[is_scored], own_rows, region.classes))
             regions[view][k] = region
+        first, second = (gather_outputs(cells, len(rows.Z), self.n_classes) for cells in kept)
         if len(results) < self.n_tasks:  # a row has the outputs of whichever view has reached it
-            held_out = np.where(np.isnan(held_out), held_out[::-1], held_out)
-            return MemberFit(self, held_out.mean(axis=0))
+            has_both = (np.diff(first.indptr) > 0) & (np.diff(second.indptr) > 0)
+            return MemberFit(self, sparse.diags_array(1 - has_both / 2).tocsr() @ (first + second))
 
         views = []
         for learners, fitted in zip(self.views, regions, strict=True):
             overall_map = learners.map if len(fitted) > 1 else fitted[0].map
             views.append(learners.replace(regions=fitted, map=overall_map))
-        chosen = rows.select_calibration_rows()
-        blend = fit_blend(held_out[:, chosen], rows.labels[chosen])
+        chosen = rows.select_calibration_rows()[: BLOCK // self.n_classes]
+        blend = fit_blend(
+            np.array([first[chosen].toarray(), second[chosen].toarray()]), rows.labels[chosen]
+        )
         member = self.replace(views=views, blend=blend, axes=self.find_axes(views[0]))
-        return MemberFit(member, np.tensordot(blend.astype(np.float32), held_out, 1))
+        return MemberFit(member, float(blend[0]) * first + float(blend[1]) * second)
 
     def find_axes(self, smooth: KernelLearners) -> Array:
         """Find the principal axes of the rows under the smooth kernel's learned linear transform.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DISTANCE_EPSILON', 'squared_norms', 'smoothed_distances', 'laplace_kernel', 'one_vs_all_targets',
            'upper_triangle_kernel', 'regularised_cholesky', 'invert_triangular', 'find_multirow_groups',
-           'fit_kernel_ridge']
+           'solve_and_hold_out', 'fit_kernel_ridge']
 
 # %% ../../nbs/auto/02_learned_map.ipynb #056a45ee
 import numpy as np
@@ -79,20 +79,27 @@ def find_multirow_groups(groups: Array) -> list[Array]:
     return [order[start : start + n] for start, n in zip(starts, sizes, strict=True) if n > 1]
 
 
+def solve_and_hold_out(
+    K: Array, Y: Array, noise: Array, groups: Array, n_unscored: int = 0
+) -> tuple[Array, Array]:
+    """Solve ridge regression on a kernel matrix. Return its dual coefficients and held-out outputs.
+
+    The outputs are leave-one-group-out, for all but the first `n_unscored` rows.
+    """
+    L = regularised_cholesky(K, noise)
+    B = cho_solve((L, True), Y, check_finite=False)
+    R, B_scored = invert_triangular(L[n_unscored:, n_unscored:]), B[n_unscored:]
+    errors = B_scored / squared_norms(R.T)[:, None]
+    for group in find_multirow_groups(groups[n_unscored:]):
+        errors[group] = np.linalg.solve(R[:, group].T @ R[:, group], B_scored[group])
+    return B, Y[n_unscored:] - errors
+
+
 def fit_kernel_ridge(
     U: Array, Y: Array, noise: Array, groups: Array, is_scored: Array
 ) -> tuple[Array, Array]:
-    """Fit kernel ridge regression, and return its dual coefficients and held-out predictions.
-
-    The predictions are leave-one-group-out, for the rows where `is_scored` is True.
-    """
+    "Fit the Laplace kernel's learners, and return B with the held-out outputs of the scored rows."
     order = np.argsort(is_scored, kind="stable")
-    L = regularised_cholesky(upper_triangle_kernel(U[order]), noise[order])
-    B = cho_solve((L, True), Y[order], check_finite=False)[order.argsort()]
-
-    n_unscored = np.count_nonzero(~is_scored)
-    R, B_scored = invert_triangular(L[n_unscored:, n_unscored:]), B[is_scored]
-    errors = B_scored / squared_norms(R.T)[:, None]
-    for group in find_multirow_groups(groups[is_scored]):
-        errors[group] = np.linalg.solve(R[:, group].T @ R[:, group], B_scored[group])
-    return B, Y[is_scored] - errors
+    K, n_unscored = upper_triangle_kernel(U[order]), int(np.count_nonzero(~is_scored))
+    B, held_out = solve_and_hold_out(K, Y[order], noise[order], groups[order], n_unscored)
+    return B[order.argsort()], held_out

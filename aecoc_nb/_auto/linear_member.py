@@ -23,7 +23,7 @@ from aecoc_nb._aecoc.subspace_classifier import (
     default_n_components,
 )
 from .folded_rows import FoldedRows
-from .member import Member, MemberFit
+from .member import Member, MemberFit, gather_outputs, predict_fold
 from .stacking import WeightPrior
 from .._base.anonymising import find_max_case_shares
 from .._base.memory import Footprint
@@ -51,6 +51,10 @@ class LinearMember(Member, tag="LinearMember"):
     present: Array = until_fitted()  # (C,) a mask of the classes that had rows
     density: Density | None = None  # None if only one had
 
+    def estimate_class_work(self, rows: FoldedRows) -> float:
+        "Estimate the work of one class's density, which has a covariance in the subspace."
+        return min(rows.Z.shape[1], MAX_AUTO_DIMENSIONS) ** 2 / 500_000
+
     def estimate_footprint(self, rows: FoldedRows, n_workers: int) -> Footprint:
         "Estimate the peak memory of the search for the linear model's settings."
         D, C = rows.Z.shape[1], rows.n_classes
@@ -73,12 +77,12 @@ class LinearMember(Member, tag="LinearMember"):
 
     def cross_fit(self, rows: FoldedRows, blur: bool) -> MemberFit:
         "Compute out-of-fold probabilities with the tuned settings, then refit on all the rows."
-        held_out = np.empty((len(rows.Z), rows.n_classes), np.float32)
-        for fold, (train, test) in enumerate(rows.list_splits()):
+        cells = []
+        for fold in np.unique(rows.folds):
             fold_rows = rows.hide_fold_labels(fold)
-            member = self.refit(fold_rows.take(train), blur)
-            held_out[test] = member.predict_outputs(fold_rows.Z[test])
-        return MemberFit(self.refit(rows, blur), held_out)
+            member = self.refit(fold_rows.take(rows.folds != fold), blur)
+            cells += predict_fold(member.predict_outputs, fold_rows, fold)
+        return MemberFit(self.refit(rows, blur), gather_outputs(cells, len(rows.Z), rows.n_classes))
 
     def refit(self, rows: FoldedRows, blur: bool) -> Self:
         """Refit the projection and the class densities with the tuned hyperparameters.

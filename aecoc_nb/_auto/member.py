@@ -6,21 +6,28 @@
 from __future__ import annotations
 
 # %% auto #0
-__all__ = ['TaskResult', 'MemberFit', 'Member']
+__all__ = ['Cells', 'TaskResult', 'MAX_KEPT_OUTPUTS', 'MemberFit', 'gather_outputs', 'keep_largest_outputs', 'predict_fold',
+           'Member']
 
 # %% ../../nbs/auto/internals/04_member.ipynb #62d710e7
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
+import numpy as np
+from scipy import sparse
+
+from .codewords import find_largest
 from .folded_rows import FoldedRows
 from .stacking import WeightPrior, floored_log
 from .._base.memory import Footprint
-from .._base.types import Array
+from .._base.resources import iter_blocks
+from .._base.types import Array, Matrix, Sparse
 from .._persist.records import Record
 from .._persist.training_rows import HoldsRowsError
 
 # %% ../../nbs/auto/internals/04_member.ipynb #22ad2ccf
+Cells: TypeAlias = tuple[Array, Array, Array]  # some outputs, with their rows and their classes
 TaskResult: TypeAlias = Any  # each member chooses its own, and only its `assemble` reads it
 
 
@@ -28,7 +35,39 @@ class MemberFit(NamedTuple):
     "A fitted member of the ensemble, with its out-of-fold outputs for the training rows."
 
     member: Member
-    held_out: Array  # (N, C) each row's outputs, from learners that did not see it or its group
+    held_out: Matrix  # (N, C) each row's outputs, from learners that did not see it or its group
+
+    def has_outputs(self) -> Array:
+        "Return a mask of the rows with outputs. Any other is NaN if dense, and is empty if sparse."
+        if isinstance(self.held_out, np.ndarray):
+            return np.isfinite(self.held_out[:, 0])
+        return np.diff(self.held_out.indptr) > 0
+
+
+def gather_outputs(blocks: Iterable[Cells], n_rows: int, n_classes: int) -> Sparse:
+    "Build a sparse matrix of rows × classes from blocks of outputs, their rows and their classes."
+    cells = [[part.ravel() for part in np.broadcast_arrays(*block)] for block in blocks]
+    values, *at = zip(*cells, strict=True)
+    positions = tuple(np.concatenate(parts, dtype=np.int32) for parts in at)
+    return sparse.csr_array(
+        (np.concatenate(values, dtype=np.float32), positions), (n_rows, n_classes)
+    )
+
+
+MAX_KEPT_OUTPUTS = 128  # of a held-out row; the rest are near 0
+
+
+def keep_largest_outputs(outputs: Array, positions: Array, classes: Array) -> Cells:
+    "Keep the outputs of the largest sizes, from a table of the given rows × the given classes."
+    largest = find_largest(np.abs(outputs), MAX_KEPT_OUTPUTS)
+    return np.take_along_axis(outputs, largest, 1), positions[:, None], classes[largest]
+
+
+def predict_fold(predict: Callable[[Array], Array], rows: FoldedRows, fold: int) -> list[Cells]:
+    "Predict one fold's rows a block at a time, and keep the largest outputs of each."
+    test, classes = np.flatnonzero(rows.folds == fold), np.arange(rows.n_classes)
+    blocks = (test[block] for block in iter_blocks(len(test), rows.n_classes))
+    return [keep_largest_outputs(predict(rows.Z[block]), block, classes) for block in blocks]
 
 
 class Member(Record):
@@ -36,7 +75,6 @@ class Member(Record):
 
     names: ClassVar[tuple[str, ...]]  # as `members_` lists it
     priors: ClassVar[tuple[WeightPrior, ...]] = (WeightPrior(0.3, 0.2),)  # one for each term
-    n_trial_tasks: ClassVar[int] = 1  # the first, after which the ensemble may stop it
     holds_out_every_fold: ClassVar[bool] = True  # or only the calibration folds
 
     # Fitting
@@ -44,6 +82,10 @@ class Member(Record):
     def estimate_footprint(self, rows: FoldedRows, n_workers: int) -> Footprint:
         "Estimate the member's peak memory during a fit, beyond the rows themselves."
         return rows.make_footprint()._replace(floats_per_row=rows.n_classes)
+
+    def estimate_class_work(self, rows: FoldedRows) -> float:
+        "Estimate the work that each class adds to its trial, as a share of the rest of a fit."
+        return 0.0
 
     def reduce_memory(self, rows: FoldedRows) -> Self | None:
         "Return a form of the member that needs less memory to fit, or None if there is none."
@@ -58,6 +100,11 @@ class Member(Record):
         "The number of independent tasks that a prepared member's fit is divided into."
         return 1
 
+    @property
+    def n_trial_tasks(self) -> int:
+        "The number of tasks after which the ensemble may stop the member."
+        return 1
+
     def make_task(self, rows: FoldedRows, number: int) -> Callable[[], TaskResult]:
         "Return one piece of the member's fit, as a function that another process can run."
         return partial(self.fit, rows)
@@ -65,7 +112,7 @@ class Member(Record):
     def assemble(self, rows: FoldedRows, results: list[TaskResult]) -> MemberFit:
         """Build the fitted ensemble member and its out-of-fold outputs from parallel jobs' results.
 
-        Rows that no job predicted get NaN.
+        Rows that no job predicted have no outputs.
         """
         return results[0]
 

@@ -53,10 +53,16 @@ class WeightPrior(NamedTuple):
     lower_bound: float | None = 0
 
 
-def fit_mix(terms: Array, priors: Sequence[WeightPrior], labels: Array, weights: Array) -> Array:
+def fit_mix(
+    terms: Array,
+    priors: Sequence[WeightPrior],
+    labels: Array,
+    weights: Array,
+    offsets: Array | float = 0,
+) -> Array:
     """Fit a stacking weight for each array of class scores in `terms`, by penalised log loss.
 
-    `terms` has the shape (n_terms, n_rows, n_classes).
+    `terms` has the shape (n_terms, n_rows, n_classes). Any `offsets` are added to the scores.
     """
     means = np.array([prior.mean for prior in priors])
     stds = np.array([prior.std for prior in priors])
@@ -65,7 +71,7 @@ def fit_mix(terms: Array, priors: Sequence[WeightPrior], labels: Array, weights:
     observed = ((1 - smoothing) * at_label + smoothing * terms.mean(axis=2)) @ weights
 
     def loss_and_gradient(w: Array) -> tuple[float, Array]:
-        scores = np.tensordot(w, terms, 1)
+        scores = np.tensordot(w, terms, 1) + offsets
         best = scores.max(axis=1)
         odds = np.exp(scores - best[:, None])
         totals = odds.sum(axis=1)

@@ -278,5 +278,7 @@ def find_related_rows(rows: LabelledRows) -> RelatedRows:
 # %% ../../nbs/base/03_cases.ipynb #a78c1726
 def count_cases(has_value: Matrix, cases: Array) -> Array:
     "Count, for each column of a matrix, the distinct cases among the rows that are non-zero in it."
+    if np.bincount(cases).max(initial=0) <= 1:  # each row is a case of its own
+        return np.ravel((has_value != 0).sum(axis=0))
     rows_by_case = sparse.csr_array((np.ones(len(cases)), (cases, np.arange(len(cases)))))
     return np.ravel((rows_by_case @ (has_value != 0) > 0).sum(axis=0))

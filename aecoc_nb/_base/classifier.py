@@ -99,10 +99,15 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         numbers = None if groups is None else encode_groups(groups, len(rows.labels))
         self._case_summary = summarise_cases(rows, numbers, self._blurs_classes)
 
+    def _iter_scores(self, X: MatrixLike) -> Iterator[Array]:
+        """Validate X, and yield the class scores of consecutive blocks of its rows."""
+        check_is_fitted(self, "classes_")
+        yield equalise_ties(self._class_scores(self._check_rows(X)))
+
     def _scores(self, X: MatrixLike) -> Array:
         """Validate X, and return the class scores from which every prediction is made."""
-        check_is_fitted(self, "classes_")
-        return equalise_ties(self._class_scores(self._check_rows(X)))
+        blocks = list(self._iter_scores(X))
+        return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
 
     def decision_function(self, X: MatrixLike) -> Array:
         """Score each class of each row. The prediction has the highest score.
@@ -133,7 +138,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         ndarray of shape (n_rows,)
             Labels from `classes_`.
         """
-        best = self._scores(X).argmax(axis=1)
+        best = np.concatenate([scores.argmax(axis=1) for scores in self._iter_scores(X)])
         return self.classes_[best]
 
     def predict_proba(self, X: MatrixLike) -> Array:
@@ -149,7 +154,7 @@ class ScoreClassifier(ClassifierMixin, SavableEstimator):
         ndarray of shape (n_rows, n_classes)
             Columns are in the order of `classes_`.
         """
-        return softmax(self._scores(X), axis=1)
+        return np.vstack([softmax(scores, axis=1) for scores in self._iter_scores(X)])
 
     def predict_log_proba(self, X: MatrixLike) -> Array:
         """Estimate the logarithm of each class's probability, however small that is.
@@ -222,6 +227,11 @@ class ProjectingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Sc
             scores[block] = self._projected_scores(projected)
         return scores
 
+    def _iter_projections(self, X: MatrixLike) -> Iterator[Array]:
+        """Validate X, and yield the coordinates of consecutive blocks of its rows."""
+        check_is_fitted(self, "classes_")
+        return (part for _, part in self._projected_blocks(self._check_rows(X)))
+
     def transform(self, X: MatrixLike) -> Array:
         """Project rows onto the learned subspace.
 
@@ -235,8 +245,7 @@ class ProjectingClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Sc
         ndarray of shape (n_rows, n_components)
             Their coordinates.
         """
-        check_is_fitted(self, "classes_")
-        return np.vstack([part for _, part in self._projected_blocks(self._check_rows(X))])
+        return np.vstack(list(self._iter_projections(X)))
 
 
 Estimator = TypeVar("Estimator", bound=type)

@@ -4,7 +4,7 @@
 # one of the records here, so that no other module knows of it.
 
 from collections.abc import Iterable
-from typing import ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -50,6 +50,48 @@ class ScoresAsProbabilities(Record, tag="ScoresAsProbabilities"):
         """Convert each score s to the probabilities (1 - s) / 2 and (1 + s) / 2, without clipping."""
         scores = self.decision_function(X)
         return np.column_stack([1 - scores, 1 + scores]) / 2
+
+
+class TextScorer(Record, tag="TextScorer"):
+    """The ridge regression by which 0.4.0 turned a text into class scores, as features for its members."""
+
+    part: Any  # the TextPart that gives a text's TF-IDF
+    weights: Array  # tokens × scores
+    intercepts: Array
+
+    def transform(self, inputs: object) -> Array:
+        """Return the class scores of new texts."""
+        return self.part.encode(inputs).astype(float) @ self.weights + self.intercepts
+
+    def list_sources(self) -> list[list[str]]:
+        """List the text column's name once for each score."""
+        return [[self.part.name]] * len(self.intercepts)
+
+
+def migrate_text_scorer(scorer: State) -> None:
+    """Give a text scorer two vocabularies: of its words and bigrams, and of its character n-grams.
+
+    A bigram was stored as the positions of its two words, in the halves of an integer. The tokens were
+    in order of first appearance, which spelled out the first texts, so they are sorted.
+    """
+    words, ngrams = scorer.pop("words").splitlines(), scorer.pop("runs").splitlines()
+    pairs = (divmod(key, 2**32) for key in scorer.pop("known_pairs").tolist())
+    words += [f"{words[first]} {words[second]}" for first, second in list(pairs)]
+    idf, weights = (np.split(scorer.pop(name), [len(words)]) for name in ("rarities", "weights"))
+    vocabularies, sorted_weights = [], []
+    for half, tokens in enumerate([words, ngrams]):
+        order = sorted(range(len(tokens)), key=tokens.__getitem__)
+        vocabularies.append(
+            {TAG: "Vocabulary", "lines": "\n".join(sorted(tokens)), "idf": idf[half][order]}
+        )
+        sorted_weights.append(weights[half][order])
+    scorer["weights"] = 2**0.5 * np.vstack(sorted_weights, dtype=float)  # each half had unit length
+    scorer["part"] = {
+        TAG: "TextPart",
+        "name": scorer.pop("name"),
+        "vocabularies": {TAG: "list", "items": vocabularies},
+        "is_common": [np.ones(len(half), bool) for half in idf],
+    }
 
 
 def migrate_text_columns(columns: Iterable[State]) -> None:
@@ -103,10 +145,14 @@ def migrate_profile(profile: State) -> None:
 def migrate_auto(state: State) -> None:
     """Upgrade the state of an AutoAECOCClassifier that was saved in model file format 4.
 
-    Migrate its text columns and its drift profile, or add a placeholder if it has no profile.
+    Migrate its text columns, their scorers and its drift profile, or add a placeholder if it has no profile.
     """
     if state["_encoding"]:
         migrate_text_columns(state["_encoding"]["learned"]["items"])
+    scorers = state["_features"].get("scorers")
+    for scorer in scorers["items"] if scorers else ():
+        if scorer[TAG] == "TextScorer":
+            migrate_text_scorer(scorer)
     if state["_profile"]:
         migrate_profile(state["_profile"])
     state["_profile"] = state["_profile"] or to_plain(MissingDriftProfile())

@@ -69,6 +69,11 @@ class TypedColumn(NamedTuple):
         """List each row's text, which is empty where the row has none."""
         return [""] * len(self.rows) if self.text is None else self.text.tolist()
 
+    def take(self, rows: Array | slice) -> "TypedColumn":
+        """Select some of the column's rows, by position."""
+        text = None if self.text is None else self.text[rows]
+        return self._replace(rows=self.rows[rows], numbers=self.numbers[rows], text=text)
+
     def to_series(self) -> pd.Series:
         """Convert the parsed values to a pandas Series of floats, dates, durations or text."""
         if self.kind in WORD_KINDS:

@@ -28,6 +28,7 @@ from aecoc_nb._tables.features import (
     TextFitter,
     TfidfColumnEncoder,
     fit_column_encoder,
+    fit_empty_text_encoder,
     fit_lsa_encoder,
 )
 from aecoc_nb._tables.headers import make_column_names
@@ -58,6 +59,13 @@ class Encoding(Record, tag="Encoding"):
         """The position in the table of the column that each feature comes from."""
         widths = [len(encoder.suffixes()) for encoder in self.encoders]
         return pd.Index(self.names).get_indexer(self.used).repeat(widths)
+
+    @property
+    def number_features(self) -> Array:
+        """The position of the feature that holds the value of each column of numbers or dates."""
+        names = [name for name, one in self.by_name.items() if isinstance(one, NumberColumnEncoder)]
+        columns = self.feature_columns.tolist()
+        return np.array([columns.index(self.names.index(name)) for name in names], dtype=int)
 
     @property
     def is_tfidf(self) -> Array:
@@ -192,7 +200,8 @@ def fit_encoding(
         if warning := encoders[name].find_warning(column):
             warn_caller(warning)
     left_out = {name: UNUSABLE[reason] for name, reason in unusable.items()}
-    if not any(encoder.suffixes() for encoder in encoders.values()):
+    leaves_text_to_model = fit_text is fit_empty_text_encoder
+    if not (encoders and leaves_text_to_model) and not any(e.suffixes() for e in encoders.values()):
         reasons = format_list(f"{name!r} ({why})" for name, why in left_out.items())
         raise ValueError(f"No column of X can be used: {reasons or 'no word is common'}.")
     used = sorted(encoders, key=lambda name: not isinstance(encoders[name], NumberColumnEncoder))

@@ -10,14 +10,12 @@ from dataclasses import KW_ONLY
 from functools import cached_property
 from itertools import compress
 from math import hypot
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.fft import dct
 from scipy.linalg import eigh, norm
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.preprocessing import normalize
 
 from aecoc_nb._base.scaling import ROUNDING_SPREAD
 from aecoc_nb._base.types import Array, Sparse
@@ -35,6 +33,13 @@ from aecoc_nb._tables.kinds import MAX_CATEGORIES, UNSPACED, tokenize
 from aecoc_nb._tables.names import format_names
 from aecoc_nb._tables.numerals import CURRENCIES, Marks
 from aecoc_nb._tables.support import MIN_SUPPORT, Support
+from aecoc_nb._tables.tfidf import (
+    TokenCounts,
+    Vocabulary,
+    compute_idf,
+    count_tokens,
+    select_commonest,
+)
 from aecoc_nb._tables.times import DATE_KINDS
 
 
@@ -390,54 +395,44 @@ class TextColumnEncoder(ColumnEncoder, tag="TextFeatures"):
 
     def encode(self, column: TypedColumn) -> Array:
         """Encode a column of text as each row's embedding, and any missing-value indicator."""
-        texts = column.texts()
-        embeddings = {text: self.embed(text) for text in set(texts)}
-        features = np.array([embeddings[text] for text in texts])
+        texts, features = column.texts(), np.zeros((len(column.rows), 0))
+        if len(self.words):
+            embeddings = {text: self.embed(text) for text in set(texts)}
+            features = np.array([embeddings[text] for text in texts])
         return np.column_stack([features, column.is_missing()]) if self.add_indicator else features
 
 
-class WordWeights(NamedTuple):
-    """The TF-IDF of a column's distinct texts, over the words that enough cases have."""
-
-    words: Array
-    idf: Array
-    tfidf: Sparse  # texts × words
-
-
-def weigh_words(
+def learn_common_words(
     column: TypedColumn, support: Support, analyzer: Callable[[str], list[str]], max_words: int
-) -> WordWeights | None:
-    """Find a text column's commonest words and their TF-IDF, or return None if no word is common."""
-    counter = CountVectorizer(analyzer=analyzer, max_features=max_words)
-    try:
-        counts = counter.fit_transform(compress(column.texts(), support.is_distinct))
-    except ValueError:  # there is no word at all
-        return None
-    is_common = support.find_common_tokens(counts)
-    if not is_common.any():
-        return None
-    transformer = TfidfTransformer()
-    tfidf = transformer.fit_transform(counts[:, is_common])
-    words = counter.get_feature_names_out()[is_common].astype(str)
-    return WordWeights(words, transformer.idf_, tfidf)
+) -> tuple[Vocabulary, TokenCounts]:
+    """Learn the commonest words that enough cases have. Also return the distinct texts' counts."""
+    counts = count_tokens(map(analyzer, compress(column.texts(), support.is_distinct)))
+    kept = select_commonest(counts, max_words, support.find_common_tokens(counts.matrix))
+    idf = compute_idf(counts.matrix.shape[0], counts.count_texts()[kept])
+    return Vocabulary.from_tokens([counts.tokens[k] for k in kept], idf), counts
+
+
+def fit_empty_text_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
+    """Make an encoder of free text that gives no feature, for a model that reads the words itself."""
+    return TextColumnEncoder("text", np.array([], str), np.zeros((0, 0)))
 
 
 def fit_lsa_encoder(column: TypedColumn, support: Support) -> TextColumnEncoder:
     """Learn a short vector for each word of a text column, by latent semantic analysis of TF-IDF."""
     add_indicator = support.is_enough(column.is_missing())
-    found = weigh_words(column, support, tokenize_short_words, MAX_VOCABULARY)
-    if found is None:
-        words, vectors = np.array([], str), np.zeros((0, 0))
-        return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
+    encoder = fit_empty_text_encoder(column, support).replace(add_indicator=add_indicator)
+    vocabulary, counts = learn_common_words(column, support, tokenize_short_words, MAX_VOCABULARY)
+    if not vocabulary.positions:
+        return encoder
 
-    words, idf, weights = found
+    weights = vocabulary.weigh(counts)
     n_words = weights.shape[1]
     strongest = max(n_words - MAX_TEXT_FEATURES, 0), n_words - 1
     _, axes = eigh((weights.T @ weights).toarray(), subset_by_index=strongest)
     # An axis may belong to one rare word, whose rows would then look like outliers. A cosine
     # transform spreads each axis over all the features, and keeps every distance.
-    vectors = idf[:, None] * dct(axes, norm="ortho")
-    return TextColumnEncoder("text", words, vectors, add_indicator=add_indicator)
+    vectors = vocabulary.idf[:, None] * dct(axes, norm="ortho")
+    return encoder.replace(words=np.array([*vocabulary.positions]), vectors=vectors)
 
 
 def tokenize_words_and_numbers(text: str) -> list[str]:
@@ -449,25 +444,18 @@ def tokenize_words_and_numbers(text: str) -> list[str]:
 class TfidfColumnEncoder(ColumnEncoder, tag="TfidfFeatures"):
     """The encoder of free text as TF-IDF, with a feature for each word, which counts once in a text."""
 
-    words: Array
-    idf: Array
+    vocabulary: Vocabulary
     is_sparse: bool = False  # whether the table's features are returned as a sparse matrix
-
-    @cached_property
-    def counter(self) -> CountVectorizer:
-        """The vectoriser that marks which of the known words each text has."""
-        return CountVectorizer(analyzer=tokenize_words_and_numbers, vocabulary=self.words.tolist())
 
     def value_suffixes(self) -> list[str]:
         """List a name suffix for each word."""
-        return [f"_{word}" for word in self.words.tolist()]
+        return [f"_{word}" for word in self.vocabulary.positions]
 
     def encode_sparse(self, column: TypedColumn) -> Sparse:
         """Encode texts as sparse TF-IDF rows of unit length, and any missing-value indicator."""
-        tfidf = sparse.csr_array(self.counter.transform(column.texts()), dtype=float)
-        tfidf.data *= self.idf[tfidf.indices]
+        tfidf = self.vocabulary.weigh(count_tokens(map(tokenize_words_and_numbers, column.texts())))
         indicator = [sparse.csr_array(column.is_missing()[:, None])] if self.add_indicator else []
-        return sparse.hstack([normalize(tfidf), *indicator], format="csr")
+        return sparse.hstack([tfidf, *indicator], format="csr")
 
     def encode(self, column: TypedColumn) -> Array:
         """Encode texts as dense TF-IDF rows of unit length, and any missing-value indicator."""
@@ -478,13 +466,9 @@ def fit_tfidf_encoder(
     column: TypedColumn, support: Support, max_words: int = MAX_VOCABULARY, is_sparse: bool = False
 ) -> ColumnEncoder:
     """Learn the commonest words of a text column, and the inverse document frequency of each."""
-    found = weigh_words(column, support, tokenize_words_and_numbers, max_words)
-    if found is None:
-        return fit_lsa_encoder(column, support)  # which then has at most an indicator
+    vocabulary, _ = learn_common_words(column, support, tokenize_words_and_numbers, max_words)
     add_indicator = support.is_enough(column.is_missing())
-    return TfidfColumnEncoder(
-        "text", found.words, found.idf, is_sparse, add_indicator=add_indicator
-    )
+    return TfidfColumnEncoder("text", vocabulary, is_sparse, add_indicator=add_indicator)
 
 
 TextFitter: TypeAlias = Callable[[TypedColumn, Support], ColumnEncoder]

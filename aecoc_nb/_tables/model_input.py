@@ -16,10 +16,11 @@ from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
 from aecoc_nb._tables.columns import KINDS, TypedColumn, blank_missing
 from aecoc_nb._tables.encoding import Encoding, RowDict, fit_encoding
+from aecoc_nb._tables.features import fit_empty_text_encoder, fit_lsa_encoder
 from aecoc_nb._tables.headers import check_distinct, make_column_names
 from aecoc_nb._tables.names import format_names, match_columns, suggest_column
 from aecoc_nb._tables.support import Support
-from aecoc_nb._tables.typed import TypedTable, type_training_table
+from aecoc_nb._tables.typed import TypedTable, find_unusable_columns, type_training_table
 
 
 class EncodedRows(NamedTuple):
@@ -27,6 +28,12 @@ class EncodedRows(NamedTuple):
 
     X: Matrix  # the encoded table, or the user's own array
     values: Mapping[str, TypedColumn]  # the columns that are used; none for an array
+
+    def take(self, rows: Array | slice) -> "EncodedRows":
+        """Select some of the rows, by position."""
+        return EncodedRows(
+            self.X[rows], {name: one.take(rows) for name, one in self.values.items()}
+        )
 
 
 def as_list(items: object) -> list[Any]:
@@ -206,7 +213,11 @@ def read_training_rows(
     stated = resolve_kinds(model, list(rows.X.columns))
     typed, support = type_training_rows(model, rows.X, stated, rows.labels, weights, groups)
     check_table(typed)
-    encoding = fit_encoding(typed, support, stated, list_missing(model))
+    # The model reads a text's words itself. A summary of them only serves beside other columns.
+    usable = typed.columns.keys() - find_unusable_columns(typed, support, stated).keys()
+    is_all_text = all(typed.columns[name].kind == "text" for name in usable)
+    fit_text = fit_empty_text_encoder if is_all_text else fit_lsa_encoder
+    encoding = fit_encoding(typed, support, stated, list_missing(model), fit_text)
     columns = encoding.read(typed)
     return EncodedRows(encoding.encode(columns), columns), (encoding, support)
 
