@@ -120,7 +120,7 @@ class LearnedCodebook(Record, tag="LearnedCodebook"):
 
 # %% ../../nbs/auto/11_codewords.ipynb #4a8b92a1
 CODEBOOK_PRIORS = [  # about what the benchmarks' texts choose
-    WeightPrior(0, 3, None),  # the output
+    WeightPrior(0, 10, None),  # the output
     WeightPrior(0.3, 0.5, None),  # its logarithm
     WeightPrior(7, 3),  # the cosine to the learned codeword
     WeightPrior(0.2, 0.2, None),  # the votes

@@ -98,7 +98,6 @@ class TextPart(RidgePart, tag="TextPart"):
         halves = map(Vocabulary.weigh, self.vocabularies, all_counts)
         tfidf = sparse.hstack([*halves], format="csr")
         tfidf.data *= 0.5**0.5
-        tfidf.sort_indices()  # so that a text's sums round alike in any batch
         return tfidf
 
     def encode(self, inputs: EncodedRows) -> Sparse:

@@ -117,9 +117,13 @@ class Vocabulary(Record, tag="Vocabulary"):
 
         values = (1 + np.log(matrix.data, dtype=idf.dtype)) * idf[matrix.indices]
         rows = np.repeat(np.arange(n_texts, dtype=np.int32), np.diff(matrix.indptr))
-        lengths = np.sqrt(np.bincount(rows, values**2, n_texts)).astype(idf.dtype)
         kept = is_known[matrix.indices]
-        rows = rows[kept]
-        ends = rows.searchsorted(np.arange(n_texts + 1, dtype=np.int32)).astype(np.int32)
-        cells = values[kept] / lengths[rows], positions[matrix.indices[kept]], ends
-        return sparse.csr_array(cells, (n_texts, len(self.idf)))
+        ends = rows[kept].searchsorted(np.arange(n_texts + 1, dtype=np.int32)).astype(np.int32)
+        cells = values[kept], positions[matrix.indices[kept]], ends
+        tfidf = sparse.csr_array(cells, (n_texts, len(self.idf)))
+        tfidf.sort_indices()  # so that a text's sums round alike in any batch
+
+        known_squares = np.bincount(rows[kept], tfidf.data**2, n_texts)
+        unknown_squares = np.bincount(rows[~kept], values[~kept] ** 2, n_texts)
+        tfidf.data /= np.sqrt(known_squares + unknown_squares).astype(idf.dtype)[rows[kept]]
+        return tfidf

@@ -69,7 +69,7 @@ def test_blocks_of_texts_change_no_prediction(monkeypatch):
     texts = make_texts(60, 8, WORDS[:30])
     model = fit(texts)
     whole = model.predict_proba([*texts, None])
-    monkeypatch.setattr("aecoc_nb._auto.supervised_encoders.MAX_BLOCK_LENGTH", 200)
+    monkeypatch.setattr("aecoc_nb._auto.ridge_parts.MAX_BLOCK_LENGTH", 200)
     assert_allclose(model.predict_proba([*texts, None]), whole)
 
 

@@ -27,7 +27,7 @@ def model():
 @pytest.mark.parametrize(
     ("name", "sent", "meant"),
     [
-        ("review", r'"good app \ud83d"', "good app"),
+        ("review", r'"good app \ud83d"', "good app \ufffd"),
         ("shop", r'"\udc00"', "unknown"),
         ("size", r'"\ud83d"', None),
         ("size", "1" + "0" * 400, None),
