@@ -41,11 +41,18 @@ def emit_category_positions(texts: Tensor, known: Sequence[str], missing: Sequen
     return texts.apply("LabelEncoder", keys_strings=keys, values_int64s=values, default_int64=-1)
 
 
+def emit_key_positions(keys: Tensor, known: Array) -> Tensor:
+    """Add ONNX nodes that find each integer among the known keys, giving -1 if it is unknown."""
+    # An attribute cannot be an empty list, so a key that never occurs goes first.
+    listed, positions = [2**62, *known.tolist()], [-1, *range(len(known))]
+    return keys.apply("LabelEncoder", keys_int64s=listed, values_int64s=positions, default_int64=-1)
+
+
 def emit_one_hot(texts: Tensor, learned: CategoryColumnEncoder, missing: Sequence[Cell]) -> Tensor:
     """Add ONNX nodes that one-hot encode a column of categories."""
-    indicators = np.eye(len(learned.categories) + 1, len(learned.suffixes()))
+    encoded = [*range(len(learned.categories)), *([-1] if learned.pools_others else [])]
     positions = emit_category_positions(texts, learned.categories.tolist(), missing)
-    return texts.graph.add_node("GatherND", indicators, positions)  # -1 takes the last row
+    return positions.apply("Equal", np.array(encoded, np.int64)).cast(TensorProto.DOUBLE)
 
 
 def emit_target_encoding(
@@ -55,12 +62,7 @@ def emit_target_encoding(
     named = zip(encoder.names, encoder.categories, strict=True)
     tokens = [emit_category_positions(columns[n], known.tolist(), missing) for n, known in named]
     for (first, second), known in zip(encoder.pairs, encoder.known_pairs, strict=True):
-        pairs = tokens[first] * 2**32 + tokens[second]
-        # An attribute cannot be an empty list, so a key that never occurs goes first.
-        keys, values = [2**62, *known.tolist()], [-1, *range(len(known))]
-        tokens.append(
-            pairs.apply("LabelEncoder", keys_int64s=keys, values_int64s=values, default_int64=-1)
-        )
+        tokens.append(emit_key_positions(tokens[first] * 2**32 + tokens[second], known))
     by_table = zip(encoder.tables, tokens, strict=True)
     return [rows.graph.add_node("GatherND", table, rows) for table, rows in by_table]
 

@@ -46,12 +46,13 @@ class Graph:
         self.outputs.append(helper.make_tensor_value_info(name, dtype, ["rows", *row_shape]))
 
     def add_constant(self, value: ArrayLike) -> Tensor:
-        """Add a constant array. One in float32 is stored as it is, and widened on loading."""
+        """Add a constant array. One of narrow numbers is stored as it is, and widened on loading."""
         array = np.asarray(value)
         array = array.astype(object) if array.dtype.kind == "U" else array
-        array = array.astype(np.int64) if array.dtype.kind in "iu" else array
         self.constants.append(numpy_helper.from_array(array, self.make_name()))
         tensor = Tensor(self, self.constants[-1].name)
+        if array.dtype.kind in "iu" and array.dtype != np.int64:
+            return tensor.cast(onnx.TensorProto.INT64)
         return tensor.cast(onnx.TensorProto.DOUBLE) if array.dtype == np.float32 else tensor
 
     def add_node(
@@ -68,6 +69,10 @@ class Graph:
     def hstack(self, tensors: list[Tensor]) -> Tensor:
         """Concatenate the columns of several tensors."""
         return tensors[0] if len(tensors) == 1 else self.add_node("Concat", *tensors, axis=1)
+
+    def sum(self, tensors: list[Tensor]) -> Tensor:
+        """Add up several tensors of floats."""
+        return self.add_node("Sum", *tensors)
 
     def build_model(self) -> onnx.ModelProto:
         """Return the finished graph as an ONNX model."""
@@ -92,9 +97,22 @@ class Tensor:
         """Convert the tensor to another ONNX element type."""
         return self.apply("Cast", to=dtype)
 
-    def take(self, positions: ArrayLike, axis: int = 1) -> Tensor:
+    def take(self, positions: Operand, axis: int = 1) -> Tensor:
         """Select the tensor's columns by position, or its slices along another axis."""
         return self.apply("Gather", positions, axis=axis)
+
+    def take_along(self, positions: Tensor, axis: int = 1) -> Tensor:
+        """Select each row's own columns, or do the like along another axis."""
+        return self.apply("GatherElements", positions, axis=axis)
+
+    def look_up(self, table: ArrayLike) -> Tensor:
+        """Replace each position that the tensor holds by that entry, or row, of a constant table."""
+        return self.graph.add_node("Gather", table, self)
+
+    def find_largest(self, k: int) -> Tensor:
+        """Return the columns of each row's k largest values."""
+        values = self.apply("TopK", [k], n_outputs=2)
+        return Tensor(self.graph, f"{values.name}_1")
 
     softmax = partialmethod(apply, "Softmax", axis=1)  # of each row
     __add__ = partialmethod(apply, "Add")

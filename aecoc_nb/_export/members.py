@@ -35,6 +35,13 @@ def emit_floored_log(probabilities: Tensor, n_classes: int) -> Tensor:
     return (probabilities + PROBABILITY_FLOOR / n_classes).apply("Log")
 
 
+def emit_softplus_terms(outputs: Tensor, n_classes: int) -> list[Tensor]:
+    """Add ONNX nodes for the terms of `kernel_terms`: some ridge outputs, and their log softplus."""
+    sharpness = float(SOFTPLUS_SHARPNESS)
+    softplus = ((outputs * sharpness).apply("Exp") + 1.0).apply("Log") / sharpness
+    return [outputs, emit_floored_log(softplus, n_classes)]
+
+
 def emit_view(view: FeatureView, Z: Tensor) -> Tensor:
     """Add ONNX nodes that rescale the features, or encode them piecewise linearly in bins."""
     if view.lows is not None and view.widths is not None:
@@ -126,8 +133,10 @@ def emit_region_outputs(
     U_norms, V_norms = U.apply("ReduceSumSquare", [1]), V.apply("ReduceSumSquare", [0])
     squares = U @ (V * -2.0) + U_norms + (V_norms + DISTANCE_EPSILON)
     K = squares.apply("Sqrt").apply("Neg").apply("Exp") + 1.0
-    to_classes = np.eye(n_classes)[region.classes]
-    return K @ (region.coefficients @ to_classes) + region.class_priors @ to_classes
+    outputs = K @ region.coefficients + region.class_priors
+    positions = np.full(n_classes, -1, np.int32)  # a class that the region lacks takes a last 0
+    positions[region.classes] = np.arange(len(region.classes))
+    return outputs.apply("Pad", [0, 0, 0, 1]).take(positions)
 
 
 def emit_routing(
@@ -167,7 +176,4 @@ def emit_kernel_terms(member: KernelMember, Z: Tensor, n_classes: int) -> list[T
     # The graph holds the means once, and maps them for each region as it is loaded.
     points = Z.graph.add_constant(member.views[0].points)
     smooth, stepped = (emit_view_outputs(view, points, Z, n_classes) for view in member.views)
-    outputs = smooth * member.blend[0] + stepped * member.blend[1]
-    sharpness = float(SOFTPLUS_SHARPNESS)
-    softplus = ((outputs * sharpness).apply("Exp") + 1.0).apply("Log") / sharpness
-    return [outputs, emit_floored_log(softplus, n_classes)]
+    return emit_softplus_terms(smooth * member.blend[0] + stepped * member.blend[1], n_classes)

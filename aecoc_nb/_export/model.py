@@ -11,6 +11,7 @@ from aecoc_nb._base.types import Array
 from aecoc_nb._export.columns import emit_member_features, emit_table_encoding
 from aecoc_nb._export.graph import Graph, Tensor
 from aecoc_nb._export.members import emit_terms
+from aecoc_nb._export.ridge import emit_ridge_terms
 from aecoc_nb._tables.encoding import Encoding
 from aecoc_nb._tables.names import format_names
 
@@ -45,8 +46,12 @@ def emit_probabilities(graph: Graph, model: FittedModel) -> Tensor:
         X = graph.hstack([graph.add_input(n, TensorProto.DOUBLE) for n in model.list_columns()])
     else:
         X, columns = emit_table_encoding(graph, encoding)
-    Z = emit_member_features(X, columns, model.features, encoding.missing if encoding else ())
-    terms = [term for member in ensemble.members for term in emit_terms(member, Z, n_classes)]
+    missing = encoding.missing if encoding else ()
+    terms = emit_ridge_terms(ensemble.ridge, X, columns, missing) if ensemble.ridge else []
+    if ensemble.reads_features:
+        Z = emit_member_features(X, columns, model.features, missing)
+        others = [member for member in ensemble.members if member is not ensemble.ridge]
+        terms += [term for member in others for term in emit_terms(member, Z, n_classes)]
     intercepts = ensemble.mix[-1] * np.log(ensemble.class_priors) + np.log(ensemble.mean_weights)
     scores = graph.add_constant(intercepts + model.log_class_weights)
     for term, weight in zip(terms, ensemble.mix[:-1], strict=True):
