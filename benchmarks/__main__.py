@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from aecoc_nb._study.reproduce import get_processor_name
 
 FOLDER = Path(__file__).parent
-SHARED_MODULES = ("common", "peers")
+SHARED_MODULES = ("common", "peers", "text_peers")
 NAMES = sorted(path.stem for path in FOLDER.glob("[a-z]*.py") if path.stem not in SHARED_MODULES)
 
 

@@ -94,6 +94,33 @@ def iter_whole_table_folds(
         yield Fold(table.iloc[train], y[train], table.iloc[test], y[test])
 
 
+MANY_CLASS_TEXTS = [
+    "debian",
+    "languages",
+    "banking77-10shot",
+    "banking77",
+    "clinc150",
+    "job-titles",
+    "customs-headings",
+]
+
+
+def load_many_classes(name: str, tested: str = "test") -> Fold:
+    """Load a set of many classes from AECOC_DATA_DIR: its training rows, and those of another part."""
+    path = find_data_file(f"many/{name}.csv.gz")
+    table = pd.read_csv(path, keep_default_na=name not in MANY_CLASS_TEXTS)
+    parts, y = table.pop("part"), table.pop("class").to_numpy()
+    train, test = parts == "train", parts == tested
+    return Fold(table[train], y[train], table[test], y[test])
+
+
+def compare_paired(ours: np.ndarray, theirs: np.ndarray) -> dict[str, float]:
+    """Given which rows two models get right, return the second's accuracy and the first's lead."""
+    differences = ours.astype(float) - theirs
+    standard_error = differences.std(ddof=1) / len(ours) ** 0.5
+    return {"accuracy": theirs.mean(), "lead": differences.mean(), "lead_se": standard_error}
+
+
 def tabarena_error(model: BaseEstimator, X: pd.DataFrame, y: np.ndarray) -> float:
     """Return a model's error as TabArena defines it: 1 - AUC for two classes, else log loss."""
     p = model.predict_proba(X)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import ttest_rel
 from sklearn.datasets import load_wine
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -69,6 +70,15 @@ def test_the_protocol_for_the_uci_datasets(n_rows, n_folds, n_kept):
     assert len(folds) == n_folds
     for seen, _, tested, _ in folds:
         assert (len(tested), len(np.union1d(seen, tested))) == (n_kept / 4, n_kept)
+
+
+def test_a_lead_has_the_standard_error_of_a_paired_test():
+    rng = np.random.default_rng(0)
+    ours = rng.random(500) < 0.8
+    theirs = ours ^ (rng.random(500) < 0.1)
+    scores = common.compare_paired(ours, theirs)
+    assert scores["accuracy"] + scores["lead"] == pytest.approx(ours.mean())
+    assert scores["lead"] / scores["lead_se"] == pytest.approx(ttest_rel(1 * ours, 1 * theirs)[0])
 
 
 def set_clock(monkeypatch, durations):

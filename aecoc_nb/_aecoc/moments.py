@@ -256,7 +256,9 @@ def blur_moments(moments: Moments, max_shares: Array | float = 0.0) -> Moments:
     pooled = scatters.sum(axis=0) / (n_rows - n_classes)
     if not pooled.any():
         raise HoldsRowsError("The rows of each class are all equal, so its mean is one of them.")
-    units = np.sqrt(np.where(pooled.diagonal() > 0, pooled.diagonal(), 1))
+    # Where nothing varies, rounding can leave a variance a little below zero.
+    variances = np.einsum("cii->ci", scatters).clip(0).sum(axis=0) / (n_rows - n_classes)
+    units = np.sqrt(np.where(variances > 0, variances, 1))
     pooled_root = scatter_root(pooled, units)
 
     def draw_noise(exact: Array) -> Array:
@@ -264,7 +266,7 @@ def blur_moments(moments: Moments, max_shares: Array | float = 0.0) -> Moments:
 
     def relative_size(scatter: Array) -> float:
         "Return a scatter's size relative to the pooled covariance, which is about its number of rows."
-        return np.sum(scatter.diagonal() / units**2) / len(pooled_root)
+        return np.sum(scatter.diagonal().clip(0) / units**2) / len(pooled_root)
 
     # Duplicates add to a class's count but not to its scatter, so the scatter limits the rows it has.
     sizes = np.array([relative_size(scatter) for scatter in scatters])
@@ -276,5 +278,5 @@ def blur_moments(moments: Moments, max_shares: Array | float = 0.0) -> Moments:
         root = scatter_root(scatters[c], units)
         root += draw_noise(root) * np.sqrt(case_rows[c])
         noisy = root.T @ root
-        scatters[c] = noisy * (sizes[c] / relative_size(noisy))  # the class must get no wider
+        scatters[c] = noisy * (sizes[c] / (relative_size(noisy) or 1))  # it must get no wider
     return moments.replace(means=means, scatters=Scatters.from_matrices(mean_weight * scatters))

@@ -11,10 +11,10 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from .rival_regions import indicate
 from .stacking import WeightPrior, fit_mix, kernel_terms
-from .._base.resources import iter_blocks
 from .._base.types import Array, Sparse
 from .._persist.records import Record
 
@@ -59,8 +59,14 @@ class Signatures(Record, tag="Signatures"):
     def average(self, groups: Array, n_groups: int, n_classes: int, k: int) -> Self:
         "Return the signature of each group's mean, with k entries. The groups are numbered from 0."
         sums = indicate(groups, n_groups) @ spread_rows(self.values, self.classes, n_classes)
-        blocks = iter_blocks(n_groups, n_classes)
-        return self.stack([self.from_largest(sums[block].toarray(), 1, k) for block in blocks])
+        rows = np.repeat(np.arange(n_groups), np.diff(sums.indptr))
+        ranks = np.arange(sums.nnz) - sums.indptr[rows]
+        kept = np.lexsort((-sums.data, rows))[ranks < k]  # each row's largest come first
+
+        shape, cells = (n_groups, min(k, n_classes)), (rows[ranks < k], ranks[ranks < k])
+        classes, values = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        classes[cells], values[cells] = sums.indices[kept], sums.data[kept]
+        return type(self)(classes, normalize(values))
 
     def compute_cosines(self, own: Array, others: Array, other_rows: Array) -> Array:
         "Return the cosines of pairs: a signature at each position in `own`, and a row of `others`."

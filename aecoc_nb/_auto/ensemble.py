@@ -101,6 +101,11 @@ class Ensemble(Record, tag="Ensemble"):
         return self.members[-1] is not self.ridge
 
     @property
+    def has_features(self) -> bool:
+        "Whether Z has any column, which it has not for a table of nothing but text."
+        return self.points.shape[1] > 0
+
+    @property
     def part_encoders(self) -> Sequence[RidgePart]:
         "The encoders of what the ridge member reads, of which there are none without it."
         return self.ridge.encoders if self.ridge else ()
@@ -147,7 +152,7 @@ class Ensemble(Record, tag="Ensemble"):
 
     def transform(self, Z: Array, parts: Sequence[Matrix] = ()) -> Array:
         "Project rows with the first member that offers a projection, or return them unchanged."
-        if self.ridge and not self.reads_features:
+        if self.ridge and parts and not self.reads_features:
             return self.ridge.project(parts)
         for member in self.members:
             if (coordinates := member.transform(Z)) is not None:
@@ -162,7 +167,7 @@ class Ensemble(Record, tag="Ensemble"):
         `unused` has the rows' squared distances in the features that Z lacks. `is_excluded`, of rows ×
         points, marks the points that a row must not count as neighbours.
         """
-        if not self.reads_features:
+        if not self.has_features:
             return doubts
         sample = slice(None, None, len(self.points) // MAX_NOVELTY_POINTS + 1)
         Z, known = Z.astype(float), self.points[sample].astype(float)
@@ -238,7 +243,7 @@ def score_held_out_novelty(
     model: Ensemble, rows: FoldedRows, doubts: Array, clusters: Array | None
 ) -> Array:
     "Score the calibration rows' novelty against rows, or cluster means, that lack their own cases."
-    if not model.reads_features:
+    if not model.has_features:
         return doubts
     chosen = rows.select_calibration_rows()
     unused = np.zeros(len(rows.Z)) if rows.unused_distances is None else rows.unused_distances
@@ -410,10 +415,10 @@ def fit_ensemble(
 
 def compact_ensemble(model: Ensemble, rows: FoldedRows) -> tuple[Ensemble, list[Matrix]]:
     "Replace an ensemble's training rows by cluster means. Also return its new out-of-fold outputs."
-    if not model.reads_features:
+    if not model.has_features:
         fits = [member.compact(rows, np.zeros(0)) for member in model.members]
         compact, held_out = calibrate_ensemble(fits, rows, model.mean_weights)
-        return compact.replace(points=np.zeros((1, rows.Z.shape[1]))), held_out
+        return compact.replace(points=np.zeros((1, 0))), held_out
     # Equal rows with different labels must share a cluster, but rounding can part their coordinates.
     _, firsts, which = np.unique(hash_rows(rows.Z), return_index=True, return_inverse=True)
     clusters = group_rows(model.transform(rows.Z)[firsts[which]], rows.labels, rows.groups)

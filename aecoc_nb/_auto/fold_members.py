@@ -190,7 +190,7 @@ class TreeMember(FoldMember[BoostedTrees], tag="TreeMember"):
 
     def estimate_class_work(self, rows: FoldedRows) -> float:
         "Estimate the work of one class's gradients and steps, over all the rounds."
-        return 1 / 1000
+        return 1 / 300
 
     def estimate_footprint(self, rows: FoldedRows, n_workers: int) -> Footprint:
         "Estimate the peak memory of boosting several folds at once, and of the trees that result."

@@ -12,14 +12,13 @@ from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from .codewords import SHORTLIST_LENGTH
 from .target_encoding import fit_category_rates, fit_dual_ridge
 from .._base.scaling import divide_columns
 from .._base.types import Array, Matrix
 from .._persist.records import Record, until_fitted
-from .._tables.columns import CategoryIndex, TypedColumn
+from .._tables.columns import CategoryIndex
 from .._tables.model_input import EncodedRows
 from .._tables.support import MIN_SUPPORT, Support
 

@@ -12,6 +12,9 @@ from sklearn.datasets import load_digits, make_classification
 from sklearn.metrics import log_loss, recall_score
 
 from aecoc_nb import AECOCClassifier, AECOCClassifierCV, KernelAECOCClassifier
+from aecoc_nb._aecoc.moments import blur_moments, class_moments
+from aecoc_nb._aecoc.scatters import Scatters
+from aecoc_nb._base.rows import check_labelled_rows
 from aecoc_nb.distributed import fit_dask
 
 X, y = blobs(n_rows=120, n_features=6, n_classes=5)
@@ -138,3 +141,10 @@ def test_log_probabilities_go_past_underflow(estimator):
     assert np.isfinite(estimator.predict_log_proba(1e4 * X)).all()
     if "decoder" in estimator.get_params():
         assert not hasattr(estimator.set_params(decoder="hamming"), "predict_log_proba")
+
+
+def test_blurring_keeps_scatters_positive_where_only_rounding_varies():
+    scatters = np.array([np.diag([30.0, 20.0, rounding]) for rounding in (3e-16, -2.9e-16)])
+    moments = class_moments(check_labelled_rows(np.eye(3)[np.arange(40) % 3], np.arange(40) % 2))
+    blurred = blur_moments(moments.replace(scatters=Scatters.from_matrices(scatters)))
+    assert np.linalg.eigvalsh(blurred.scatters.to_matrices()).min() > -1e-9
