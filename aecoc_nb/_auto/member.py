@@ -46,12 +46,12 @@ class MemberFit(NamedTuple):
 
 def gather_outputs(blocks: Iterable[Cells], n_rows: int, n_classes: int) -> Sparse:
     "Build a sparse matrix of rows × classes from blocks of outputs, their rows and their classes."
-    cells = [[part.ravel() for part in np.broadcast_arrays(*block)] for block in blocks]
-    values, *at = zip(*cells, strict=True)
-    positions = tuple(np.concatenate(parts, dtype=np.int32) for parts in at)
-    return sparse.csr_array(
-        (np.concatenate(values, dtype=np.float32), positions), (n_rows, n_classes)
+    by_field = zip(*(np.broadcast_arrays(*block) for block in blocks), strict=True)
+    values, rows, classes = (
+        np.concatenate(parts, axis=None, dtype=dtype)
+        for parts, dtype in zip(by_field, (np.float32, np.int32, np.int32), strict=True)
     )
+    return sparse.csr_array((values, (rows, classes)), (n_rows, n_classes))
 
 
 MAX_KEPT_OUTPUTS = 128  # of a held-out row; the rest are near 0
