@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['TYPICAL_QUANTILES', 'IMPORTANCE_ROWS', 'log_odds', 'compute_effects', 'share_effects', 'multiply_cells',
-           'ColumnExplainer']
+           'contrast_cells', 'ColumnExplainer']
 
 # %% ../../nbs/auto/14_explaining.ipynb #72fbe0ee
 from collections.abc import Callable, Sequence
@@ -70,6 +70,12 @@ def multiply_cells(X: Matrix, weights: Matrix, classes: Array) -> Sparse:
     cells = sparse.coo_array(X, dtype=float)
     at = np.ravel(as_dense(weights[cells.col, classes[cells.row]]))
     return sparse.csr_array((cells.data * at, (cells.row, cells.col)), X.shape)
+
+
+def contrast_cells(X: Matrix, weights: Matrix, classes: Array) -> Sparse:
+    "Return what each value of X adds to its row's class, beyond its mean over all the classes."
+    means = np.ravel(weights.mean(axis=1, dtype=float))
+    return multiply_cells(X, weights, classes) - sparse.csr_array(X).multiply(means)
 
 
 IMPORTANCE_ROWS = 400  # each importance is then good to a point or two
@@ -138,7 +144,7 @@ class ColumnExplainer(NamedTuple):
         effects = self.compute_direct_effects(Z, classes, scores - without_ridge)
         if self.ridge:
             pairs = zip(parts, self.ridge.weights, strict=True)
-            added = sparse.hstack([multiply_cells(*pair, classes) for pair in pairs], format="csr")
+            added = sparse.hstack([contrast_cells(*pair, classes) for pair in pairs], format="csr")
             shares = share_effects(
                 log_odds(scores, classes) - log_odds(without_ridge, classes), added
             )
