@@ -317,8 +317,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
             )
         return self.compact()
 
-    def _estimate_out_of_fold(self, compact: bool) -> tuple[Self, Array, Array]:
-        "Return this model or its compact copy, some training rows, and their held-out probabilities."
+    def _estimate_out_of_fold(self, compact: bool) -> tuple[Self, Array, Iterator[Array]]:
+        "Return this model or its compact copy, some training rows, and blocks of their probabilities."
         assert self._training is not None
         resources = Resources(self.max_memory_gb, self.n_jobs)
         model, cache, classes = self._get_model(), self._training, self.classes_
@@ -326,8 +326,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
             model, cache, classes = fitting.leave_out_small_classes(
                 model, cache, classes, resources
             )
-        model, rows, probabilities = fitting.estimate_out_of_fold(model, cache, resources, compact)
-        return self._copy_as_compact(model, classes) if compact else self, rows, probabilities
+        model, rows, blocks = fitting.estimate_out_of_fold(model, cache, resources, compact)
+        return self._copy_as_compact(model, classes) if compact else self, rows, blocks
 
     # What was learned
 

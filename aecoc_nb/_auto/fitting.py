@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['blank_unknown_units', 'FittedModel', 'FeatureInputs', 'FitCache', 'check_not_continuous', 'estimate_base_footprint',
            'max_dense_features', 'append_text_hashes', 'fit_profile', 'find_features_to_drop', 'fit_parts', 'fit_model',
-           'compact_model', 'leave_out_small_classes', 'mix_held_out', 'predict_out_of_fold', 'estimate_out_of_fold']
+           'compact_model', 'leave_out_small_classes', 'mix_held_out', 'iter_out_of_fold', 'predict_out_of_fold',
+           'estimate_out_of_fold']
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #bf022fd2
 from collections.abc import Iterator, Sequence
@@ -390,18 +391,23 @@ def leave_out_small_classes(
     return model, FitCache(rows, identifying, held_out, positions, probabilities), remaining.classes
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #c5301352
-def mix_held_out(model: FittedModel, held_out: Sequence[Matrix], positions: Array) -> Array:
-    "Mix the members' out-of-fold outputs into probabilities, for the distinct rows at some positions."
-    probabilities = np.empty((len(positions), len(model.log_class_weights)))
+def mix_held_out(
+    model: FittedModel, cache: FitCache, held_out: Sequence[Matrix], given: Array
+) -> Iterator[Array]:
+    "Mix the members' out-of-fold outputs into probabilities, for a block of the given rows at a time."
+    positions = cache.positions[given]
+    among_zero_weight = (np.cumsum(cache.positions < 0) - 1)[given]
     for block, scores in iter_held_out_scores(model.ensemble, held_out, positions):
-        probabilities[block] = softmax(scores + model.log_class_weights, axis=1)
-    return probabilities
+        probabilities = softmax(scores + model.log_class_weights, axis=1)
+        is_unused = positions[block] < 0
+        probabilities[is_unused] = cache.zero_weight_proba[among_zero_weight[block][is_unused]]
+        yield probabilities
 
 
-def predict_out_of_fold(
+def iter_out_of_fold(
     model: FittedModel, cache: FitCache, n_jobs: int | None, compact: bool = False
-) -> Array:
-    """Return out-of-fold probabilities for every row passed to `fit`, in the original order.
+) -> Iterator[Array]:
+    """Return blocks of out-of-fold probabilities for every row passed to `fit`, in the original order.
 
     With `compact`, first replace the ensemble's stored training rows by cluster means.
     """
@@ -410,21 +416,33 @@ def predict_out_of_fold(
         ensemble, held_out, rows = hold_out_every_fold(ensemble, held_out, rows, n_jobs)
         if compact:
             ensemble, held_out = compact_ensemble(ensemble, rows)
-    probabilities = mix_held_out(model._replace(ensemble=ensemble), held_out, cache.positions)
-    probabilities[cache.positions < 0] = cache.zero_weight_proba
-    return probabilities
+    every_row = np.arange(len(cache.positions))
+    return mix_held_out(model._replace(ensemble=ensemble), cache, held_out, every_row)
+
+
+def predict_out_of_fold(model: FittedModel, cache: FitCache, n_jobs: int | None) -> Array:
+    "Return the out-of-fold probabilities of every row passed to `fit`, as rows × classes."
+    rows = (row for block in iter_out_of_fold(model, cache, n_jobs) for row in block)
+    return np.fromiter(rows, (float, len(model.log_class_weights)), len(cache.positions))
 
 
 def estimate_out_of_fold(
     model: FittedModel, cache: FitCache, resources: Resources, compact: bool
-) -> tuple[FittedModel, Array, Array]:
+) -> tuple[FittedModel, Array, Iterator[Array]]:
     """Predict enough training rows out of fold to estimate the model's accuracy.
 
-    Return the model, those rows' positions among the given rows, and their out-of-fold probabilities.
+    Return the model, those rows' positions among the given rows, and their probabilities in blocks.
     """
     final, held_out = compact_model(model, cache, resources) if compact else (model, cache.held_out)
-    if cache.rows.has_enough_tested_rows() and not len(cache.zero_weight_proba):
-        tested = np.flatnonzero(cache.rows.is_in_calibration_fold[cache.positions])
-        return final, tested, mix_held_out(final, held_out, cache.positions[tested])
-    probabilities = predict_out_of_fold(model, cache, resources.n_jobs, compact)
-    return final, np.arange(len(probabilities)), probabilities
+    if cache.rows.has_enough_tested_rows():
+        is_unused = cache.positions < 0
+        is_tested = cache.rows.is_in_calibration_fold[cache.positions]
+        # Rows that took no part in the fit are in no fold, so the same share of them is drawn.
+        n_drawn = round(is_unused.sum() * is_tested[~is_unused].mean())
+        is_tested[is_unused] = (
+            np.random.default_rng(cache.rows.seed).permutation(is_unused.sum()) < n_drawn
+        )
+        tested = np.flatnonzero(is_tested)
+        return final, tested, mix_held_out(final, cache, held_out, tested)
+    blocks = iter_out_of_fold(model, cache, resources.n_jobs, compact)
+    return final, np.arange(len(cache.positions)), blocks

@@ -72,7 +72,8 @@ def test_on_noise_every_fold_is_no_better_than_guessing():
     table, labels = noise(0)
     model = AutoAECOCClassifier().fit(table[:2000], labels[:2000])
     standard_error = 0.013
-    for held_out in (model.held_out_proba_, model._estimate_out_of_fold(compact=True)[2]):
+    _, _, blocks = model._estimate_out_of_fold(compact=True)
+    for held_out in (model.held_out_proba_, np.vstack(list(blocks))):
         assert roc_auc_score(labels[:2000], held_out[:, 1]) < 0.5 + 2.5 * standard_error
 
 

@@ -212,7 +212,7 @@ def test_a_large_table_is_estimated_from_one_fold_unless_a_class_is_rare(
     labels = np.arange(2000) < n_rare
     X = np.random.default_rng(0).normal(size=(2000, 2)) + 2 * labels[:, None]
     model = AutoAECOCClassifier().fit(X, labels)
-    _, tested, probabilities = model._estimate_out_of_fold(compact=False)
+    _, tested, blocks = model._estimate_out_of_fold(compact=False)
     assert len(tested) == n_tested
     # The kernels' final map is learned afresh for `held_out_proba_`, which moves their blend.
-    assert_allclose(probabilities, model.held_out_proba_[tested], atol=0.05)
+    assert_allclose(np.vstack(list(blocks)), model.held_out_proba_[tested], atol=0.05)
