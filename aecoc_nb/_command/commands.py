@@ -17,12 +17,17 @@ from aecoc_nb._base.folds import N_FOLDS
 from aecoc_nb._base.types import Split
 from aecoc_nb._command import report, result_files
 from aecoc_nb._command.comparison import Comparison
-from aecoc_nb._command.evaluate import Result, cross_validate, fit_with_own_estimate
+from aecoc_nb._command.evaluate import (
+    Result,
+    cross_validate,
+    cross_validate_defaults,
+    fit_with_own_estimate,
+)
 from aecoc_nb._command.flags import format_shared_arguments
 from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
-from aecoc_nb._command.model_specs import DEFAULT_MODELS
-from aecoc_nb._command.models import FitOptions
+from aecoc_nb._command.model_specs import DEFAULT_MODELS, MANY_CLASSES, MODEL_SPECS
+from aecoc_nb._command.models import MAX_COST_CLASSES, FitOptions
 from aecoc_nb._command.pictures import draw_confusion_matrix, draw_projections
 from aecoc_nb._command.predict import Predictor
 from aecoc_nb._command.splits import check_folds, describe_splits, make_splits
@@ -75,6 +80,11 @@ def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
         raise ValueError(
             f"--miss-cost needs --positive, to name one of {format_names(table.classes)}."
         )
+    if args.miss_cost and len(table.classes) > MAX_COST_CLASSES:
+        raise ValueError(
+            f"--miss-cost takes up to {MAX_COST_CLASSES:,} classes, and the table has "
+            f"{len(table.classes):,}. Leave it out, and use aecoc predict --sort."
+        )
     if args.miss_cost and args.class_weight:
         raise ValueError(
             "--miss-cost needs true probabilities, which --class-weight changes. Use one of them."
@@ -82,7 +92,7 @@ def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
     return FitOptions(args.seed, args.class_weight, miss_cost=args.miss_cost)
 
 
-def print_plan(table: Table, splits: list[Split], options: FitOptions) -> None:
+def print_plan(keys: list[str], table: Table, splits: list[Split], options: FitOptions) -> None:
     """Print what was read from the table, and how the models will be cross-validated."""
     print_lines(*report.describe_table(table), "", describe_splits(table, splits, options.seed))
     sizes = zip(table.classes, np.bincount(table.labels), strict=True)
@@ -91,6 +101,12 @@ def print_plan(table: Table, splits: list[Split], options: FitOptions) -> None:
     print_lines(
         "Features are scaled inside each fold, and every model runs at its defaults on one thread."
     )
+    specs = [MODEL_SPECS[key] for key in keys]
+    if any(
+        MANY_CLASSES < len(table.classes) <= spec.max_classes and hasattr(spec.build(), "code")
+        for spec in specs
+    ):
+        print_lines(f"With over {MANY_CLASSES} classes, every AECOC model uses the adaptive code.")
     if options.class_weight:
         print_lines("In training, every class has the same total weight.")
     print_lines("")
@@ -133,9 +149,12 @@ def run_evaluate(args: argparse.Namespace) -> int:
     for name in [*names, *OTHER_FILES]:
         check_output(args.out / name, args.tables)
 
-    print_plan(table, splits, options)
     keys = list(dict.fromkeys(chain(*args.models or [DEFAULT_MODELS])))
-    results = list(cross_validate(keys, table, splits, options))
+    print_plan(keys, table, splits, options)
+    if args.models:
+        results = list(cross_validate(keys, table, splits, options))
+    else:
+        results = cross_validate_defaults(table, splits, options)
     if all(result.error for result in results):
         print_lines(*report.tabulate_models(results))
         print("aecoc: Every model failed, so nothing was saved.", file=sys.stderr)
@@ -163,7 +182,7 @@ def fit_and_estimate(args: argparse.Namespace, table: Table, options: FitOptions
     """
     if args.model != "auto" or args.time is not None or args.folds is not None:
         splits = make_splits(table, args.folds, args.seed)
-        print_plan(table, splits, options)
+        print_plan([args.model], table, splits, options)
         (result,) = cross_validate([args.model], table, splits, options, refit=True)
         return result
 

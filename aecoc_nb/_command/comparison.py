@@ -138,7 +138,7 @@ class Comparison:
             return costs[labels, predicted]
         if metric == "auc":
             assert probabilities is not None
-            return score_rows_for_auc(labels == positive, probabilities[:, positive])
+            return score_rows_for_auc(labels == positive, probabilities.of_positive)
         if metric == "balanced_accuracy":
             return score_rows_for_balanced_accuracy(labels, predicted)
         return (predicted == labels).astype(float)

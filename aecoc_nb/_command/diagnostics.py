@@ -1,4 +1,4 @@
-"""Diagnostics for the HTML report: calibration, and observed rates by value."""
+"""Diagnostics for the HTML report: calibration, doubtful labels, and observed rates by value."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,10 @@ from scipy.stats import chi2
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from aecoc_nb._base.types import Array
+from aecoc_nb._command.probabilities import ProbabilitySummary
 from aecoc_nb._command.spreadsheets import format_cell
+from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
+from aecoc_nb._decisions.styling import MAX_LABELS
 from aecoc_nb._tables.columns import TypedColumn, normalise_category
 from aecoc_nb._tables.kinds import tokenize
 from aecoc_nb._tables.support import MIN_SUPPORT
@@ -46,6 +49,21 @@ def compute_calibration_bins(
     margins = (MAX_STANDARD_ERRORS * np.array(count_sd) + 1) / bins["n_rows"]
     bins["error"] = (bins["predicted"] - bins["observed"]).abs()
     return bins.assign(is_miscalibrated=bins["error"] > np.maximum(margins, MAX_CALIBRATION_ERROR))
+
+
+def find_doubtful_rows(labels: Array, probabilities: ProbabilitySummary) -> Array:
+    """Return the positions of the rows that may be mislabelled, with the least likely label first.
+
+    A label is judged beside the others of its class. Many classes are judged as one, since each has
+    too few rows to show what is usual.
+    """
+    two_sides = np.column_stack([probabilities.of_label, probabilities.of_other_labels])
+    is_apart = np.zeros(len(labels), dtype=bool)
+    pools = labels if len(np.unique(labels)) <= MAX_LABELS else np.zeros_like(labels)
+    for rows in pd.Series(pools).groupby(pools).indices.values():
+        is_apart[rows[find_doubtful_labels(np.zeros_like(rows), two_sides[rows])]] = True
+    doubtful = np.flatnonzero(is_apart & (probabilities.likeliest[:, 0] != labels))
+    return doubtful[probabilities.of_label[doubtful].argsort(kind="stable")]
 
 
 def format_value(value: object, kind: str) -> str:

@@ -10,14 +10,15 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
+import pandas as pd
+from scipy import sparse
 
-from aecoc_nb._base.types import Array, Split
+from aecoc_nb._base.resources import iter_blocks
+from aecoc_nb._base.types import Array, Sparse, Split
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import RunningMetrics
-from aecoc_nb._command.model_specs import MODEL_SPECS, SLOW_WITH_MANY_CLASSES
+from aecoc_nb._command.model_specs import DEFAULT_MODELS, MAX_BASELINE_SIZES, MODEL_SPECS
 from aecoc_nb._command.models import (
-    MANY_CLASSES,
     FitOptions,
     fit_all_rows,
     fit_model,
@@ -25,6 +26,11 @@ from aecoc_nb._command.models import (
     locate_classes,
     make_cost_matrix,
     make_saved_model,
+)
+from aecoc_nb._command.probabilities import (
+    MAX_LISTED_CLASSES,
+    ProbabilitySummary,
+    summarise_probabilities,
 )
 from aecoc_nb._command.workers import FitRunner, get_first_line
 from aecoc_nb._decisions.min_cost import choose_min_cost
@@ -37,7 +43,7 @@ class OutOfFold(NamedTuple):
     rows: Array  # positions in the table
     labels: Array
     predicted: Array
-    probabilities: Array | None  # rows × classes; None for a model without them
+    probabilities: ProbabilitySummary | None  # None for a model without them
 
 
 NO_ROWS = OutOfFold(np.zeros(0, int), np.zeros(0, int), np.zeros(0, int), None)
@@ -61,10 +67,18 @@ class Result:
     final_model: SavedModel | None = None  # fitted to all the rows, by `aecoc fit`
 
     @property
-    def confusion_matrix(self) -> Array:
-        """The counts of held-out rows, as true classes × predicted classes."""
-        classes = np.arange(len(self.recall))
-        return confusion_matrix(self.held_out.labels, self.held_out.predicted, labels=classes)
+    def confusion_matrix(self) -> Sparse:
+        """The counts of held-out rows, as a sparse matrix of true classes × predicted classes."""
+        _, labels, predicted, _ = self.held_out
+        shape = len(self.recall), len(self.recall)
+        return sparse.csr_array((np.ones_like(labels), (labels, predicted)), shape)
+
+    @property
+    def mistakes(self) -> pd.DataFrame:
+        """The pairs of a `label` and another `predicted` class, with `n_rows`, commonest first."""
+        cells = self.confusion_matrix.tocoo()
+        pairs = pd.DataFrame({"label": cells.row, "predicted": cells.col, "n_rows": cells.data})
+        return pairs[cells.row != cells.col].sort_values("n_rows", ascending=False, kind="stable")
 
 
 def score_predictions(key: str, table: Table, held_out: OutOfFold, options: FitOptions) -> Result:
@@ -91,47 +105,93 @@ class FoldResult(NamedTuple):
     predict_seconds: float
 
 
+def summarise_block(
+    table: Table,
+    rows: Array,
+    probabilities: Array,
+    classes: Array,
+    costs: Array | None,
+    predicted: Array | None = None,
+) -> OutOfFold:
+    """Summarise a block of held-out rows, given their probabilities of the `classes` that a model has.
+
+    The prediction is the cheapest class under `costs`, or else the model's own, or else the likeliest.
+    """
+    of_every_class = np.zeros((len(rows), len(table.classes)))
+    of_every_class[:, classes] = probabilities
+    if costs is not None:
+        predicted = choose_min_cost(of_every_class, costs)
+    elif predicted is None:
+        predicted = of_every_class.argmax(axis=1)
+    labels = table.labels[rows]
+    summary = summarise_probabilities(of_every_class, labels, predicted, table.positive, costs)
+    return OutOfFold(rows, labels, predicted, summary)
+
+
+def merge_predictions(parts: list[OutOfFold]) -> OutOfFold:
+    """Join the predictions of several folds or blocks, with the rows in the table's order."""
+    rows, labels, predicted, summaries = zip(*parts, strict=True)
+    order = np.concatenate(rows).argsort()
+
+    def join(arrays: tuple[Array, ...]) -> Array:
+        return np.concatenate(arrays)[order]
+
+    summary = None if summaries[0] is None else ProbabilitySummary.join(summaries).take(order)
+    return OutOfFold(join(rows), join(labels), join(predicted), summary)
+
+
 def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldResult:
-    """Fit a model to one split's training rows, and predict its test rows."""
+    """Fit a model to one split's training rows, and predict its test rows a block at a time."""
     train, test = split
     fitted = fit_rows(key, table, train, table.labels[train], options)
-    model, X_test = fitted.classifier, fitted.make_inputs(table.typed[test])
+    model, costs = fitted.classifier, make_cost_matrix(table, options)
+    if costs is not None and not hasattr(model, "predict_proba"):
+        raise ValueError("--miss-cost needs probabilities, and it gives none")
 
-    started = perf_counter()
-    predicted = model.predict(X_test)
-    predict_seconds = perf_counter() - started
-    probabilities = None
-    if hasattr(model, "predict_proba"):
-        probabilities = np.zeros((len(test), len(table.classes)))  # training may lack a class
-        probabilities[:, model.classes_] = model.predict_proba(X_test)
-    if (costs := make_cost_matrix(table, options)) is not None:
-        if probabilities is None:
-            raise ValueError("--miss-cost needs probabilities, and it gives none")
-        predicted = choose_min_cost(probabilities, costs)
-    held_out = OutOfFold(test, table.labels[test], predicted, probabilities)
-    return FoldResult(held_out, fitted.seconds, predict_seconds)
-
-
-def merge_folds(folds: list[OutOfFold]) -> OutOfFold:
-    """Join the predictions of all the folds, with the rows in the table's order."""
-    order = np.concatenate([fold.rows for fold in folds]).argsort()
-
-    def join(name: str) -> Array:
-        return np.concatenate([getattr(fold, name) for fold in folds])[order]
-
-    probabilities = None if folds[0].probabilities is None else join("probabilities")
-    return OutOfFold(join("rows"), join("labels"), join("predicted"), probabilities)
+    blocks, predict_seconds = [], 0.0
+    for block in iter_blocks(len(test), len(table.classes)):
+        rows = test[block]
+        X = fitted.make_inputs(table.typed[rows])
+        started = perf_counter()
+        predicted = model.predict(X)
+        predict_seconds += perf_counter() - started
+        if hasattr(model, "predict_proba"):
+            probabilities = model.predict_proba(X)
+            blocks.append(
+                summarise_block(table, rows, probabilities, model.classes_, costs, predicted)
+            )
+        else:
+            blocks.append(OutOfFold(rows, table.labels[rows], predicted, None))
+    return FoldResult(merge_predictions(blocks), fitted.seconds, predict_seconds)
 
 
 def summarise_folds(key: str, table: Table, folds: list[FoldResult], options: FitOptions) -> Result:
     """Score the predictions of all of a model's folds, and average the folds' times."""
     held_out = [fold.held_out for fold in folds]
-    result = score_predictions(key, table, merge_folds(held_out), options)
+    result = score_predictions(key, table, merge_predictions(held_out), options)
     accuracies = [np.mean(fold.predicted == fold.labels) for fold in held_out]
     result.accuracy_sd = float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None
     result.fit_seconds = fmean(fold.fit_seconds for fold in folds)
     result.predict_seconds = fmean(fold.predict_seconds for fold in folds)
     return result
+
+
+def skip_model(key: str, reason: str) -> Result:
+    """Return the result of a model that is not run, and the reason why."""
+    return Result(MODEL_SPECS[key].title, error=reason, was_skipped=True)
+
+
+def cross_validate_defaults(table: Table, splits: list[Split], options: FitOptions) -> list[Result]:
+    """Cross-validate the default models, but skip the baselines that many classes would make slow."""
+    n_rows, n_classes = len(table.labels), len(table.classes)
+    results = {}
+    for key, max_size in MAX_BASELINE_SIZES.items():
+        is_too_large = n_rows * n_classes > max_size or n_classes > MODEL_SPECS[key].max_classes
+        if n_classes > MAX_LISTED_CLASSES and is_too_large:
+            results[key] = skip_model(key, f"too slow for {n_rows:,} rows of {n_classes:,} classes")
+    keys = [key for key in DEFAULT_MODELS if key not in results]
+    results |= zip(keys, cross_validate(keys, table, splits, options), strict=True)
+    return [results[key] for key in DEFAULT_MODELS]
 
 
 def cross_validate(
@@ -144,9 +204,8 @@ def cross_validate(
     with FitRunner(len(keys) * (len(splits) + refit), prod(table.typed.shape)) as runner:
         for key in keys:
             title = MODEL_SPECS[key].title
-            if key in SLOW_WITH_MANY_CLASSES and len(table.classes) > MANY_CLASSES:
-                reason = f"skipped, as it is too slow for over {MANY_CLASSES} classes"
-                yield Result(title, error=reason, was_skipped=True)
+            if len(table.classes) > (max_classes := MODEL_SPECS[key].max_classes):
+                yield skip_model(key, f"too slow for over {max_classes:,} classes")
                 continue
             fits: list[Callable[[], FoldResult | SavedModel]]
             fits = [partial(run_fold, key, table, split, options) for split in splits]
@@ -170,15 +229,16 @@ def fit_with_own_estimate(table: Table, options: FitOptions) -> Result:
     """
     fitted = fit_all_rows("auto", table, options._replace(keep_rows=True))
     compact = not options.keep_rows
-    classifier, tested, own_probabilities = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
-    probabilities = np.zeros((len(tested), len(table.classes)))  # a class may have been left out
-    probabilities[:, locate_classes(classifier, table)] = own_probabilities
-    is_scored = table.is_scored[tested]
-    tested, probabilities = tested[is_scored], probabilities[is_scored]
-    predicted = probabilities.argmax(axis=1)
-    if (costs := make_cost_matrix(table, options)) is not None:
-        predicted = choose_min_cost(probabilities, costs)
-    held_out = OutOfFold(tested, table.labels[tested], predicted, probabilities)
+    classifier, tested, blocks = fitted.classifier._estimate_out_of_fold(compact)  # noqa: SLF001
+    classes, costs = locate_classes(classifier, table), make_cost_matrix(table, options)
+    parts = []
+    for probabilities in blocks:
+        rows, tested = np.split(tested, [len(probabilities)])
+        is_scored = table.is_scored[rows]
+        parts.append(
+            summarise_block(table, rows[is_scored], probabilities[is_scored], classes, costs)
+        )
+    held_out = merge_predictions(parts)
     result = score_predictions("auto", table, held_out, options)
     result.fit_seconds = fitted.seconds
     result.final_model = make_saved_model(fitted._replace(classifier=classifier), table, options)

@@ -18,14 +18,14 @@ from aecoc_nb._command.comparison import Comparison
 from aecoc_nb._command.diagnostics import (
     TellingColumn,
     compute_calibration_bins,
+    find_doubtful_rows,
     find_telling_columns,
 )
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import METRIC_TITLES, count_top_positives
 from aecoc_nb._command.pictures import draw_confusion_matrix
 from aecoc_nb._command.report import Step, format_metric, list_warnings
-from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
-from aecoc_nb._decisions.styling import shorten_name
+from aecoc_nb._decisions.styling import MAX_LABELS, shorten_name
 from aecoc_nb._tables.columns import to_text
 from aecoc_nb._tables.names import format_list, pluralise
 
@@ -38,26 +38,34 @@ POSITIVE_EDGES = [0.05, 0.2, 0.5, 0.8]  # and for the positive class, which is m
 Section = dict[str, object]  # the values that one section of the page shows, by name
 
 
-def tabulate_rates(counts: pd.DataFrame, labels: Array, positive: int | None) -> pd.DataFrame:
+def tabulate_rates(counts: pd.DataFrame, labels: Array, classes: Array) -> pd.DataFrame:
     """Turn counts of values × classes into one class's rate at each value, and in the whole table.
 
-    The class is the positive one, or else the one whose count most exceeds its usual share.
+    The first columns count the given `classes`, and any further one counts all the other rows. The
+    class that is shown is the one of those whose count most exceeds its usual share.
     """
-    sizes, shares = counts.sum(axis=1), np.bincount(labels) / len(labels)
-    excess = counts.to_numpy() - np.outer(sizes, shares)
-    shown = excess.argmax(axis=1) if positive is None else np.full(len(counts), positive)
-    n_found = counts.to_numpy()[np.arange(len(counts)), shown]
-    rates = pd.DataFrame({"n_rows": sizes, "label": shown, "n_found": n_found})
+    sizes, shares = counts.sum(axis=1), np.bincount(labels)[classes] / len(labels)
+    of_classes = counts.to_numpy()[:, : len(classes)]
+    shown = (of_classes - np.outer(sizes, shares)).argmax(axis=1)
+    n_found = of_classes[np.arange(len(counts)), shown]
+    rates = pd.DataFrame({"n_rows": sizes, "label": classes[shown], "n_found": n_found})
     return rates.assign(rate=n_found / sizes, usual=shares[shown])
 
 
 def summarise_rates(table: Table) -> list[tuple[TellingColumn, pd.DataFrame]]:
-    """List the columns that tell the classes apart, each with its observed rates by value."""
-    labels, positive = table.labels, table.positive
-    if positive is not None:  # what only tells the other classes apart is of no interest
-        labels, positive = (labels == positive).astype(int), 1
-    columns = find_telling_columns(table.typed, labels, table.related.cases)
-    return [(column, tabulate_rates(column.counts, labels, positive)) for column in columns]
+    """List the columns that tell the classes apart, each with its observed rates by value.
+
+    Only the positive class is of interest, or else the largest, since small ones have too few rows
+    at each value to test. All the others count as one.
+    """
+    classes = np.sort(np.argsort(-np.bincount(table.labels), kind="stable")[:MAX_LABELS])
+    if table.positive is not None:
+        classes = np.array([table.positive])
+    pooled = np.where(
+        np.isin(table.labels, classes), classes.searchsorted(table.labels), len(classes)
+    )
+    columns = find_telling_columns(table.typed, pooled, table.related.cases)
+    return [(column, tabulate_rates(column.counts, table.labels, classes)) for column in columns]
 
 
 def summarise_likeliest(comparison: Comparison) -> Section | None:
@@ -65,11 +73,11 @@ def summarise_likeliest(comparison: Comparison) -> Section | None:
 
     Return None if it ranks no positive class.
     """
-    rows, labels, _, all_probabilities = comparison.chosen.held_out
-    if "auc" not in comparison.chosen.metrics or all_probabilities is None:
+    rows, labels, _, summary = comparison.chosen.held_out
+    if "auc" not in comparison.chosen.metrics or summary is None:
         return None
     table = comparison.table
-    is_positive, probabilities = labels == table.positive, all_probabilities[:, table.positive]
+    is_positive, probabilities = labels == table.positive, summary.of_positive
     n_listed = [ceil(share * len(labels)) for share in SHARES_LISTED]
     n_found = count_top_positives(n_listed, is_positive, probabilities)
 
@@ -91,11 +99,9 @@ def summarise_likeliest(comparison: Comparison) -> Section | None:
 
 def summarise_confusions(comparison: Comparison) -> Section:
     """Find the pairs of classes that the chosen model confuses most often, and draw its matrix."""
-    classes, counts = comparison.table.classes, comparison.chosen.confusion_matrix
-    errors = counts - np.diag(counts.diagonal())
-    pairs = sorted(np.argwhere(errors), key=lambda pair: -errors[tuple(pair)])[:MAX_MISTAKES]
-    sizes = counts.sum(axis=1)
-    mistakes = [(classes[i], classes[j], counts[i, j], counts[i, j] / sizes[i]) for i, j in pairs]
+    classes, sizes = comparison.table.classes, comparison.chosen.confusion_matrix.sum(axis=1)
+    pairs = comparison.chosen.mistakes[:MAX_MISTAKES].to_numpy()
+    mistakes = [(classes[i], classes[j], n_rows, n_rows / sizes[i]) for i, j, n_rows in pairs]
     is_drawn = mistakes and len(classes) > 2  # or else the list has said it all
     png = draw_confusion_matrix(classes, comparison.chosen) if is_drawn else None
     return {"mistakes": mistakes, "png": png}
@@ -108,10 +114,13 @@ def summarise_calibration(comparison: Comparison) -> pd.DataFrame | None:
     if probabilities is None:
         return None
     if positive is None:
-        confidences, is_correct = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
+        confidences, is_correct = (
+            probabilities.of_likeliest[:, 0],
+            probabilities.likeliest[:, 0] == labels,
+        )
         return compute_calibration_bins(confidences, is_correct, CONFIDENCE_EDGES, cases)
     is_positive = labels == positive
-    return compute_calibration_bins(probabilities[:, positive], is_positive, POSITIVE_EDGES, cases)
+    return compute_calibration_bins(probabilities.of_positive, is_positive, POSITIVE_EDGES, cases)
 
 
 def list_doubtful_labels(comparison: Comparison) -> pd.DataFrame:
@@ -120,12 +129,12 @@ def list_doubtful_labels(comparison: Comparison) -> pd.DataFrame:
     rows, labels, _, probabilities = comparison.chosen.held_out
     if probabilities is None:
         return pd.DataFrame()
-    doubtful, names = find_doubtful_labels(labels, probabilities), np.array(table.classes)
+    doubtful, names = find_doubtful_rows(labels, probabilities), np.array(table.classes)
     columns = {"Row": table.typed.index[rows[doubtful]]}
     for name in table.ids.columns[:1]:
         columns[f"Its {name}"] = list(to_text(table.ids[name].iloc[rows[doubtful]]))
     columns["Label"] = names[labels[doubtful]]
-    columns["Looks like"] = names[probabilities[doubtful].argmax(axis=1)]
+    columns["Looks like"] = names[probabilities.likeliest[doubtful, 0]]
     return pd.DataFrame(columns)
 
 
@@ -171,6 +180,7 @@ def render_report(comparison: Comparison, how_tested: str, steps: list[Step]) ->
         steps=steps,
         how_tested=how_tested,
         metric_titles=METRIC_TITLES,
+        max_labels=MAX_LABELS,
         **findings,
     )
     return page.encode(errors="replace")

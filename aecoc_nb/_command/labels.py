@@ -9,6 +9,7 @@ import pandas as pd
 
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.joining import check_files_agree, unify_labels
+from aecoc_nb._command.model_specs import MAX_CLASSES
 from aecoc_nb._command.table_notes import Notes, warn_of_spellings
 from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
@@ -16,7 +17,7 @@ from aecoc_nb._tables.names import find_column, format_list, format_names, plura
 from aecoc_nb._tables.times import DECIMAL_PERIOD, PERIOD_FORMS, number_periods
 from aecoc_nb._tables.typed import type_column
 
-MAX_CLASSES = 1_000  # a column with more is seldom meant as labels
+MAX_SMOOTH_CLASSES = 1_000  # of whole numbers whose counts follow a curve; more are a measurement
 
 
 def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> str:
@@ -38,6 +39,19 @@ def choose_target(names: list[str], kept: list[str], options: ReadOptions) -> st
     return usual[0] if usual else kept[-1]
 
 
+def looks_continuous(numbers: pd.Series) -> bool:
+    """Return whether numbers seem to be measurements, such as ages or prices, and not class codes.
+
+    They are if any has a fraction, if they seldom repeat, or if there are very many and each is
+    about as common as the next. The size of a class has nothing to do with its code.
+    """
+    counts = numbers.value_counts().sort_index()
+    seldom_repeat = len(counts) > 20 and counts.median() < 5
+    are_very_many = len(counts) > MAX_SMOOTH_CLASSES and counts.nunique() > 1
+    is_smooth = are_very_many and counts.rank().autocorr() > 3 / np.sqrt(len(counts))
+    return bool((numbers % 1 != 0).any() or seldom_repeat or is_smooth)
+
+
 def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     """Read a column of labels as text, which is empty for a row that has no label.
 
@@ -50,9 +64,7 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     if column.dtype == "category" or known.empty or not all(map(looks_numeric, known.unique())):
         return labels
     numbers = pd.Series(to_numbers(known, get_marks(options)), known.index)
-    counts = known.value_counts()
-    seldom_repeat = len(counts) > 20 and counts.median() < 5  # as ages or prices do
-    if (numbers % 1 != 0).any() or seldom_repeat:
+    if looks_continuous(numbers):
         raise ValueError(
             f"The target {column.name!r} looks continuous: {format_list(known.unique(), 3)}. Name the "
             "column of classes with --target or, if these are classes, use "

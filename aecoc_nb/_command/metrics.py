@@ -5,10 +5,10 @@ from math import ceil
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import average_precision_score, log_loss, roc_auc_score, roc_curve
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._decisions.min_cost import choose_min_cost
+from aecoc_nb._command.probabilities import ProbabilitySummary
 
 METRIC_TITLES = {  # from each metric's name in the result files
     "accuracy": "Accuracy",
@@ -24,6 +24,7 @@ METRIC_TITLES = {  # from each metric's name in the result files
 }
 # The metrics that do not depend on which class is the positive one.
 CLASS_INDEPENDENT_METRICS = ["accuracy", "balanced_accuracy", "log_loss"]
+MIN_PROBABILITY = np.finfo(float).eps  # as in scikit-learn, so that one row's log loss is finite
 
 
 def count_top_positives(n_top: ArrayLike, is_positive: Array, probabilities: Array) -> Array:
@@ -70,7 +71,9 @@ class RunningMetrics:
         self.is_positive: list[Array] = []
         self.positive_probabilities: list[Array] = []
 
-    def add(self, labels: Array, predicted: Array, probabilities: Array | None) -> None:
+    def add(
+        self, labels: Array, predicted: Array, probabilities: ProbabilitySummary | None
+    ) -> None:
         """Add a batch of true and predicted class indices, and the probabilities if there are any.
 
         An index past the classes is a further decision, such as abstaining.
@@ -80,22 +83,17 @@ class RunningMetrics:
         self.n_correct += np.bincount(labels[predicted == labels], minlength=n_classes)
         if probabilities is None or not len(labels):
             return
-        classes = np.arange(n_classes)
-        self.sums["log_loss"] += log_loss(labels, probabilities, labels=classes, normalize=False)
+        self.sums["log_loss"] -= np.log(np.maximum(probabilities.of_label, MIN_PROBABILITY)).sum()
         if self.costs is not None:
             self.sums["cost"] += self.costs[labels, predicted].sum()
         if self.positive is None:
             return
         self.is_positive.append(labels == self.positive)
-        # A view of the column would keep every class's probabilities in memory.
-        self.positive_probabilities.append(probabilities[:, self.positive].copy())
+        self.positive_probabilities.append(probabilities.of_positive)
         if self.costs is not None:
-            # To act on everyone is to predict the positive class for every row. To act on no one is
-            # never to predict it, so the model still chooses among any other classes.
+            # To act on everyone is to predict the positive class for every row.
             self.sums["cost_of_everyone"] += self.costs[labels, self.positive].sum()
-            other_costs = np.delete(self.costs, self.positive, axis=1)
-            decisions = choose_min_cost(probabilities, other_costs)
-            self.sums["cost_of_no_one"] += other_costs[labels, decisions].sum()
+            self.sums["cost_of_no_one"] += probabilities.cost_of_no_one.sum()
 
     def compute(self, n_unknown: int = 0) -> dict[str, float]:
         """Return each metric that applies to the rows so far, by name.

@@ -24,7 +24,7 @@ from aecoc_nb._base.scaling import clip_outliers
 from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._base.wrapped import replace_inner_estimator
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.model_specs import MODEL_SPECS
+from aecoc_nb._command.model_specs import MANY_CLASSES, MODEL_SPECS
 from aecoc_nb._persist.model_file import (
     Layout,
     SavedModel,
@@ -38,7 +38,7 @@ from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.costs import MinimumCostClassifier
 from aecoc_nb.tables import TableEncoder
 
-MANY_CLASSES = 300  # one-vs-one then has 44,850 learners, and at 1,000 classes half a million
+MAX_COST_CLASSES = 1_000  # a model holds a cost for each pair of classes
 MAX_SPARSE_VOCABULARY = 30_000  # words; as many as `AutoAECOCClassifier` keeps
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from io import BytesIO
 
 import numpy as np
+import pandas as pd
 from matplotlib import rc_context, rcParams
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -21,6 +22,7 @@ from aecoc_nb.plots import ProjectionDisplay
 
 DOTS_PER_INCH = 150  # sharp on a phone, or enlarged
 MAX_ANNOTATED_CLASSES = 26  # whose counts fit in the cells of a confusion matrix
+N_CLASSES_DRAWN = 20  # of a table that has too many to name
 MAX_POINTS = 5_000  # in a projection; more would only cover one another
 MISSING_GLYPHS = "its font lacks some characters. Name another as font.family in matplotlibrc."
 
@@ -48,14 +50,21 @@ def render_png(figure: Figure) -> bytes:
 def draw_confusion_matrix(classes: Sequence[str], result: Result) -> bytes:
     """Draw a model's out-of-fold confusion matrix as a PNG image.
 
-    Each row is shaded by its own total, so that a small class shows as clearly as a large one.
+    Each row is shaded by its own total, so that a small class shows as clearly as a large one. Of
+    too many classes to name, only those in the commonest mistakes are drawn.
     """
-    counts = result.confusion_matrix
+    drawn, title = np.arange(len(classes)), f"{result.model}: rows held out"
+    if len(classes) > MAX_LABELS:
+        confused = result.mistakes[["label", "predicted"]].to_numpy().ravel()
+        drawn = np.sort(pd.unique(np.append(confused, drawn))[:N_CLASSES_DRAWN])
+        title += f", of the {len(drawn)} most confused of {len(classes):,} classes"
+    of_drawn = result.confusion_matrix[drawn]
+    counts = of_drawn[:, drawn].toarray()
     side = float(np.clip(3.5 + 0.3 * len(counts), 5, 11))
     figure = Figure(figsize=(side + 1.2, side), layout="constrained")
-    ax = figure.add_subplot(title=f"{result.model}: rows held out")
-    names = [shorten_name(name, 20) for name in classes]
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax = figure.add_subplot(title=title)
+    names = [shorten_name(classes[k], 20) for k in drawn.tolist()]
+    shares = counts / np.maximum(of_drawn.sum(axis=1)[:, None], 1)
     display = ConfusionMatrixDisplay(shares, display_labels=names)
     is_annotated = len(names) <= MAX_ANNOTATED_CLASSES
     display.plot(include_values=is_annotated, cmap="Blues", im_kw={"clim": (0, 1)}, ax=ax)
@@ -63,21 +72,24 @@ def draw_confusion_matrix(classes: Sequence[str], result: Result) -> bytes:
     ax.tick_params("x", labelrotation=90 if max(map(len, names)) > 2 else 0)
     for text, count in zip(ax.texts, counts.flat, strict=False):
         text.set(text=f"{count:,}" if count else "", size="small")
-    if len(names) > MAX_LABELS:
-        ax.set(xticks=[], yticks=[])
     return render_png(figure)
 
 
 def draw_projections(table: Table, key: str, options: FitOptions) -> bytes:
     """Draw a table in at most two components, by one model and by LDA, as a PNG image.
 
-    Both are fitted to all the rows, so they describe the table, and are no test.
+    Both are fitted to all the rows, so they describe the table, and are no test. Of too many classes
+    to name, only the largest are fitted and drawn.
     """
-    rows = np.arange(len(table.labels))
+    classes, whose = np.arange(len(table.classes)), ""
+    if len(classes) > MAX_LABELS:
+        classes = np.argsort(-np.bincount(table.labels), kind="stable")[:N_CLASSES_DRAWN]
+        whose = f" of the {len(classes)} largest classes"
+    rows = np.flatnonzero(np.isin(table.labels, classes))
     X = encode_training_rows(table.make_encoder(), table, rows)
-    y = np.array(table.classes, dtype=object)[table.labels]
+    y = np.array(table.classes, dtype=object)[table.labels[rows]]
     rank = np.linalg.matrix_rank(np.atleast_2d(np.cov(X.T)), hermitian=True)
-    n_components = min(2, int(rank), len(table.classes) - 1)
+    n_components = min(2, int(rank), len(classes) - 1)
     # LDA predicts from all its directions, whatever `n_components` is. So a second one is fitted to
     # those that are drawn.
     chosen, lda, in_plane = (
@@ -87,11 +99,10 @@ def draw_projections(table: Table, key: str, options: FitOptions) -> bytes:
         MODEL_SPECS[key].title: chosen.set_params(n_components=n_components),
         "LDA": make_pipeline(lda.set_params(n_components=n_components), in_plane),
     }
-    drawn = np.random.default_rng(options.seed).permutation(rows)[:MAX_POINTS]
-    drawn = np.union1d(drawn, np.unique(table.labels, return_index=True)[1])  # every class
+    drawn = np.random.default_rng(options.seed).permutation(len(rows))[:MAX_POINTS]
+    drawn = np.union1d(drawn, np.unique(table.labels[rows], return_index=True)[1])  # every class
 
     figure = Figure(figsize=(11, 5.6), layout="constrained")
-    with_regions = len(table.classes) <= MAX_LABELS
     for position, (title, model) in enumerate(models.items(), 1):
         ax = figure.add_subplot(1, 2, position, title=title)
         try:
@@ -99,7 +110,6 @@ def draw_projections(table: Table, key: str, options: FitOptions) -> bytes:
                 model.fit(X, y),
                 X[drawn],
                 y[drawn],
-                regions=with_regions,
                 legend=position == 2,
                 ax=ax,
             )
@@ -111,5 +121,7 @@ def draw_projections(table: Table, key: str, options: FitOptions) -> bytes:
                 figure.get_figwidth() + legend.get_window_extent().width / figure.dpi
             )
     shown = f"; {len(drawn):,} drawn" if len(drawn) < len(y) else ""
-    figure.suptitle(f"{table.source}: fitted to all {len(y):,} rows{shown}", parse_math=False)
+    figure.suptitle(
+        f"{table.source}: fitted to all {len(y):,} rows{whose}{shown}", parse_math=False
+    )
     return render_png(figure)

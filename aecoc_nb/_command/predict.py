@@ -13,6 +13,7 @@ from aecoc_nb._base.wrapped import unwrap
 from aecoc_nb._command.batches import BatchReader, UniformSample, UnseenValues
 from aecoc_nb._command.labels import find_class
 from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS, METRIC_TITLES, RunningMetrics
+from aecoc_nb._command.probabilities import summarise_probabilities
 from aecoc_nb._command.reasons import Explainer
 from aecoc_nb._command.report import format_class_counts, format_metric
 from aecoc_nb._command.spreadsheets import (
@@ -67,6 +68,7 @@ class Predictor:
         self.ignored = [name for name in others if name not in copied]
 
         self.classes = [str(label) for label in model.classifier.classes_]
+        self.class_index = CategoryIndex(self.classes)
         self.decisions = getattr(model.classifier, "decisions_", model.classifier.classes_)
         positive = model.positive if args.positive is None else args.positive
         self.positive = None if positive is None else find_class(self.classes, positive)
@@ -100,7 +102,10 @@ class Predictor:
 
     def predict(self, batches: Batches) -> Iterator[pd.DataFrame]:
         """Yield the output for each batch of cells in blocks, since many classes make it far larger."""
-        n_features = self.model.reader.columns_["features"].sum()
+        columns = self.model.reader.columns_
+        if self.model.encoder is None:  # the classifier reads text itself, and keeps it sparse
+            columns = columns[columns["kind"] != "text"]
+        n_features = columns["features"].sum()
         with progress_bar(True, "Predicting", unit=" rows", delay=SECONDS_BEFORE_PROGRESS) as bar:
             for cells, table in self.reader.read(batches):
                 self.sample.add(table)
@@ -139,10 +144,14 @@ class Predictor:
         accuracy, and is left out of the other metrics.
         """
         labels = to_text(self.reader.blank_missing(cells))
-        indices = CategoryIndex(self.classes).positions(labels.tolist())
+        indices = self.class_index.positions(labels.tolist())
         is_known = indices >= 0
         self.unknown_labels.add(labels[~is_known & ~labels.str.lower().isin(NUMERIC_NA_VALUES)])
-        self.metrics.add(indices[is_known], decided[is_known], probabilities[is_known])
+        indices, decided, costs = indices[is_known], decided[is_known], self.metrics.costs
+        summary = summarise_probabilities(
+            probabilities[is_known], indices, decided, self.positive, costs
+        )
+        self.metrics.add(indices, decided, summary)
 
     def copy_columns(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Return the input columns that go beside the predictions: typed for a workbook, or as is."""

@@ -50,8 +50,10 @@ def measure_word_effects(
     texts = table.columns[name].texts()
     pairs = [(row, word) for row, text in enumerate(texts) for word in list_first_words(text)]
     words = pd.DataFrame(pairs, columns=["row", "word"]).astype({"row": int})
-    log_odds, effects = class_log_odds(predict_proba(table), classes), np.zeros(len(pairs))
-    for block in iter_blocks(len(pairs), max(map(len, texts)) + len(table.columns)):
+    probabilities = predict_proba(table)
+    log_odds, effects = class_log_odds(probabilities, classes), np.zeros(len(pairs))
+    floats_per_row = max(map(len, texts)) + len(table.columns) + probabilities.shape[1]
+    for block in iter_blocks(len(pairs), floats_per_row):
         rows = words["row"].to_numpy()[block]
         shortened = pd.Series([remove_word(texts[row], word) for row, word in pairs[block]])
         changed = table[rows]

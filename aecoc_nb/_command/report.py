@@ -1,6 +1,6 @@
 """The text that the command prints: what was read, how each model did, and what to do next."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,12 +8,11 @@ from aecoc_nb._base.types import Array
 from aecoc_nb._command.comparison import SAVABLE_KEYS, Comparison
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
-from aecoc_nb._command.models import MANY_CLASSES
+from aecoc_nb._command.probabilities import MAX_LISTED_CLASSES
 from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.errors import format_as_flag
 from aecoc_nb._tables.names import format_list, format_names, pluralise
 
-MAX_LISTED_CLASSES = 30  # classes; more would not fit on a screen
 Step = tuple[str, str]  # a sentence of advice, and the command to run
 
 
@@ -22,10 +21,17 @@ def format_metric(value: float | None) -> str:
     return "-" if value is None else f"{value:z.3f}"
 
 
-def format_class_counts(names: Iterable[object], counts: Array) -> str:
-    """List classes with their numbers of rows, as in `ash (12), elm (3)`, omitting zeros."""
-    listed = (f"{name} ({count:,})" for name, count in zip(names, counts, strict=True) if count)
-    return format_list(listed, MAX_LISTED_CLASSES)
+def format_class_counts(names: Sequence[object], counts: Array) -> str:
+    """List classes with their numbers of rows, as in `ash (12), elm (3)`, omitting zeros.
+
+    Of many classes, only the largest few are named.
+    """
+    present = np.flatnonzero(counts)
+    if len(present) <= MAX_LISTED_CLASSES:
+        return ", ".join(f"{names[k]} ({counts[k]:,})" for k in present.tolist())
+    largest_first = present[np.argsort(-counts[present], kind="stable")]
+    listed = format_list((f"{names[k]} ({counts[k]:,})" for k in largest_first.tolist()), 5)
+    return f"{listed} (median {np.median(counts[present]):,.0f})"
 
 
 def describe_table(table: Table) -> Iterator[str]:
@@ -39,24 +45,27 @@ def describe_table(table: Table) -> Iterator[str]:
         yield f"Class of interest: {table.positive_label!r}. --positive names another."
     yield from table.notes
     yield from format_table_warnings(table)
-    if len(table.classes) > MANY_CLASSES:
-        yield f"With over {MANY_CLASSES} classes, every AECOC model uses the adaptive code."
 
 
 def tabulate_models(results: Sequence[Result]) -> Iterator[str]:
     """Yield the lines of a table of each model's accuracy, log loss and times, or its error."""
     row = "{:<20}  {:>8}  {:>5}  {:>8}  {:>8}  {:>8}  {:>10}"
     yield row.format("Model", "Accuracy", "sd", "Balanced", "Log loss", "Fit ms", "Predict ms")
+    skipped: dict[str, list[str]] = {}  # the models, by the reason
     for result in results:
+        if result.was_skipped:
+            skipped.setdefault(str(result.error), []).append(result.model)
+            continue
         if result.error:
-            outcome = "" if result.was_skipped else "failed: "
-            yield f"{result.model:<20}  {outcome}{result.error}"
+            yield f"{result.model:<20}  failed: {result.error}"
             continue
         metrics = result.metrics | {"sd": result.accuracy_sd}
         scores = map(metrics.get, ["accuracy", "sd", "balanced_accuracy", "log_loss"])
         times = [result.fit_seconds, result.predict_seconds]
         milliseconds = ["-" if seconds is None else f"{1000 * seconds:,.1f}" for seconds in times]
         yield row.format(result.model, *map(format_metric, scores), *milliseconds)
+    for reason, models in skipped.items():
+        yield f"Skipped as {reason}: {'; '.join(models)}."
 
 
 def tabulate_ranking_metrics(comparison: Comparison) -> Iterator[str]:
@@ -82,15 +91,20 @@ def tabulate_classes(table: Table, result: Result) -> Iterator[str]:
     row = "{:<20}  {:>8}  {:>9}  {:>6}  {}"
     names = [shorten_name(name, 20) for name in table.classes]
     counts = result.confusion_matrix
-    errors = counts - np.diag(counts.diagonal())
+    sizes = counts.sum(axis=1)
+    commonest = result.mistakes.drop_duplicates("label").set_index("label")
     are_few = len(names) <= MAX_LISTED_CLASSES
-    worst_first = np.argsort(np.array(result.recall, dtype=float), kind="stable")
-    yield f"{result.model}, {'class by class' if are_few else 'on its ten worst classes'}:"
+    # By rows missed, since among many small classes, hundreds may have a recall of 0.
+    worst_first = np.argsort(counts.diagonal() - sizes, kind="stable")
+    yield f"{result.model}, {'class by class' if are_few else 'on the ten classes with most mistakes'}:"
     yield row.format("Class", "Rows", "Precision", "Recall", "Mistaken for")
     for k in range(len(names)) if are_few else worst_first[:10]:
-        mistake = f"{names[errors[k].argmax()]} ({errors[k].max():,})" if errors[k].any() else "-"
+        mistake = "-"
+        if k in commonest.index:
+            predicted, n_rows = commonest.loc[k]
+            mistake = f"{names[predicted]} ({n_rows:,})"
         scores = map(format_metric, (result.precision[k], result.recall[k]))
-        yield row.format(names[k], f"{counts[k].sum():,}", *scores, mistake)
+        yield row.format(names[k], f"{sizes[k]:,}", *scores, mistake)
 
 
 def find_missed_classes(result: Result) -> list[int]:

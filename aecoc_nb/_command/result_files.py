@@ -11,8 +11,10 @@ from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.joining import locate_rows
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import METRIC_TITLES
-from aecoc_nb._command.report import MAX_LISTED_CLASSES, format_table_warnings
+from aecoc_nb._command.probabilities import MAX_LISTED_CLASSES
+from aecoc_nb._command.report import format_table_warnings
 from aecoc_nb._command.spreadsheets import encode_csv, prepend_input_columns
+from aecoc_nb._decisions.styling import MAX_LABELS
 
 # The columns of results.csv that come before the remaining metrics.
 FIRST_COLUMNS = ["model", "accuracy", "accuracy_sd", "log_loss", "fit_seconds", "predict_seconds"]
@@ -59,8 +61,15 @@ def make_json_results(
 
 
 def make_confusion_csv(table: Table, result: Result) -> bytes:
-    """Return a model's out-of-fold confusion matrix as CSV, with a row for each true class."""
-    counts = pd.DataFrame(result.confusion_matrix, columns=table.classes)
+    """Return a model's out-of-fold confusion matrix as CSV, with a row for each true class.
+
+    With many classes nearly every count is 0, so it has a row for each count that is not.
+    """
+    if len(table.classes) > MAX_LABELS:
+        names, cells = np.array(table.classes, dtype=object), result.confusion_matrix.tocoo()
+        pairs = {"true": names[cells.row], "predicted": names[cells.col], "rows": cells.data}
+        return encode_csv(pd.DataFrame(pairs))
+    counts = pd.DataFrame(result.confusion_matrix.toarray(), columns=table.classes)
     counts.insert(0, "true \\ predicted", table.classes, allow_duplicates=True)
     return encode_csv(counts)
 
@@ -71,18 +80,19 @@ def make_probability_columns(table: Table, result: Result) -> dict[str, Array]:
     With many classes that would make the file enormous. Only the positive class then has its own
     column, beside the probabilities of each row's label and of its prediction.
     """
-    rows, labels, predicted, probabilities = result.held_out
+    probabilities, prefix = result.held_out.probabilities, f"{result.model} probability"
     if probabilities is None:
         return {}
-    columns = {
-        f"{result.model} probability_{name}": probabilities[:, k]
-        for k, name in enumerate(table.classes)
-        if len(table.classes) <= MAX_LISTED_CLASSES or k == table.positive
-    }
-    if len(table.classes) > MAX_LISTED_CLASSES:
-        for name, classes in {"label": labels, "prediction": predicted}.items():
-            heading = f"{result.model} probability of {name}"
-            columns[heading] = probabilities[np.arange(len(rows)), classes]
+    if len(table.classes) <= MAX_LISTED_CLASSES:
+        in_order = np.take_along_axis(
+            probabilities.of_likeliest, probabilities.likeliest.argsort(), 1
+        )
+        return {f"{prefix}_{name}": in_order[:, k] for k, name in enumerate(table.classes)}
+    columns = {}
+    if table.positive is not None:
+        columns[f"{prefix}_{table.positive_label}"] = probabilities.of_positive
+    columns[f"{prefix} of label"] = probabilities.of_label
+    columns[f"{prefix} of prediction"] = probabilities.of_prediction
     return columns
 
 

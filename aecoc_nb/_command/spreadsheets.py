@@ -51,12 +51,12 @@ def escape_formula(cell: object) -> str:
 
 def encode_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """Encode a DataFrame as CSV, escaping formulas in its headings and non-numeric columns."""
-    columns = [
-        column if column.dtype.kind in "biuf" else column.map(escape_formula)
-        for _, column in frame.items()
-    ]
-    escaped = pd.concat(columns, axis=1).rename(columns=escape_formula)
-    text = escaped.to_csv(index=False, header=header, float_format="%.6g", lineterminator="\r\n")
+    escaped = frame.copy(deep=False)
+    for k, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            escaped.isetitem(k, frame.iloc[:, k].map(escape_formula))
+    headings = [escape_formula(name) for name in frame] if header else False
+    text = escaped.to_csv(index=False, header=headings, float_format="%.6g", lineterminator="\r\n")
     return text.encode("utf-8-sig" if header else "utf-8", errors="replace")
 
 

@@ -194,7 +194,6 @@ REFUSED = {
     "nothing left": (CLEAN, {"drop": ["1,2,3"]}, "at least one feature"),
     "nothing varies": ("x,y\n1,a\n1,a\n1,b\n1,b\n", {}, "No feature is left"),
     "LIBSVM as text": ("1 1:0.5 2:1\n2 1:0.2\n", {}, "--format libsvm"),
-    "too many classes": ("x,y\n" + "".join(f"{k},c{k // 2}\n" for k in range(2002)), {}, "1,000"),
 }
 
 

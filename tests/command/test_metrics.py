@@ -33,6 +33,7 @@ from aecoc_nb._command.metrics import RunningMetrics, score_ranking
 from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.pictures import draw_projections
 from aecoc_nb._command.predict import Predictor
+from aecoc_nb._command.probabilities import summarise_probabilities
 from aecoc_nb._command.report import format_class_warnings, suggest_next_steps
 from aecoc_nb._command.splits import make_splits
 from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
@@ -81,7 +82,10 @@ def test_costs_are_those_of_the_minimum_cost_classifier(rng):
     model = MinimumCostClassifier(LogisticRegression(), costs).fit(X, labels)
     probabilities = model.predict_proba(X)
     running = RunningMetrics(3, positive=1, costs=costs)
-    running.add(labels, model.predict(X), probabilities)
+    predicted = model.predict(X)
+    running.add(
+        labels, predicted, summarise_probabilities(probabilities, labels, predicted, 1, costs)
+    )
     found = running.compute()
     assert_allclose(found["cost"], 1 - model.score(X, labels))
     assert found["cost_of_everyone"] == 200 / 300
