@@ -106,23 +106,17 @@ class FoldResult(NamedTuple):
 
 
 def summarise_block(
-    table: Table,
-    rows: Array,
-    probabilities: Array,
-    classes: Array,
-    costs: Array | None,
-    predicted: Array | None = None,
+    table: Table, rows: Array, probabilities: Array, classes: Array, costs: Array | None
 ) -> OutOfFold:
     """Summarise a block of held-out rows, given their probabilities of the `classes` that a model has.
 
-    The prediction is the cheapest class under `costs`, or else the model's own, or else the likeliest.
+    The prediction is the likeliest class, or the cheapest if there are `costs`.
     """
     of_every_class = np.zeros((len(rows), len(table.classes)))
     of_every_class[:, classes] = probabilities
+    predicted = of_every_class.argmax(axis=1)
     if costs is not None:
         predicted = choose_min_cost(of_every_class, costs)
-    elif predicted is None:
-        predicted = of_every_class.argmax(axis=1)
     labels = table.labels[rows]
     summary = summarise_probabilities(of_every_class, labels, predicted, table.positive, costs)
     return OutOfFold(rows, labels, predicted, summary)
@@ -145,7 +139,8 @@ def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldR
     train, test = split
     fitted = fit_rows(key, table, train, table.labels[train], options)
     model, costs = fitted.classifier, make_cost_matrix(table, options)
-    if costs is not None and not hasattr(model, "predict_proba"):
+    has_probabilities = hasattr(model, "predict_proba")
+    if costs is not None and not has_probabilities:
         raise ValueError("--miss-cost needs probabilities, and it gives none")
 
     blocks, predict_seconds = [], 0.0
@@ -153,15 +148,12 @@ def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldR
         rows = test[block]
         X = fitted.make_inputs(table.typed[rows])
         started = perf_counter()
-        predicted = model.predict(X)
+        outputs = model.predict_proba(X) if has_probabilities else model.predict(X)
         predict_seconds += perf_counter() - started
-        if hasattr(model, "predict_proba"):
-            probabilities = model.predict_proba(X)
-            blocks.append(
-                summarise_block(table, rows, probabilities, model.classes_, costs, predicted)
-            )
+        if has_probabilities:
+            blocks.append(summarise_block(table, rows, outputs, model.classes_, costs))
         else:
-            blocks.append(OutOfFold(rows, table.labels[rows], predicted, None))
+            blocks.append(OutOfFold(rows, table.labels[rows], outputs, None))
     return FoldResult(merge_predictions(blocks), fitted.seconds, predict_seconds)
 
 

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 
-from aecoc_nb._base.types import Array
+from aecoc_nb._base.types import Array, Sparse
 from aecoc_nb._command.comparison import Comparison, estimate_difference
 from aecoc_nb._command.evaluate import Result, cross_validate, fit_with_own_estimate
 from aecoc_nb._command.labelled import Table
@@ -58,6 +57,13 @@ def measure_memorisation(subjects: Array, labels: Array) -> float:
     return float((within - between) / (1 - between)) if between < 1 else 0.0
 
 
+def compute_kappa(counts: Sparse) -> float:
+    """Return Cohen's kappa of a sparse confusion matrix, which scikit-learn would make dense."""
+    shares = counts / counts.sum()
+    by_chance = shares.sum(axis=0) @ shares.sum(axis=1)
+    return float((shares.trace() - by_chance) / (1 - by_chance)) if by_chance < 1 else np.nan
+
+
 def find_subject_column(table: Table, result: Result) -> tuple[str, Array] | None:
     """Return the name and numbers of a column that alone gives half a model's skill, if any does."""
     is_first = ~pd.Index(table.related.cases).duplicated()
@@ -67,7 +73,7 @@ def find_subject_column(table: Table, result: Result) -> tuple[str, Array] | Non
         name: measure_memorisation(subjects[is_first], table.labels[is_first])
         for name, subjects in candidates.items()
     }
-    skill = cohen_kappa_score(result.held_out.labels, result.held_out.predicted)
+    skill = compute_kappa(result.confusion_matrix)
     noise = 3 / np.sqrt(is_first.sum())  # three standard errors of a correlation
     if not scores or not max(scores.values()) > max(skill / 2, noise):
         return None

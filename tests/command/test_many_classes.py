@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import metrics
 
 from aecoc_nb import AutoAECOCClassifier
@@ -20,6 +21,7 @@ from aecoc_nb._command.models import FitOptions
 from aecoc_nb._command.probabilities import summarise_probabilities
 from aecoc_nb._command.report import describe_results, describe_table
 from aecoc_nb._command.result_files import make_confusion_csv
+from aecoc_nb._command.subjects import compute_kappa, warn_of_subjects
 from aecoc_nb._decisions.doubtful_labels import find_doubtful_labels
 from aecoc_nb._study.texts import make_texts
 from aecoc_nb._tables.cells import ReadOptions
@@ -110,6 +112,13 @@ def test_only_wrong_labels_are_doubtful_however_small_the_classes(rng, n_classes
         assert_array_equal(doubtful, find_doubtful_labels(labels, probabilities))
 
 
+def test_kappa_agrees_with_scikit_learn(rng):
+    labels = rng.integers(9, size=200)
+    predicted = np.where(rng.random(200) < 0.5, labels, labels // 2)
+    counts = sparse.csr_array(metrics.confusion_matrix(labels, predicted))
+    assert_allclose(compute_kappa(counts), metrics.cohen_kappa_score(labels, predicted))
+
+
 def test_thousands_of_classes_are_reported_briefly_in_little_memory(rng):
     n_classes = 4000
     table = make_labelled(name_classes([3] * n_classes))
@@ -126,6 +135,7 @@ def test_thousands_of_classes_are_reported_briefly_in_little_memory(rng):
     comparison = Comparison(table, [result], FitOptions())
     printed = "\n".join([*describe_table(table), *describe_results(comparison)])
     confusions = make_confusion_csv(table, result)
+    assert not list(warn_of_subjects(comparison))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8 * n_classes**2 / 4
