@@ -264,10 +264,12 @@ def measure_ridge_effect(model: Ensemble, held_out: Sequence[Matrix], positions:
     "Return the mean fall in the predicted class's out-of-fold log odds without the ridge member."
     if not model.ridge:
         return 0.0
-    outputs = [member_outputs[positions] for member_outputs in held_out]
-    scores, without = model.mix_outputs(outputs), model.mix_outputs([0 * outputs[0], *outputs[1:]])
-    classes = scores.argmax(axis=1)
-    return max(float(np.mean(log_odds(scores, classes) - log_odds(without, classes))), 0.0)
+    effects = np.empty(len(positions))
+    for block, scores in iter_held_out_scores(model, held_out, positions):
+        ridge_outputs, *others = (outputs[positions[block]] for outputs in held_out)
+        without, classes = model.mix_outputs([0 * ridge_outputs, *others]), scores.argmax(axis=1)
+        effects[block] = log_odds(scores, classes) - log_odds(without, classes)
+    return max(float(effects.mean()), 0.0)
 
 
 def calibrate_ensemble(
