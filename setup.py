@@ -5,7 +5,7 @@ from pathlib import Path
 
 from setuptools import setup
 
-EXTRAS = ("dev", "dask", "onnx", "bench")
+EXTRAS = ("dev", "dask", "onnx", "text", "bench")
 
 parser = ConfigParser(interpolation=None)
 parser.read(Path(__file__).with_name("settings.ini"), encoding="utf-8")

@@ -9,6 +9,7 @@ __all__ = ['AutoAECOCClassifier']
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY
 from functools import partial
+from os import PathLike, fspath
 from typing import ClassVar, Self
 
 import numpy as np
@@ -61,6 +62,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
 
     Parameters
     ----------
+    text_model : str or path, default=None
+        The name or folder of a sentence-transformers model, which then reads each free text for its
+        meaning, beside its words. It needs the extra `[text]`. The encoder reads only the start of a
+        long text, while the words are taken from all of it.
     kinds : dict of str to str, default=None
         The kinds of some columns, in place of those that would be found, as for `TableEncoder`.
     missing : list of str or float, default=()
@@ -104,6 +109,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
     """
 
     _: KW_ONLY
+    text_model: str | PathLike[str] | None = None
     kinds: Mapping[str, str] | None = None
     missing: Collection[str | float] = ()
     class_weight: ClassWeight = None
@@ -160,8 +166,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         inputs, table = read_training_rows(self, given, weights[used], groups, check_table)
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
+        text_model = None if self.text_model is None else fspath(self.text_model)
         model, cache = fitting.fit_model(
-            inputs, table, given, class_weights, groups, seed, resources
+            inputs, table, given, class_weights, groups, seed, resources, text_model
         )
         self._set_model(model, cache)
         if len(unused):
@@ -375,6 +382,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def _check_parameters(self) -> None:
         "Raise a ValueError if a constructor parameter has the wrong type or range."
         check_number("max_memory_gb", self.max_memory_gb, strict=True)
+        if not isinstance(self.text_model, str | PathLike | None) or self.text_model == "":
+            raise ValueError(f"text_model must be a name or a folder; got {self.text_model!r}.")
         if not isinstance(self.kinds, Mapping | None):
             raise ValueError(f"kinds must be a dict from columns to kinds; got {self.kinds!r}.")
         if isinstance(self.missing, str) or not isinstance(self.missing, Collection):

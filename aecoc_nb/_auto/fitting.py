@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['blank_unknown_units', 'FittedModel', 'FeatureInputs', 'FitCache', 'check_not_continuous', 'estimate_base_footprint',
-           'max_dense_features', 'append_text_hashes', 'fit_profile', 'find_features_to_drop', 'fit_parts', 'fit_model',
-           'compact_model', 'leave_out_small_classes', 'mix_held_out', 'iter_out_of_fold', 'predict_out_of_fold',
-           'estimate_out_of_fold']
+           'max_dense_features', 'append_text_hashes', 'fit_profile', 'find_features_to_drop', 'fit_parts',
+           'fit_embedding_parts', 'fit_model', 'compact_model', 'leave_out_small_classes', 'mix_held_out',
+           'iter_out_of_fold', 'predict_out_of_fold', 'estimate_out_of_fold']
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #bf022fd2
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ from scipy.special import softmax
 
 from .codewords import SHORTLIST_LENGTH
 from .drift import DriftProfile, mean_case_size, number_sampling_units
+from .embeddings import N_SQUARES, EmbeddingPart
 from aecoc_nb._auto.ensemble import (
     Ensemble,
     Resources,
@@ -48,7 +49,8 @@ from aecoc_nb._base.anonymising import (
 )
 from .._base.cases import RelatedRows, find_related_rows
 from .._base.classifier import equalise_ties
-from .._base.memory import Footprint
+from .._base.inputs import warn_caller
+from .._base.memory import Footprint, check_memory
 from .._base.resources import limit_threads, stored_per_row
 from .._base.rows import LabelledRows
 from .._base.types import Array, Matrix
@@ -58,6 +60,7 @@ from .._tables.encoding import Encoding
 from .._tables.features import NumberColumnEncoder
 from .._tables.model_input import EncodedRows
 from .._tables.support import Support
+from .._tables.text_model import TextModel
 
 # %% ../../nbs/auto/internals/13_fitting.ipynb #9290dea8
 def blank_unknown_units(inputs: EncodedRows, encoding: Encoding | None) -> EncodedRows:
@@ -100,7 +103,7 @@ class FittedModel(NamedTuple):
         for column, features in explainer.group_features().items():
             n_features[column] = len(features)
         for part in self.ensemble.part_encoders:
-            if isinstance(part, TextPart):
+            if isinstance(part, TextPart | EmbeddingPart):
                 n_features[explainer.names.index(part.name)] += part.n_features
         if self.encoding is not None:
             return self.encoding.describe_columns(n_features)
@@ -256,10 +259,10 @@ def fit_parts(
     distinct: Array,
     candidates: Array,
     rows: FoldedRows,
-) -> tuple[list[RidgePart], list[Matrix]]:
+) -> list[tuple[RidgePart, Matrix]]:
     """Choose what the ridge member reads: each text, and the other columns if the classes are many.
 
-    Return the encoders, and their encoding of the `distinct` rows.
+    Return each encoder, with its encoding of the `distinct` rows.
     """
     fitted: list[tuple[RidgePart, Matrix]] = []
     for name in sorted(inputs.values):
@@ -277,7 +280,25 @@ def fit_parts(
         if len(candidates):
             matrix_part = MatrixPart.fit(distinct_inputs.X, candidates, rows.groups)
             fitted.append((matrix_part, matrix_part.encode(distinct_inputs)))
-    return [encoder for encoder, _ in fitted], [part for _, part in fitted]
+    return fitted
+
+
+def fit_embedding_parts(
+    inputs: EncodedRows, text_model: str, seed: int, resources: Resources
+) -> Sequence[tuple[RidgePart, Matrix]]:
+    "Embed each text column of the distinct rows. Return each one's encoder, with its features."
+    names = sorted(name for name, column in inputs.values.items() if column.kind == "text")
+    if not names:
+        warn_caller("text_model is not used, since no column is free text. Name one in kinds.")
+        return []
+    model, fitted = TextModel.load(text_model), []
+    n_bytes = 4 * inputs.X.shape[0] * len(names) * (3 * len(model.probe) + N_SQUARES)
+    check_memory(n_bytes, resources.max_memory_gb, "Embedding the texts", "Use fewer rows")
+    for name in names:
+        embeddings = model.embed(inputs.values[name].texts(), resources.verbose)
+        part = EmbeddingPart.fit(name, model, embeddings, seed)
+        fitted.append((part, part.make_features(embeddings)))
+    return fitted
 
 
 def fit_model(
@@ -288,6 +309,7 @@ def fit_model(
     groups: Array | None,
     seed: int,
     resources: Resources,
+    text_model: str | None = None,
 ) -> tuple[FittedModel, FitCache]:
     """Fit the features, the ensemble and the drift profile to rows that all have weight.
 
@@ -318,8 +340,10 @@ def fit_model(
         X = merged.X if hashed.X is inputs.X else inputs.X[distinct]
         tokens = {encoder: encoder.tokenise(inputs)[distinct] for encoder in encoders}
         features, rows = fit_features(X, candidates, tokens, rows, max_dense)
-        part_encoders, parts = fit_parts(inputs, encoding, support, distinct, candidates, rows)
-        rows = rows.replace(parts=parts)
+        parts = fit_parts(inputs, encoding, support, distinct, candidates, rows)
+        if text_model is not None:
+            parts += fit_embedding_parts(inputs.take(distinct), text_model, seed, resources)
+        rows, part_encoders = rows.replace(parts=[X for _, X in parts]), [one for one, _ in parts]
         identifying = find_features_to_drop(X, features, rows)
         profile = fit_profile(inputs, encoding, support, seed)
         kept_inputs = None

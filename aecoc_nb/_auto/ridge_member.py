@@ -30,6 +30,7 @@ from aecoc_nb._auto.codewords import (
     fit_shortlist_mix,
     spread_rows,
 )
+from .embeddings import EmbeddingPart, choose_embedding_weight, hide_lone_texts
 from .folded_rows import FoldedRows
 from .member import Member, MemberFit, gather_outputs
 from .ridge_parts import RidgePart
@@ -88,21 +89,22 @@ def keep_largest_weights(X: Sparse, B: Array, n_kept: float) -> Sparse:
 
 
 def fit_rival_region(
-    rows: FoldedRows, classes: Array, is_large: bool, weights_per_cell: float
+    rows: FoldedRows, classes: Array, is_large: bool, weights_per_cell: float, scales: list[float]
 ) -> RegionFit:
-    "Fit some classes' one-vs-all learners to the rows of their region."
+    "Fit some classes' one-vs-all learners to the rows of their region, whose parts have some scales."
+    parts = [X if scale == 1 else X * scale for X, scale in zip(rows.parts, scales, strict=True)]
     Y = np.equal.outer(rows.labels, classes).astype(np.float32)
     if is_large:
-        B, held_out = solve_large_region(rows.parts, Y, rows.weights, rows.folds)
+        B, held_out = solve_large_region(parts, Y, rows.weights, rows.folds)
     else:
-        B, held_out = solve_region(rows.parts, Y, rows.weights, rows.groups)
+        B, held_out = solve_region(parts, Y, rows.weights, rows.groups)
     B, weights = np.ascontiguousarray(B), []
-    for X in rows.parts:
+    for X, scale in zip(parts, scales, strict=True):
         if isinstance(X, np.ndarray):
-            weights.append(B.T @ X)
+            weights.append(B.T @ X * scale)
         else:
             n_own_cells = np.diff(X.indptr) @ Y.any(axis=1)
-            weights.append(keep_largest_weights(X, B, weights_per_cell * n_own_cells))
+            weights.append(keep_largest_weights(X, B * scale, weights_per_cell * n_own_cells))
     return RegionFit(weights, KERNEL_CONSTANT * B.sum(axis=0), held_out)
 
 
@@ -129,9 +131,12 @@ class Decoder(Record, tag="RidgeDecoder"):
     codebook: LearnedCodebook = until_fitted()
 
     @classmethod
-    def fit_profiles(cls, rows: FoldedRows, is_train: Array) -> Self:
+    def fit_profiles(cls, rows: FoldedRows, is_train: Array, weighs_cases_alike: bool) -> Self:
         "Learn the class profiles and sizes from some of the rows."
         weights = rows.weights * is_train
+        if weighs_cases_alike:
+            cases, _ = pd.factorize(rows.groups * rows.n_classes + rows.labels)
+            weights = is_train / np.bincount(cases)[cases]
         profiles = [ClassProfiles.fit(X, rows.labels, weights, rows.n_classes) for X in rows.parts]
         sizes = np.bincount(rows.labels, is_train, rows.n_classes) / (is_train.mean() or 1)
         return cls(profiles, np.log1p(sizes) - np.log1p(sizes.mean()))
@@ -231,7 +236,8 @@ class RidgeMember(Member, tag="RidgeMember"):
 
     encoders: Sequence[RidgePart] = ()
     region_rows: int = MAX_REGION_ROWS
-    weights_per_cell: float = WEIGHTS_PER_CELL
+    is_compact: bool = False
+    embedding_weight: float = 1.0  # of their kernel, beside the other parts'
     regions: Sequence[RivalRegion] = ()  # these two are kept only during a fit
     fold_decoders: Sequence[Decoder] = ()
     weights: Sequence[Matrix] = ()  # for each part, features × classes
@@ -251,7 +257,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         # In float32, which counts half. A sparse cell also has an index.
         per_task = 2 * m**2 + m * (n_dense + 4 * cells) + min(LARGE_BLOCK, 100 * n_rows * cells)
         held_out = 4 * min(rows.n_classes, m * rows.n_classes / n_rows)
-        per_row = (3 + 2 * self.weights_per_cell) * cells + 4 * SHORTLIST_LENGTH + held_out
+        per_row = (3 + 2 * WEIGHTS_PER_CELL) * cells + 4 * SHORTLIST_LENGTH + held_out
         per_row += n_workers * per_task / n_rows
         return rows.make_footprint()._replace(floats_per_row=per_row, floats_per_class=4 * n_dense)
 
@@ -263,10 +269,30 @@ class RidgeMember(Member, tag="RidgeMember"):
         )
 
     def prepare(self, rows: FoldedRows) -> Self:
-        "Fit the class profiles without each fold, and choose the regions by them."
-        decoders = [Decoder.fit_profiles(rows, rows.folds != k) for k in range(rows.n_folds)]
+        "Fit the class profiles without each fold, choose the regions by them, and weigh any encoder."
+        masks = (rows.folds != fold for fold in range(rows.n_folds))
+        decoders = [Decoder.fit_profiles(rows, is_train, self.is_compact) for is_train in masks]
         regions = plan_rival_regions(rows, decoders, self.region_rows)
-        return self.replace(regions=regions, fold_decoders=decoders, class_priors=rows.class_priors)
+        member = self.replace(
+            regions=regions, fold_decoders=decoders, class_priors=rows.class_priors
+        )
+        return member.weigh_embeddings(rows) if self.embedded and not self.is_compact else member
+
+    @property
+    def embedded(self) -> list[int]:
+        "The positions of the parts that come from a pretrained encoder."
+        return [k for k, one in enumerate(self.encoders) if isinstance(one, EmbeddingPart)]
+
+    def weigh_embeddings(self, rows: FoldedRows) -> Self:
+        "Return a copy with the weight of the embeddings that is best in the region of most classes."
+        classes, chosen = max(self.regions, key=lambda region: len(region.classes))
+        chosen = chosen[: self.region_rows]  # a random sample, if a class is too large for a region
+        Y = np.equal.outer(rows.labels[chosen], classes).astype(np.float32)
+        others = [X[chosen] for k, X in enumerate(rows.parts) if k not in self.embedded]
+        embedded = [rows.parts[k][chosen] for k in self.embedded]
+        weights, cases = rows.weights[chosen], rows.groups[chosen]
+        weight = choose_embedding_weight(others, embedded, Y, weights, cases)
+        return self.replace(embedding_weight=weight)
 
     @property
     def n_tasks(self) -> int:
@@ -283,11 +309,12 @@ class RidgeMember(Member, tag="RidgeMember"):
         classes, chosen = self.regions[number]
         region = rows.take(chosen).replace(parts=[X[chosen] for X in rows.parts])
         is_large = len(chosen) > self.region_rows
-        return partial(fit_rival_region, region, classes, is_large, self.weights_per_cell)
+        weights_per_cell = WEIGHTS_PER_CELL / 2 if self.is_compact else WEIGHTS_PER_CELL
+        root = self.embedding_weight**0.5
+        scales = [root if k in self.embedded else 1 for k in range(len(rows.parts))]
+        return partial(fit_rival_region, region, classes, is_large, weights_per_cell, scales)
 
-    def assemble(
-        self, rows: FoldedRows, results: list[RegionFit], averages_voters: bool = False
-    ) -> MemberFit:
+    def assemble(self, rows: FoldedRows, results: list[RegionFit]) -> MemberFit:
         "Join the regions' learners, and fit the decoder to their held-out outputs."
         weights, intercepts, held_out = zip(*results, strict=True)
         order = np.concatenate([region.classes for region in self.regions]).argsort()
@@ -298,7 +325,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         pairs = zip(held_out, self.regions, strict=True)
         blocks = ((outputs, region.rows[:, None], region.classes) for outputs, region in pairs)
         in_regions = gather_outputs(blocks, len(rows.labels), rows.n_classes)
-        return learners.fit_decoder(rows, in_regions, averages_voters)
+        return learners.fit_decoder(rows, in_regions)
 
     def hold_out(self, rows: FoldedRows, in_regions: Sparse, block: Array) -> Array:
         "Return some training rows' outputs from learners that have not seen them."
@@ -322,13 +349,13 @@ class RidgeMember(Member, tag="RidgeMember"):
         order = np.concatenate(blocks).argsort()
         return np.vstack(shortlists)[order], np.concatenate(terms, axis=1)[:, order]
 
-    def fit_decoder(self, rows: FoldedRows, in_regions: Sparse, averages_voters: bool) -> MemberFit:
+    def fit_decoder(self, rows: FoldedRows, in_regions: Sparse) -> MemberFit:
         "Learn the codewords and the weights of the terms, and decode the calibration folds."
         n_rows, n_classes = len(rows.labels), rows.n_classes
         hold_out = partial(self.hold_out, rows, in_regions)
         blocks = iter_row_blocks(np.arange(n_rows), n_classes)
         signatures = Signatures.stack([Signatures.from_largest(hold_out(b)) for b in blocks])
-        clusters = cluster_signatures(signatures, rows) if averages_voters else None
+        clusters = cluster_signatures(signatures, rows) if self.is_compact else None
         fit_codebook = partial(fit_codebook_on, signatures, clusters, rows)
         shortlists, terms = self.decode_calibration_folds(rows, in_regions, fit_codebook)
 
@@ -340,7 +367,8 @@ class RidgeMember(Member, tag="RidgeMember"):
         mix = fit_shortlist_mix(terms[:, : len(chosen)].astype(float), priors, is_right, weights)
 
         everyone = np.ones(n_rows, dtype=bool)
-        decoder = Decoder.fit_profiles(rows, everyone).replace(codebook=fit_codebook(everyone))
+        decoder = Decoder.fit_profiles(rows, everyone, self.is_compact)
+        decoder = decoder.replace(codebook=fit_codebook(everyone))
         importances = [*map(measure_importances, rows.parts, self.weights)]
         member = self.replace(
             regions=(), fold_decoders=(), decoder=decoder, mix=mix, importances=importances
@@ -355,12 +383,12 @@ class RidgeMember(Member, tag="RidgeMember"):
         pairs = zip(self.encoders, rows.parts, strict=True)
         dropped = [encoder.drop_rare_features(X) for encoder, X in pairs]
         encoders, parts = map(list, zip(*dropped, strict=True))
+        for k in self.embedded:
+            parts[k] = hide_lone_texts(parts[k], rows.labels, rows.groups)
         rows = rows.replace(parts=parts)
-        member = self.replace(encoders=encoders, weights_per_cell=WEIGHTS_PER_CELL / 2).prepare(
-            rows
-        )
+        member = self.replace(encoders=encoders, is_compact=True).prepare(rows)
         results = [member.make_task(rows, number)() for number in range(member.n_tasks)]
-        return member.assemble(rows, results, averages_voters=True)
+        return member.assemble(rows, results)
 
     # Predicting
 

@@ -41,6 +41,7 @@ from aecoc_nb._persist.writing import write_files
 from aecoc_nb._tables.cells import ReadOptions
 from aecoc_nb._tables.files import FORMAT_BY_EXTENSION, infer_format, read_batches
 from aecoc_nb._tables.names import format_names, pluralise
+from aecoc_nb._tables.text_model import load_encoder
 from aecoc_nb.export import to_onnx
 
 
@@ -74,7 +75,16 @@ def load_table(args: argparse.Namespace) -> Table:
     return make_table(cells, "scikit-learn's digits", options)
 
 
-def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
+def check_text_model(name: str, keys: list[str], table: Table) -> None:
+    """Raise ValueError if --text-model would not be used, or names nothing that can be loaded."""
+    if "auto" not in keys:
+        raise ValueError("Only the model auto takes --text-model. Use that one, or leave it out.")
+    if not any(column.kind == "text" for column in table.typed.columns.values()):
+        raise ValueError("--text-model needs a column of free text, and the table has none.")
+    load_encoder(name)
+
+
+def make_fit_options(args: argparse.Namespace, keys: list[str], table: Table) -> FitOptions:
     """Collect the training flags as `FitOptions`, and raise ValueError if they conflict."""
     if args.miss_cost and table.positive is None:
         raise ValueError(
@@ -89,7 +99,11 @@ def make_fit_options(args: argparse.Namespace, table: Table) -> FitOptions:
         raise ValueError(
             "--miss-cost needs true probabilities, which --class-weight changes. Use one of them."
         )
-    return FitOptions(args.seed, args.class_weight, miss_cost=args.miss_cost)
+    if args.text_model is not None:
+        check_text_model(args.text_model, keys, table)
+    return FitOptions(
+        args.seed, args.class_weight, miss_cost=args.miss_cost, text_model=args.text_model
+    )
 
 
 def print_plan(keys: list[str], table: Table, splits: list[Split], options: FitOptions) -> None:
@@ -113,7 +127,8 @@ def print_plan(keys: list[str], table: Table, splits: list[Split], options: FitO
 
 
 OTHER_FILES = ["out_of_fold.csv", "confusion.csv", "confusion.png", "projection.png", "report.html"]
-RECORDED_FLAGS = ["groups", "time", "seed", "class_weight", "miss_cost"]  # in results.json
+# The flags that results.json records.
+RECORDED_FLAGS = ["groups", "time", "seed", "class_weight", "miss_cost", "text_model"]
 
 
 def make_evaluation_files(
@@ -143,13 +158,13 @@ def make_evaluation_files(
 def run_evaluate(args: argparse.Namespace) -> int:
     """Run `aecoc evaluate`: cross-validate the models, print how they compare, and save a report."""
     table = load_table(args)
-    options = make_fit_options(args, table)
+    keys = list(dict.fromkeys(chain(*args.models or [DEFAULT_MODELS])))
+    options = make_fit_options(args, keys, table)
     splits = make_splits(table, args.folds, args.seed)
     names = ["results.csv", "classes.csv"] if args.save == "csv" else ["results.json"]
     for name in [*names, *OTHER_FILES]:
         check_output(args.out / name, args.tables)
 
-    keys = list(dict.fromkeys(chain(*args.models or [DEFAULT_MODELS])))
     print_plan(keys, table, splits, options)
     if args.models:
         results = list(cross_validate(keys, table, splits, options))
@@ -203,7 +218,7 @@ def run_fit(args: argparse.Namespace) -> int:
     if args.out.suffix.lower() in (".csv", ".tsv", *FORMAT_BY_EXTENSION):
         raise ValueError(f"{args.out} is the name of a table. Use --out {args.out.stem}.skops.")
     table = load_table(args)
-    options = make_fit_options(args, table)._replace(keep_rows=args.keep_rows)
+    options = make_fit_options(args, [args.model], table)._replace(keep_rows=args.keep_rows)
     result = fit_and_estimate(args, table, options)
     if result.final_model is None:
         print_lines(*report.tabulate_models([result]))

@@ -114,6 +114,8 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("training").add_argument
     add("--class-weight", choices=["balanced"], help="make every class count alike, however small")
+    text_model_help = "a sentence-transformers model or folder, to read texts for their meaning"
+    add("--text-model", metavar="NAME", help=text_model_help)
     add("--folds", type=make_int_parser(2), metavar="N", help="default: 5")
     add("--seed", type=make_int_parser(0), default=0, metavar="N", help="default: 0")
 

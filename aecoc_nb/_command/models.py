@@ -49,6 +49,7 @@ class FitOptions(NamedTuple):
     class_weight: Literal["balanced"] | None = None
     keep_rows: bool = True  # False for a model that is to be saved without them
     miss_cost: float | None = None  # of a false negative, where a false positive costs 1
+    text_model: str | None = None
 
 
 def make_cost_matrix(table: Table, options: FitOptions) -> Array | None:
@@ -79,6 +80,8 @@ def build_model(key: str, table: Table, rows: Array, options: FitOptions) -> Bas
     params = estimator.get_params()
     if "random_state" in params:
         estimator.set_params(random_state=options.seed)
+    if "text_model" in params:
+        estimator.set_params(text_model=options.text_model)
     if "kinds" in params:
         estimator.set_params(kinds=table.kinds, missing=list(table.options.missing))
     if "code" in params and len(table.classes) > MANY_CLASSES:

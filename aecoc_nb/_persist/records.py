@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from dataclasses import MISSING, dataclass, field, fields, replace
 from datetime import date, datetime, timedelta
+from pathlib import PurePath
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -83,6 +84,8 @@ def to_plain(value: object) -> Any:
     """Convert a record, or any value that skops would not store whole, to dicts and arrays."""
     if isinstance(value, Record):
         return record_to_plain(value)
+    if isinstance(value, PurePath):  # which another system could not open
+        return value.as_posix()
     if isinstance(value, pd.Interval):
         return {TAG: "Interval", "ends": to_plain([value.left, value.right, value.closed])}
     if isinstance(value, timedelta):
