@@ -10,15 +10,17 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY
 from functools import partial
 from os import PathLike, fspath
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._auto import fitting
+from ._auto.confidence import rank_top_classes
 from ._auto.ensemble import Resources
 from ._auto.fitting import FitCache, FittedModel
 from ._auto.ridge_member import MAX_COMPONENTS
@@ -29,7 +31,13 @@ from aecoc_nb._base.classifier import (
     with_parameters,
 )
 from ._base.folds import encode_groups
-from ._base.inputs import as_sample_weights, check_number, count_rows, draw_seed
+from aecoc_nb._base.inputs import (
+    as_sample_weights,
+    check_number,
+    check_option,
+    count_rows,
+    draw_seed,
+)
 from ._base.rows import LabelledRows, check_training_rows, take_rows
 from aecoc_nb._base.types import (
     Array,
@@ -70,7 +78,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         The kinds of some columns, in place of those that would be found, as for `TableEncoder`.
     missing : list of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
-    {class_weight}
+    class_weight : dict, "balanced" or "macro_f1", default=None
+        A weight for each label. `"balanced"` gives every class the same total weight. `"macro_f1"`
+        favours the small classes only as far as that raises macro-F1 on held-out rows.
     n_jobs : int, default=None
         How many folds and regions are fitted at once, through joblib. -1 uses every core.
     max_memory_gb : float, default=4.0
@@ -112,13 +122,14 @@ class AutoAECOCClassifier(ProjectingClassifier):
     text_model: str | PathLike[str] | None = None
     kinds: Mapping[str, str] | None = None
     missing: Collection[str | float] = ()
-    class_weight: ClassWeight = None
+    class_weight: ClassWeight | Literal["macro_f1"] = None
     n_jobs: int | None = None
     max_memory_gb: float = 4.0
     random_state: Seed = None
     verbose: bool = False
 
     _blurs_classes = False
+    _confidence = None  # in a model from before 0.5.0
     _stored_names: ClassVar = {"_log_class_weights": "_shifts"}
 
     @restore_on_error
@@ -152,7 +163,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._finds_columns_by_name = False  # scikit-learn refuses another order; see load_model
         weights = as_sample_weights(sample_weight, count_rows(X))
         relative_weights = weights / (weights.max() or 1)
-        rows, class_weights = check_training_rows(X, y, relative_weights, self.class_weight)
+        is_for_macro_f1 = self.class_weight == "macro_f1"
+        class_weight = cast(ClassWeight, None if is_for_macro_f1 else self.class_weight)
+        rows, class_weights = check_training_rows(X, y, relative_weights, class_weight)
         fitting.check_not_continuous(rows)
         self.classes_ = rows.classes
 
@@ -167,14 +180,63 @@ class AutoAECOCClassifier(ProjectingClassifier):
         seed = draw_seed(self.random_state or 0)
         resources = Resources(self.max_memory_gb, self.n_jobs, self.verbose)
         text_model = None if self.text_model is None else fspath(self.text_model)
+        fixed_weights = None if is_for_macro_f1 else class_weights
         model, cache = fitting.fit_model(
-            inputs, table, given, class_weights, groups, seed, resources, text_model
+            inputs, table, given, fixed_weights, groups, seed, resources, text_model
         )
         self._set_model(model, cache)
         if len(unused):
             probabilities = self.predict_proba(take_rows(X, unused))
             self._set_model(model, cache.add_zero_weight_rows(rows.weights > 0, probabilities))
         return self
+
+    def predict_top(self, X: MatrixLike, k: int = 3) -> tuple[Array, Array]:
+        """Predict each row's likeliest few classes, without holding every class's probability.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns seen in `fit`.
+        k : int, default=3
+            How many to give. If there are fewer classes, it gives them all.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows, k)
+            The likeliest first. The first column is what `predict` gives.
+        probabilities : ndarray of shape (n_rows, k)
+            Their values in `predict_proba`.
+        """
+        check_number("k", k, 1, integer=True)
+        positions, probabilities = [], []
+        for scores in self._iter_scores(X):
+            positions.append(rank_top_classes(scores, k))
+            probabilities.append(np.take_along_axis(softmax(scores, axis=1), positions[-1], 1))
+        return self.classes_[np.vstack(positions)], np.vstack(probabilities)
+
+    def is_confident(self, X: MatrixLike, precision: float = 0.95) -> Array:
+        """Flag as many rows as possible, such that a given share of their predictions are right.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Rows with the columns seen in `fit`.
+        precision : float, default=0.95
+            That share, over rows like the training rows. It is judged on held-out rows, with a margin
+            for their error and for new classes. It holds overall, and not for each class.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_rows,)
+            False for any row whose `novelty` is over 0.95, and for all if the precision cannot be had.
+        """
+        return self._flag_confident(X, precision, floors=None)
+
+    def _flag_confident(self, X: MatrixLike, precision: float, floors: Array | None) -> Array:
+        "Flag the confident rows, each of which must also reach any floor for its predicted class."
+        check_number("precision", precision, 0, 1, strict=True)
+        model = self._get_model()
+        return model.flag_confident(model.assess(self._read(X)), precision, floors)
 
     def predict_set(self, X: MatrixLike, coverage: float = 0.9) -> Array:
         """Predict a conformal set of plausible classes for each row.
@@ -212,7 +274,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             From 0 to 1: the fraction of training rows that were less unusual when held out. About
             one ordinary row in twenty is above 0.95.
         """
-        return self._get_model().predict_novelty(self._read(X))
+        return self._get_model().assess(self._read(X)).novelty
 
     def explain(self, X: MatrixLike, label: Hashable | None = None) -> Matrix:
         """Compute each column's effect on the log odds of a class, in each row.
@@ -292,6 +354,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             self._ensemble,
             self._log_class_weights,
             self._profile,
+            self._confidence,
         )
 
     def _set_model(self, model: FittedModel, cache: FitCache) -> None:
@@ -301,6 +364,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         self._ensemble = model.ensemble
         self._log_class_weights = model.log_class_weights
         self._profile = model.profile
+        self._confidence = model.confidence
         self._training: FitCache | None = cache
         self._importances: Array | None = None
         self._held_out_proba: Array | None = None
@@ -312,6 +376,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
             classes_=classes,
             _features=model.features,
             _ensemble=model.ensemble,
+            _confidence=model.confidence,
             _log_class_weights=model.log_class_weights,
             **dropped,
         )
@@ -384,6 +449,10 @@ class AutoAECOCClassifier(ProjectingClassifier):
         check_number("max_memory_gb", self.max_memory_gb, strict=True)
         if not isinstance(self.text_model, str | PathLike | None) or self.text_model == "":
             raise ValueError(f"text_model must be a name or a folder; got {self.text_model!r}.")
+        if not isinstance(self.class_weight, Mapping | None):
+            check_option(
+                "class_weight, unless it is a dict,", self.class_weight, ["balanced", "macro_f1"]
+            )
         if not isinstance(self.kinds, Mapping | None):
             raise ValueError(f"kinds must be a dict from columns to kinds; got {self.kinds!r}.")
         if isinstance(self.missing, str) or not isinstance(self.missing, Collection):

@@ -90,6 +90,16 @@ def _append_abstain_label(classes: Array, label: Hashable) -> Array:
         dtype = np.dtype(object)
     return np.array([*(pd.Index(classes) if dtype.kind == "O" else classes), label], dtype)
 
+# %% ../nbs/decisions/02_costs.ipynb #beada818
+def _find_probability_floors(costs: Array) -> Array:
+    "Return, for each class, a probability above which it is always the cheapest decision."
+    is_own = np.eye(*costs.shape, dtype=bool)
+    margins = np.where(is_own, np.inf, costs).min(axis=1) - costs[is_own]
+    regrets = np.where(is_own, 0, costs - costs.min(axis=1, keepdims=True)).max(axis=0)[
+        : len(costs)
+    ]
+    return np.divide(regrets, regrets + margins, out=np.full(len(costs), np.inf), where=margins > 0)
+
 # %% ../nbs/decisions/02_costs.ipynb #49a2b16e
 @with_parameters
 class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
@@ -259,6 +269,26 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             True where abstaining is cheaper than every class.
         """
         return self.expected_costs(X).argmin(axis=1) == len(self.classes_)
+
+    @available_if(lambda self: hasattr(self.estimator, "is_confident"))
+    def is_confident(self, X: MatrixLike, precision: float = 0.95) -> Array:
+        """Flag as many rows as possible, such that a given share of their decisions are right.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Whatever the model takes, which must be an `AutoAECOCClassifier`.
+        precision : float, default=0.95
+            That share.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_rows,)
+            False wherever the costs overrule the model's own prediction.
+        """
+        decided, model = self.expected_costs(X).argmin(axis=1), unfreeze(self.estimator_)
+        is_taken = model._flag_confident(X, precision, _find_probability_floors(self.costs_))
+        return is_taken & (decided == find_positions(model.predict(X), self.classes_))
 
     @available_if(lambda self: hasattr(self.estimator, "compact"))
     def compact(self) -> Self:

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from scipy import sparse
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from tqdm import tqdm
 
 from .codewords import SHORTLIST_LENGTH, find_largest
@@ -29,7 +29,12 @@ from .folded_rows import N_FOLDS, FoldedRows
 from .kernel_member import KernelMember
 from .linear_member import LinearMember
 from .member import Member, MemberFit, TaskResult
-from .novelty import NoveltyScale, invert_soft_clip, log_neighbour_distances
+from aecoc_nb._auto.novelty import (
+    NoveltyScale,
+    compute_free_energy,
+    invert_soft_clip,
+    log_neighbour_distances,
+)
 from .ridge_member import RidgeMember
 from .ridge_parts import RidgePart
 from .stacking import WeightPrior, fit_mix
@@ -179,10 +184,10 @@ class Ensemble(Record, tag="Ensemble"):
         in_features = np.log(np.exp(2 * in_features) + unused) / 2
         return np.column_stack([in_map, in_features, doubts])
 
-    def measure_doubts(self, scores: Array) -> Array:
-        "Return a column of each row's free energy if there is a ridge member, or else its uncertainty."
+    def measure_doubts(self, scores: Array, familiarity: Array) -> Array:
+        "Return columns of each row's free energy and unfamiliarity, or without a ridge its uncertainty."
         if self.ridge:
-            return -logsumexp(scores, axis=1, keepdims=True)
+            return np.column_stack([compute_free_energy(scores), -familiarity])
         return np.log(1 - softmax(scores, axis=1).max(axis=1, keepdims=True) + 1e-6)
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #151901aa
@@ -280,9 +285,12 @@ def calibrate_ensemble(
     Novelty is measured against the rows, or against the means of their `clusters` if those are given.
     """
     chosen, held_out = rows.select_calibration_rows(), [fit.held_out for fit in fits]
-    mix, _ = fit_member_mix(fits, rows, chosen)
+    members = [fit.member for fit in fits]
+    is_ridge_alone = isinstance(members[-1], RidgeMember)
+    mix = np.array([1.0, 0]) if is_ridge_alone else fit_member_mix(fits, rows, chosen)[0]
     points = rows.Z if clusters is None else group_means(rows.Z, clusters, rows.groups)
-    model = Ensemble(points, [fit.member for fit in fits], rows.class_priors, mean_weights, mix)
+    model = Ensemble(points, members, rows.class_priors, mean_weights, mix)
+    familiarity = model.ridge.familiarity if model.ridge else np.zeros((len(chosen), 0))
 
     available = np.flatnonzero(rows.is_in_calibration_fold)
     rank_in_class = pd.Series(available).groupby(rows.labels[available]).cumcount().to_numpy()
@@ -292,16 +300,17 @@ def calibrate_ensemble(
     for block, scores in iter_held_out_scores(model, held_out, counted):
         p_true[block] = np.take_along_axis(softmax(scores, axis=1), labels[block, None], 1)
         if block.start < len(chosen):  # which are the first of the counted rows
-            doubts.append(model.measure_doubts(scores[: len(chosen) - block.start]))
+            doubts.append(
+                model.measure_doubts(scores[: len(chosen) - block.start], familiarity[block])
+            )
     jittered = add_jitter(p_true, rows.Z[counted], len(rows.Z)).ravel()
     weights = rows.weights[counted] * mean_weights[labels]
     thresholds = ConformalThresholds.fit(jittered, weights, labels, len(rows.Z))
 
     scores = score_held_out_novelty(model, rows, np.vstack(doubts), clusters)
     effect = measure_ridge_effect(model, held_out, chosen[:IMPORTANCE_ROWS])
-    return model.replace(
-        thresholds=thresholds, novelty_scale=NoveltyScale.fit(scores), ridge_effect=effect
-    ), held_out
+    scale = NoveltyScale.fit(scores, n_minor=familiarity.shape[1])
+    return model.replace(thresholds=thresholds, novelty_scale=scale, ridge_effect=effect), held_out
 
 # %% ../../nbs/auto/internals/12_ensemble.ipynb #5b27a2e3
 class Resources(NamedTuple):

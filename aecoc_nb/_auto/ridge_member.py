@@ -6,7 +6,7 @@
 __all__ = ['MAX_REGION_ROWS', 'WEIGHTS_PER_CELL', 'PROFILE_SHARE', 'PROFILE_PRIORS', 'SIZE_PRIOR', 'N_AFFINITIES',
            'MAX_COMPONENTS', 'MAX_LOG_ODDS', 'RivalRegion', 'RegionFit', 'keep_largest_weights', 'fit_rival_region',
            'join_weights', 'Decoder', 'iter_row_blocks', 'find_affinities', 'plan_rival_regions', 'cluster_signatures',
-           'fit_codebook_on', 'measure_importances', 'RidgeMember']
+           'fit_codebook_on', 'measure_known_shares', 'measure_importances', 'RidgeMember']
 
 # %% ../../nbs/auto/internals/11_ridge_member.ipynb #4dca9c0a
 from collections.abc import Callable, Iterator, Sequence
@@ -33,6 +33,7 @@ from aecoc_nb._auto.codewords import (
 from .embeddings import EmbeddingPart, choose_embedding_weight, hide_lone_texts
 from .folded_rows import FoldedRows
 from .member import Member, MemberFit, gather_outputs
+from .novelty import UNREADABLE_SHARE, discount_unreadable
 from .ridge_parts import RidgePart
 from aecoc_nb._auto.rival_regions import (
     KERNEL_CONSTANT,
@@ -44,7 +45,8 @@ from aecoc_nb._auto.rival_regions import (
     solve_region,
 )
 from .stacking import WeightPrior
-from .._base.anonymising import group_rows
+from .._base.anonymising import MIN_GROUP_ROWS, group_rows
+from .._base.cases import count_cases
 from .._base.memory import Footprint
 from .._base.resources import LARGE_BLOCK, iter_blocks, stored_per_row
 from .._base.types import Array, Matrix, Sparse
@@ -217,6 +219,11 @@ def fit_codebook_on(
     return LearnedCodebook.fit(signatures, labels, rows.n_classes)
 
 
+def measure_known_shares(parts: Sequence[Matrix]) -> Array:
+    "Return each row's squared length, summed over the parts, which unknown tokens lower."
+    return np.sum([row_norms(X, squared=True) for X in parts], axis=0, dtype=float)
+
+
 def measure_importances(X: Matrix, weights: Matrix) -> Array:
     "Return the mean squared size of what each feature adds to the training rows' outputs."
     squares = row_norms(X.T, squared=True) * row_norms(weights, squared=True)
@@ -246,6 +253,7 @@ class RidgeMember(Member, tag="RidgeMember"):
     mix: Array = until_fitted()  # the weights of the decoder's terms
     class_priors: Array = until_fitted()
     importances: Sequence[Array] = ()  # for each part, each feature's share of the outputs
+    familiarity: Array = until_fitted()  # of the calibration rows, when held out
 
     # Fitting
 
@@ -349,6 +357,23 @@ class RidgeMember(Member, tag="RidgeMember"):
         order = np.concatenate(blocks).argsort()
         return np.vstack(shortlists)[order], np.concatenate(terms, axis=1)[:, order]
 
+    def hold_out_familiarity(self, rows: FoldedRows) -> Array:
+        "Return the calibration folds' familiarity, to tokens and profiles that lack each row's case."
+        min_cases = MIN_GROUP_ROWS if self.is_compact else 1
+        tested = np.flatnonzero(rows.is_in_calibration_fold)
+        parts = [X[tested] for X in rows.parts]
+        for k, encoder in enumerate(self.encoders):
+            if encoder.has_tokens:
+                parts[k] = parts[k][:, count_cases(rows.parts[k], rows.groups) > min_cases]
+        familiarity = np.empty((len(tested), 1 + len(self.embedded)))
+        for fold, decoder in enumerate(self.fold_decoders[: rows.n_calibration_folds]):
+            for block in iter_row_blocks(
+                np.flatnonzero(rows.folds[tested] == fold), rows.n_classes
+            ):
+                own = [X[block] for X in parts]
+                familiarity[block] = self.replace(decoder=decoder).measure_familiarity(own)
+        return familiarity
+
     def fit_decoder(self, rows: FoldedRows, in_regions: Sparse) -> MemberFit:
         "Learn the codewords and the weights of the terms, and decode the calibration folds."
         n_rows, n_classes = len(rows.labels), rows.n_classes
@@ -370,12 +395,11 @@ class RidgeMember(Member, tag="RidgeMember"):
         decoder = Decoder.fit_profiles(rows, everyone, self.is_compact)
         decoder = decoder.replace(codebook=fit_codebook(everyone))
         importances = [*map(measure_importances, rows.parts, self.weights)]
-        member = self.replace(
-            regions=(), fold_decoders=(), decoder=decoder, mix=mix, importances=importances
-        )
         tested = np.flatnonzero(rows.is_in_calibration_fold)
-        odds = member.compute_odds([X[tested] for X in rows.parts], terms)
-        cells = odds, tested[:, None], shortlists
+        familiarity = self.hold_out_familiarity(rows)
+        member = self.replace(regions=(), fold_decoders=(), decoder=decoder, mix=mix)
+        member = member.replace(importances=importances, familiarity=familiarity[: len(chosen)])
+        cells = member.compute_odds(terms, familiarity[:, 0]), tested[:, None], shortlists
         return MemberFit(member, gather_outputs([cells], n_rows, n_classes))
 
     def compact(self, rows: FoldedRows, clusters: Array) -> MemberFit:
@@ -400,11 +424,20 @@ class RidgeMember(Member, tag="RidgeMember"):
         outputs += self.intercepts
         return outputs
 
-    def compute_odds(self, parts: Sequence[Matrix], terms: Array) -> Array:
+    def measure_familiarity(self, parts: Sequence[Matrix]) -> Array:
+        "Return columns of each row's known share, and of each embedding's cosine to its nearest class."
+        cosines = (parts[k] @ self.decoder.profiles[k].weights for k in self.embedded)
+        return np.column_stack([measure_known_shares(parts), *(one.max(axis=1) for one in cosines)])
+
+    @cached_property
+    def min_known_share(self) -> float:
+        "The known share that nearly every held-out row reaches, which is above 0."
+        return max(float(np.quantile(self.familiarity[:, 0], UNREADABLE_SHARE)), 1e-9)
+
+    def compute_odds(self, terms: Array, known_shares: Array) -> Array:
         "Turn the decoder's terms into each shortlisted class's odds against none of these."
         odds = np.exp(np.minimum(np.einsum("k,knc->nc", self.mix, terms), MAX_LOG_ODDS))
-        has_known = sum(row_norms(X, squared=True) for X in parts) > 0
-        return odds * np.reshape(has_known, (-1, 1))
+        return discount_unreadable(odds, known_shares, self.min_known_share)
 
     def predict_outputs(self, parts: Sequence[Matrix]) -> Array:  # type: ignore[override]
         "Predict each class's odds against none of these, which are 0 off the row's shortlist."
@@ -412,7 +445,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         for block in iter_row_blocks(np.arange(len(odds)), odds.shape[1]):
             own = parts if len(block) == len(odds) else [X[block] for X in parts]
             shortlists, terms = self.decoder.make_terms(own, self.apply_learners(own))
-            odds[block[:, None], shortlists] = self.compute_odds(own, terms)
+            odds[block[:, None], shortlists] = self.compute_odds(terms, measure_known_shares(own))
         return odds
 
     def make_terms(self, outputs: Array) -> list[Array]:

@@ -11,7 +11,7 @@ __all__ = ['MAX_NGRAM_LENGTH', 'MAX_TOKENS', 'N_SAMPLED_TEXTS', 'MAX_SAMPLED_LEN
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -48,6 +48,8 @@ from .._tables.typed import TypedTable
 class RidgePart(Record):
     "Base class of the encoders that turn some of a table's columns into one part of the ridge's input."
 
+    has_tokens: ClassVar[bool] = False  # whether it knows only the features that training rows have
+
     def encode(self, inputs: EncodedRows) -> Matrix:
         "Encode rows as a float32 matrix whose rows have unit length at most."
         raise NotImplementedError
@@ -67,6 +69,8 @@ MAX_TOKENS = 300_000  # of each kind; the rest are those that the fewest texts h
 
 class TextPart(RidgePart, tag="TextPart"):
     "Encodes a text column as the TF-IDF of its words, bigrams and character n-grams."
+
+    has_tokens = True
 
     name: str
     vocabularies: Sequence[Vocabulary]  # of the words and bigrams, and of the n-grams
@@ -175,6 +179,8 @@ def find_bin_edges(values: Array) -> Array:
 
 class CellPart(RidgePart, tag="CellPart"):
     "Encodes a table's categories and binned numbers, and each pair of them, as tokens."
+
+    has_tokens = True
 
     names: Sequence[str]  # of the columns of categories
     categories: Sequence[Array]  # for each of those

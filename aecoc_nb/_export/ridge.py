@@ -17,6 +17,7 @@ from aecoc_nb._auto.codewords import (
     LearnedCodebook,
     Signatures,
 )
+from aecoc_nb._auto.novelty import UNREADABLE_POWER
 from aecoc_nb._auto.ridge_member import MAX_LOG_ODDS, PROFILE_SHARE, RidgeMember
 from aecoc_nb._auto.ridge_parts import CODE_BITS, CellPart, MatrixPart, RidgePart
 from aecoc_nb._base.types import Array, Matrix
@@ -182,6 +183,7 @@ def emit_ridge_terms(
     log_odds = graph.sum([term * weight for term, weight in zip(terms, member.mix, strict=True)])
     squares = graph.sum([part.values.apply("ReduceSumSquare", [1]) for part in parts])
     odds = log_odds.apply("Min", float(MAX_LOG_ODDS)).apply("Exp")
-    odds = squares.apply("Greater", 0.0).apply("Where", odds, 0.0)
+    kept = (squares / member.min_known_share).apply("Min", 1.0).apply("Pow", float(UNREADABLE_POWER))
+    odds = odds * kept / ((kept * -1.0 + 1.0) * odds.apply("ReduceSum", [1]) + 1.0)
     odds = (outputs * 0.0).apply("ScatterElements", shortlists, odds, axis=1)
     return [(odds + member.class_priors).apply("Log")]

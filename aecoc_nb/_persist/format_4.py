@@ -28,10 +28,6 @@ class MissingDriftProfile(Record, tag="MissingDriftProfile"):
         """Refuse to test for drift, since there is nothing to compare with."""
         raise NotFittedError("This model is from a release that kept no histograms. Fit it again.")
 
-    def find_unreadable_rows(self, _: object) -> tuple[bool, float]:
-        """Flag no row as unreadable, since the share of known words was not measured."""
-        return False, 0.0
-
 
 class ScoresAsProbabilities(Record, tag="ScoresAsProbabilities"):
     """A binary learner from 0.1.0, whose quadratic loss read a score s as the probability (1 + s) / 2."""
