@@ -53,6 +53,7 @@ from ._codes.coupling import fit_sigmoid
 from aecoc_nb._codes.decoding import (
     PROBABILISTIC_DECODERS,
     Codebook,
+    DecoderLike,
     decode_scores,
     iter_score_slices,
 )
@@ -175,10 +176,10 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         DataFrame, indexed by label. If `y` is an ordered Categorical, `"ordinal"` follows its order,
         and a plain matrix is refused unless that is the sorted order.
     {n_columns}
-    decoder : str, default="coupling"
-        A name that `decode` knows. `"coupling"`, `"kl_coupling"` and `"quadratic_coupling"` give
-        `predict_proba`. MATLAB's quadratic loss needs a learner that has probabilities. The
-        decoder can be changed on a fitted model with `set_params`.
+    decoder : str or callable, default="coupling"
+        A name or a `function(scores, code)`, as for `decode`. Only `"coupling"`, `"kl_coupling"` and
+        `"quadratic_coupling"` give `predict_proba`. MATLAB's quadratic loss needs a learner that has
+        probabilities. The decoder can be changed on a fitted model with `set_params`.
     class_weight : dict or "balanced", default=None
         Weights for your labels. They reach the learners as sample weights.
     calibrate : bool, default=True
@@ -220,7 +221,7 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
     _: KW_ONLY
     code: types.CodeLike = "one_vs_one"
     n_columns: int | None = None
-    decoder: str = "coupling"
+    decoder: DecoderLike = "coupling"
     class_weight: types.ClassWeight = None
     calibrate: bool = True
     cv: types.FoldsLike = 3
@@ -412,7 +413,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
             labelled_sample = labels[sample], sample_weights
             self._temperatures = {
                 decoder: _tune_temperature(decoder, codebook, columns, *labelled_sample)
-                for decoder in {"coupling", self.decoder}.intersection(PROBABILISTIC_DECODERS)
+                for decoder in PROBABILISTIC_DECODERS
+                if decoder in ("coupling", self.decoder)
             }
 
         n_failed = sum(column.folds_failed for column in columns)
@@ -473,7 +475,8 @@ class ECOCClassifier(MetaEstimatorMixin, CodeClassifier):
         if self.decoder in _NEED_PREDICT_PROBA:
             self._check_has_predict_proba(self.estimators_[0])
             score = learners.score_by_probability
-        codebook = self._codebook.replace(temperature=self._temperatures.get(self.decoder, 1.0))
+        temperature = 1.0 if callable(self.decoder) else self._temperatures.get(self.decoder, 1.0)
+        codebook = self._codebook.replace(temperature=temperature)
         blocks = self._iter_score_blocks(X, score)
         return np.vstack([decode_scores(scores, codebook, self.decoder) for scores in blocks])
 

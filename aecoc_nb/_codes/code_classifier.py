@@ -17,7 +17,7 @@ from .._base.rows import LabelledRows
 from .._base.types import Array, CodeLike, Matrix, MatrixLike, Seed
 from .coding import FIXED_CODES, align_code, side_matrix
 from .coupling import check_all_pairs
-from .decoding import DECODERS, PROBABILISTIC_DECODERS
+from .decoding import PROBABILISTIC_DECODERS, DecoderLike, check_decoder
 from .learned_codes import BYTES_PER_PAIR, LEARNED_CODES, SampleMaker, sample_rows
 from .random_codes import RANDOM_CODES, make_code
 
@@ -46,7 +46,7 @@ class CodeClassifier(ScoreClassifier):
 
     code: CodeLike
     n_columns: int | None
-    decoder: str
+    decoder: DecoderLike
     random_state: Seed
     max_memory_gb: float
     # Names that a subclass accepts, and handles itself.
@@ -57,9 +57,13 @@ class CodeClassifier(ScoreClassifier):
         "Return each binary learner's scores on validated rows, as learners × rows."
         raise NotImplementedError
 
+    def _check_decoder(self) -> None:
+        "Raise a ValueError if `decoder`, which may have been set since the fit, is invalid."
+        check_decoder(self.decoder, self._extra_decoders)
+
     def _check_parameters(self) -> None:
         "Validate the `decoder`, `n_columns` and `code` parameters."
-        check_option("decoder", self.decoder, [*DECODERS, *self._extra_decoders])
+        self._check_decoder()
         check_number("n_columns", self.n_columns, 1, integer=True, also=[None])
         if isinstance(self.code, str):
             codes = [*FIXED_CODES, *RANDOM_CODES, *LEARNED_CODES, *self._extra_codes]

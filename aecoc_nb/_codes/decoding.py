@@ -4,23 +4,23 @@
 
 # %% auto #0
 __all__ = ['MarginLoss', 'MATLAB_LOSSES', 'decode_hamming', 'decode_linear_loss', 'CouplingRule', 'DECODERS',
-           'PROBABILISTIC_DECODERS', 'Codebook', 'sum_losses', 'normalise_rows', 'LossDecoder', 'exponential_loss',
-           'logistic_loss', 'decode_matlab_lossbased', 'count_votes', 'decode_euclidean', 'decode_attenuated_euclidean',
-           'decode_laplacian', 'decode_beta_density', 'decode_inverse_hamming', 'decode_by_coupling', 'needs_accuracy',
+           'PROBABILISTIC_DECODERS', 'DecoderFunction', 'DecoderLike', 'Codebook', 'sum_losses', 'normalise_rows',
+           'LossDecoder', 'exponential_loss', 'logistic_loss', 'decode_matlab_lossbased', 'count_votes',
+           'decode_euclidean', 'decode_attenuated_euclidean', 'decode_laplacian', 'decode_beta_density',
+           'decode_inverse_hamming', 'decode_by_coupling', 'check_decoder', 'decode_by_function', 'needs_accuracy',
            'break_ties', 'iter_score_slices', 'decode_scores', 'decode']
 
 # %% ../../nbs/codes/02_decoding.ipynb #ebf46e56
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from functools import cached_property, partial
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv
 from sklearn.utils import check_array
 
-from .._base.inputs import check_option
 from .._base.resources import LARGE_BLOCK, SMALL_BLOCK, iter_blocks
 from .._base.types import Array, Sparse
 from .coding import check_code, side_matrix
@@ -42,6 +42,14 @@ class Codebook(Record, tag="Codebook"):
     def log_odds(self, scores: Array) -> Array:
         "Convert the learners' scores (learners × rows) to log odds, with each one's slope and offset."
         return self.slopes[:, None] * scores + self.offsets[:, None]
+
+    @cached_property
+    def dense_code(self) -> Array:
+        "The code as a read-only matrix of floats, classes × learners."
+        n_columns = len(self.slopes)
+        code = (self.sides[:, :n_columns] - self.sides[:, n_columns:]).toarray()
+        code.flags.writeable = False
+        return code
 
 # %% ../../nbs/codes/02_decoding.ipynb #08357e84
 MarginLoss = Callable[[Array], Array]
@@ -198,20 +206,55 @@ for name, loss in MATLAB_LOSSES.items():
 # These decoders' scores are log probabilities, up to a shift. "density" is AECOC's own.
 PROBABILISTIC_DECODERS = ("coupling", "kl_coupling", "quadratic_coupling", "density")
 
+# %% ../../nbs/codes/02_decoding.ipynb #a8044e60
+DecoderFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
+DecoderLike: TypeAlias = str | DecoderFunction
 
-def needs_accuracy(decoder: str) -> bool:
-    "Return whether the named decoder needs each learner's training accuracy on each class."
-    return getattr(DECODERS.get(decoder), "weights", None) == "accuracy"
+
+def check_decoder(decoder: object, extra_names: Iterable[str] = ()) -> None:
+    "Raise a ValueError unless a decoder is a known name or a function."
+    names = [*DECODERS, *extra_names]
+    if not (decoder in names if isinstance(decoder, str) else callable(decoder)):
+        raise ValueError(
+            f"decoder must be one of {', '.join(map(repr, names))}, or a function(scores, code); "
+            f"got {decoder!r}."
+        )
+
+
+def decode_by_function(function: DecoderFunction, scores: Array, codebook: Codebook) -> Array:
+    "Score the classes (classes × rows) with a user's function, and validate what it returns."
+    result = np.asarray(function(scores.T.copy(), codebook.dense_code))
+    name = getattr(function, "__name__", type(function).__name__)
+    shape = (scores.shape[1], len(codebook.priors))
+    if result.shape != shape or result.dtype.kind not in "biuf":
+        raise ValueError(
+            f"The decoder {name} must return a number for each row and class, in an array of shape "
+            f"{shape}. It returned shape {result.shape}, of type {result.dtype}."
+        )
+    if not np.isfinite(result).all():
+        raise ValueError(
+            f"The decoder {name} returned NaN or infinity. Keep its class scores finite: look for "
+            "an exponential that overflows, a logarithm of 0, or a division by 0."
+        )
+    return result.T.astype(float)
+
+
+def needs_accuracy(decoder: DecoderLike) -> bool:
+    "Return whether a decoder needs each learner's training accuracy on each class."
+    return not callable(decoder) and getattr(DECODERS.get(decoder), "weights", None) == "accuracy"
 
 # %% ../../nbs/codes/02_decoding.ipynb #eaa403c7
-def break_ties(class_scores: Array, scores: Array, codebook: Codebook) -> Array:
-    "Break ties for the top class score, in place, by Hamming distance and then by total margin."
+def break_ties(class_scores: Array, scores: Array, codebook: Codebook, exact: bool) -> Array:
+    """Break ties for the top class score, in place, by Hamming distance and then by total margin.
+
+    Scores within rounding error of each other tie, unless `exact`. Then the larger one wins.
+    """
     best = class_scores.max(axis=0)
     tolerance = 1e-10 * np.maximum(1, np.abs(best))
     is_best = class_scores >= best - tolerance
     tied = np.flatnonzero(is_best.sum(axis=0) > 1)
     if len(tied):
-        is_best = is_best[:, tied]
+        is_best = class_scores[:, tied] == best[tied] if exact else is_best[:, tied]
         for criterion in (decode_hamming, decode_linear_loss):
             tie_scores = np.where(is_best, criterion(scores[:, tied], codebook), -np.inf)
             is_best = tie_scores == tie_scores.max(axis=0)
@@ -227,25 +270,29 @@ def iter_score_slices(n_rows: int, n_columns: int) -> Iterator[slice]:
     return iter_blocks(n_rows, n_columns, max(SMALL_BLOCK, min(64 * n_columns, LARGE_BLOCK)))
 
 
-def decode_scores(scores: Array, codebook: Codebook, decoder: str) -> Array:
+def decode_scores(scores: Array, codebook: Codebook, decoder: DecoderLike) -> Array:
     "Compute class scores (rows × classes) from learner scores (learners × rows) with a decoder."
-    check_option("decoder", decoder, DECODERS)
+    check_decoder(decoder)
     if needs_accuracy(decoder) and codebook.accuracy is None:
         raise ValueError(
             f"decoder={decoder!r} needs the learners' accuracy on the training rows. "
             "Call fit_decoder(X, y), which measures it and leaves the learners as they are."
         )
+    rule = partial(decode_by_function, decoder) if callable(decoder) else DECODERS[decoder]
+    exact = callable(
+        decoder
+    )  # a function's scores may all be tiny, as products of probabilities are
     class_scores = np.empty((scores.shape[1], len(codebook.priors)))
     for rows in iter_score_slices(scores.shape[1], len(scores)):
         block = scores[:, rows]
-        class_scores[rows] = break_ties(DECODERS[decoder](block, codebook), block, codebook).T
+        class_scores[rows] = break_ties(rule(block, codebook), block, codebook, exact).T
     return class_scores
 
 # %% ../../nbs/codes/02_decoding.ipynb #95fd62ff
 def decode(
     scores: ArrayLike,
     code: ArrayLike,
-    decoder: str = "hamming",
+    decoder: DecoderLike = "hamming",
     *,
     accuracy: ArrayLike | None = None,
 ) -> Array:
@@ -257,7 +304,7 @@ def decode(
         Positive for a column's +1 side. A score of 0 abstains.
     code : array-like of shape (n_classes, n_columns)
         A matrix of -1, 0 and +1.
-    decoder : str, default="hamming"
+    decoder : str or callable, default="hamming"
         One of the following.
 
         - On votes: `"hamming"`, `"inverse_hamming"`, `"euclidean"`, `"attenuated_euclidean"`,
@@ -269,6 +316,8 @@ def decode(
         - On log odds, which `scores` are then taken to be: `"probabilistic"`, `"coupling"`,
           `"kl_coupling"` and, for the one-vs-one code only, `"quadratic_coupling"`. The couplings
           assume equal priors, and the softmax of their result is the class probabilities.
+        - Your own `function(scores, code)`, which returns finite class scores, rows × classes, where
+          larger is likelier. It gets one block of rows at a time, so it must score each row alone.
     accuracy : array-like of shape (n_classes, n_columns), default=None
         For the loss-weighted decoders, how often each learner is right on each class. By default
         all learners count alike.

@@ -124,6 +124,11 @@ def check_savable(
     if (inner := unwrap(classifier)) is not classifier and is_ours(classifier):
         classifier = replace_inner_estimator(classifier, inner)
     for part in iter_estimators(classifier):
+        if callable(getattr(part, "decoder", None)):
+            raise ValueError(
+                "A model file holds no code, so it cannot hold a decoder that is a function. "
+                "Set a decoder by name, or save this model with joblib."
+            )
         if not is_ours(part):
             name = type(part).__name__
             raise ValueError(f"A model file cannot hold a {name}. Save this model with joblib.")
