@@ -11,7 +11,15 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from notebook_runner import run_notebook
 
-from tools.pages import CHAPTERS, NOTEBOOKS, ROOT, folder_of, is_offered, is_shown, sources
+from tools.pages import (
+    CHAPTERS,
+    NOTEBOOKS,
+    ROOT,
+    is_offered,
+    is_shown,
+    make_fold_directives,
+    sources,
+)
 
 # Importing these takes longer than running most notebooks, so each run is forked after it.
 SLOW_IMPORTS = ["nbdev.test", "matplotlib.pyplot", "aecoc_nb._command.commands"]
@@ -103,18 +111,30 @@ def test_the_readmes_links_work_in_the_repository():
     assert [link for link in links if not (ROOT / link).exists()] == []
 
 
-def test_every_folder_is_a_section_of_the_sidebar():
-    listed = re.findall(r"([\w/]+)/\*", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
-    folders = {notebook.parent.relative_to(ROOT / "nbs").as_posix() for notebook in NOTEBOOKS}
-    assert sorted(listed) == sorted(folders - {"."})
+def test_every_notebook_is_in_the_sidebar_once():
+    sidebar = (ROOT / "nbs/sidebar.yml").read_text("utf-8")
+    patterns = re.findall(r"[\w/]+(?:\.ipynb|/\*)", sidebar)
+    listed = [path for pattern in patterns for path in (ROOT / "nbs").glob(pattern)]
+    assert sorted(path for path in listed if path.suffix == ".ipynb") == NOTEBOOKS
 
 
-def test_next_leads_through_the_whole_book_before_any_internals():
-    listed = re.findall(r"([\w/]+)/\*", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
-    last_pages = {folder_of(notebook): notebook for notebook in NOTEBOOKS}
-    chapters = [chapter for chapter in CHAPTERS if chapter in last_pages]
-    assert listed[: len(chapters) + 1] == ["guides", *chapters]
-    assert all(last_pages[chapter].stem.endswith("_summary") for chapter in chapters)
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_chapters_core_runs_from_its_first_page_to_its_summary(chapter):
+    sidebar = (ROOT / "nbs/sidebar.yml").read_text("utf-8")
+    core = rf'"Core"\s+- {chapter}/01_\S+(\s+- \S+)*_summary\.ipynb\s+- text: "Optional'
+    assert re.search(core, sidebar)
+
+
+def test_the_site_folds_only_a_lessons_long_library_code():
+    lesson = ROOT / "nbs/auto/06_trees.ipynb"
+    short = "# | exports\ndef grow():\n    pass\n"
+    long = short + "    pass\n" * 30
+    assert "code-fold: true" in make_fold_directives(long, lesson)
+    assert "grow" in make_fold_directives(long, lesson)
+    for cell in (short, long.removeprefix("# | exports"), "# | code-fold: false\n" + long):
+        assert not make_fold_directives(cell, lesson)
+    for page in ("aecoc/01_from_scratch", "auto/internals/01_rows"):
+        assert not make_fold_directives(long, ROOT / f"nbs/{page}.ipynb")
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=short_name)

@@ -66,6 +66,9 @@ async () => {
     const edges = cell.getBoundingClientRect();
     const isOutside = (box) => box.left < edges.left - 1 || box.right > edges.right + 1;
     if (wordBoxes(cell).flat().some(isOutside)) report("text leaves its table cell", cell);
+    const boxes = wordBoxes(cell).flat();
+    const isNumber = /^[^a-z]*(to[^a-z]*)?$/i.test(cell.textContent) && !cell.querySelector(".math");
+    if (isNumber && boxes.some((box) => box.top >= boxes[0].bottom - 2)) report("a number breaks over lines", cell);
   }
 
   for (const link of all("a:not(:has(code))")) {
@@ -81,8 +84,8 @@ async () => {
     if (!image.alt.trim()) found.push(`no alt text for ${image.src.slice(-50)}`);
     image.click();
     const dialog = document.querySelector("dialog[open]");
-    if (!(dialog?.querySelector("img").width > image.width)) found.push(`cannot enlarge ${image.alt}`);
-    if (dialog && isWide(dialog)) found.push(`does not open whole: ${image.alt}`);
+    if (!(dialog?.querySelector("img").width > 1.25 * image.width)) found.push(`one tap does not enlarge ${image.alt}`);
+    if (dialog && isDesktop && isWide(dialog)) found.push(`does not open whole: ${image.alt}`);
     dialog?.close();
   }
   return found;

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from nbdev.doclinks import nbpath2html
-from pages import NBS, NOTEBOOKS, as_shown, is_offered, is_shown, sources
+from pages import NBS, NOTEBOOKS, as_shown, is_internal, is_offered, is_shown, sources
 
 RENDER = """
 const katex = require(process.argv[1]);
@@ -20,6 +20,7 @@ for (const [page, tex, displayMode] of JSON.parse(require("fs").readFileSync(0, 
   catch (error) { console.log(`${page}: ${error.message}`); }
 """
 UNSEEN_MATHS = re.compile(r"\$\$|\$[^$]*\\[a-zA-Z]+[^$]*\$")  # left as text by a Markdown slip
+NEXT_LINK = re.compile(r'<link href="([^"]+)" rel="next">')
 LINK_TO_A_FILE = re.compile(r"\]\((?!#|https?:)([^)]+)\)")
 
 
@@ -73,6 +74,19 @@ def code_problems(notebook: Path, page: Page) -> Iterator[str]:
         yield f"{notebook.name}: the page's code is not the code that the tests run"
 
 
+def next_problems(site: Path) -> Iterator[str]:
+    """Follow "Next" from the first page. It must reach all the book, and none of the internals."""
+    visited, path = set(), site / "index.html"
+    while path.resolve() not in visited:
+        visited.add(path.resolve())
+        if link := NEXT_LINK.search(path.read_text("utf-8")):
+            path = path.parent / link[1]
+    for notebook in NOTEBOOKS:
+        is_visited = (site / nbpath2html(notebook.relative_to(NBS))).resolve() in visited
+        if is_visited == is_internal(notebook):
+            yield f'"Next" {"leads into" if is_visited else "never reaches"} {notebook.name}'
+
+
 def download_problems(site: Path) -> Iterator[str]:
     for notebook in site.glob("downloads/**/*.ipynb"):
         for link in LINK_TO_A_FILE.findall("\n".join(sources(notebook, "markdown"))):
@@ -102,6 +116,7 @@ def problems(site: Path) -> list[str]:
         path = site / nbpath2html(notebook.relative_to(NBS))
         found += code_problems(notebook, pages[path.resolve()])
     found += download_problems(site)
+    found += next_problems(site)
     equations = [
         (path.name, *equation) for path, page in pages.items() for equation in page.equations
     ]

@@ -9,6 +9,9 @@ NBS = ROOT / "nbs"
 NOTEBOOKS = sorted(path for path in NBS.rglob("*.ipynb") if "checkpoint" not in path.name)
 CHAPTERS = ("aecoc", "annealing", "together", "auto", "codes")
 HIDDEN = re.compile(r"^# ?\| (hide|exporti?|default_exp .*|echo: false|include: false)$", re.M)
+EXPORTED = re.compile(r"^# ?\| exports$", re.M)
+MAX_UNFOLDED_LINES = 30  # about a screen; a formula's own function is shorter
+MAX_NAMES_IN_SUMMARY = 3
 DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 
 
@@ -36,6 +39,22 @@ def as_shown(cell: str) -> str:
     return DOCSTRING.sub(shorten, cell)
 
 
+def make_fold_directives(cell: str, notebook: Path) -> str:
+    """Return the directives that fold a cell on the site, if it is a lesson's long library code.
+
+    A page that builds a paper from scratch is read for its code, and so has it all in view.
+    """
+    is_lesson = is_teaching(notebook) and not notebook.stem.endswith("from_scratch")
+    if not (is_lesson and EXPORTED.search(cell)) or "code-fold:" in cell:
+        return ""
+    code = EXPORTED.sub("", as_shown(cell)).strip()
+    if len(code.splitlines()) <= MAX_UNFOLDED_LINES:
+        return ""
+    names = re.findall(r"^(?:def|class) (\w+)", code, re.M)
+    listed = ", ".join(names[:MAX_NAMES_IN_SUMMARY]) + ", …" * (len(names) > MAX_NAMES_IN_SUMMARY)
+    return f'#| code-fold: true\n#| code-summary: "The library\'s code: {listed}"\n'
+
+
 def title_of(notebook: Path) -> str:
     return sources(notebook, "markdown")[0].splitlines()[0].removeprefix("# ")
 
@@ -47,11 +66,16 @@ def extras_of(notebook: Path) -> tuple[str, ...]:
 
 
 def is_teaching(notebook: Path) -> bool:
-    return notebook.stem == "introduction" or folder_of(notebook) in CHAPTERS
+    return notebook.stem in ("introduction", "preliminaries") or folder_of(notebook) in CHAPTERS
 
 
 def is_guide(notebook: Path) -> bool:
     return folder_of(notebook) == "guides"
+
+
+def is_internal(notebook: Path) -> bool:
+    """Return whether a page is about how the package is built."""
+    return folder_of(notebook) not in (".", "guides", *CHAPTERS, "results", "reference")
 
 
 def is_offered(notebook: Path) -> bool:

@@ -1,8 +1,9 @@
-"""Quarto's pre-render hook: add KaTeX, and a page for each plain module that a notebook links to.
+"""Quarto's pre-render hook: fold long library code, and add KaTeX and pages for plain modules.
 
 It runs in _proc/, which is nbdev's copy of nbs/, and so leaves the repository as it is.
 """
 
+import json
 import os
 import re
 import shutil
@@ -10,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pages import NOTEBOOKS, ROOT
+from pages import NBS, NOTEBOOKS, ROOT, is_teaching, make_fold_directives
 
 KATEX = "katex@0.16.9"
 TOOLS = Path(os.environ.get("AECOC_TOOLS") or ROOT / ".tools")
@@ -53,7 +54,28 @@ def write_source_pages(folder: Path) -> None:
         page.write_text(SOURCE_PAGE.format(module=module, code=code), "utf-8")
 
 
+def fold_library_code(notebook: Path, copy: Path) -> None:
+    """Fold the long exported cells in nbdev's copy of a notebook, which no longer marks them."""
+    directives = {
+        cell["id"]: make_fold_directives("".join(cell["source"]), notebook)
+        for cell in json.loads(notebook.read_text("utf-8"))["cells"]
+    }
+    contents = json.loads(copy.read_text("utf-8"))
+    is_changed = False
+    for cell in contents["cells"]:
+        source = "".join(cell["source"])
+        if directives.get(cell.get("id")) and "code-fold:" not in source:
+            cell["source"] = (directives[cell["id"]] + source).splitlines(keepends=True)
+            is_changed = True
+    if is_changed:  # a preview renders a page again whenever its file is written
+        copy.write_text(json.dumps(contents, indent=1), "utf-8")
+
+
 # Quarto also calls this for the README, and for each page that changes during a preview.
-if __name__ == "__main__" and os.environ.get("QUARTO_PROJECT_RENDER_ALL"):
-    copy_katex(Path("katex"))
-    write_source_pages(Path("source"))
+if __name__ == "__main__" and Path.cwd().resolve() != NBS:
+    for notebook in filter(is_teaching, NOTEBOOKS):
+        if (copy := notebook.relative_to(NBS)).exists():
+            fold_library_code(notebook, copy)
+    if os.environ.get("QUARTO_PROJECT_RENDER_ALL"):
+        copy_katex(Path("katex"))
+        write_source_pages(Path("source"))
