@@ -14,9 +14,9 @@ website:
           - aecoc/03_objective.ipynb
           - aecoc/04_stiefel.ipynb
           - aecoc/05_aecoc.ipynb
+          - aecoc/06_multi_task.ipynb
           - aecoc/11_summary.ipynb
           - text: "Optional"
-          - aecoc/06_multi_task.ipynb
           - aecoc/07_density.ipynb
           - aecoc/08_adaptive_code.ipynb
           - aecoc/09_kernel_features.ipynb
@@ -37,11 +37,11 @@ website:
         contents:
           - text: "Core"
           - together/01_smoothing.ipynb
-          - together/02_gradient.ipynb
-          - together/03_cooling.ipynb
           - together/04_annealed_aecoc.ipynb
           - together/06_summary.ipynb
           - text: "Optional"
+          - together/02_gradient.ipynb
+          - together/03_cooling.ipynb
           - together/05_stopping.ipynb
       - section: "Auto: one model for any table"
         contents:

@@ -80,8 +80,19 @@ async () => {
     if (isDesktop || !isCued(code.closest("div.sourceCode") ?? code)) report("code is clipped", code);
   }
 
+  for (const figure of all(".aecoc-slider")) {
+    const slider = figure.querySelector("input");
+    const pictureAt = (value) => {
+      slider.value = value;
+      slider.dispatchEvent(new Event("input"));
+      return figure.querySelector("img").src;
+    };
+    if (!slider || pictureAt(0) === pictureAt(slider.max)) report("a figure does not move", figure.querySelector("figcaption"));
+  }
+
   for (const image of all("img")) {
     if (!image.alt.trim()) found.push(`no alt text for ${image.src.slice(-50)}`);
+    if (image.closest(".aecoc-slider")) continue; // it is drawn to fit a phone
     image.click();
     const dialog = document.querySelector("dialog[open]");
     if (!(dialog?.querySelector("img").width > 1.25 * image.width)) found.push(`one tap does not enlarge ${image.alt}`);
