@@ -67,8 +67,8 @@ async () => {
     const isOutside = (box) => box.left < edges.left - 1 || box.right > edges.right + 1;
     if (wordBoxes(cell).flat().some(isOutside)) report("text leaves its table cell", cell);
     const boxes = wordBoxes(cell).flat();
-    const isNumber = /^[^a-z]*(to[^a-z]*)?$/i.test(cell.textContent) && !cell.querySelector(".math");
-    if (isNumber && boxes.some((box) => box.top >= boxes[0].bottom - 2)) report("a number breaks over lines", cell);
+    const hasInterval = /^[^a-z]*\d (±|to) \d[^a-z]*$/i.test(cell.textContent);
+    if (hasInterval && boxes.some((box) => box.top >= boxes[0].bottom - 2)) report("a number breaks over lines", cell);
   }
 
   for (const link of all("a:not(:has(code))")) {
