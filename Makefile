@@ -50,9 +50,11 @@ docs: quarto
 	$(BIN)/python tools/check_site.py _docs
 	@echo "The site is in _docs/. To browse it with search: python3 -m http.server -d _docs"
 
-# Open each page of that site in Chromium, at the widths of a desktop and of a phone, and try its search.
+# Open each page of that site in Chromium, at the widths of a desktop and of a phone, and try its search
+# and its sliders.
 docs-check: docs
 	$(BIN)/python tools/browse_site.py _docs
+	$(BIN)/python tools/move_sliders.py _docs
 
 notebooks: .venv/.jupyter
 	$(BIN)/jupyter lab --notebook-dir=. nbs/index.ipynb

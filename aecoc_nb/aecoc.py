@@ -54,7 +54,7 @@ from ._base.rows import check_labelled_rows, check_training_rows, compute_class_
 from ._base.scaling import clip_outliers
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from ._codes.code_classifier import is_learned_code
-from ._codes.decoding import needs_accuracy
+from ._codes.decoding import DecoderLike, needs_accuracy
 from ._persist.records import Record, stored_as
 
 # %% ../nbs/aecoc/05_aecoc.ipynb #a3fb8c2b
@@ -172,7 +172,7 @@ class AECOCClassifier(SubspaceClassifier):
     trace_weight: float = 0.0
     code: types.CodeLike = "auto"
     n_columns: int | None = None
-    decoder: str = "density"
+    decoder: DecoderLike = "density"
     shrinkage: float | Literal["auto"] = "auto"
     temperature: float | Literal["auto"] = "auto"
     class_weight: types.ClassWeight = None

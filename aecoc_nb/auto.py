@@ -75,7 +75,9 @@ class AutoAECOCClassifier(ProjectingClassifier):
         meaning, beside its words. It needs the extra `[text]`. The encoder reads only the start of a
         long text, while the words are taken from all of it.
     kinds : dict of str to str, default=None
-        The kinds of some columns, in place of those that would be found, as for `TableEncoder`.
+        The kinds of some columns, in place of those that would be found: "numbers", "flags",
+        "durations", "dates", "day-first dates", "month-first dates", "categories", "text",
+        "decimal-point numbers" or "decimal-comma numbers". `TableEncoder` says more.
     missing : list of str or float, default=()
         Values that mean missing, besides NaN, None, an empty text and `?`.
     class_weight : dict, "balanced" or "macro_f1", default=None

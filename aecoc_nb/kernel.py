@@ -47,7 +47,7 @@ from ._base.resources import BLOCK, as_dense, iter_blocks, limit_threads
 from ._base.rows import LabelledRows, check_training_rows, compute_class_weights
 from ._base.scaling import has_common_scale, robust_scales
 from ._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
-from ._codes.decoding import Codebook, needs_accuracy
+from ._codes.decoding import Codebook, DecoderLike, needs_accuracy
 from ._persist.training_rows import HoldsRowsError
 
 # %% ../nbs/aecoc/10_kernel.ipynb #12a7a00c
@@ -111,9 +111,9 @@ class KernelAECOCClassifier(SubspaceClassifier):
     code : str or array-like of shape (n_classes, n_columns), default="one_vs_one"
         As for `AECOCClassifier`.
     {n_columns}
-    decoder : str, default="coupling"
-        A name that `decode` knows. Only the couplings give probabilities. It can be changed on a
-        fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
+    decoder : str or callable, default="coupling"
+        A name or a `function(scores, code)`, as for `decode`. Only the couplings give probabilities.
+        It can be changed on a fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` too.
     {class_weight}
     {n_init}
     tol : float, default=1e-4
@@ -163,7 +163,7 @@ class KernelAECOCClassifier(SubspaceClassifier):
     n_neighbors: int = 10
     code: types.CodeLike = "one_vs_one"
     n_columns: int | None = None
-    decoder: str = "coupling"
+    decoder: DecoderLike = "coupling"
     class_weight: types.ClassWeight = None
     n_init: int | Literal["auto"] = "auto"
     tol: float = 1e-4

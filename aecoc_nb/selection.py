@@ -51,7 +51,7 @@ from ._base.scaling import clip_outliers
 from ._base.search import Position, Trial, coordinate_search
 from ._base.types import Array, LabelsLike, MatrixLike, WeightsLike
 from ._base.wrapped import Params, is_routing, make_fit_router
-from ._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
+from ._codes.decoding import PROBABILISTIC_DECODERS, DecoderLike, needs_accuracy
 from .aecoc import AECOCClassifier
 
 # %% ../nbs/aecoc/internals/10_selection.ipynb #003d693e
@@ -283,7 +283,7 @@ class AECOCClassifierCV(SubspaceClassifier):
     trace_weight: float = 0.0
     code: types.CodeLike = "auto"
     n_columns: int | None = None
-    decoder: str = "density"
+    decoder: DecoderLike = "density"
     class_weight: types.ClassWeight = None
     n_init: int | Literal["auto"] = "auto"
     tol: float = 1e-8

@@ -5,6 +5,7 @@ website:
     contents:
       - {href: index.ipynb, text: Overview}
       - {href: introduction.ipynb, text: Introduction}
+      - {href: preliminaries.ipynb, text: Preliminaries}
       - {section: "Guides: using the package", contents: guides/*}
       - section: "AECOC: learners that share a subspace"
         contents:
@@ -51,7 +52,7 @@ website:
           - auto/06_trees.ipynb
           - auto/07_network.ipynb
           - auto/08_mix.ipynb
-          - auto/16_summary.ipynb
+          - auto/19_summary.ipynb
           - text: "Optional: learning the kernel's map"
           - auto/03_likelihood.ipynb
           - auto/04_views.ipynb
@@ -61,10 +62,10 @@ website:
           - auto/10_rivals.ipynb
           - auto/11_codewords.ipynb
           - text: "Optional: more than a label"
-          - auto/12_sets.ipynb
-          - auto/13_novelty.ipynb
-          - auto/14_explaining.ipynb
-          - auto/15_drift.ipynb
+          - auto/13_sets.ipynb
+          - auto/14_novelty.ipynb
+          - auto/17_explaining.ipynb
+          - auto/18_drift.ipynb
       - section: "Codes: many classes from two"
         contents:
           - text: "Core"

@@ -19,6 +19,7 @@ from .moments import Moments
 from .._base.types import Array, Sparse
 from .._codes.coding import make_pairwise_code
 from .._codes.coupling import MAX_EXPONENT
+from .._codes.decoding import DecoderLike
 from .._persist.records import Record
 
 # %% ../../nbs/aecoc/08_adaptive_code.ipynb #45be68bb
@@ -129,7 +130,7 @@ def couple_graph(log_odds: Array, sides: Sparse, fallback: Array, missing_pairs:
     return -np.log1p(odds_against + missing_pairs @ strengths / strengths)
 
 
-def check_adaptive_decoder(decoder: str) -> None:
+def check_adaptive_decoder(decoder: DecoderLike) -> None:
     "Raise ValueError unless the decoder can be used with an adaptive code."
     if decoder not in ("coupling", "density"):
         raise ValueError(

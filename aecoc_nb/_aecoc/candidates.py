@@ -22,7 +22,7 @@ from .._base.resources import LARGE_BLOCK, SMALL_BLOCK, iter_blocks, stored_per_
 from .._base.rows import LabelledRows
 from .._base.search import Trial
 from .._base.types import Array, Split
-from .._codes.decoding import PROBABILISTIC_DECODERS, needs_accuracy
+from .._codes.decoding import PROBABILISTIC_DECODERS, DecoderLike, needs_accuracy
 
 # %% ../../nbs/aecoc/internals/09_candidates.ipynb #d8379fee
 def compute_training_moments(rows: LabelledRows, splits: list[Split]) -> list[Moments]:
@@ -118,7 +118,7 @@ class CrossValidation:
     score_weights: Array  # (N,) how much each row counts when it is held out
     code: Array | None
     settings: SolveSettings  # all that the candidates leave alone
-    decoder: str
+    decoder: DecoderLike
     scoring: str | SolutionScorer  # "accuracy", "neg_log_loss" or a function
 
     def run(

@@ -17,7 +17,7 @@ from .._base.classifier import equalise_ties
 from .._base.resources import iter_blocks
 from .._base.types import Array
 from .._codes.coding import find_class_pairs, get_class_learners
-from .._codes.decoding import Codebook, decode_scores, iter_score_slices
+from .._codes.decoding import Codebook, DecoderLike, decode_scores, iter_score_slices
 from .._persist.records import Record
 
 # %% ../../nbs/aecoc/internals/06_solution.ipynb #8d038d91
@@ -44,7 +44,7 @@ class Solution(Record, tag="Solution"):
         scores += self.intercepts[:, None]
         return scores
 
-    def class_scores(self, projected: Array, decoder: str) -> Array:
+    def class_scores(self, projected: Array, decoder: DecoderLike) -> Array:
         "Score every class for each projected row, with -inf for the classes that had no training rows."
         scores = np.tile(np.where(self.present, 0, -np.inf), (len(projected), 1))
         if self.present.sum() == 1:
@@ -54,8 +54,8 @@ class Solution(Record, tag="Solution"):
             scores[rows, classes] = self.decode(projected[rows], decoder)
         return scores
 
-    def decode(self, projected: Array, decoder: str) -> Array:
-        "Apply the named decoder to projected rows, scoring only the classes that had training rows."
+    def decode(self, projected: Array, decoder: DecoderLike) -> Array:
+        "Apply a decoder to projected rows, scoring only the classes that had training rows."
         if decoder == "density":
             if self.density is None:
                 raise ValueError(
@@ -88,7 +88,7 @@ class Solution(Record, tag="Solution"):
         missing_pairs[first, second] = missing_pairs[second, first] = 0
         return missing_pairs
 
-    def predict_indices(self, projected: Array, decoder: str) -> Array:
+    def predict_indices(self, projected: Array, decoder: DecoderLike) -> Array:
         "Return the index of the highest-scoring class for each projected row."
         return equalise_ties(self.class_scores(projected, decoder)).argmax(axis=1)
 
@@ -122,7 +122,7 @@ class Solution(Record, tag="Solution"):
         "Return a copy that holds the counts of correct votes, for the loss-weighted decoders."
         return self.replace(codebook=self.codebook.replace(accuracy=correct))
 
-    def needs_density(self, decoder: str) -> bool:
+    def needs_density(self, decoder: DecoderLike) -> bool:
         "Return whether predicting with this decoder reads the class densities."
         return decoder == "density" or (self.is_adaptive and self.discriminant is None)
 
@@ -130,7 +130,7 @@ class Solution(Record, tag="Solution"):
         "Return a copy whose density decoder, if it has one, has those fields changed."
         return self.replace(density=self.density and self.density.replace(**changes))
 
-    def replace_temperature(self, temperature: float, decoder: str) -> Self:
+    def replace_temperature(self, temperature: float, decoder: DecoderLike) -> Self:
         "Return a copy in which the named decoder divides its scores by `temperature`."
         if decoder == "density":
             return self.replace_density_fields(temperature=temperature)

@@ -28,13 +28,13 @@ from .solve import SolveSettings, blur_solution, solve
 from .subspace import SearchSettings
 from .._base import types
 from .._base.classifier import ProjectingClassifier
-from .._base.inputs import check_number, check_option, draw_seed, warn_caller
+from .._base.inputs import check_number, draw_seed, warn_caller
 from .._base.resources import search_progress_bar
 from .._base.rows import LabelledRows, check_labelled_rows
 from .._base.scaling import divide_columns, robust_scales
 from .._base.types import Array, LabelsLike, Matrix, MatrixLike, WeightsLike
 from .._codes.code_classifier import CodeClassifier, is_learned_code
-from .._codes.decoding import DECODERS, needs_accuracy
+from .._codes.decoding import DecoderLike, needs_accuracy
 from .._codes.learned_codes import CodeSample
 
 # %% ../../nbs/aecoc/internals/08_subspace_classifier.ipynb #f7c23b7e
@@ -89,7 +89,7 @@ class NeedsRowsError(ValueError, AttributeError):
     """
 
 
-def check_one_pass(code: types.CodeLike, decoder: str, method: str) -> None:
+def check_one_pass(code: types.CodeLike, decoder: DecoderLike, method: str) -> None:
     "Raise NeedsRowsError if the code or the decoder needs more than one pass over the rows."
     if is_learned_code(code):
         raise NeedsRowsError(
@@ -134,10 +134,10 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
         DataFrame, indexed by label. If `y` is an ordered Categorical, `"ordinal"` follows its order,
         and a plain matrix is refused unless that is the sorted order. `"auto"` is
         one-vs-one, or adaptive for the density decoder on over 100 classes.
-    decoder : str, default="density"
-        `"density"`, which usually gives the best labels and probabilities, or a name that `decode`
-        knows, of which only the couplings give probabilities. It can be changed on a fitted model;
-        for a loss-weighted decoder, call `fit_decoder(X, y)` as well.
+    decoder : str or callable, default="density"
+        `"density"`, which usually gives the best labels and probabilities; or a name or a
+        `function(scores, code)`, as for `decode`. Of those, only the couplings give probabilities.
+        It can be changed on a fitted model; for a loss-weighted decoder, call `fit_decoder(X, y)` too.
     trace_weight : float, default=0.0
         The paper's γ. It pulls the subspace toward the first `n_components` features, which are
         then not scaled.
@@ -356,10 +356,6 @@ class SubspaceClassifier(ProjectingClassifier, CodeClassifier):
     def _n_features_out(self) -> int:
         "The number of components, which is the number of columns that `transform` returns."
         return len(self._get_solution().components)
-
-    def _check_decoder(self) -> None:
-        "Raise ValueError if `decoder`, which may have been set since the fit, is unknown."
-        check_option("decoder", self.decoder, [*DECODERS, *self._extra_decoders])
 
     def _learner_scores(self, X: Matrix) -> Array:
         "Score validated rows with every binary learner. The result is learners × rows."

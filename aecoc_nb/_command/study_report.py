@@ -118,7 +118,7 @@ def format_claim(variants: pd.DataFrame) -> str:
 
 def draw_rank_tests(comparisons: dict[str, pd.DataFrame], is_paper: bool) -> Figure:
     """Draw a critical-difference diagram for each of two tables of scores."""
-    figure = Figure(figsize=(7, 4.2) if is_paper else (10, 7), layout="constrained")
+    figure = Figure(figsize=(5, 4.4) if is_paper else (5.2, 8), layout="constrained")
     for ax, (name, scores) in zip(figure.subplots(2), comparisons.items(), strict=True):
         paper.draw_critical_difference(ax, scores, f"{name}, rerun" if is_paper else name)
     return figure
@@ -127,11 +127,11 @@ def draw_rank_tests(comparisons: dict[str, pd.DataFrame], is_paper: bool) -> Fig
 def draw_agreement(folds: pd.DataFrame) -> Figure:
     """Plot each method's rerun accuracy minus its published accuracy, a dot for each data set."""
     table = findings.summarise_trials(folds).dropna(subset="published_accuracy")
-    figure = Figure(figsize=(7, 3), layout="constrained")
+    figure = Figure(figsize=(5, 3.2), layout="constrained")
     ax = figure.subplots()
     ax.axvline(0, color="0.6", lw=1)
     ax.scatter(table.accuracy - table.published_accuracy, table.method, s=22, alpha=0.55, lw=0)
-    ax.set(xlabel="accuracy here minus published accuracy (a dot for each set)")
+    ax.set(xlabel="accuracy here minus published (a dot for each set)")
     ax.invert_yaxis()
     return figure
 
@@ -141,7 +141,7 @@ def draw_figure_1(folds: pd.DataFrame) -> Figure:
     means = findings.pivot_scores(folds, paper.TABLE_METHODS["figure1"])
     deviations = findings.pivot_scores(folds, paper.TABLE_METHODS["figure1"], statistic="std")
     ticks = np.arange(len(means))
-    figure = Figure(figsize=(6, 2.6), layout="constrained")
+    figure = Figure(figsize=(5, 2.6), layout="constrained")
     ax = figure.subplots()
     for shift, method in zip([-0.15, 0, 0.15], means, strict=True):
         ax.errorbar(ticks + shift, means[method], deviations[method], fmt="o", label=method)
@@ -154,8 +154,8 @@ def draw_peer_comparison(folds: pd.DataFrame) -> Figure:
     """Plot each classifier's mean accuracy, log loss and training time, in three panels."""
     table = findings.compare_peers(folds).iloc[::-1]
     colours = np.where(table.index.isin(list(OUR_CLASSIFIERS)), "C0", "0.45")
-    figure = Figure(figsize=(9, 4.4), layout="constrained")
-    axes = figure.subplots(1, 3, sharey=True)
+    figure = Figure(figsize=(5, 9), layout="constrained")
+    axes = figure.subplots(3)
     for ax, column in zip(axes, ["accuracy", "log loss", "tune + fit, s"], strict=True):
         ax.scatter(table[column], table.index, c=colours, zorder=2)
         ax.set_xlabel(column)
@@ -171,7 +171,7 @@ def draw_peer_comparison(folds: pd.DataFrame) -> Figure:
 def draw_accuracy_by_dimension(folds: pd.DataFrame) -> Figure:
     """Plot each projection's accuracy against its dimension, in a panel for each data set."""
     groups = folds[folds.experiment == "dimension"].groupby("dataset", sort=False)
-    n_columns = min(groups.ngroups, 6)
+    n_columns = min(groups.ngroups, 3)
     n_rows = ceil(groups.ngroups / n_columns)
     figure = Figure(figsize=(max(1.65 * n_columns, 5), 0.8 + 1.6 * n_rows), layout="constrained")
     for position, (name, trials) in enumerate(groups, 1):
@@ -185,7 +185,7 @@ def draw_accuracy_by_dimension(folds: pd.DataFrame) -> Figure:
         ax.minorticks_off()
         ax.tick_params(labelsize=8)
         ax.set_title(name, fontsize=10)
-    figure.legend(lines, list(curves), loc="outside upper center", ncols=len(lines), frameon=False)
+    figure.legend(lines, list(curves), loc="outside upper center", ncols=3, frameon=False)
     figure.supxlabel("dimensions d", fontsize=10)
     figure.supylabel("accuracy of 5-NN", fontsize=10)
     return figure

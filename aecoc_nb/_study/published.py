@@ -132,18 +132,24 @@ def draw_critical_difference(ax: Axes, scores: pd.DataFrame, title: str) -> None
     cliques = find_cliques(mean_ranks, difference)
     for row, clique in enumerate(cliques):
         ax.plot(clique, [-0.5 * (row + 1)] * 2, color="C3", lw=4, solid_capstyle="round", zorder=3)
+    is_crowded = k > 6  # names on both sides would then leave no room for the axis
+    n_left = k if is_crowded else (k + 1) // 2
     for place, (name, rank) in enumerate(mean_ranks.items()):
-        is_left = place < k / 2
+        is_left = place < n_left
         edge, depth = (0.9, place) if is_left else (k + 0.1, k - 1 - place)
         y = -0.5 * len(cliques) - 0.8 - depth
         ax.plot([rank, rank, edge], [0, y, y], color="0.35", lw=1, clip_on=False)
         ax.text(edge, y, f" {name} ({rank:.2f}) ", ha="right" if is_left else "left", va="center")
-    ax.set(xlim=(1, k), xticks=range(1, k + 1))
-    ax.set(ylim=(-0.5 * len(cliques) - 0.3 - (k + 1) // 2, 0), yticks=[])
+    ax.set(xlim=(1, k), xticks=range(1, k + 1, 2 if is_crowded else 1))
+    ax.set(ylim=(-0.5 * len(cliques) - 0.3 - max(n_left, k - n_left), 0), yticks=[])
     ax.xaxis.tick_top()
     ax.spines[["left", "right", "bottom"]].set_visible(False)
     detail = f"{len(scores)} sets, critical difference {difference:.2f}"
-    ax.set_title(f"{title}\n{detail}, Friedman p = {friedman_test(scores)[1]:.2g}", fontsize=10)
+    ax.set_title(
+        f"{title}\n{detail}, Friedman p = {friedman_test(scores)[1]:.2g}",
+        fontsize=10,
+        loc="right" if is_crowded else "center",
+    )
 
 # %% ../../nbs/study/06_published.ipynb #04ce10de
 Outcome = tuple[bool, str]  # whether a claim is true, and the evidence
