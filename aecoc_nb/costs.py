@@ -39,7 +39,7 @@ from aecoc_nb._base.wrapped import (
     replace_inner_estimator,
     unfreeze,
 )
-from ._decisions.min_cost import expected_costs
+from ._decisions.min_cost import expected_costs, find_probability_floors
 from ._persist.training_rows import copy_without_rows
 
 # %% ../nbs/decisions/02_costs.ipynb #f830c42e
@@ -89,16 +89,6 @@ def _append_abstain_label(classes: Array, label: Hashable) -> Array:
     if dtype.kind == "f" and class_dtype.kind != "f":  # no integer type holds both uint64 and -1
         dtype = np.dtype(object)
     return np.array([*(pd.Index(classes) if dtype.kind == "O" else classes), label], dtype)
-
-# %% ../nbs/decisions/02_costs.ipynb #beada818
-def _find_probability_floors(costs: Array) -> Array:
-    "Return, for each class, a probability above which it is always the cheapest decision."
-    is_own = np.eye(*costs.shape, dtype=bool)
-    margins = np.where(is_own, np.inf, costs).min(axis=1) - costs[is_own]
-    regrets = np.where(is_own, 0, costs - costs.min(axis=1, keepdims=True)).max(axis=0)[
-        : len(costs)
-    ]
-    return np.divide(regrets, regrets + margins, out=np.full(len(costs), np.inf), where=margins > 0)
 
 # %% ../nbs/decisions/02_costs.ipynb #49a2b16e
 @with_parameters
@@ -287,7 +277,7 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             False wherever the costs overrule the model's own prediction.
         """
         decided, model = self.expected_costs(X).argmin(axis=1), unfreeze(self.estimator_)
-        is_taken = model._flag_confident(X, precision, _find_probability_floors(self.costs_))
+        is_taken = model._flag_confident(X, precision, find_probability_floors(self.costs_))
         return is_taken & (decided == find_positions(model.predict(X), self.classes_))
 
     @available_if(lambda self: hasattr(self.estimator, "compact"))

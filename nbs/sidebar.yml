@@ -61,9 +61,12 @@ website:
           - auto/09_scores.ipynb
           - auto/10_rivals.ipynb
           - auto/11_codewords.ipynb
+          - auto/12_embeddings.ipynb
           - text: "Optional: more than a label"
           - auto/13_sets.ipynb
           - auto/14_novelty.ipynb
+          - auto/15_confident.ipynb
+          - auto/16_macro_f1.ipynb
           - auto/17_explaining.ipynb
           - auto/18_drift.ipynb
       - section: "Codes: many classes from two"

@@ -63,10 +63,10 @@ class NoveltyScale(Record, tag="NoveltyScale"):
     sums: Array  # of each calibration row's scaled scores
 
     @classmethod
-    def fit(cls, scores: Array, n_minor: int = 0) -> Self:
-        "Learn to add up the calibration rows × scores of novelty. The last `n_minor` count half."
+    def fit(cls, scores: Array, halves_last: bool = False) -> Self:
+        "Learn to add up a table of the calibration rows × scores of novelty."
         stds = np.maximum(scores.std(axis=0), MIN_SCORE_STD)
-        stds[len(stds) - n_minor :] *= 2
+        stds[-1] *= 2 if halves_last else 1
         return cls(stds, scores @ (1 / stds))
 
     def to_quantiles(self, scores: Array) -> Array:

@@ -399,7 +399,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         familiarity = self.hold_out_familiarity(rows)
         member = self.replace(regions=(), fold_decoders=(), decoder=decoder, mix=mix)
         member = member.replace(importances=importances, familiarity=familiarity[: len(chosen)])
-        cells = member.compute_odds(terms, familiarity[:, 0]), tested[:, None], shortlists
+        cells = member.compute_odds(terms, familiarity[:, -1]), tested[:, None], shortlists
         return MemberFit(member, gather_outputs([cells], n_rows, n_classes))
 
     def compact(self, rows: FoldedRows, clusters: Array) -> MemberFit:
@@ -425,14 +425,14 @@ class RidgeMember(Member, tag="RidgeMember"):
         return outputs
 
     def measure_familiarity(self, parts: Sequence[Matrix]) -> Array:
-        "Return columns of each row's known share, and of each embedding's cosine to its nearest class."
+        "Return columns of each embedding's cosine to its nearest class, then of the row's known share."
         cosines = (parts[k] @ self.decoder.profiles[k].weights for k in self.embedded)
-        return np.column_stack([measure_known_shares(parts), *(one.max(axis=1) for one in cosines)])
+        return np.column_stack([*(one.max(axis=1) for one in cosines), measure_known_shares(parts)])
 
     @cached_property
     def min_known_share(self) -> float:
         "The known share that nearly every held-out row reaches, which is above 0."
-        return max(float(np.quantile(self.familiarity[:, 0], UNREADABLE_SHARE)), 1e-9)
+        return max(float(np.quantile(self.familiarity[:, -1], UNREADABLE_SHARE)), 1e-9)
 
     def compute_odds(self, terms: Array, known_shares: Array) -> Array:
         "Turn the decoder's terms into each shortlisted class's odds against none of these."

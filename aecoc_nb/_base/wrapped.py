@@ -16,11 +16,11 @@ from aecoc_nb._base.types import Model, WeightsLike
 Params = dict[str, Any]  # keyword arguments for `fit`
 
 
-def check_classifier(model: object) -> None:
+def check_classifier(model: object, name: str = "estimator") -> None:
     """Raise ValueError unless `model` is an instance of a scikit-learn classifier."""
     is_estimator = hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
     if not is_estimator or not is_classifier(model):
-        raise ValueError(f"estimator must be a scikit-learn classifier; got {model!r}.")
+        raise ValueError(f"{name} must be a scikit-learn classifier; got {model!r}.")
 
 
 def get_inner_estimator(model: BaseEstimator) -> BaseEstimator | None:

@@ -184,6 +184,11 @@ class Comparison:
         """Whether the chosen model is significantly better than guessing."""
         return self.is_better_than_guessing(self.chosen)
 
+    @property
+    def routed(self) -> Result | None:
+        """The result that says how many rows can be automated, if there is one."""
+        return next((result for result in self.results if result.routing), None)
+
     def describe_verdict(self) -> str:
         """Say in one sentence how the chosen model did, or why the results should not be trusted."""
         if not self.beats_guessing:
@@ -218,6 +223,10 @@ class Comparison:
         else:
             yield f"{model} found {metrics['balanced_accuracy']:.1%} of a class, on average."
             yield f"Guessing would find {baseline:.1%}."
+        if "top_3_accuracy" in metrics:
+            yield f"The true class was among its first three for {metrics['top_3_accuracy']:.1%}."
+        if "macro_f1" in metrics:
+            yield f"Its macro-F1, in which every class counts alike, is {metrics['macro_f1']:.3f}."
         if "cost" in metrics:
             yield (
                 f"If a miss costs {self.options.miss_cost:g} and a false alarm 1, its decisions cost "

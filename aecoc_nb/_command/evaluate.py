@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from aecoc_nb._base.resources import iter_blocks
-from aecoc_nb._base.types import Array, Sparse, Split
+from aecoc_nb._base.types import Array, MatrixLike, Sparse, Split
 from aecoc_nb._command.labelled import Table
 from aecoc_nb._command.metrics import RunningMetrics
 from aecoc_nb._command.model_specs import DEFAULT_MODELS, MAX_BASELINE_SIZES, MODEL_SPECS
@@ -29,12 +29,14 @@ from aecoc_nb._command.models import (
 )
 from aecoc_nb._command.probabilities import (
     MAX_LISTED_CLASSES,
+    MIN_ROUTED_CLASSES,
     ProbabilitySummary,
     summarise_probabilities,
 )
 from aecoc_nb._command.workers import FitRunner, get_first_line
-from aecoc_nb._decisions.min_cost import choose_min_cost
+from aecoc_nb._decisions.min_cost import choose_min_cost, find_probability_floors
 from aecoc_nb._persist.model_file import SavedModel
+from aecoc_nb.auto import AutoAECOCClassifier
 
 
 class OutOfFold(NamedTuple):
@@ -47,6 +49,17 @@ class OutOfFold(NamedTuple):
 
 
 NO_ROWS = OutOfFold(np.zeros(0, int), np.zeros(0, int), np.zeros(0, int), None)
+
+
+PRECISIONS = (0.9, 0.95, 0.99)  # at which the report says how many rows can be automated
+
+
+class Routing(NamedTuple):
+    """How many held-out rows `is_confident` took at one precision, and how many of those were right."""
+
+    precision: float
+    n_taken: int
+    n_right: int
 
 
 @dataclass
@@ -64,6 +77,7 @@ class Result:
     error: str | None = None
     was_skipped: bool = False  # and did not fail
     warnings: list[str] = field(default_factory=list)
+    routing: list[Routing] = field(default_factory=list)  # of Auto AECOC, on many classes
     final_model: SavedModel | None = None  # fitted to all the rows, by `aecoc fit`
 
     @property
@@ -103,6 +117,9 @@ class FoldResult(NamedTuple):
     held_out: OutOfFold
     fit_seconds: float
     predict_seconds: float
+    n_routed: (
+        Array | None
+    )  # at each of `PRECISIONS`, the rows taken and those of them that are right
 
 
 def summarise_block(
@@ -134,6 +151,20 @@ def merge_predictions(parts: list[OutOfFold]) -> OutOfFold:
     return OutOfFold(join(rows), join(labels), join(predicted), summary)
 
 
+def count_routed_rows(
+    model: AutoAECOCClassifier, X: MatrixLike, labels: Array, costs: Array | None
+) -> Array:
+    """Count the rows that a model takes at each of `PRECISIONS`, and those of them that are right."""
+    fitted, classes = model._get_model(), model.classes_  # noqa: SLF001
+    rows = fitted.assess(model._read(X))  # noqa: SLF001
+    floors = None if costs is None else find_probability_floors(costs[np.ix_(classes, classes)])
+    is_taken = np.array(
+        [fitted.flag_confident(rows, precision, floors) for precision in PRECISIONS]
+    )
+    is_right = is_taken & (classes[rows.predicted] == labels)
+    return np.column_stack([is_taken.sum(axis=1), is_right.sum(axis=1)])
+
+
 def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldResult:
     """Fit a model to one split's training rows, and predict its test rows a block at a time."""
     train, test = split
@@ -154,7 +185,10 @@ def run_fold(key: str, table: Table, split: Split, options: FitOptions) -> FoldR
             blocks.append(summarise_block(table, rows, outputs, model.classes_, costs))
         else:
             blocks.append(OutOfFold(rows, table.labels[rows], outputs, None))
-    return FoldResult(merge_predictions(blocks), fitted.seconds, predict_seconds)
+    n_routed = None
+    if key == "auto" and len(table.classes) >= MIN_ROUTED_CLASSES:
+        n_routed = count_routed_rows(model, table.typed[test], table.labels[test], costs)
+    return FoldResult(merge_predictions(blocks), fitted.seconds, predict_seconds, n_routed)
 
 
 def summarise_folds(key: str, table: Table, folds: list[FoldResult], options: FitOptions) -> Result:
@@ -163,6 +197,8 @@ def summarise_folds(key: str, table: Table, folds: list[FoldResult], options: Fi
     result = score_predictions(key, table, merge_predictions(held_out), options)
     accuracies = [np.mean(fold.predicted == fold.labels) for fold in held_out]
     result.accuracy_sd = float(np.std(accuracies, ddof=1)) if len(folds) > 1 else None
+    if by_fold := [fold.n_routed for fold in folds if fold.n_routed is not None]:
+        result.routing = [*map(Routing, PRECISIONS, *np.sum(by_fold, axis=0).T.tolist())]
     result.fit_seconds = fmean(fold.fit_seconds for fold in folds)
     result.predict_seconds = fmean(fold.predict_seconds for fold in folds)
     return result

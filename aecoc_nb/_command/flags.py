@@ -39,6 +39,11 @@ def make_int_parser(minimum: int) -> Callable[[str], int]:
     return parse
 
 
+def parse_top(text: str) -> int | str:
+    """Parse an argument that is a number of classes, or the word "all"."""
+    return text if text == "all" else make_int_parser(1)(text)
+
+
 def parse_fraction(text: str) -> float:
     """Parse an argument that must be a decimal fraction strictly between 0 and 1."""
     if not re.fullmatch(r"0?\.\d+", text) or not float(text):
@@ -165,6 +170,10 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FILE", help="where to save them: .csv or .xlsx")
     add("--keep", **LIST, default=[], metavar="COLUMN", help="more columns to copy, as ids are")
     add("--target", metavar="COLUMN", help="labels to score against (default: as in fit, if there)")
+    top_help = "give each row's K likeliest classes, or all (default: 3, if there are over 20)"
+    add("--top", type=parse_top, metavar="K", help=top_help)
+    precision_help = "mark as confident as many rows as can be right this often"
+    add("--precision", type=parse_fraction, metavar="0.95", help=precision_help)
     coverage_help = "list classes that hold the truth this often"
     add("--coverage", type=parse_fraction, metavar="0.9", help=coverage_help)
     add("--explain", action="store_true", help="give each row's main reasons, in words")

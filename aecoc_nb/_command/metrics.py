@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 from aecoc_nb._base.types import Array
-from aecoc_nb._command.probabilities import ProbabilitySummary
+from aecoc_nb._command.probabilities import MIN_ROUTED_CLASSES, ProbabilitySummary
 
 METRIC_TITLES = {  # from each metric's name in the result files
     "accuracy": "Accuracy",
@@ -21,9 +21,17 @@ METRIC_TITLES = {  # from each metric's name in the result files
     "cost": "Cost per row",
     "cost_of_everyone": "Cost of acting on everyone",
     "cost_of_no_one": "Cost of acting on no one",
+    "macro_f1": "Macro-F1",
+    "top_3_accuracy": "Top-3 accuracy",
 }
 # The metrics that do not depend on which class is the positive one.
-CLASS_INDEPENDENT_METRICS = ["accuracy", "balanced_accuracy", "log_loss"]
+CLASS_INDEPENDENT_METRICS = [
+    "accuracy",
+    "balanced_accuracy",
+    "log_loss",
+    "macro_f1",
+    "top_3_accuracy",
+]
 MIN_PROBABILITY = np.finfo(float).eps  # as in scikit-learn, so that one row's log loss is finite
 
 
@@ -67,6 +75,7 @@ class RunningMetrics:
         self.positive, self.costs = positive, costs
         self.n_true = np.zeros(n_classes, dtype=int)
         self.n_correct = np.zeros(n_classes, dtype=int)
+        self.n_predicted = np.zeros(n_classes, dtype=int)
         self.sums: dict[str, float] = defaultdict(float)  # of the metrics that are means over rows
         self.is_positive: list[Array] = []
         self.positive_probabilities: list[Array] = []
@@ -81,8 +90,11 @@ class RunningMetrics:
         n_classes = len(self.n_true)
         self.n_true += np.bincount(labels, minlength=n_classes)
         self.n_correct += np.bincount(labels[predicted == labels], minlength=n_classes)
+        self.n_predicted += np.bincount(predicted, minlength=n_classes)[:n_classes]
         if probabilities is None or not len(labels):
             return
+        if n_classes >= MIN_ROUTED_CLASSES:
+            self.sums["top_3_accuracy"] += np.sum(probabilities.likeliest[:, :3] == labels[:, None])
         self.sums["log_loss"] -= np.log(np.maximum(probabilities.of_label, MIN_PROBABILITY)).sum()
         if self.costs is not None:
             self.sums["cost"] += self.costs[labels, predicted].sum()
@@ -98,12 +110,17 @@ class RunningMetrics:
     def compute(self, n_unknown: int = 0) -> dict[str, float]:
         """Return each metric that applies to the rows so far, by name.
 
-        `n_unknown` further rows, with labels that the model lacks, count as errors in accuracy alone.
+        `n_unknown` further rows, with labels that the model lacks, are errors in the accuracies alone.
         """
         n_rows, is_present = self.n_true.sum(), self.n_true > 0
         metrics = {name: total / n_rows for name, total in self.sums.items()}
         metrics["accuracy"] = self.n_correct.sum() / (n_rows + n_unknown)
         metrics["balanced_accuracy"] = np.mean(self.n_correct[is_present] / self.n_true[is_present])
+        if len(self.n_true) >= MIN_ROUTED_CLASSES:
+            totals = self.n_true + self.n_predicted
+            metrics["macro_f1"] = np.mean(2 * self.n_correct[totals > 0] / totals[totals > 0])
+        if "top_3_accuracy" in metrics:
+            metrics["top_3_accuracy"] *= n_rows / (n_rows + n_unknown)
         if self.is_positive:
             probabilities = np.concatenate(self.positive_probabilities)
             metrics |= score_ranking(np.concatenate(self.is_positive), probabilities)

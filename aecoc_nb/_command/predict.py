@@ -7,13 +7,18 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
+from aecoc_nb._auto.confidence import MAX_CONFIDENT_NOVELTY, rank_top_classes
 from aecoc_nb._base.resources import iter_blocks, progress_bar
 from aecoc_nb._base.types import Array, MatrixLike
 from aecoc_nb._base.wrapped import unwrap
 from aecoc_nb._command.batches import BatchReader, UniformSample, UnseenValues
 from aecoc_nb._command.labels import find_class
 from aecoc_nb._command.metrics import CLASS_INDEPENDENT_METRICS, METRIC_TITLES, RunningMetrics
-from aecoc_nb._command.probabilities import summarise_probabilities
+from aecoc_nb._command.probabilities import (
+    MIN_ROUTED_CLASSES,
+    N_SUGGESTIONS,
+    summarise_probabilities,
+)
 from aecoc_nb._command.reasons import Explainer
 from aecoc_nb._command.report import format_class_counts, format_metric
 from aecoc_nb._command.spreadsheets import (
@@ -21,6 +26,7 @@ from aecoc_nb._command.spreadsheets import (
     encode_workbook,
     prepend_input_columns,
 )
+from aecoc_nb._decisions.min_cost import choose_min_cost, find_probability_floors
 from aecoc_nb._persist.model_file import SavedModel
 from aecoc_nb._tables.cells import MAX_CELLS, NUMERIC_NA_VALUES, Batches, ReadOptions
 from aecoc_nb._tables.columns import CategoryIndex, to_text
@@ -35,7 +41,6 @@ from aecoc_nb._tables.names import (
 from aecoc_nb._tables.typed import TypedTable
 from aecoc_nb.auto import AutoAECOCClassifier
 
-NOVELTY_THRESHOLD = 0.95  # one ordinary row in twenty is above it
 ROWS_FOR_DRIFT = 5_000  # they show any shift that is large enough to matter
 SECONDS_BEFORE_PROGRESS = 1.0  # a quicker run shows no bar
 
@@ -48,8 +53,10 @@ class Predictor:
         self.is_workbook = args.out.suffix.lower() == ".xlsx"
         self.inner = unwrap(model.classifier)
         self.is_auto = isinstance(self.inner, AutoAECOCClassifier)
-        if (args.coverage or args.explain) and not self.is_auto:
-            raise ValueError("--coverage and --explain need a model from aecoc fit --model auto.")
+        if (args.coverage or args.explain or args.precision) and not self.is_auto:
+            raise ValueError(
+                "--coverage, --explain and --precision need a model from aecoc fit --model auto."
+            )
         self.reader = BatchReader(model, names, options)
 
         # Sort the other columns into the target, those that are copied, and those that are ignored.
@@ -76,17 +83,26 @@ class Predictor:
             raise ValueError(
                 f"--sort needs --positive, to name one of {format_names(self.classes)}."
             )
+        top = args.top or (N_SUGGESTIONS if len(self.classes) >= MIN_ROUTED_CLASSES else "all")
+        self.n_top = None if top == "all" else min(top, len(self.classes))
+        self.costs = getattr(model.classifier, "costs_", None)
+        self.floors = (
+            np.zeros(len(self.classes))
+            if self.costs is None
+            else find_probability_floors(self.costs)
+        )
         self.explainer = Explainer(self.inner, self.reader, self.positive)
 
         self.n_predicted = np.zeros(len(self.decisions), dtype=int)
-        self.n_unusual = 0
+        self.n_unusual = self.n_confident = 0
+        self.n_confident_scored = self.n_confident_right = 0
         self.sample = UniformSample(ROWS_FOR_DRIFT)
         # A miss cost is of the fit's class of interest, so it is no measure of another class.
         is_same_class = self.positive is None or model.positive in (
             None,
             self.classes[self.positive],
         )
-        costs = getattr(model.classifier, "costs_", None) if is_same_class else None
+        costs = self.costs if is_same_class else None
         self.metrics = RunningMetrics(len(self.classes), self.positive, costs)
         self.unknown_labels = UnseenValues()
 
@@ -117,27 +133,44 @@ class Predictor:
 
     def predict_block(self, cells: pd.DataFrame, table: TypedTable) -> pd.DataFrame:
         """Predict some rows, add them to the running scores, and return their rows of the output."""
-        X, classifier = self.reader.make_inputs(table), self.model.classifier
-        probabilities = classifier.predict_proba(X)
-        predictions = classifier.predict(X).astype(object)
-        decided = pd.Index(self.decisions, dtype=object).get_indexer(predictions)
+        X = self.reader.make_inputs(table)
+        probabilities = self.model.classifier.predict_proba(X)
+        decided = probabilities.argmax(axis=1)
+        if self.costs is not None:
+            decided = choose_min_cost(probabilities, self.costs)
         self.n_predicted += np.bincount(decided, minlength=len(self.decisions))
+        further = self.assess_uncertainty(X, decided) if self.is_auto else {}
         if self.target is not None:
-            self.score(cells[self.target], decided, probabilities)
+            self.score(cells[self.target], decided, probabilities, further.get("confident"))
 
-        headings = [f"probability_{name}" for name in self.classes]
-        output = pd.DataFrame(probabilities, cells.index, headings)
-        labels = np.array([str(label) for label in self.decisions], dtype=object)
-        output.insert(0, "prediction", labels[decided])
-        further = self.assess_uncertainty(X) if self.is_auto else {}
+        output = self.tabulate_predictions(probabilities, decided).set_axis(cells.index)
+        reasons = {}
         if self.args.explain:
-            further |= self.explainer.explain(cells, table, X, probabilities)
-        output = pd.concat([output, pd.DataFrame(further, cells.index)], axis=1)
+            reasons = self.explainer.explain(cells, table, X, probabilities)
+        output = pd.concat([output, pd.DataFrame(further | reasons, cells.index)], axis=1)
         if self.args.sort:
             output.insert(0, "row", cells.index)
         return output
 
-    def score(self, cells: pd.Series, decided: Array, probabilities: Array) -> None:
+    def tabulate_predictions(self, probabilities: Array, decided: Array) -> pd.DataFrame:
+        """Return each row's prediction, with the next likeliest classes or every class's probability."""
+        names = np.array([str(label) for label in self.decisions], dtype=object)
+        n_further = len(names) - len(self.classes)  # abstaining has no probability
+        padded = np.pad(probabilities, ((0, 0), (0, n_further)), constant_values=-1)
+        columns = {}
+        for rank, classes in enumerate(rank_top_classes(padded, self.n_top or 1, decided).T, 1):
+            suffix, values = f"_{rank}" if rank > 1 else "", padded[np.arange(len(padded)), classes]
+            columns[f"prediction{suffix}"] = names[classes]
+            if self.n_top or self.args.precision:
+                columns[f"confidence{suffix}"] = np.where(values < 0, np.nan, values)
+        for k in range(len(self.classes)):
+            if self.n_top is None or k == self.positive:
+                columns[f"probability_{self.classes[k]}"] = probabilities[:, k]
+        return pd.DataFrame(columns)
+
+    def score(
+        self, cells: pd.Series, decided: Array, probabilities: Array, is_confident: Array | None
+    ) -> None:
         """Add some rows to the running metrics, given the cells that hold their true labels.
 
         A row without a label is left out. A label that the model lacks counts as an error in
@@ -146,7 +179,11 @@ class Predictor:
         labels = to_text(self.reader.blank_missing(cells))
         indices = self.class_index.positions(labels.tolist())
         is_known = indices >= 0
-        self.unknown_labels.add(labels[~is_known & ~labels.str.lower().isin(NUMERIC_NA_VALUES)])
+        has_label = is_known | ~labels.str.lower().isin(NUMERIC_NA_VALUES).to_numpy()
+        self.unknown_labels.add(labels[has_label & ~is_known])
+        if is_confident is not None:
+            self.n_confident_scored += np.sum(is_confident & has_label)
+            self.n_confident_right += np.sum(is_confident & (indices == decided))
         indices, decided, costs = indices[is_known], decided[is_known], self.metrics.costs
         summary = summarise_probabilities(
             probabilities[is_known], indices, decided, self.positive, costs
@@ -172,14 +209,19 @@ class Predictor:
         heading = f"probability_{self.classes[self.positive]}"
         return pd.concat(parts).sort_values(heading, ascending=False, kind="stable")
 
-    def assess_uncertainty(self, X: MatrixLike) -> dict[str, object]:
-        """Return the output columns that flag unusual rows and, if asked, give prediction sets."""
-        is_unusual = self.inner.novelty(X) > NOVELTY_THRESHOLD
+    def assess_uncertainty(self, X: MatrixLike, decided: Array) -> dict[str, Array]:
+        """Return the output columns that flag confident and unusual rows, and give prediction sets."""
+        model, output = self.inner._get_model(), {}  # noqa: SLF001
+        rows = model.assess(self.inner._read(X))  # noqa: SLF001
+        if self.args.precision:
+            is_confident = model.flag_confident(rows, self.args.precision, self.floors)
+            output["confident"] = is_confident = is_confident & (rows.predicted == decided)
+            self.n_confident += is_confident.sum()
+        output["unusual"] = is_unusual = rows.novelty > MAX_CONFIDENT_NOVELTY
         self.n_unusual += is_unusual.sum()
-        output: dict[str, object] = {"unusual": is_unusual}
         if self.args.coverage:
             names, sets = np.array(self.classes), self.inner.predict_set(X, self.args.coverage)
-            output["prediction_set"] = [" | ".join(names[row]) for row in sets]
+            output["prediction_set"] = np.array([" | ".join(names[row]) for row in sets], object)
         return output
 
     def find_drifted_columns(self) -> list[str]:
@@ -215,15 +257,33 @@ class Predictor:
             estimated = format_metric(estimate.get(name))
             yield row.format(METRIC_TITLES[name], format_metric(value), estimated)
 
+    def describe_confident_rows(self) -> Iterator[str]:
+        """Yield sentences on the rows marked as confident or, if none can be, on what can be had."""
+        precision, confidence = self.args.precision, self.inner._get_model().get_confidence()  # noqa: SLF001
+        best = confidence.list_bounds(self.floors)[1].max(initial=0)
+        if best < precision:
+            yield (
+                f"No row is marked as confident: the rows held out in the fit cannot show a precision "
+                f"of {precision:g}. The most that they show is {np.floor(best * 1000) / 1000:g}."
+            )
+            return
+        rows, share = pluralise(self.n_confident, "row"), self.n_confident / self.n_predicted.sum()
+        yield f"Marked as confident: {rows} ({share:.0%}), for a precision of {precision:g}."
+        if self.n_confident_scored:
+            share = self.n_confident_right / self.n_confident_scored
+            yield f"Of those that have a label, {share:.1%} are right."
+
     def summarise(self) -> Iterator[str]:
         """Yield the lines of the printed summary: what was predicted, the notes, and any scores."""
         found = format_class_counts(self.decisions, self.n_predicted)
         yield f"Predicted {pluralise(self.n_predicted.sum(), 'row')}: {found}."
-        if self.metrics.costs is None and hasattr(self.model.classifier, "costs_"):
+        if self.metrics.costs is None and self.costs is not None:
             yield f"The predictions still follow the fit's cost of missing {self.model.positive!r}."
         if self.is_auto:
             rows = pluralise(self.n_unusual, "row")
             yield f"Marked as unusual: {rows}. About one ordinary row in twenty is."
+        if self.args.precision:
+            yield from self.describe_confident_rows()
         if self.args.explain:
             explained = "the likeliest class"
             if self.positive is not None:

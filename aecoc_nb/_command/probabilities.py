@@ -5,18 +5,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aecoc_nb._auto.codewords import find_largest
+from aecoc_nb._auto.confidence import rank_top_classes
 from aecoc_nb._base.types import Array
 from aecoc_nb._decisions.min_cost import choose_min_cost
 
 MAX_LISTED_CLASSES = 30  # more would not fit on a screen
-N_LIKELIEST = 5  # of a row's classes, which are kept if there are more than can be listed
+MIN_ROUTED_CLASSES = 21  # from so many up, a row gets a few suggestions, and not every probability
+N_SUGGESTIONS = 3
 
 
 class ProbabilitySummary(NamedTuple):
     """All that the metrics and the report need of some labelled rows' class probabilities."""
 
-    likeliest: Array  # rows × classes, or × `N_LIKELIEST` if they are many; the likeliest first
+    likeliest: Array  # rows × classes, or × `N_SUGGESTIONS` if they are many; the likeliest first
     of_likeliest: Array  # the probabilities of those classes
     of_label: Array
     of_other_labels: Array  # their sum, which 1 - `of_label` would round to 0
@@ -34,19 +35,6 @@ class ProbabilitySummary(NamedTuple):
         return type(self)(*(values[rows] for values in self))
 
 
-def rank_classes(probabilities: Array) -> Array:
-    """Return each row's classes from the likeliest down: all of a few, or the first of many."""
-    if probabilities.shape[1] <= MAX_LISTED_CLASSES:
-        return np.argsort(-probabilities, axis=1, kind="stable")
-    # Of tied classes a model predicts the first, so that one must come first here too.
-    rows, best = np.arange(len(probabilities)), probabilities.argmax(axis=1)
-    scores = probabilities.copy()
-    scores[rows, best] = np.inf
-    largest = find_largest(scores, N_LIKELIEST)
-    order = np.argsort(-np.take_along_axis(scores, largest, 1), axis=1)
-    return np.take_along_axis(largest, order, 1)
-
-
 def summarise_probabilities(
     probabilities: Array, labels: Array, predicted: Array, positive: int | None, costs: Array | None
 ) -> ProbabilitySummary:
@@ -62,7 +50,8 @@ def summarise_probabilities(
         # To act on no one is never to predict the positive class, but still to choose among the rest.
         other_costs = np.delete(costs, positive, axis=1)
         cost_of_no_one = other_costs[labels, choose_min_cost(probabilities, other_costs)]
-    likeliest = rank_classes(probabilities)
+    n_kept = len(classes) if len(classes) <= MAX_LISTED_CLASSES else N_SUGGESTIONS
+    likeliest = rank_top_classes(probabilities, n_kept)
     return ProbabilitySummary(
         likeliest=likeliest,
         of_likeliest=np.take_along_axis(probabilities, likeliest, 1),

@@ -23,6 +23,7 @@ from aecoc_nb.auto import AutoAECOCClassifier
 
 MAX_REASONS = 3  # for a row, and words for a text: what a person can take in at a glance
 MIN_EFFECT = 0.05  # in log odds; it moves a probability by about a point at most
+MIN_EFFECT_SHARE = 0.1  # of the row's largest, beside which a smaller one is noise
 MAX_WORDS_TRIED = 200  # of a text, since each costs a prediction
 PredictProba = Callable[[TypedTable], Array]
 
@@ -84,7 +85,10 @@ def write_reasons(
     """
     names = list(table.columns)
     largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MAX_REASONS]
-    is_notable = np.abs(effects) >= MIN_EFFECT
+    sizes = np.abs(effects)
+    is_notable = sizes >= np.maximum(
+        MIN_EFFECT, MIN_EFFECT_SHARE * sizes.max(axis=1, keepdims=True)
+    )
 
     key_words = {}
     for k, name in enumerate(names):

@@ -107,6 +107,16 @@ def tabulate_classes(table: Table, result: Result) -> Iterator[str]:
         yield row.format(names[k], f"{sizes[k]:,}", *scores, mistake)
 
 
+def tabulate_routing(result: Result) -> Iterator[str]:
+    """Yield the lines of a table of the share of rows that can be automated at each precision."""
+    row = "{:<20}  {:>10}  {:>14}"
+    yield f"{result.model}, taking only the rows that it is confident of:"
+    yield row.format("Precision asked", "Rows taken", "Of those, right")
+    for precision, n_taken, n_right in result.routing:
+        taken = f"{n_taken / len(result.held_out.rows):.1%}"
+        yield row.format(f"{precision:.0%}", taken, f"{n_right / n_taken:.1%}" if n_taken else "-")
+
+
 def find_missed_classes(result: Result) -> list[int]:
     """Return the indices of the classes for which a model's recall is under one half."""
     return [k for k, recall in enumerate(result.recall) if recall is not None and recall < 0.5]
@@ -160,6 +170,8 @@ def describe_results(comparison: Comparison) -> Iterator[str]:
     if comparison.skill_metric == "auc":
         yield from [*tabulate_ranking_metrics(comparison), ""]
     yield from [*tabulate_classes(comparison.table, comparison.chosen), ""]
+    if comparison.routed and comparison.beats_guessing:
+        yield from [*tabulate_routing(comparison.routed), ""]
     yield comparison.describe_verdict()
     yield from comparison.describe_evidence()
     yield from list_warnings(comparison, with_all_of_table=False)  # those were printed at the start
@@ -189,6 +201,11 @@ def suggest_next_steps(comparison: Comparison, arguments: str) -> list[Step]:
     aim, predict = "predict a new table", "aecoc predict model.skops NEW_TABLE --out list.xlsx"
     if comparison.skill_metric == "auc":
         aim, predict = "list a new table's rows, likeliest first", f"{predict} --sort"
-    if key == "auto":
+    if key == "auto" and comparison.chosen.routing:
+        aim, predict = (
+            f"{aim}, and mark the rows that need no person",
+            f"{predict} --precision 0.95",
+        )
+    elif key == "auto":
         aim, predict = f"{aim}, with the reasons for each row", f"{predict} --explain"
     return [(f"Next, fit {model} to all the rows and save it:", fit), (f"Then {aim}:", predict)]

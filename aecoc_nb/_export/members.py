@@ -175,5 +175,6 @@ def emit_kernel_terms(member: KernelMember, Z: Tensor, n_classes: int) -> list[T
     """Add ONNX nodes for the blend of two kernel ridge models' outputs, and for its log softplus."""
     # The graph holds the means once, and maps them for each region as it is loaded.
     points = Z.graph.add_constant(member.views[0].points)
-    smooth, stepped = (emit_view_outputs(view, points, Z, n_classes) for view in member.views)
-    return emit_softplus_terms(smooth * member.blend[0] + stepped * member.blend[1], n_classes)
+    by_view = [emit_view_outputs(view, points, Z, n_classes) for view in member.views]
+    blended = by_view[0] * member.blend[0] + by_view[-1] * member.blend[1]
+    return emit_softplus_terms(blended, n_classes)

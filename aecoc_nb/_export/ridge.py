@@ -183,7 +183,9 @@ def emit_ridge_terms(
     log_odds = graph.sum([term * weight for term, weight in zip(terms, member.mix, strict=True)])
     squares = graph.sum([part.values.apply("ReduceSumSquare", [1]) for part in parts])
     odds = log_odds.apply("Min", float(MAX_LOG_ODDS)).apply("Exp")
-    kept = (squares / member.min_known_share).apply("Min", 1.0).apply("Pow", float(UNREADABLE_POWER))
+    kept = (
+        (squares / member.min_known_share).apply("Min", 1.0).apply("Pow", float(UNREADABLE_POWER))
+    )
     odds = odds * kept / ((kept * -1.0 + 1.0) * odds.apply("ReduceSum", [1]) + 1.0)
     odds = (outputs * 0.0).apply("ScatterElements", shortlists, odds, axis=1)
     return [(odds + member.class_priors).apply("Log")]

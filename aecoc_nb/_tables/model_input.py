@@ -202,6 +202,7 @@ def read_training_rows(
     weights: Array,
     groups: Array | None,
     check_table: Callable[[TypedTable], None],
+    always_summarises_text: bool,
 ) -> tuple[EncodedRows, tuple[Encoding, Support] | None]:
     """Encode the training rows, and for a table also return its encoding and each row's count.
 
@@ -213,10 +214,13 @@ def read_training_rows(
     stated = resolve_kinds(model, list(rows.X.columns))
     typed, support = type_training_rows(model, rows.X, stated, rows.labels, weights, groups)
     check_table(typed)
-    # The model reads a text's words itself. A summary of them only serves beside other columns.
+    # The model reads a text's words itself. A summary of them serves beside other columns,
+    # or for members that the user has asked for.
     usable = typed.columns.keys() - find_unusable_columns(typed, support, stated).keys()
     is_all_text = all(typed.columns[name].kind == "text" for name in usable)
-    fit_text = fit_empty_text_encoder if is_all_text else fit_lsa_encoder
+    fit_text = (
+        fit_lsa_encoder if always_summarises_text or not is_all_text else fit_empty_text_encoder
+    )
     encoding = fit_encoding(typed, support, stated, list_missing(model), fit_text)
     columns = encoding.read(typed)
     return EncodedRows(encoding.encode(columns), columns), (encoding, support)

@@ -111,7 +111,9 @@ class TextModel(Record, tag="TextModel"):
             return np.tile(blank, (len(texts), 1))
         encoder, recent = self.encoder, get_recent_embeddings(self.name, self.revision)
         known = {text: found for text in distinct if (found := recent.get(text)) is not None}
-        new = sorted(sorted(distinct.keys() - known.keys()), key=len)  # so batches need little padding
+        new = sorted(
+            sorted(distinct.keys() - known.keys()), key=len
+        )  # so batches need little padding
         with progress_bar(verbose, "Encoding", total=len(new), unit=" texts") as bar:
             for batch in (new[step] for step in iter_blocks(len(new), 1, TEXTS_PER_STEP)):
                 known.update(zip(batch, run_encoder(encoder, batch), strict=True))
