@@ -277,7 +277,8 @@ class MinimumCostClassifier(MetaEstimatorMixin, ScoreClassifier):
             False wherever the costs overrule the model's own prediction.
         """
         decided, model = self.expected_costs(X).argmin(axis=1), unfreeze(self.estimator_)
-        is_taken = model._flag_confident(X, precision, find_probability_floors(self.costs_))
+        floors = find_probability_floors(self.costs_)
+        is_taken = model._flag_confident(X, precision, floors)  # noqa: SLF001, RUF100
         return is_taken & (decided == find_positions(model.predict(X), self.classes_))
 
     @available_if(lambda self: hasattr(self.estimator, "compact"))

@@ -84,7 +84,7 @@ class Predictor:
                 f"--sort needs --positive, to name one of {format_names(self.classes)}."
             )
         top = args.top or (N_SUGGESTIONS if len(self.classes) >= MIN_ROUTED_CLASSES else "all")
-        self.n_top = None if top == "all" else min(top, len(self.classes))
+        self.n_top = None if top == "all" else min(int(top), len(self.classes))
         self.costs = getattr(model.classifier, "costs_", None)
         self.floors = (
             np.zeros(len(self.classes))

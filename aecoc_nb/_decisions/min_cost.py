@@ -32,7 +32,7 @@ def choose_min_cost(probabilities: Array, costs: Array) -> Array:
 # %% ../../nbs/decisions/01_min_cost_rule.ipynb #beada818
 def find_probability_floors(costs: Array) -> Array:
     "Return, for each class, a probability above which it is always the cheapest decision."
-    is_own = np.eye(*costs.shape, dtype=bool)
+    is_own = np.eye(len(costs), costs.shape[1], dtype=bool)
     margins = np.where(is_own, np.inf, costs).min(axis=1) - costs[is_own]
     regrets = np.where(is_own, 0, costs - costs.min(axis=1, keepdims=True)).max(axis=0)[
         : len(costs)

@@ -1,14 +1,16 @@
 """A function serves as the decoder of every estimator that has one."""
 
 import pickle
+from contextlib import suppress
 from dataclasses import dataclass
+from unittest import SkipTest
 
 import numpy as np
 import pytest
 from examples import blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import aecoc_nb
 from aecoc_nb import (
@@ -56,9 +58,11 @@ def test_these_are_all_the_estimators_with_a_decoder():
     assert {item for item in public if hasattr(item, "decoder")} == set(map(type, MODELS))
 
 
-@parametrize_with_checks(MODELS)
-def test_estimator_checks(estimator, check):
-    check(estimator)
+def test_estimator_checks(model):
+    """Not parametrised by check, since a function's repr differs between pytest's workers."""
+    for estimator, check in estimator_checks_generator(model):
+        with suppress(SkipTest):
+            check(estimator)
 
 
 @pytest.mark.parametrize("function", [soft_votes, WorstMargin(cap=10)], ids=["function", "object"])

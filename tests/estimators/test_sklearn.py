@@ -2,6 +2,7 @@
 
 import pytest
 from examples import ESTIMATORS
+from sklearn.naive_bayes import GaussianNB
 from sklearn.utils import estimator_checks
 
 from aecoc_nb import (
@@ -9,6 +10,7 @@ from aecoc_nb import (
     AECOCClassifierCV,
     AnnealedLinearClassifier,
     AnnealedPrototypeClassifier,
+    AutoAECOCClassifier,
 )
 
 VARIANTS = [
@@ -16,6 +18,7 @@ VARIANTS = [
     AECOCClassifier(code="adaptive", pooling=1),
     AnnealedLinearClassifier(penalty="l1", alpha=0.01, temperature=1),
     AnnealedPrototypeClassifier(n_components=1, temperature=1),
+    AutoAECOCClassifier(members=["ridge", GaussianNB()], class_weight="macro_f1"),
 ]
 # The search at its defaults is checked once. With its other decoder, a short search will do.
 SHORT_SEARCH = AECOCClassifierCV(alphas=[0.1, 1], poolings=0, cv=2, decoder="coupling")
