@@ -139,7 +139,6 @@ class AutoAECOCClassifier(ProjectingClassifier):
     verbose: bool = False
 
     _blurs_classes = False
-    _confidence = None  # in a model from before 0.5.0
     _stored_names: ClassVar = {"_log_class_weights": "_shifts"}
 
     @restore_on_error

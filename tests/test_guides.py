@@ -128,9 +128,8 @@ def test_guides_use_only_the_public_api(guide):
 
 @pytest.mark.parametrize(("n_features", "a_feature", "a_class"), [(100, 24, 24), (1000, 40, 96)])
 def test_the_limits_guide_gives_the_bytes_that_a_row_takes(n_features, a_feature, a_class):
-    assert f"${a_feature}D + {a_class}C$" in "".join(
-        sources(*NBS.glob("guides/*limits*"), "markdown")
-    )
+    text = "".join(sources(*NBS.glob("guides/*limits*"), "markdown"))
+    assert f"${a_feature}D + {a_class}C$" in text
     sizes = np.full(10, 100_000)
     X = np.broadcast_to(0.0, (sizes.sum(), n_features))
     measured = estimate_base_footprint(X, sizes, n_features).gigabytes * 1e9 / len(X)

@@ -92,9 +92,9 @@ class FoldedRows(Record, tag="Training"):
 
     @cached_property
     def mix_weights(self) -> Array:
-        "Each row's weight in fitting a mix. If few rows can be learned, the others count for less."
+        "Each row's weight in fitting a mix. If most rows cannot be learned, the others count for less."
         return self.validation_weights * np.where(
-            self.can_be_learned, 1, self.can_be_learned.mean()
+            self.can_be_learned, 1, min(2 * self.can_be_learned.mean(), 1)
         )
 
     @property

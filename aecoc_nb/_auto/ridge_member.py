@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MAX_REGION_ROWS', 'WEIGHTS_PER_CELL', 'PROFILE_SHARE', 'PROFILE_PRIORS', 'SIZE_PRIOR', 'N_AFFINITIES',
            'MAX_COMPONENTS', 'MAX_LOG_ODDS', 'RivalRegion', 'RegionFit', 'keep_largest_weights', 'fit_rival_region',
-           'join_weights', 'Decoder', 'iter_row_blocks', 'find_affinities', 'plan_rival_regions', 'cluster_signatures',
-           'fit_codebook_on', 'measure_known_shares', 'measure_importances', 'RidgeMember']
+           'join_weights', 'Decoder', 'widen_dense', 'iter_row_blocks', 'find_affinities', 'plan_rival_regions',
+           'cluster_signatures', 'fit_codebook_on', 'cap_heavy_cases', 'measure_known_shares', 'measure_importances',
+           'RidgeMember']
 
 # %% ../../nbs/auto/internals/11_ridge_member.ipynb #4dca9c0a
 from collections.abc import Callable, Iterator, Sequence
@@ -133,12 +134,9 @@ class Decoder(Record, tag="RidgeDecoder"):
     codebook: LearnedCodebook = until_fitted()
 
     @classmethod
-    def fit_profiles(cls, rows: FoldedRows, is_train: Array, weighs_cases_alike: bool) -> Self:
+    def fit_profiles(cls, rows: FoldedRows, is_train: Array) -> Self:
         "Learn the class profiles and sizes from some of the rows."
         weights = rows.weights * is_train
-        if weighs_cases_alike:
-            cases, _ = pd.factorize(rows.groups * rows.n_classes + rows.labels)
-            weights = is_train / np.bincount(cases)[cases]
         profiles = [ClassProfiles.fit(X, rows.labels, weights, rows.n_classes) for X in rows.parts]
         sizes = np.bincount(rows.labels, is_train, rows.n_classes) / (is_train.mean() or 1)
         return cls(profiles, np.log1p(sizes) - np.log1p(sizes.mean()))
@@ -156,6 +154,11 @@ class Decoder(Record, tag="RidgeDecoder"):
             listed = np.take_along_axis(scores, shortlists, 1)
             terms += [listed, -np.log(0.1 - listed)]
         return shortlists, np.array(terms, np.float32)
+
+
+def widen_dense(X: Matrix) -> Matrix:
+    "Convert dense rows to float64, since in float32 their products would depend on the batch."
+    return X.astype(float) if isinstance(X, np.ndarray) else X
 
 
 def iter_row_blocks(positions: Array, n_classes: int) -> Iterator[Array]:
@@ -219,6 +222,18 @@ def fit_codebook_on(
     return LearnedCodebook.fit(signatures, labels, rows.n_classes)
 
 
+def cap_heavy_cases(rows: FoldedRows) -> Array:
+    "Return row weights with which each class's three heaviest cases weigh alike, at the same total."
+    cases, pairs = pd.factorize(rows.groups * rows.n_classes + rows.labels)
+    totals, labels = pd.Series(np.bincount(cases, rows.weights)), pairs % rows.n_classes
+    is_in_first_three = (
+        totals.groupby(labels).rank(method="first", ascending=False) <= MIN_GROUP_ROWS
+    )
+    capped = totals.clip(upper=totals.where(is_in_first_three).groupby(labels).transform("min"))
+    capped *= totals.groupby(labels).transform("sum") / capped.groupby(labels).transform("sum")
+    return rows.weights * (capped / totals).to_numpy(np.float32)[cases]
+
+
 def measure_known_shares(parts: Sequence[Matrix]) -> Array:
     "Return each row's squared length, summed over the parts, which unknown tokens lower."
     return np.sum([row_norms(X, squared=True) for X in parts], axis=0, dtype=float)
@@ -278,8 +293,7 @@ class RidgeMember(Member, tag="RidgeMember"):
 
     def prepare(self, rows: FoldedRows) -> Self:
         "Fit the class profiles without each fold, choose the regions by them, and weigh any encoder."
-        masks = (rows.folds != fold for fold in range(rows.n_folds))
-        decoders = [Decoder.fit_profiles(rows, is_train, self.is_compact) for is_train in masks]
+        decoders = [Decoder.fit_profiles(rows, rows.folds != k) for k in range(rows.n_folds)]
         regions = plan_rival_regions(rows, decoders, self.region_rows)
         member = self.replace(
             regions=regions, fold_decoders=decoders, class_priors=rows.class_priors
@@ -392,8 +406,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         mix = fit_shortlist_mix(terms[:, : len(chosen)].astype(float), priors, is_right, weights)
 
         everyone = np.ones(n_rows, dtype=bool)
-        decoder = Decoder.fit_profiles(rows, everyone, self.is_compact)
-        decoder = decoder.replace(codebook=fit_codebook(everyone))
+        decoder = Decoder.fit_profiles(rows, everyone).replace(codebook=fit_codebook(everyone))
         importances = [*map(measure_importances, rows.parts, self.weights)]
         tested = np.flatnonzero(rows.is_in_calibration_fold)
         familiarity = self.hold_out_familiarity(rows)
@@ -409,7 +422,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         encoders, parts = map(list, zip(*dropped, strict=True))
         for k in self.embedded:
             parts[k] = hide_lone_texts(parts[k], rows.labels, rows.groups)
-        rows = rows.replace(parts=parts)
+        rows = rows.replace(parts=parts, weights=cap_heavy_cases(rows))
         member = self.replace(encoders=encoders, is_compact=True).prepare(rows)
         results = [member.make_task(rows, number)() for number in range(member.n_tasks)]
         return member.assemble(rows, results)
@@ -444,6 +457,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         odds = np.zeros((parts[0].shape[0], len(self.intercepts)))
         for block in iter_row_blocks(np.arange(len(odds)), odds.shape[1]):
             own = parts if len(block) == len(odds) else [X[block] for X in parts]
+            own = [*map(widen_dense, own)]
             shortlists, terms = self.decoder.make_terms(own, self.apply_learners(own))
             odds[block[:, None], shortlists] = self.compute_odds(terms, measure_known_shares(own))
         return odds
@@ -463,4 +477,4 @@ class RidgeMember(Member, tag="RidgeMember"):
     def project(self, parts: Sequence[Matrix]) -> Array:
         "Project the rows' outputs onto the main axes of the learned codewords."
         pairs = zip(parts, self.components, strict=True)
-        return np.sum([X @ components for X, components in pairs], axis=0, dtype=float)
+        return np.sum([widen_dense(X) @ components for X, components in pairs], axis=0, dtype=float)

@@ -153,6 +153,7 @@ def migrate_auto(state: State) -> None:
         migrate_profile(state["_profile"])
     state["_profile"] = state["_profile"] or to_plain(MissingDriftProfile())
     state.setdefault("_finds_columns_by_name", False)
+    state["_confidence"] = None  # its held-out predictions were not kept
 
 
 def add_case_summary(state: State) -> None:

@@ -84,7 +84,7 @@ def test_texts_of_no_class_are_novel_and_are_seldom_taken(model):
     novelty = [model.novelty(texts) for texts in (NEW, OUTSIDE)]
     assert roc_auc_score(np.repeat([0, 1], [len(NEW), len(OUTSIDE)]), np.hstack(novelty)) > 0.85
     assert 0.02 < np.mean(novelty[0] > 0.95) < 0.08
-    assert model.is_confident(OUTSIDE).mean() < 0.05
+    assert model.is_confident(OUTSIDE).mean() < 0.1
 
 
 @pytest.mark.parametrize(

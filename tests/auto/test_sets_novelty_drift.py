@@ -151,6 +151,7 @@ def fit_profile_only(monkeypatch):
     """Give a function that fits a model which can test for drift, and has no members."""
     nothing = FeatureBuilder(np.zeros(0, int), None)
     monkeypatch.setattr(fitting, "fit_ensemble", lambda *_: (None, []))
+    monkeypatch.setattr(fitting, "calibrate_confidence", lambda model, *_: model)
     monkeypatch.setattr(
         fitting,
         "fit_features",

@@ -12,6 +12,7 @@ from aecoc_nb._study.texts import make_texts
 from aecoc_nb.tables import load_model
 
 TOP_THREE = [
+    "message",
     "prediction",
     "confidence",
     "prediction_2",
@@ -45,9 +46,9 @@ def test_many_classes_get_three_suggestions_and_a_flag(command):
 
     printed = command("predict model.skops new.csv --precision 0.9999 --top 1 --out out.csv")
     out = pd.read_csv("out.csv")
-    assert list(out) == [*TOP_THREE[:2], "confident", "unusual"] and not out["confident"].any()
+    assert list(out) == [*TOP_THREE[:3], "confident", "unusual"] and not out["confident"].any()
     best = (
-        printed.replace("\n", " ")
+        " ".join(printed.split())
         .partition("The most that they show is ")[2]
         .split()[0]
         .rstrip(".")
@@ -67,7 +68,7 @@ def test_twenty_classes_keep_a_column_each(command):
     write_tables(20)
     command("fit train.csv --model logistic --out model.skops")
     command("predict model.skops new.csv --out out.csv")
-    assert pd.read_csv("out.csv").shape == (500, 21)
+    assert pd.read_csv("out.csv").shape == (500, 22)
     command("predict model.skops new.csv --top 3 --out out.csv")
     assert list(pd.read_csv("out.csv")) == TOP_THREE
     assert "--model auto" in command("predict model.skops new.csv --precision 0.9 --out o.csv", 2)

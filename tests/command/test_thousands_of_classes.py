@@ -83,7 +83,7 @@ def test_baselines_are_skipped_by_the_tables_shape(monkeypatch, n_classes, size,
     assert [result.model for result in results if not result.was_skipped] == expected
 
 
-@pytest.mark.parametrize(("n_classes", "n_kept"), [(4, 4), (200, 5)])
+@pytest.mark.parametrize(("n_classes", "n_kept"), [(4, 4), (200, 3)])
 def test_a_summary_agrees_with_the_whole_matrix(rng, n_classes, n_kept):
     probabilities = rng.dirichlet(np.ones(n_classes), 50)
     probabilities[0] = 1 / n_classes
