@@ -20,7 +20,8 @@ import pandas as pd
 from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._study.texts import make_texts
 
-METHODS = ["predict", "predict_proba", "predict_set", "novelty", "explain", "drift", "transform"]
+METHODS = ["predict", "predict_proba", "predict_top", "predict_set", "is_confident"]
+METHODS += ["novelty", "explain", "drift", "transform"]
 COMMANDS = {
     "aecoc evaluate": "evaluate train.csv --target class",
     "aecoc fit": "fit train.csv --target class --out model.skops",

@@ -18,7 +18,10 @@ MIN_SIZE_RATIO = 3
 
 def run() -> pd.DataFrame:
     """Return each model's mean macro-F1 on each table of unequal classes."""
-    models = {str(weight): AutoAECOCClassifier(class_weight=weight) for weight in (None, "balanced", "macro_f1")}
+    models = {
+        str(weight): AutoAECOCClassifier(class_weight=weight)
+        for weight in (None, "balanced", "macro_f1")
+    }
     if lightgbm := make_table_peers().get("LightGBM"):
         balanced = clone(lightgbm).set_params(lgbmclassifier__class_weight="balanced")
         models |= {"LightGBM": lightgbm, "LightGBM, balanced": balanced}
@@ -33,5 +36,7 @@ def run() -> pd.DataFrame:
                 with warnings.catch_warnings(action="ignore"):
                     predicted = clone(model).fit(X, y).predict(X_test)
                 score = f1_score(y_test, predicted, average="macro")
-                rows.append({"dataset": name, "model": label.replace("None", "default"), "macro_f1": score})
+                rows.append(
+                    {"dataset": name, "model": label.replace("None", "default"), "macro_f1": score}
+                )
     return pd.DataFrame(rows).groupby(["dataset", "model"], sort=False, as_index=False).mean()

@@ -169,7 +169,11 @@ class Predictor:
         return pd.DataFrame(columns)
 
     def score(
-        self, cells: pd.Series, decided: Array, probabilities: Array, is_confident: Array | None = None
+        self,
+        cells: pd.Series,
+        decided: Array,
+        probabilities: Array,
+        is_confident: Array | None = None,
     ) -> None:
         """Add some rows to the running metrics, given the cells that hold their true labels.
 

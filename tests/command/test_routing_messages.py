@@ -48,10 +48,7 @@ def test_many_classes_get_three_suggestions_and_a_flag(command):
     out = pd.read_csv("out.csv")
     assert list(out) == [*TOP_THREE[:3], "confident", "unusual"] and not out["confident"].any()
     best = (
-        " ".join(printed.split())
-        .partition("The most that they show is ")[2]
-        .split()[0]
-        .rstrip(".")
+        " ".join(printed.split()).partition("The most that they show is ")[2].split()[0].rstrip(".")
     )
     command(f"predict model.skops new.csv --precision {best} --out out.csv")
     assert pd.read_csv("out.csv")["confident"].any()
