@@ -28,6 +28,7 @@ FIRST_RESULTS = {  # a pattern for the address of each query's first result
     "missing": GUIDE_OR_MAIN,
     "missing values": r"/guides/your_own_table\.html#missing-values$",
     "excel": r"/guides/\w+\.html#.*excel",
+    "text classification": r"/guides/routing\.html",
     "CatBoost": r"/guides/migrating\.html",
     "threshold": r"/guides/\w+\.html#two-classes$",
     "partial dependence": r"#partial-dependence$",
