@@ -1,6 +1,6 @@
 """Adaptive error-correcting output codes and deterministic annealing for scikit-learn."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -16,6 +16,7 @@ from sklearn.base import clone
 import aecoc_nb
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier, MinimumCostClassifier
 from aecoc_nb._command.main import main
+from aecoc_nb.tables import load_model, save_model
 
 METHODS = ["predict", "decision_function", "predict_proba", "transform", "predict_set", "novelty"]
 
@@ -60,6 +61,8 @@ def fitted_models(X, y):
         models["auto_with_regions"] = AutoAECOCClassifier().fit(X, y)
     with patch("aecoc_nb._auto.features.MAX_UNSCREENED_FEATURES", 2):
         models["auto_with_ridges"] = AutoAECOCClassifier().fit(X, y)
+    models["auto_with_ridge_member"] = AutoAECOCClassifier(members=["ridge"]).fit(X, y)
+    models["compact_auto_with_ridge_member"] = models["auto_with_ridge_member"].compact()
     return models
 
 
@@ -116,7 +119,20 @@ def save_command_model(folder):
     assert main(["predict", str(model), str(new), "--out", str(predictions)]) == 0
 
 
+def save_model_with_encoder(folder):
+    """Write a model that reads every kind of part, with its probabilities. It needs the extra [text]."""
+    folder.mkdir(parents=True)
+    table = mixed_table()
+    X, y = table.drop(columns=["id", "kind"]), table["kind"]
+    encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    model = AutoAECOCClassifier(members=["ridge"], text_model=encoder).fit(X[:-12], y[:-12])
+    save_model(model.compact(), folder / "model.skops")
+    probabilities = load_model(folder / "model.skops").predict_proba(X[-12:])
+    (folder / "expected.json").write_text(json.dumps(probabilities.tolist()))
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "saved_models"
     save_estimators(root / aecoc_nb.__version__)
     save_command_model(root / "command" / aecoc_nb.__version__)
+    save_model_with_encoder(root / "text_model" / aecoc_nb.__version__)

@@ -9,7 +9,7 @@
 #     2        0.2.0
 #     3        0.3.0
 #     4        0.4.0
-#     5        later releases
+#     5        0.5.0
 
 from collections.abc import Callable, Sequence
 

@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from save_models import mixed_table
 from sklearn.preprocessing import normalize
 
 from aecoc_nb import AutoAECOCClassifier
@@ -21,6 +23,7 @@ from aecoc_nb._tables import text_model
 from aecoc_nb.tables import load_model, save_model
 
 pytestmark = pytest.mark.xdist_group("text_model")
+RELEASED = sorted(Path(__file__).parents[1].glob("saved_models/text_model/*"))
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 TOPICS = {
     "animal": "dog cat horse rabbit goat tiger | puppy wolf sheep zebra",
@@ -57,6 +60,12 @@ def test_it_knows_words_that_training_lacks(model):
     )
     assert model.explain(NEW).mean() > 0
     assert_allclose(model.predict_proba([""]), 1 / 3)
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_released_models_with_an_encoder_still_open(encoder, folder):
+    probabilities = load_model(folder / "model.skops").predict_proba(mixed_table()[-12:])
+    assert_allclose(probabilities, json.loads((folder / "expected.json").read_text()), atol=1e-4)
 
 
 def test_a_long_text_is_cut_short_and_is_no_error(model):
