@@ -6,11 +6,13 @@
 __all__ = ['blank_unknown_units', 'Assessment', 'FittedModel', 'FeatureInputs', 'FitCache', 'check_not_continuous',
            'estimate_base_footprint', 'max_dense_features', 'append_text_hashes', 'fit_profile',
            'find_features_to_drop', 'should_ridge_read_all', 'fit_parts', 'fit_embedding_parts',
-           'choose_macro_f1_weights', 'calibrate_confidence', 'fit_model', 'compact_model', 'leave_out_small_classes',
-           'mix_held_out', 'iter_out_of_fold', 'predict_out_of_fold', 'estimate_out_of_fold']
+           'choose_macro_f1_weights', 'list_left_out_mistakes', 'calibrate_confidence', 'fit_model', 'compact_model',
+           'encode_left_out', 'find_marginal_rows', 'leave_out_small_classes', 'mix_held_out', 'iter_out_of_fold',
+           'predict_out_of_fold', 'estimate_out_of_fold']
 
 # %% ../../nbs/auto/internals/14_fitting.ipynb #bf022fd2
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -40,11 +42,19 @@ from aecoc_nb._auto.features import (
     find_categories,
     fit_features,
 )
-from .folded_rows import SAMPLE_ROWS, FoldedRows, assign_folds, merge_duplicates
+from aecoc_nb._auto.folded_rows import (
+    SAMPLE_ROWS,
+    FoldedRows,
+    LeftOutRows,
+    assign_folds,
+    merge_duplicates,
+)
 from .macro_f1 import POWERS, estimate_macro_f1
+from .ridge_member import drop_rare_left_out
 from .ridge_parts import CellPart, MatrixPart, RidgePart, TextPart, iter_text_blocks
 from .supervised_encoders import CategoryTargetEncoder, SupervisedEncoder
 from aecoc_nb._base.anonymising import (
+    MIN_GROUP_ROWS,
     announce_left_out,
     describe_small_classes,
     find_small_classes,
@@ -141,23 +151,28 @@ class FittedModel(NamedTuple):
             for _, scores in self.ensemble.iter_scores(Z, parts):
                 yield equalise_ties(scores + self.log_class_weights)
 
+    def assess_block(self, Z: Array, parts: Sequence[Matrix], unused: Array) -> Assessment:
+        "Assess rows from the members' inputs, and their squared distances in the unused features."
+        predictions, doubts, ensemble = [], [], self.ensemble
+        for rows, scores in ensemble.iter_scores(Z, parts):
+            predictions.append(self.decide(scores))
+            familiarity = np.zeros((len(scores), 0))
+            if ensemble.ridge:
+                familiarity = ensemble.ridge.measure_familiarity([X[rows] for X in parts])
+            doubts.append(ensemble.measure_doubts(scores, familiarity))
+        predicted, confidences = map(np.concatenate, zip(*predictions, strict=True))
+        novelty_scores = ensemble.score_novelty(Z, unused, np.vstack(doubts))
+        return Assessment(
+            predicted, confidences, ensemble.novelty_scale.to_quantiles(novelty_scores)
+        )
+
     def assess_rows(self, inputs: EncodedRows) -> Assessment:
         "Predict each row's class, with its confidence and its novelty."
-        predictions, scores, ensemble = [], [], self.ensemble
-        for block, Z, parts in self.iter_member_inputs(inputs):
-            doubts = []
-            for rows, own in ensemble.iter_scores(Z, parts):
-                predictions.append(self.decide(own))
-                familiarity = np.zeros((len(own), 0))
-                if ensemble.ridge:
-                    familiarity = ensemble.ridge.measure_familiarity([X[rows] for X in parts])
-                doubts.append(ensemble.measure_doubts(own, familiarity))
-            unused = self.features.unused_distances(block.X)
-            scores.append(ensemble.score_novelty(Z, unused, np.vstack(doubts)))
-        predicted, confidences = map(np.concatenate, zip(*predictions, strict=True))
-        return Assessment(
-            predicted, confidences, ensemble.novelty_scale.to_quantiles(np.vstack(scores))
-        )
+        blocks = [
+            self.assess_block(Z, parts, self.features.unused_distances(block.X))
+            for block, Z, parts in self.iter_member_inputs(inputs)
+        ]
+        return Assessment(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def decide(self, scores: Array) -> tuple[Array, Array]:
         "Return the class that the class weights choose for each row, and its unweighted probability."
@@ -226,6 +241,7 @@ class FitCache(Record, tag="TrainingState"):
     positions: Array  # of each given row among `rows`, or -1 if it had no weight
     zero_weight_proba: Array = stored_as("other_proba")  # of the given rows at -1
     inputs: FeatureInputs | None = None  # only if compacting must leave out a class
+    is_marginal: Array | None = None  # for each of `rows`, once classes have been left out
 
     def add_zero_weight_rows(self, has_weight: Array, probabilities: Array) -> Self:
         "Return a copy that also covers the given rows of no weight, with their probabilities."
@@ -374,6 +390,14 @@ def choose_macro_f1_weights(
     return shares ** -POWERS[estimate_macro_f1(blocks, shares).argmax()]
 
 
+def list_left_out_mistakes(model: FittedModel, rows: LeftOutRows, first_case: int) -> list[Array]:
+    "Return what `HeldOutConfidence.fit` takes, for the left-out rows that are not unusual."
+    predicted, confidences, novelty = model.assess_block(rows.Z, rows.parts, rows.unused_distances)
+    is_right, weights = np.zeros(len(predicted), dtype=bool), rows.weights * rows.class_weights
+    columns = [confidences, predicted, is_right, weights, first_case + rows.cases]
+    return [column[novelty <= MAX_CONFIDENT_NOVELTY] for column in columns]
+
+
 def calibrate_confidence(
     model: FittedModel, held_out: Sequence[Matrix], rows: FoldedRows
 ) -> FittedModel:
@@ -386,8 +410,11 @@ def calibrate_confidence(
     predicted, confidences = map(np.concatenate, zip(*decided, strict=True))
     is_right = (predicted == rows.labels[usual]) & rows.can_be_learned[usual]
     weights = rows.validation_weights[usual] * ensemble.mean_weights[rows.labels[usual]]
-    record = HeldOutConfidence.fit(confidences, predicted, is_right, weights, rows.groups[usual])
-    return model._replace(confidence=record)
+    columns = [confidences, predicted, is_right, weights, rows.groups[usual]]
+    if rows.left_out:
+        mistakes = list_left_out_mistakes(model, rows.left_out, first_case=len(rows.groups))
+        columns = [*map(np.append, columns, mistakes)]
+    return model._replace(confidence=HeldOutConfidence.fit(*columns))
 
 
 def fit_model(
@@ -469,10 +496,40 @@ def compact_model(
                 rows, ensemble.mean_weights, resources, ensemble.part_encoders
             )
         ensemble, held_out = compact_ensemble(ensemble, rows)
+    if rows.left_out:
+        rows = rows.replace(
+            left_out=drop_rare_left_out(rows.left_out, model.ensemble.part_encoders)
+        )
     compact = model._replace(features=features, ensemble=ensemble)
     return calibrate_confidence(compact, held_out, rows), held_out
 
 # %% ../../nbs/auto/internals/14_fitting.ipynb #dd1bbf96
+def encode_left_out(
+    model: FittedModel, cache: FitCache, features: FeatureBuilder, positions: Array
+) -> LeftOutRows:
+    "Encode some of a full model's rows with features that were fitted without them."
+    rows, inputs = cache.rows, cache.inputs
+    assert inputs is not None
+    all_tokens = [*inputs.tokens, inputs.X]  # a wide table's ridge comes last, and reads X
+    pairs = zip(features.encoders, all_tokens, strict=False)
+    scores = [encoder.predict_scores(tokens[positions]) for encoder, tokens in pairs]
+    return LeftOutRows(
+        Z=features.stack_and_scale(inputs.X[positions], scores, float),
+        parts=[part[positions] for part in rows.parts],
+        unused_distances=features.unused_distances(inputs.X[positions]),
+        weights=rows.validation_weights[positions],
+        class_weights=model.ensemble.mean_weights[rows.labels[positions]],
+        cases=rows.groups[positions],
+    )
+
+
+def find_marginal_rows(rows: FoldedRows, n_left_out: int) -> Array:
+    "Mark up to `n_left_out` rows whose class would have been left out but for their own case."
+    n_cases = pd.Series(rows.groups).groupby(rows.labels).transform("nunique").to_numpy()
+    is_marginal = n_cases == MIN_GROUP_ROWS
+    return is_marginal & (np.cumsum(is_marginal) <= n_left_out)
+
+
 def leave_out_small_classes(
     model: FittedModel, cache: FitCache, classes: Array, resources: Resources
 ) -> tuple[FittedModel, FitCache, Array]:
@@ -494,23 +551,24 @@ def leave_out_small_classes(
         rows, _ = assign_folds(remaining, None, rows.seed, related)
         features, rows = fit_features(X, inputs.candidates, tokens, rows, inputs.max_dense)
         mean_weights = model.ensemble.mean_weights[~is_small]
-        rows = rows.replace(parts=[part[kept] for part in cache.rows.parts])
+        share = len(rows.select_calibration_rows()) / len(kept)
+        others = np.flatnonzero(is_small[cache.rows.labels])  # which are in a random order
+        drawn = encode_left_out(model, cache, features, others[: ceil(share * len(others))])
+        is_marginal = find_marginal_rows(rows, len(others))
+        drawn = drawn._replace(weights=drawn.weights * (1 + is_marginal.sum() / len(others)))
+        rows = rows.replace(parts=[part[kept] for part in cache.rows.parts], left_out=drawn)
         ensemble, held_out = fit_ensemble(
             rows, mean_weights, resources, model.ensemble.part_encoders
         )
+    positions = pd.Index(kept).get_indexer(cache.positions)
+    left_out = encode_left_out(model, cache, features, cache.positions[positions < 0])
+
     log_weights = model.log_class_weights[~is_small]
     model = model._replace(features=features, ensemble=ensemble, log_class_weights=log_weights)
-
-    positions = pd.Index(kept).get_indexer(cache.positions)
-    left_out = cache.positions[positions < 0]
-    all_tokens = [*inputs.tokens, inputs.X]  # a wide table's ridge comes last, and reads X
-    pairs = zip(features.encoders, all_tokens, strict=False)
-    scores = [encoder.predict_scores(part[left_out]) for encoder, part in pairs]
-    Z = features.stack_and_scale(inputs.X[left_out], scores, float)
-    parts = [part[left_out] for part in cache.rows.parts]
-    probabilities = softmax(model.predict_scores(Z, parts), axis=1)
+    probabilities = softmax(model.predict_scores(left_out.Z, left_out.parts), axis=1)
     identifying = find_features_to_drop(X, features, rows)
-    return model, FitCache(rows, identifying, held_out, positions, probabilities), remaining.classes
+    cache = FitCache(rows, identifying, held_out, positions, probabilities, is_marginal=is_marginal)
+    return model, cache, remaining.classes
 
 # %% ../../nbs/auto/internals/14_fitting.ipynb #c5301352
 def mix_held_out(
@@ -520,6 +578,9 @@ def mix_held_out(
     positions = cache.positions[given]
     among_zero_weight = (np.cumsum(cache.positions < 0) - 1)[given]
     for block, scores in iter_held_out_scores(model.ensemble, held_out, positions):
+        if cache.is_marginal is not None:
+            marginal = np.flatnonzero(cache.is_marginal[positions[block]])
+            scores[marginal, cache.rows.labels[positions[block][marginal]]] = -np.inf
         probabilities = softmax(scores + model.log_class_weights, axis=1)
         is_unused = positions[block] < 0
         probabilities[is_unused] = cache.zero_weight_proba[among_zero_weight[block][is_unused]]

@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['N_FOLDS', 'MIN_CALIBRATION_ROWS', 'MAX_CALIBRATION_ROWS', 'MIN_TESTED_PER_CLASS', 'MAX_VALIDATION_WEIGHT',
-           'SAMPLE_ROWS', 'merge_duplicates', 'FoldedRows', 'assign_folds']
+           'SAMPLE_ROWS', 'merge_duplicates', 'LeftOutRows', 'FoldedRows', 'assign_folds']
 
 # %% ../../nbs/auto/internals/01_rows.ipynb #4b80e8eb
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,17 @@ MAX_VALIDATION_WEIGHT = 3  # or one heavy row could decide the whole mix
 SAMPLE_ROWS = 20_000  # enough for quantiles, a small tree and principal axes
 
 
+class LeftOutRows(NamedTuple):
+    "Rows of the classes that a compact model leaves out. They show what it makes of such rows."
+
+    Z: Array
+    parts: Sequence[Matrix]
+    unused_distances: Array
+    weights: Array  # relative to the mean of their class
+    class_weights: Array  # that mean
+    cases: Array
+
+
 class FoldedRows(Record, tag="Training"):
     "The distinct training rows as the members see them, each assigned to a cross-validation fold."
 
@@ -67,6 +78,7 @@ class FoldedRows(Record, tag="Training"):
     # (N,) each row's squared distance from the centre, in the features that Z lacks
     unused_distances: Array | None = stored_as("remainders", default=None)
     parts: Sequence[Matrix] = ()  # what the ridge member reads, in place of Z
+    left_out: LeftOutRows | None = None  # as large a share of them as the calibration rows are
 
     @property
     def n_folds(self) -> int:

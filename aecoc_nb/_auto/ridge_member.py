@@ -6,8 +6,8 @@
 __all__ = ['MAX_REGION_ROWS', 'WEIGHTS_PER_CELL', 'PROFILE_SHARE', 'PROFILE_PRIORS', 'SIZE_PRIOR', 'N_AFFINITIES',
            'MAX_COMPONENTS', 'MAX_LOG_ODDS', 'RivalRegion', 'RegionFit', 'keep_largest_weights', 'fit_rival_region',
            'join_weights', 'Decoder', 'widen_dense', 'iter_row_blocks', 'find_affinities', 'plan_rival_regions',
-           'cluster_signatures', 'fit_codebook_on', 'cap_heavy_cases', 'measure_known_shares', 'measure_importances',
-           'RidgeMember']
+           'cluster_signatures', 'fit_codebook_on', 'cap_heavy_cases', 'measure_known_shares', 'drop_rare_left_out',
+           'measure_importances', 'RidgeMember']
 
 # %% ../../nbs/auto/internals/11_ridge_member.ipynb #4dca9c0a
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +32,7 @@ from aecoc_nb._auto.codewords import (
     spread_rows,
 )
 from .embeddings import EmbeddingPart, choose_embedding_weight, hide_lone_texts
-from .folded_rows import FoldedRows
+from .folded_rows import FoldedRows, LeftOutRows
 from .member import Member, MemberFit, gather_outputs
 from .novelty import UNREADABLE_SHARE, discount_unreadable
 from .ridge_parts import RidgePart
@@ -239,6 +239,12 @@ def measure_known_shares(parts: Sequence[Matrix]) -> Array:
     return np.sum([row_norms(X, squared=True) for X in parts], axis=0, dtype=float)
 
 
+def drop_rare_left_out(rows: LeftOutRows, encoders: Sequence[RidgePart]) -> LeftOutRows:
+    "Encode left-out rows as the compact forms of some parts would. With no encoder they have no part."
+    pairs = zip(encoders, rows.parts, strict=False)
+    return rows._replace(parts=[encoder.drop_rare_features(X)[1] for encoder, X in pairs])
+
+
 def measure_importances(X: Matrix, weights: Matrix) -> Array:
     "Return the mean squared size of what each feature adds to the training rows' outputs."
     squares = row_norms(X.T, squared=True) * row_norms(weights, squared=True)
@@ -388,6 +394,12 @@ class RidgeMember(Member, tag="RidgeMember"):
                 familiarity[block] = self.replace(decoder=decoder).measure_familiarity(own)
         return familiarity
 
+    def iter_terms(self, decoder: Decoder, parts: Sequence[Matrix]) -> Iterator[Array]:
+        "Yield a decoder's terms for some rows that the learners have not seen, a block at a time."
+        for block in iter_row_blocks(np.arange(parts[0].shape[0]), len(self.intercepts)):
+            own = [X[block] for X in parts]
+            yield decoder.make_terms(own, self.apply_learners(own))[1]
+
     def fit_decoder(self, rows: FoldedRows, in_regions: Sparse) -> MemberFit:
         "Learn the codewords and the weights of the terms, and decode the calibration folds."
         n_rows, n_classes = len(rows.labels), rows.n_classes
@@ -402,11 +414,15 @@ class RidgeMember(Member, tag="RidgeMember"):
         is_label = np.equal(shortlists[: len(chosen)], rows.labels[chosen, None])
         is_right = is_label & rows.can_be_learned[chosen, None]
         priors = [*CODEBOOK_PRIORS, SIZE_PRIOR, *PROFILE_PRIORS * len(rows.parts)]
-        weights = rows.mix_weights[chosen]
-        mix = fit_shortlist_mix(terms[:, : len(chosen)].astype(float), priors, is_right, weights)
-
         everyone = np.ones(n_rows, dtype=bool)
         decoder = Decoder.fit_profiles(rows, everyone).replace(codebook=fit_codebook(everyone))
+        mixed, weights = terms[:, : len(chosen)], rows.mix_weights[chosen]
+        if rows.left_out:  # their right answer is none of these
+            mixed = np.concatenate([mixed, *self.iter_terms(decoder, rows.left_out.parts)], axis=1)
+            is_right = np.pad(is_right, ((0, len(rows.left_out.weights)), (0, 0)))
+            weights = np.append(weights, rows.left_out.weights)
+        mix = fit_shortlist_mix(mixed.astype(float), priors, is_right, weights)
+
         importances = [*map(measure_importances, rows.parts, self.weights)]
         tested = np.flatnonzero(rows.is_in_calibration_fold)
         familiarity = self.hold_out_familiarity(rows)
@@ -422,7 +438,8 @@ class RidgeMember(Member, tag="RidgeMember"):
         encoders, parts = map(list, zip(*dropped, strict=True))
         for k in self.embedded:
             parts[k] = hide_lone_texts(parts[k], rows.labels, rows.groups)
-        rows = rows.replace(parts=parts, weights=cap_heavy_cases(rows))
+        left_out = rows.left_out and drop_rare_left_out(rows.left_out, self.encoders)
+        rows = rows.replace(parts=parts, weights=cap_heavy_cases(rows), left_out=left_out)
         member = self.replace(encoders=encoders, is_compact=True).prepare(rows)
         results = [member.make_task(rows, number)() for number in range(member.n_tasks)]
         return member.assemble(rows, results)

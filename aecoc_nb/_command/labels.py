@@ -10,6 +10,7 @@ import pandas as pd
 from aecoc_nb._base.types import Array
 from aecoc_nb._command.joining import check_files_agree, unify_labels
 from aecoc_nb._command.model_specs import MAX_CLASSES
+from aecoc_nb._command.probabilities import MIN_ROUTED_CLASSES
 from aecoc_nb._command.table_notes import Notes, warn_of_spellings
 from aecoc_nb._tables.cells import NUMERIC_NA_VALUES, ReadOptions, looks_numeric, normalise_cell
 from aecoc_nb._tables.columns import CategoryIndex, get_marks, to_numbers, to_text
@@ -78,7 +79,8 @@ def read_labels(column: pd.Series, options: ReadOptions) -> pd.Series:
 def find_usable_rows(labels: pd.Series, notes: Notes) -> Array:
     """Return a mask of the rows that can be cross-validated, and add notes on the others.
 
-    A row needs a label, and its class needs two rows: one to train on and one to test on.
+    A row needs a label. Among few classes, one of a single row is taken for a slip. Among many, it is
+    part of a long tail, and stays to show how often a new row has a class that training lacks.
     """
     name = labels.name
     warn_of_spellings(labels, notes)
@@ -90,9 +92,11 @@ def find_usable_rows(labels: pd.Series, notes: Notes) -> Array:
     kept = counts.index[counts > 1]
     if 2 * len(single) > counts.sum():
         raise ValueError(f"Most labels in {name!r} occur once. Name the classes with --target.")
+    if len(kept) >= MIN_ROUTED_CLASSES:
+        single, kept = single[:0], counts.index
     if not 2 <= len(kept) <= MAX_CLASSES:
         raise ValueError(
-            f"The target {name!r} has {pluralise(len(kept), 'class')} of two or more rows; this "
+            f"The target {name!r} has {pluralise(len(kept), 'class')} to learn; this "
             f"command takes 2 to {MAX_CLASSES:,}. Name another column with --target."
         )
     if len(single):

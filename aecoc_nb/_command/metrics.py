@@ -1,6 +1,7 @@
 """The metrics that `aecoc evaluate`, `aecoc fit` and `aecoc predict` report."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from math import ceil
 
 import numpy as np
@@ -76,6 +77,7 @@ class RunningMetrics:
         self.n_true = np.zeros(n_classes, dtype=int)
         self.n_correct = np.zeros(n_classes, dtype=int)
         self.n_predicted = np.zeros(n_classes, dtype=int)
+        self.unknown_classes: set[str] = set()  # the labels that the model lacks
         self.sums: dict[str, float] = defaultdict(float)  # of the metrics that are means over rows
         self.is_positive: list[Array] = []
         self.positive_probabilities: list[Array] = []
@@ -107,10 +109,15 @@ class RunningMetrics:
             self.sums["cost_of_everyone"] += self.costs[labels, self.positive].sum()
             self.sums["cost_of_no_one"] += probabilities.cost_of_no_one.sum()
 
+    def add_unknown(self, labels: Iterable[str], predicted: Array) -> None:
+        """Count rows of classes that the model lacks toward macro-F1: each class has an F1 of 0."""
+        self.unknown_classes.update(labels)
+        self.n_predicted += np.bincount(predicted, minlength=len(self.n_true))[: len(self.n_true)]
+
     def compute(self, n_unknown: int = 0) -> dict[str, float]:
         """Return each metric that applies to the rows so far, by name.
 
-        `n_unknown` further rows, with labels that the model lacks, are errors in the accuracies alone.
+        `n_unknown` further rows, with labels that the model lacks, are errors in the accuracies.
         """
         n_rows, is_present = self.n_true.sum(), self.n_true > 0
         metrics = {name: total / n_rows for name, total in self.sums.items()}
@@ -118,7 +125,8 @@ class RunningMetrics:
         metrics["balanced_accuracy"] = np.mean(self.n_correct[is_present] / self.n_true[is_present])
         if len(self.n_true) >= MIN_ROUTED_CLASSES:
             totals = self.n_true + self.n_predicted
-            metrics["macro_f1"] = np.mean(2 * self.n_correct[totals > 0] / totals[totals > 0])
+            scores = 2 * self.n_correct[totals > 0] / totals[totals > 0]
+            metrics["macro_f1"] = scores.sum() / (len(scores) + len(self.unknown_classes))
         if "top_3_accuracy" in metrics:
             metrics["top_3_accuracy"] *= n_rows / (n_rows + n_unknown)
         if self.is_positive:

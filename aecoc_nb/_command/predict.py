@@ -178,13 +178,15 @@ class Predictor:
         """Add some rows to the running metrics, given the cells that hold their true labels.
 
         A row without a label is left out. A label that the model lacks counts as an error in
-        accuracy, and is left out of the other metrics.
+        accuracy and macro-F1, and is left out of the other metrics.
         """
         labels = to_text(self.reader.blank_missing(cells))
         indices = self.class_index.positions(labels.tolist())
         is_known = indices >= 0
         has_label = is_known | ~labels.str.lower().isin(NUMERIC_NA_VALUES).to_numpy()
-        self.unknown_labels.add(labels[has_label & ~is_known])
+        is_unknown = has_label & ~is_known
+        self.unknown_labels.add(labels[is_unknown])
+        self.metrics.add_unknown(labels[is_unknown], decided[is_unknown])
         if is_confident is not None:
             self.n_confident_scored += np.sum(is_confident & has_label)
             self.n_confident_right += np.sum(is_confident & (indices == decided))
@@ -245,6 +247,7 @@ class Predictor:
         n_known, n_unknown = int(self.metrics.n_true.sum()), self.unknown_labels.n_rows
         if n_unknown:
             yield f"Warning: {self.target!r} has labels that the model lacks, in {self.unknown_labels}."
+            yield "Those rows count as errors, but not in the balanced accuracy or the log loss."
         if not n_known:
             return
         estimate, aim = self.model.estimate or {}, ""

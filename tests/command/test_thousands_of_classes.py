@@ -1,5 +1,6 @@
 """Hundreds or thousands of classes: what is accepted, what is skipped, and what is kept of each row."""
 
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def name_classes(sizes):
 
 
 def test_long_tails_and_whole_codes_are_classes(rng):
-    assert len(make_labelled(name_classes([1] * 900 + [2] * 900 + [9] * 200)).classes) == 1100
+    assert len(make_labelled(name_classes([1] * 900 + [2] * 900 + [9] * 200)).classes) == 2000
     codes = np.repeat(np.arange(1100), rng.integers(3, 9, 1100))
     assert len(make_labelled(codes).classes) == 1100
 
@@ -159,6 +160,27 @@ def test_texts_of_a_hundred_classes_from_evaluate_to_predict(command):
     pd.read_csv("t.csv")[:20].to_csv("new.csv", index=False)
     command("predict m.skops new.csv --out p.csv --explain")
     assert pd.read_csv("p.csv")["reason_1"].str.fullmatch("text has .*: raises").mean() > 0.8
+
+
+@pytest.mark.parametrize("flag", ["", "--keep-rows"])
+def test_the_estimate_and_the_precision_hold_on_a_long_tail(command, flag):
+    """A third of the new rows are of classes that have under three training rows."""
+    labels = np.random.default_rng(0).zipf(1.3, 9000)
+    texts = [
+        f"{noise} about q{k}x and q{k}y"
+        for k, noise in zip(labels, make_texts(9000, 5)[0], strict=True)
+    ]
+    table = pd.DataFrame({"text": texts, "y": [f"c{k}" for k in labels]})[labels > 10]
+    table[:2000].to_csv("t.csv", index=False)
+    table[2000:].to_csv("new.csv", index=False)
+    printed = command(f"fit t.csv --out m.skops {flag}")
+    command("predict m.skops new.csv --precision 0.9 --keep y --out p.csv")
+    output = pd.read_csv("p.csv")
+    is_right = output["prediction"] == output["y"]
+    estimate = float(re.search(r"Auto AECOC +(0\.\d+)", printed)[1])
+    assert abs(estimate - is_right.mean()) < 0.03
+    assert abs(output["confidence"].mean() - is_right.mean()) < 0.05
+    assert output["confident"].mean() > 0.3 and is_right[output["confident"]].mean() > 0.89
 
 
 def test_the_fits_own_estimate_is_that_of_its_held_out_probabilities(monkeypatch):
