@@ -11,7 +11,7 @@ __all__ = ['MAX_REGION_ROWS', 'WEIGHTS_PER_CELL', 'PROFILE_SHARE', 'PROFILE_PRIO
 
 # %% ../../nbs/auto/internals/11_ridge_member.ipynb #4dca9c0a
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -176,7 +176,7 @@ def find_affinities(rows: FoldedRows, fold_decoders: Sequence[Decoder]) -> Spars
     classes, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
     for fold, decoder in enumerate(fold_decoders):
         for block in iter_row_blocks(np.flatnonzero(rows.folds == fold), rows.n_classes):
-            summed = np.sum(decoder.score_profiles([X[block] for X in rows.parts]), axis=0)
+            summed = reduce(np.add, decoder.score_profiles([X[block] for X in rows.parts]))
             classes[block] = find_largest(summed, N_AFFINITIES)
             scores[block] = np.take_along_axis(summed, classes[block], 1)
     scores -= scores.min(axis=1, keepdims=True)
