@@ -341,8 +341,8 @@ class AutoAECOCClassifier(ProjectingClassifier):
     def compact(self) -> Self:
         """Copy the model, with means of three or more near cases in place of its training rows.
 
-        The copy is smaller and quicker, and about half a point less accurate. It has no
-        `held_out_proba_`. It is what `save_model` takes. A class of only one or two cases is left
+        The copy is smaller and quicker, and on most tables about half a point less accurate. It has
+        no `held_out_proba_`. It is what `save_model` takes. A class of only one or two cases is left
         out of it, with a warning, since that class's weights would give them away.
 
         Returns

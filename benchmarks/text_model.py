@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from aecoc_nb import AutoAECOCClassifier
 from aecoc_nb._tables import text_model
+from aecoc_nb._tables.cells import normalise_cell
 from benchmarks.common import MANY_CLASS_TEXTS, compare_paired, load_many_classes
 from benchmarks.routing import measure_out_of_scope, measure_routing
 
@@ -29,7 +30,8 @@ CASES = [(name, ENGLISH) for name in MANY_CLASS_TEXTS] + [("banking77-10shot", M
 def measure(name: str, encoder: text_model.TextModel) -> Iterator[dict]:
     """Yield the accuracy and time of each model on one set."""
     fold = X, y, X_test, y_test = load_many_classes(name)
-    texts, started = [*X["text"].str.strip(), *X_test["text"].str.strip()], perf_counter()
+    texts = [normalise_cell(text) for text in [*X["text"], *X_test["text"]]]
+    started = perf_counter()
     embeddings = encoder.embed(texts)
     rate = len(set(texts)) / (perf_counter() - started)
 

@@ -136,6 +136,19 @@ def test_the_limits_guide_gives_the_bytes_that_a_row_takes(n_features, a_feature
     assert measured == pytest.approx(a_feature * n_features + a_class * len(sizes), rel=1e-3)
 
 
+@pytest.mark.parametrize("name", ["banking77", "banking77-10shot", "clinc150"])
+def test_the_routing_guide_quotes_the_stored_results(name):
+    def read(benchmark, model):
+        table = pd.read_csv(NBS.parent / f"benchmarks/results/{benchmark}.csv")
+        return table[(table.dataset == name) & (table.model == model)].iloc[0]
+
+    routed, encoded = read("routing", "full"), read("text_model", "Auto with the encoder")
+    figures = [read("many_classes", "Auto").accuracy, routed.taken / routed.tested]
+    figures += [encoded.accuracy, encoded.taken / encoded.tested]
+    guide = (NBS / "guides/05_routing.ipynb").read_text("utf-8")
+    assert " | ".join(f"{figure:.0%}" for figure in figures) in guide
+
+
 def test_the_advice_on_couplings_follows_the_stored_results():
     """It is in nbs/codes/03_coupling.ipynb, which must run without those results."""
     results = pd.read_csv(ROOT / "benchmarks/results/coupling.csv")
