@@ -139,7 +139,7 @@ def test_the_limits_guide_gives_the_bytes_that_a_row_takes(n_features, a_feature
 @pytest.mark.parametrize("name", ["banking77", "banking77-10shot", "clinc150"])
 def test_the_routing_guide_quotes_the_stored_results(name):
     def read(benchmark, model):
-        table = pd.read_csv(NBS.parent / f"benchmarks/results/{benchmark}.csv")
+        table = pd.read_csv(ROOT / f"benchmarks/results/{benchmark}.csv")
         return table[(table.dataset == name) & (table.model == model)].iloc[0]
 
     routed, encoded = read("routing", "full"), read("text_model", "Auto with the encoder")
