@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from aecoc_nb import AnnealedLinearClassifier, AnnealedPrototypeClassifier
-from aecoc_nb._annealing.distances import prototype_logits
+from aecoc_nb._annealing.distances import prototype_energy, prototype_logits
 from aecoc_nb._annealing.prototype_fit import (
     PrototypeSettings,
     initialise_prototypes,
@@ -138,12 +138,11 @@ def starts() -> pd.DataFrame:
             Z_test = (X_test - start.mean) @ start.whitening
             for label, centres in centres_by_start.items():
                 stage = start.stages[-1]._replace(prototypes=np.array(centres))
-                prototypes, _, descent = refine_prototypes(
-                    start._replace(stages=[stage]), 1.0, 1e-7, 5000
-                )
+                prototypes, *_ = refine_prototypes(start._replace(stages=[stage]), 1.0, 1e-7, 5000)
+                energy, *_ = prototype_energy(start.problem._replace(temperature=1.0), prototypes)
                 logits = prototype_logits(Z_test, prototypes, np.bincount(labels), 1.0)
                 predicted = logits.argmax(axis=1)
-                rows.append((name, seed, label, descent.value, np.mean(predicted == y_test)))
+                rows.append((name, seed, label, energy, np.mean(predicted == y_test)))
     return pd.DataFrame(rows, columns=["data", "fold", "model", "free_energy", "accuracy"])
 
 

@@ -158,6 +158,7 @@ def test_the_annealing_parts_share_one_table(monkeypatch):
     table = annealing.run()
     assert table["part"].tolist() == ["exactness"] + 3 * ["many_classes"]
     assert set(table.columns) <= set(stored.columns)
+    assert np.isfinite(annealing.starts()["free_energy"]).all()
 
 
 def test_an_unknown_benchmark_is_refused_before_any_runs(results):
