@@ -265,6 +265,7 @@ class AutoAECOCClassifier(ProjectingClassifier):
         coverage : float, default=0.9
             The fraction of each class's rows whose set should hold that class, over rows like the
             training rows. Very small classes share one threshold. `class_weight` plays no part.
+            No set holds a class that `compact()` left out.
 
         Returns
         -------

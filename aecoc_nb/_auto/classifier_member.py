@@ -52,10 +52,16 @@ class ClassifierMember(Member, tag="ClassifierMember"):
         present, labels = np.unique(rows.labels, return_inverse=True)
         classifier = clone(self.classifier)
         keywords = weight_keywords(classifier) if np.ptp(rows.weights) else []
-        if len(present) > 1:
-            classifier.fit(
-                rows.Z.astype(float), labels, **dict.fromkeys(keywords, rows.weights.astype(float))
+        weights = dict.fromkeys(keywords, rows.weights.astype(float))
+        try:
+            if len(present) > 1:
+                classifier.fit(rows.Z.astype(float), labels, **weights)
+        except Exception as error:
+            error.add_note(
+                f"The member {self.names[0]} raised this. A member gets a matrix of scaled numbers, "
+                "never text, and classes that are numbered from 0."
             )
+            raise
         return self.replace(
             classifier=classifier, is_present=np.isin(range(rows.n_classes), present)
         )

@@ -10,7 +10,7 @@ __all__ = ['MemberList', 'MEMBERS', 'MAX_TRIAL_WORK', 'MAX_NOVELTY_POINTS', 'CLA
            'run_tasks', 'fit_ensemble', 'compact_ensemble', 'hold_out_every_fold']
 
 # %% ../../nbs/auto/internals/13_ensemble.ipynb #c94bcda8
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -98,6 +98,12 @@ def check_members(wanted: MemberList) -> None:
             raise ValueError(
                 f"The member {member!r} has no predict_proba. Wrap it in CalibratedClassifierCV."
             )
+        for name, value in member.get_params().items():
+            if "class_weight" in name and isinstance(value, Mapping):
+                raise ValueError(
+                    f"A member's {name} cannot name classes, since it gets them numbered from 0. "
+                    "Give class_weight to AutoAECOCClassifier instead."
+                )
         if isinstance(member, FrozenEstimator):
             raise ValueError(
                 "A member is fitted again for each fold, so it cannot be a FrozenEstimator."

@@ -379,7 +379,10 @@ class RidgeMember(Member, tag="RidgeMember"):
 
     def hold_out_familiarity(self, rows: FoldedRows) -> Array:
         "Return the calibration folds' familiarity, to tokens and profiles that lack each row's case."
-        min_cases = MIN_GROUP_ROWS if self.is_compact else 1
+        n_other_cases = (
+            len(np.unique(rows.groups)) - 1
+        )  # with three groups, a token can have only two
+        min_cases = min(MIN_GROUP_ROWS if self.is_compact else 1, n_other_cases)
         tested = np.flatnonzero(rows.is_in_calibration_fold)
         parts = [X[tested] for X in rows.parts]
         for k, encoder in enumerate(self.encoders):

@@ -163,7 +163,7 @@ def find_parents(X: Matrix, labels: Array) -> Array:
     sample = own[:: len(own) // N_SCREENED_ROWS + 1]
     if not isinstance(X, np.ndarray):
         return own
-    is_new = find_new_fractions(X[sample].astype(float))
+    is_new = find_new_fractions(np.nan_to_num(X[sample].astype(float)))
     X = X[:, np.flatnonzero(is_new.mean(axis=0) > MAX_FINE_SHARE)[:MAX_SEGMENT_COLUMNS]]
     X = np.where(np.abs(X) < 1e15, X, 0).astype(float)  # anything greater marks a missing value
     suspects, by_chance = sample[is_new.sum(axis=1) > 1], MAX_FINE_SHARE * len(sample)

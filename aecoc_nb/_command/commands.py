@@ -26,6 +26,7 @@ from aecoc_nb._command.evaluate import (
 from aecoc_nb._command.flags import format_shared_arguments
 from aecoc_nb._command.html_report import render_report
 from aecoc_nb._command.labelled import Table, make_table, read_labelled
+from aecoc_nb._command.metrics import KNOWN_CLASS_METRICS
 from aecoc_nb._command.model_specs import DEFAULT_MODELS, MANY_CLASSES, MODEL_SPECS
 from aecoc_nb._command.models import MAX_COST_CLASSES, FitOptions
 from aecoc_nb._command.pictures import draw_confusion_matrix, draw_projections
@@ -176,6 +177,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
         return 1
     comparison = Comparison(table, results, options)
     comparison.chosen.warnings += warn_of_subjects(comparison)
+    comparison.chosen.warnings += report.warn_of_left_out_classes(comparison)
     print_lines(*report.describe_results(comparison), "")
 
     arguments = format_shared_arguments(args) if args.tables else ""
@@ -228,7 +230,11 @@ def run_fit(args: argparse.Namespace) -> int:
     result.warnings += warn_of_subjects(comparison)
     print_lines(*report.describe_results(comparison), "")
 
-    content = dump_model(result.final_model._replace(estimate=result.metrics))
+    estimate = result.metrics
+    if len(result.final_model.classifier.classes_) < len(table.classes):
+        # These count the classes that were left out, which `aecoc predict` cannot do.
+        estimate = {name: estimate[name] for name in estimate if name not in KNOWN_CLASS_METRICS}
+    content = dump_model(result.final_model._replace(estimate=estimate))
     write_files({args.out: [content]})
     rows = pluralise(len(table.labels), "row")
     print_lines(f"Fitted to all {rows}, and saved as {args.out} ({len(content) / 1000:,.0f} kB).")

@@ -33,6 +33,8 @@ CLASS_INDEPENDENT_METRICS = [
     "macro_f1",
     "top_3_accuracy",
 ]
+# The metrics from which `aecoc predict` omits any row whose label the model lacks.
+KNOWN_CLASS_METRICS = ["balanced_accuracy", "log_loss"]
 MIN_PROBABILITY = np.finfo(float).eps  # as in scikit-learn, so that one row's log loss is finite
 
 

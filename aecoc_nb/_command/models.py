@@ -39,7 +39,7 @@ from aecoc_nb.costs import MinimumCostClassifier
 from aecoc_nb.tables import TableEncoder
 
 MAX_COST_CLASSES = 1_000  # a model holds a cost for each pair of classes
-MAX_SPARSE_VOCABULARY = 30_000  # words; as many as `AutoAECOCClassifier` keeps
+MAX_SPARSE_VOCABULARY = 30_000  # words
 
 
 class FitOptions(NamedTuple):

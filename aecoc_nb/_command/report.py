@@ -8,6 +8,7 @@ from aecoc_nb._base.types import Array
 from aecoc_nb._command.comparison import SAVABLE_KEYS, Comparison
 from aecoc_nb._command.evaluate import Result
 from aecoc_nb._command.labelled import Table
+from aecoc_nb._command.models import find_left_out_classes
 from aecoc_nb._command.probabilities import MAX_LISTED_CLASSES
 from aecoc_nb._decisions.styling import shorten_name
 from aecoc_nb._tables.errors import format_as_flag
@@ -175,6 +176,19 @@ def describe_results(comparison: Comparison) -> Iterator[str]:
     yield comparison.describe_verdict()
     yield from comparison.describe_evidence()
     yield from list_warnings(comparison, with_all_of_table=False)  # those were printed at the start
+
+
+def warn_of_left_out_classes(comparison: Comparison) -> list[str]:
+    """Return a warning if `aecoc fit` would save the chosen model without some classes."""
+    table, key = comparison.table, SAVABLE_KEYS.get(comparison.chosen.model, "auto")
+    is_left_out = find_left_out_classes(key, table)
+    if not is_left_out.any():
+        return []
+    return [
+        f"These figures are of a model that has every class. Without --keep-rows, aecoc fit leaves "
+        f"out any class of under three cases: here {is_left_out.sum():,} of {len(is_left_out):,}, "
+        f"with {pluralise(is_left_out[table.labels].sum(), 'row')}."
+    ]
 
 
 def suggest_next_steps(comparison: Comparison, arguments: str) -> list[Step]:

@@ -247,6 +247,10 @@ def read_new_rows(
         finite = True if sparse.issparse(X) else "allow-nan"
         X = validate_numbers(model, X, reset=False, accept_sparse="csr", ensure_all_finite=finite)
         return EncodedRows(X, {})
+    if isinstance(X, str):
+        raise ValueError("X is a single text. Put it in a list.")
+    if isinstance(X, list | tuple | np.ndarray | pd.Series) and not len(X):
+        raise ValueError("X is empty; it needs at least one row.")
     records = as_records(X)
     if records and len(records) == 1 and records[0].keys() >= encoding.by_name.keys():
         return EncodedRows(*encoding.row_encoder.encode(records[0]))

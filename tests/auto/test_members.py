@@ -9,11 +9,13 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.datasets import load_wine, make_classification
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from aecoc_nb import AECOCClassifier, AutoAECOCClassifier
@@ -124,8 +126,15 @@ def test_what_cannot_be_vouched_for_is_refused_by_name(member, tmp_path):
         ([LogisticRegression], "scikit-learn classifier"),
         ([LinearSVC()], "no predict_proba"),
         ([FrozenEstimator(KNeighborsClassifier().fit(X, y))], "FrozenEstimator"),
+        ([LogisticRegression(class_weight={1: 5})], "class_weight cannot name classes"),
     ],
 )
 def test_bad_members_are_refused(members, message):
     with pytest.raises(ValueError, match=message):
         AutoAECOCClassifier(members=members).fit(X, y)
+
+
+def test_an_error_in_a_member_says_what_that_member_was_given():
+    member = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    with pytest.raises(AttributeError, match=r"The member Pipeline .* scaled numbers"):
+        AutoAECOCClassifier(members=[member]).fit(*make_texts(200, 4))

@@ -138,3 +138,17 @@ def test_a_model_from_an_earlier_release_asks_to_be_fitted_again():
     old = load_model(path)
     with pytest.raises(NotFittedError, match="Fit it again"):
         old.is_confident(dict.fromkeys(old.feature_names_in_))
+
+
+@pytest.mark.parametrize(
+    ("X", "message"), [([], "is empty"), (NEW[:0], "is empty"), ("a text", "in a list")]
+)
+def test_no_rows_or_a_bare_text_is_refused_with_its_cause(model, X, message):
+    with pytest.raises(ValueError, match=message):
+        model.predict_top(X)
+
+
+def test_a_compact_model_of_only_three_groups_still_routes():
+    model = AutoAECOCClassifier().fit(TEXTS, y, groups=np.arange(len(y)) % 3).compact()
+    assert_keeps_its_promise(model, NEW, y_new, precision=0.9, min_share=0.3)
+    assert model.novelty(["", "Πού είναι η παραγγελία μου;"]).min() > 0.95

@@ -162,6 +162,23 @@ def test_texts_of_a_hundred_classes_from_evaluate_to_predict(command):
     assert pd.read_csv("p.csv")["reason_1"].str.fullmatch("text has .*: raises").mean() > 0.8
 
 
+def test_each_command_allows_for_the_classes_that_a_file_leaves_out(command):
+    texts, labels = make_texts(300, 24)
+    labels[:8] = 100 + np.arange(8) // 2
+    pd.DataFrame({"text": texts, "y": [f"c{k}" for k in labels]}).to_csv("t.csv", index=False)
+    sizes = np.unique(labels, return_counts=True)[1]
+    small = sizes[sizes < 3]
+    counted = f"here {len(small)} of {len(sizes)}, with {small.sum()} rows"
+    assert counted in " ".join(command("evaluate t.csv --models auto").split())
+    assert counted in (OUT / "report.html").read_text()
+
+    command("fit t.csv --out m.skops")
+    printed = command("predict m.skops t.csv --out p.csv")
+    estimates = dict(re.findall(r"^(\w[\w -]+?) +[\d.]+ +(\S+)$", printed, re.MULTILINE))
+    assert estimates["Balanced accuracy"] == estimates["Log loss"] == "-"
+    assert float(estimates["Accuracy"]) > 0
+
+
 @pytest.mark.parametrize("flag", ["", "--keep-rows"])
 def test_the_estimate_and_the_precision_hold_on_a_long_tail(command, flag):
     """A third of the new rows are of classes that have under three training rows."""
