@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['N_NEIGHBOURS', 'UNREADABLE_SHARE', 'UNREADABLE_POWER', 'MIN_SCORE_STD', 'invert_soft_clip', 'log_neighbour_distances',
-           'compute_free_energy', 'discount_unreadable', 'NoveltyScale']
+           'compute_free_energy', 'discount_unreadable', 'measure_shortfalls', 'NoveltyScale']
 
 # %% ../../nbs/auto/14_novelty.ipynb #0dfbf59d
 from typing import Self
@@ -51,6 +51,11 @@ def discount_unreadable(odds: Array, known_shares: Array, min_known_share: float
     "Shift probability from the classes to none of these, in the rows of which too little is known."
     kept = np.minimum(known_shares[:, None] / min_known_share, 1) ** UNREADABLE_POWER
     return kept * odds / (1 + (1 - kept) * odds.sum(axis=1, keepdims=True))
+
+# %% ../../nbs/auto/14_novelty.ipynb #8b2d7e41
+def measure_shortfalls(n_known: Array, min_known: float) -> Array:
+    "Return the log of the factor by which each row has too few known tokens, or 0 if it has enough."
+    return np.maximum(np.log((min_known + 1) / (n_known + 1)), 0)
 
 # %% ../../nbs/auto/14_novelty.ipynb #8ad1640a
 MIN_SCORE_STD = 0.1  # so that a score that hardly varies is not blown up

@@ -34,7 +34,7 @@ from aecoc_nb._auto.codewords import (
 from .embeddings import EmbeddingPart, choose_embedding_weight, hide_lone_texts
 from .folded_rows import FoldedRows, LeftOutRows
 from .member import Member, MemberFit, gather_outputs
-from .novelty import UNREADABLE_SHARE, discount_unreadable
+from .novelty import UNREADABLE_SHARE, discount_unreadable, measure_shortfalls
 from .ridge_parts import RidgePart
 from aecoc_nb._auto.rival_regions import (
     KERNEL_CONSTANT,
@@ -275,6 +275,7 @@ class RidgeMember(Member, tag="RidgeMember"):
     class_priors: Array = until_fitted()
     importances: Sequence[Array] = ()  # for each part, each feature's share of the outputs
     familiarity: Array = until_fitted()  # of the calibration rows, when held out
+    min_known_tokens: float = 0.0  # that nearly every one of those has
 
     # Fitting
 
@@ -377,8 +378,8 @@ class RidgeMember(Member, tag="RidgeMember"):
         order = np.concatenate(blocks).argsort()
         return np.vstack(shortlists)[order], np.concatenate(terms, axis=1)[:, order]
 
-    def hold_out_familiarity(self, rows: FoldedRows) -> Array:
-        "Return the calibration folds' familiarity, to tokens and profiles that lack each row's case."
+    def hold_out_tokens(self, rows: FoldedRows) -> list[Matrix]:
+        "Return the calibration folds' parts, with only the tokens that are known without a row's case."
         n_other_cases = (
             len(np.unique(rows.groups)) - 1
         )  # with three groups, a token can have only two
@@ -388,13 +389,18 @@ class RidgeMember(Member, tag="RidgeMember"):
         for k, encoder in enumerate(self.encoders):
             if encoder.has_tokens:
                 parts[k] = parts[k][:, count_cases(rows.parts[k], rows.groups) > min_cases]
+        return parts
+
+    def hold_out_familiarity(self, rows: FoldedRows, parts: Sequence[Matrix]) -> Array:
+        "Return the familiarity of the calibration folds' parts, to profiles that lack each row's fold."
+        tested = np.flatnonzero(rows.is_in_calibration_fold)
         familiarity = np.empty((len(tested), 1 + len(self.embedded)))
         for fold, decoder in enumerate(self.fold_decoders[: rows.n_calibration_folds]):
+            member = self.replace(decoder=decoder, min_known_tokens=0.0)  # these rows will set it
             for block in iter_row_blocks(
                 np.flatnonzero(rows.folds[tested] == fold), rows.n_classes
             ):
-                own = [X[block] for X in parts]
-                familiarity[block] = self.replace(decoder=decoder).measure_familiarity(own)
+                familiarity[block] = member.measure_familiarity([X[block] for X in parts])
         return familiarity
 
     def iter_terms(self, decoder: Decoder, parts: Sequence[Matrix]) -> Iterator[Array]:
@@ -428,9 +434,12 @@ class RidgeMember(Member, tag="RidgeMember"):
 
         importances = [*map(measure_importances, rows.parts, self.weights)]
         tested = np.flatnonzero(rows.is_in_calibration_fold)
-        familiarity = self.hold_out_familiarity(rows)
+        known = self.hold_out_tokens(rows)
+        familiarity = self.hold_out_familiarity(rows, known)
+        min_known_tokens = float(np.quantile(self.count_known_tokens(known), UNREADABLE_SHARE))
         member = self.replace(regions=(), fold_decoders=(), decoder=decoder, mix=mix)
         member = member.replace(importances=importances, familiarity=familiarity[: len(chosen)])
+        member = member.replace(min_known_tokens=min_known_tokens)
         cells = member.compute_odds(terms, familiarity[:, -1]), tested[:, None], shortlists
         return MemberFit(member, gather_outputs([cells], n_rows, n_classes))
 
@@ -457,10 +466,22 @@ class RidgeMember(Member, tag="RidgeMember"):
         outputs += self.intercepts
         return outputs
 
+    def count_known_tokens(self, parts: Sequence[Matrix]) -> Array:
+        "Return the number of each row's tokens that the model knows, in all the parts that have any."
+        pairs = zip(self.encoders, parts, strict=False)
+        counts = (np.diff(sparse.csr_array(X).indptr) for one, X in pairs if one.has_tokens)
+        return sum(counts, np.zeros(parts[0].shape[0]))
+
     def measure_familiarity(self, parts: Sequence[Matrix]) -> Array:
-        "Return columns of each embedding's cosine to its nearest class, then of the row's known share."
+        """Return columns of each embedding's cosine to its nearest class, then of the row's known share.
+
+        That share is lowered for a row with fewer known tokens than nearly every held-out row.
+        """
+        shortfalls = measure_shortfalls(self.count_known_tokens(parts), self.min_known_tokens)
         cosines = (parts[k] @ self.decoder.profiles[k].weights for k in self.embedded)
-        return np.column_stack([*(one.max(axis=1) for one in cosines), measure_known_shares(parts)])
+        return np.column_stack(
+            [*(one.max(axis=1) for one in cosines), measure_known_shares(parts) - shortfalls]
+        )
 
     @cached_property
     def min_known_share(self) -> float:

@@ -152,3 +152,13 @@ def test_a_compact_model_of_only_three_groups_still_routes():
     model = AutoAECOCClassifier().fit(TEXTS, y, groups=np.arange(len(y)) % 3).compact()
     assert_keeps_its_promise(model, NEW, y_new, precision=0.9, min_share=0.3)
     assert model.novelty(["", "Πού είναι η παραγγελία μου;"]).min() > 0.95
+
+
+def test_one_telling_character_is_not_enough_to_be_routed():
+    texts = [f"{text} £1" if label == 0 else text for text, label in zip(TEXTS, y, strict=True)]
+    model = AutoAECOCClassifier().fit(texts, y)
+    whole = [f"{text} £1" for text in NEW[y_new == 0]]
+    for form in (model, model.compact()):
+        assert form.is_confident(whole).mean() > 0.8
+        assert form.predict(["1", "£"]).tolist() == [0, 0]
+        assert form.novelty(["1", "£"]).min() > 0.95
