@@ -43,8 +43,9 @@ from aecoc_nb._aecoc.subspace_classifier import (
 from ._aecoc.wide import reduce_rows_to_span
 from ._base import types
 from ._base.classifier import restore_on_error, with_parameters
-from ._base.folds import make_folds
+from ._base.folds import FOLD_BYTES_PER_ROW, make_folds
 from ._base.inputs import check_number, get_label_order, warn_caller
+from ._base.memory import check_memory
 from ._base.resources import limit_threads, search_progress_bar, stored_per_row
 from ._base.rows import LabelledRows, check_training_rows
 from ._base.scaling import clip_outliers
@@ -336,6 +337,8 @@ class AECOCClassifierCV(SubspaceClassifier):
         scales_features = self.alphas is None and not self.trace_weight
         rows = clip_outliers(rows) if scales_features else rows
         weighted_rows = rows.apply_class_weights(class_weights)  # for the code and the score
+        n_bytes, what = FOLD_BYTES_PER_ROW * len(rows.labels), "Dividing the rows into folds"
+        check_memory(n_bytes, self.max_memory_gb, what, "Use fewer rows")
         splits = make_folds(self.cv, rows, **self._route_split_params(groups, params))
         features = scale_robustly if scales_features else None
         code = self._choose_code(get_label_order(y), weighted_rows, features=features)

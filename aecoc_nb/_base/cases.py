@@ -34,13 +34,16 @@ from .types import Array, Matrix
 MAX_COMPARED_COLUMNS = 32  # with so many, a change to a few still leaves most of them equal
 
 
-def factorize_columns(X: Matrix, max_blocks: int = MAX_COMPARED_COLUMNS) -> Array:
-    "Number the distinct values of each column, or of each block of columns if there are many."
+def factorize_columns(
+    X: Matrix, chosen: Array | None = None, max_blocks: int = MAX_COMPARED_COLUMNS
+) -> Array:
+    "Number the distinct values of each column, or of each block of many, in the `chosen` rows or in all."
+    chosen = np.arange(X.shape[0]) if chosen is None else chosen
     n_blocks = min(X.shape[1], max_blocks)
     edges = np.arange(n_blocks + 1) * X.shape[1] // n_blocks
-    codes = np.empty((X.shape[0], n_blocks), dtype=np.int32, order="F")
+    codes = np.empty((len(chosen), n_blocks), dtype=np.int32, order="F")
     for k in range(n_blocks):
-        codes[:, k], _ = pd.factorize(hash_rows(X[:, edges[k] : edges[k + 1]]))
+        codes[:, k], _ = pd.factorize(hash_rows(X[:, edges[k] : edges[k + 1]])[chosen])
     return codes
 
 # %% ../../nbs/base/03_cases.ipynb #35cbd740
@@ -214,14 +217,14 @@ def join_cases(*numberings: Array) -> Array:
     return connect_rows(n_rows, np.tile(np.arange(n_rows), len(firsts)), np.concatenate(firsts))
 
 
-def find_near_duplicates(X: Matrix, labels: Array) -> Array:
-    "Number the rows so that near duplicates, such as snapshots of one customer, share a number."
-    own_numbers = np.arange(len(labels))
+def find_near_duplicates(X: Matrix, labels: Array, chosen: Array) -> Array:
+    "Number the `chosen` rows so that near duplicates, such as one customer's snapshots, share a number."
+    labels, own_numbers = labels[chosen], np.arange(len(chosen))
     if len(labels) <= MAX_SMALL_CASE_ROWS:
         return own_numbers
-    if (factorize_columns(X, N_SCREENING_BLOCKS).max(axis=0) == len(labels) - 1).all():
+    if (factorize_columns(X, chosen, N_SCREENING_BLOCKS).max(axis=0) == len(labels) - 1).all():
         return own_numbers
-    codes = factorize_columns(X)
+    codes = factorize_columns(X, chosen)
     pairs = pair_adjacent_rows(codes)
     tree = build_neighbour_tree(codes, pairs)
     found = [find_snapshots(codes), find_isolated_rows(tree)]
@@ -269,10 +272,10 @@ def find_related_rows(rows: LabelledRows) -> RelatedRows:
     distinct = np.unique(firsts[rows.weights > 0])
     distinct = distinct[np.lexsort((hashes[distinct], rows.labels[distinct]))]
     parents = np.arange(len(firsts))
-    parents[distinct] = distinct[find_parents(rows.X[distinct], rows.labels[distinct])]
+    parents[distinct] = distinct[find_parents(rows.X, rows.labels, distinct)]
     firsts, distinct = parents[firsts], distinct[parents[distinct] == distinct]
     numbers = np.arange(len(firsts)) + len(distinct)
-    numbers[distinct] = find_near_duplicates(rows.X[distinct], rows.labels[distinct])
+    numbers[distinct] = find_near_duplicates(rows.X, rows.labels, distinct)
     return RelatedRows(firsts, pd.factorize(numbers[firsts])[0])
 
 # %% ../../nbs/base/03_cases.ipynb #a78c1726

@@ -157,15 +157,17 @@ def find_new_fractions(X: Array) -> Array:
     return (rankdata(X, axis=0) == rankdata(X, "min", axis=0)) & (np.modf(X)[0] != 0)
 
 
-def find_parents(X: Matrix, labels: Array) -> Array:
-    "Map each row that SMOTE made to its nearer parent, and any other row to itself."
+def find_parents(X: Matrix, labels: Array, chosen: Array) -> Array:
+    "Among the `chosen` rows, map each that SMOTE made to its nearer parent, and any other to itself."
+    labels = labels[chosen]
     own = np.arange(len(labels))
     sample = own[:: len(own) // N_SCREENED_ROWS + 1]
     if not isinstance(X, np.ndarray):
         return own
-    is_new = find_new_fractions(np.nan_to_num(X[sample].astype(float)))
-    X = X[:, np.flatnonzero(is_new.mean(axis=0) > MAX_FINE_SHARE)[:MAX_SEGMENT_COLUMNS]]
-    X = np.where(np.abs(X) < 1e15, X, 0).astype(float)  # anything greater marks a missing value
+    is_new = find_new_fractions(np.nan_to_num(X[chosen[sample]].astype(float)))
+    columns = np.flatnonzero(is_new.mean(axis=0) > MAX_FINE_SHARE)[:MAX_SEGMENT_COLUMNS]
+    X = X[np.ix_(chosen, columns)].astype(float, copy=False)
+    X[~((X > -1e15) & (X < 1e15))] = 0  # anything beyond marks a missing value
     suspects, by_chance = sample[is_new.sum(axis=1) > 1], MAX_FINE_SHARE * len(sample)
     if (
         X.shape[1] < 2

@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+import tracemalloc
 from unittest.mock import patch
 
 import dask.array as da
@@ -204,3 +205,14 @@ def test_the_limit_bounds_resident_memory():
         need = estimated_bytes(*problem)
         # The estimate leaves out blocks of fixed size, and the libraries' own buffers.
         assert need / 3 < used < 1.5 * need + 50e6, (problem[0], need, used)
+
+
+def test_tuning_makes_no_copy_of_a_tall_table_and_counts_its_folds():
+    X, y = blobs(0, 60_000, 300, 3)
+    tracemalloc.start()
+    AECOCClassifierCV(n_components=[2], alphas=[1.0]).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+    with pytest.raises(ValueError, match="Dividing the rows into folds"):
+        AECOCClassifierCV(max_memory_gb=0.02).fit(X[:, :2], y)
