@@ -14,6 +14,7 @@ from dataclasses import KW_ONLY
 from inspect import signature
 from itertools import product
 from math import ceil, prod
+from numbers import Real
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -337,8 +338,9 @@ class AECOCClassifierCV(SubspaceClassifier):
         scales_features = self.alphas is None and not self.trace_weight
         rows = clip_outliers(rows) if scales_features else rows
         weighted_rows = rows.apply_class_weights(class_weights)  # for the code and the score
-        n_bytes, what = FOLD_BYTES_PER_ROW * len(rows.labels), "Dividing the rows into folds"
-        check_memory(n_bytes, self.max_memory_gb, what, "Use fewer rows")
+        if isinstance(self.cv, Real | None):  # a splitter needs no search for related rows
+            n_bytes, what = FOLD_BYTES_PER_ROW * len(rows.labels), "Dividing the rows into folds"
+            check_memory(n_bytes, self.max_memory_gb, what, "Use fewer rows")
         splits = make_folds(self.cv, rows, **self._route_split_params(groups, params))
         features = scale_robustly if scales_features else None
         code = self._choose_code(get_label_order(y), weighted_rows, features=features)
