@@ -53,18 +53,20 @@ class ClassifierMember(Member, tag="ClassifierMember"):
         classifier = clone(self.classifier)
         keywords = weight_keywords(classifier) if np.ptp(rows.weights) else []
         weights = dict.fromkeys(keywords, rows.weights.astype(float))
+        member = self.replace(
+            classifier=classifier, is_present=np.isin(range(rows.n_classes), present)
+        )
+        if len(present) < 2:
+            return member
         try:
-            if len(present) > 1:
-                classifier.fit(rows.Z.astype(float), labels, **weights)
+            classifier.fit(rows.Z.astype(float), labels, **weights)
         except Exception as error:
             error.add_note(
                 f"The member {self.names[0]} raised this. A member gets a matrix of scaled numbers, "
                 "never text, and classes that are numbered from 0."
             )
             raise
-        return self.replace(
-            classifier=classifier, is_present=np.isin(range(rows.n_classes), present)
-        )
+        return member
 
     def hold_out(self, rows: FoldedRows, fold: int) -> list[Cells]:
         "Fit the classifier without one fold, and return its probabilities for that fold's rows."

@@ -158,7 +158,7 @@ class FittedModel(NamedTuple):
             predictions.append(self.decide(scores))
             familiarity = np.zeros((len(scores), 0))
             if ensemble.ridge:
-                familiarity = ensemble.ridge.measure_familiarity([X[rows] for X in parts])
+                familiarity = ensemble.ridge.measure_new_familiarity([X[rows] for X in parts])
             doubts.append(ensemble.measure_doubts(scores, familiarity))
         predicted, confidences = map(np.concatenate, zip(*predictions, strict=True))
         novelty_scores = ensemble.score_novelty(Z, unused, np.vstack(doubts))

@@ -275,7 +275,7 @@ class RidgeMember(Member, tag="RidgeMember"):
     class_priors: Array = until_fitted()
     importances: Sequence[Array] = ()  # for each part, each feature's share of the outputs
     familiarity: Array = until_fitted()  # of the calibration rows, when held out
-    min_known_tokens: float = 0.0  # that nearly every one of those has
+    min_known_tokens: float = 0.0  # a count that nearly every held-out row reaches
 
     # Fitting
 
@@ -380,9 +380,8 @@ class RidgeMember(Member, tag="RidgeMember"):
 
     def hold_out_tokens(self, rows: FoldedRows) -> list[Matrix]:
         "Return the calibration folds' parts, with only the tokens that are known without a row's case."
-        n_other_cases = (
-            len(np.unique(rows.groups)) - 1
-        )  # with three groups, a token can have only two
+        # With only three groups, no token can be in three others.
+        n_other_cases = len(np.unique(rows.groups)) - 1
         min_cases = min(MIN_GROUP_ROWS if self.is_compact else 1, n_other_cases)
         tested = np.flatnonzero(rows.is_in_calibration_fold)
         parts = [X[tested] for X in rows.parts]
@@ -396,7 +395,7 @@ class RidgeMember(Member, tag="RidgeMember"):
         tested = np.flatnonzero(rows.is_in_calibration_fold)
         familiarity = np.empty((len(tested), 1 + len(self.embedded)))
         for fold, decoder in enumerate(self.fold_decoders[: rows.n_calibration_folds]):
-            member = self.replace(decoder=decoder, min_known_tokens=0.0)  # these rows will set it
+            member = self.replace(decoder=decoder)
             for block in iter_row_blocks(
                 np.flatnonzero(rows.folds[tested] == fold), rows.n_classes
             ):
@@ -473,15 +472,15 @@ class RidgeMember(Member, tag="RidgeMember"):
         return sum(counts, np.zeros(parts[0].shape[0]))
 
     def measure_familiarity(self, parts: Sequence[Matrix]) -> Array:
-        """Return columns of each embedding's cosine to its nearest class, then of the row's known share.
-
-        That share is lowered for a row with fewer known tokens than nearly every held-out row.
-        """
-        shortfalls = measure_shortfalls(self.count_known_tokens(parts), self.min_known_tokens)
+        "Return columns of each embedding's cosine to its nearest class, then of the row's known share."
         cosines = (parts[k] @ self.decoder.profiles[k].weights for k in self.embedded)
-        return np.column_stack(
-            [*(one.max(axis=1) for one in cosines), measure_known_shares(parts) - shortfalls]
-        )
+        return np.column_stack([*(one.max(axis=1) for one in cosines), measure_known_shares(parts)])
+
+    def measure_new_familiarity(self, parts: Sequence[Matrix]) -> Array:
+        "Return new rows' familiarity, with a lower known share for any that has too few known tokens."
+        familiarity, n_known = self.measure_familiarity(parts), self.count_known_tokens(parts)
+        familiarity[:, -1] -= measure_shortfalls(n_known, self.min_known_tokens)
+        return familiarity
 
     @cached_property
     def min_known_share(self) -> float:

@@ -167,7 +167,8 @@ def find_parents(X: Matrix, labels: Array, chosen: Array) -> Array:
     is_new = find_new_fractions(np.nan_to_num(X[chosen[sample]].astype(float)))
     columns = np.flatnonzero(is_new.mean(axis=0) > MAX_FINE_SHARE)[:MAX_SEGMENT_COLUMNS]
     X = X[np.ix_(chosen, columns)].astype(float, copy=False)
-    X[~((X > -1e15) & (X < 1e15))] = 0  # anything beyond marks a missing value
+    is_in_range = (X > -1e15) & (X < 1e15)  # NaN, or anything beyond, marks a missing value
+    X[~is_in_range] = 0
     suspects, by_chance = sample[is_new.sum(axis=1) > 1], MAX_FINE_SHARE * len(sample)
     if (
         X.shape[1] < 2

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from aecoc_nb._base.inputs import check_option, validate_numbers, warn_caller
+from aecoc_nb._base.inputs import check_option, count_rows, validate_numbers, warn_caller
 from aecoc_nb._base.rows import LabelledRows
 from aecoc_nb._base.types import Array, Matrix, MatrixLike
 from aecoc_nb._tables.cells import Cell, normalise_cell, repair_cell
@@ -78,10 +78,14 @@ def records_to_frame(records: Sequence[RowDict], needed: Sequence[str] | None) -
     return columns_to_frame({str(key): [record[key] for record in records] for key in keys})
 
 
+def is_flat(X: object) -> bool:
+    """Return whether X is a list, a tuple, or an array or Series of one dimension."""
+    return isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
+
+
 def as_texts(X: object) -> list[object]:
     """Return X as a list if it is a one-dimensional sequence of texts, and otherwise an empty list."""
-    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
-    cells = list(X) if is_flat and isinstance(X, Iterable) else []
+    cells = list(X) if is_flat(X) and isinstance(X, Iterable) else []
     if not all(map(pd.api.types.is_scalar, cells)):
         return []
     are_texts = any(isinstance(cell, str) for cell in cells) or all(map(pd.isna, cells))
@@ -249,7 +253,7 @@ def read_new_rows(
         return EncodedRows(X, {})
     if isinstance(X, str):
         raise ValueError("X is a single text. Put it in a list.")
-    if isinstance(X, list | tuple | np.ndarray | pd.Series) and not len(X):
+    if is_flat(X) and not count_rows(X):
         raise ValueError("X is empty; it needs at least one row.")
     records = as_records(X)
     if records and len(records) == 1 and records[0].keys() >= encoding.by_name.keys():
